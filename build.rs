@@ -1,0 +1,6 @@
+//! Files that macros build into the binary. Cargo cannot see that for itself.
+
+fn main() {
+    println!("cargo::rerun-if-changed=migrations");
+    println!("cargo::rerun-if-changed=config/demo");
+}

@@ -1,0 +1,19 @@
+-- Runs unchanged on SQLite and PostgreSQL.
+
+-- One row for each document. `id` is in lower case; `body` is the JSON, with the id as it was spelled.
+CREATE TABLE document (
+    kind TEXT NOT NULL,
+    id TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (kind, id)
+);
+
+-- An animation's frames, which its body leaves out, so that the library loads without them.
+-- `shape` is a JSON list of [number of frames, bytes in each]; `frames` is their bytes, end to end.
+CREATE TABLE track (
+    animation_id TEXT NOT NULL,
+    position BIGINT NOT NULL,
+    shape TEXT NOT NULL,
+    frames BYTEA NOT NULL,
+    PRIMARY KEY (animation_id, position)
+);

@@ -1,0 +1,119 @@
+//! The path of one joint through a tick: holder, crossfade, limits.
+
+use super::TICK_MS;
+use super::holder::Holder;
+use crate::model::Joint;
+
+const TICK_SECONDS: f64 = TICK_MS as f64 / 1000.0;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct JointState {
+    /// False until the joint has a rest or has been driven. Zero is a position, so nothing is written.
+    posed: bool,
+    value: f64,
+    /// Where its holder wants it. It stays when the holder leaves, so the joint still gets there.
+    target: f64,
+    holder: Option<Holder>,
+    /// The highest holder to have made an offer since the last step.
+    bidder: Option<Holder>,
+    fade_from: f64,
+    fade_ticks: u16,
+    fade_left: u16,
+    /// Ticks for which a `step` joint must still keep its value.
+    dwell: u8,
+}
+
+impl JointState {
+    pub fn at(value: Option<u16>) -> Self {
+        let position = value.map_or(0.0, f64::from);
+        Self { posed: value.is_some(), value: position, target: position, ..Self::default() }
+    }
+
+    pub fn value(&self) -> Option<u16> {
+        // Values are never negative, and this is several times as fast as `round`.
+        self.posed.then_some((self.value + 0.5) as u16)
+    }
+
+    pub fn holder(&self) -> Option<Holder> {
+        self.holder
+    }
+
+    pub fn has_offer(&self) -> bool {
+        self.bidder.is_some()
+    }
+
+    pub fn offer(&mut self, holder: Holder, value: f64) {
+        if Some(holder) >= self.bidder {
+            (self.bidder, self.target) = (Some(holder), value);
+        }
+    }
+
+    /// The last word of a source that has ended. It counts only if nobody else takes over.
+    pub fn leave(&mut self, holder: Holder, value: f64) {
+        if self.holder == Some(holder) && self.bidder.is_none() {
+            self.target = value;
+        }
+    }
+
+    /// Eases from the present value to wherever the target is.
+    pub fn fade(&mut self, ticks: u16) {
+        (self.fade_from, self.fade_ticks, self.fade_left) = (self.value, ticks, ticks);
+    }
+
+    pub fn ease_to(&mut self, value: u16, ticks: u16) {
+        if self.posed {
+            self.target = value.into();
+            self.fade(ticks);
+        } else {
+            *self = Self::at(Some(value));
+        }
+    }
+
+    pub fn is_left_at(&self, value: Option<u16>) -> bool {
+        !self.posed || (self.holder.is_none() && value.map(f64::from) == Some(self.target))
+    }
+
+    pub fn freeze(&mut self) {
+        *self = Self::at(self.value());
+    }
+
+    /// Moves the joint by one tick, and says whether it may move on the next without a new offer.
+    pub fn step(&mut self, joint: &Joint, handover_ticks: u16, shortest_pulse: u8) -> bool {
+        let bidder = self.bidder.take();
+        if bidder.is_some() && bidder != self.holder {
+            self.fade(handover_ticks);
+        }
+        self.holder = bidder;
+
+        let in_range = |value: f64| value.max(joint.min.into()).min(joint.max.into());
+        if !self.posed {
+            // There is nowhere to fade from.
+            (self.posed, self.value, self.fade_left) = (bidder.is_some(), in_range(self.target), 0);
+        } else if joint.step {
+            self.switch(in_range(self.target), shortest_pulse);
+        } else {
+            let wanted = in_range(self.blend());
+            let most = joint.max_speed * TICK_SECONDS;
+            self.value = wanted.max(self.value - most).min(self.value + most);
+        }
+        self.fade_left > 0 || self.dwell > 0 || self.value != in_range(self.target)
+    }
+
+    fn blend(&mut self) -> f64 {
+        self.fade_left = self.fade_left.saturating_sub(1);
+        if self.fade_left == 0 {
+            return self.target;
+        }
+        let done = 1.0 - f64::from(self.fade_left) / f64::from(self.fade_ticks);
+        let eased = done * done * (3.0 - 2.0 * done);
+        self.fade_from + (self.target - self.fade_from) * eased
+    }
+
+    fn switch(&mut self, wanted: f64, shortest_pulse: u8) {
+        self.fade_left = 0;
+        self.dwell = self.dwell.saturating_sub(1);
+        if self.dwell == 0 && wanted != self.value {
+            (self.value, self.dwell) = (wanted, shortest_pulse);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Live streams: the latest frame from the console that holds each actor.
+
+use std::collections::BTreeMap;
+
+use super::actor::{Actor, ActorKey};
+use super::holder::{Holder, Layer};
+use super::stage::Stage;
+use super::{Refusal, TICK_MS};
+use crate::model::{SLOTS, Slots};
+
+/// A console that has been silent for a second has let go.
+const SILENCE: u64 = 1000 / TICK_MS;
+
+/// One connection that may stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ConsoleId(pub u64);
+
+#[derive(Default)]
+pub struct Streams {
+    by_actor: BTreeMap<ActorKey, Stream>,
+    started: u64,
+}
+
+struct Stream {
+    console: ConsoleId,
+    holder: Holder,
+    /// Each frame is laid over those before, so a short one leaves the other joints alone.
+    frame: Slots,
+    length: usize,
+    heard_at: u64,
+    /// Its console has gone, but its last frame still counts for one tick.
+    ending: bool,
+}
+
+impl Streams {
+    pub fn len(&self) -> usize {
+        self.by_actor.len()
+    }
+
+    pub fn stage(
+        &mut self,
+        console: ConsoleId,
+        actor: ActorKey,
+        frame: &[u8],
+        now: u64,
+    ) -> Result<(), Refusal> {
+        let stream = match self.by_actor.get_mut(&actor).filter(|stream| !stream.ending) {
+            Some(stream) if stream.console != console => return Err(Refusal::HeldByAnotherConsole),
+            Some(stream) => stream,
+            None => {
+                self.started += 1;
+                let holder = Holder::new(Layer::Stream, self.started);
+                let stream =
+                    Stream { console, holder, frame: [0; SLOTS], length: 0, heard_at: now, ending: false };
+                self.by_actor.entry(actor).insert_entry(stream).into_mut()
+            }
+        };
+        let length = frame.len().min(SLOTS);
+        stream.frame[..length].copy_from_slice(&frame[..length]);
+        (stream.length, stream.heard_at) = (stream.length.max(length), now);
+        Ok(())
+    }
+
+    pub fn end(&mut self, console: ConsoleId, actor: ActorKey) {
+        if let Some(stream) = self.by_actor.get_mut(&actor).filter(|stream| stream.console == console) {
+            stream.ending = true;
+        }
+    }
+
+    pub fn end_where(&mut self, stage: &Stage, is_ended: impl Fn(&Actor) -> bool) {
+        self.by_actor.retain(|key, _| stage.actor(*key).is_some_and(|actor| !is_ended(actor)));
+    }
+
+    pub fn offer(&mut self, now: u64, stage: &mut Stage) {
+        self.by_actor.retain(|key, stream| {
+            let Some(actor) = stage.actor_mut(*key).filter(|_| now - stream.heard_at <= SILENCE) else {
+                return false;
+            };
+            let frame = &stream.frame[..stream.length];
+            actor.offer(stream.holder, frame.len(), |joint| joint.read(frame).map(f64::from));
+            !stream.ending
+        });
+    }
+}

@@ -1,0 +1,101 @@
+//! The engine on its virtual clock.
+
+mod figures;
+mod limits;
+mod playback;
+mod stop;
+mod streams;
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::model::{Animation, Creature, Document, Id, Speed};
+use crate::testing::bytes_of;
+
+const CONSOLE: ConsoleId = ConsoleId(1);
+
+fn universe(number: i64) -> Universe {
+    number.try_into().unwrap()
+}
+
+fn id(name: &str) -> FigureId {
+    FigureId::Creature(Id::derived_from(name))
+}
+
+/// A creature on universe 1 with two joints that rest at 128 and no crossfade, but for `changes`.
+fn creature(name: &str, start: u16, changes: Value) -> Arc<Figure> {
+    let mut document = json!({"name": name, "channel_offset": start, "universe": 1, "handover_ms": 0,
+        "inputs": [{"name": "neck", "slot": 0}, {"name": "jaw", "slot": 1}]});
+    document.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    Arc::new(Creature::read(&bytes_of(&document)).unwrap().figure())
+}
+
+/// One frame for each value, which the first joint takes.
+fn ramp(values: impl IntoIterator<Item = u8>) -> Vec<Vec<u8>> {
+    values.into_iter().map(|value| vec![value]).collect()
+}
+
+fn cue(period: u32, tracks: &[(&str, Vec<Vec<u8>>)]) -> Arc<Cue> {
+    let empty_tracks: Vec<_> =
+        tracks.iter().map(|(name, _)| json!({"creature_id": name, "frames": []})).collect();
+    let document =
+        json!({"metadata": {"title": "clip", "milliseconds_per_frame": period}, "tracks": empty_tracks});
+    let mut animation = Animation::read(&bytes_of(&document)).unwrap();
+    let mut parts = Vec::new();
+    for (track, (name, frames)) in tracks.iter().enumerate() {
+        animation.tracks[track].frames = frames.iter().collect();
+        parts.push(Part { track, figure: id(name), universe: universe(1) });
+    }
+    animation.count_frames();
+    Arc::new(Cue { animation: Arc::new(animation), parts })
+}
+
+fn once(cue: Arc<Cue>) -> Play {
+    Play { session: SessionId::new_v4(), cue, looping: false, speed: Speed::NORMAL, start_ms: 0 }
+}
+
+fn looped(cue: Arc<Cue>) -> Play {
+    Play { looping: true, ..once(cue) }
+}
+
+fn speed(factor: f64) -> Speed {
+    factor.try_into().unwrap()
+}
+
+fn largest_step(values: &[u8]) -> u8 {
+    values.windows(2).map(|pair| pair[0].abs_diff(pair[1])).max().unwrap()
+}
+
+impl Engine {
+    fn with(figures: impl IntoIterator<Item = Arc<Figure>>) -> Self {
+        let mut engine = Self::new(Config::default());
+        figures.into_iter().for_each(|figure| engine.cast(figure));
+        engine.step(1);
+        engine
+    }
+
+    fn start(&mut self, play: Play) -> SessionId {
+        self.play(&play).unwrap();
+        play.session
+    }
+
+    fn send(&mut self, name: &str, frame: &[u8]) {
+        self.stream(CONSOLE, &id(name), universe(1), frame).unwrap();
+    }
+
+    /// `count` slots of a universe, from slot `first` on.
+    fn slots_on(&self, number: i64, first: usize, count: usize) -> Vec<u8> {
+        self.frames().find(|(live, _)| *live == universe(number)).unwrap().1[first - 1..][..count].to_vec()
+    }
+
+    /// Steps once, and gives `count` slots of universe 1.
+    fn next(&mut self, first: usize, count: usize) -> Vec<u8> {
+        self.step(1);
+        self.slots_on(1, first, count)
+    }
+
+    /// One slot of universe 1 on each of the next `ticks`.
+    fn watch(&mut self, slot: usize, ticks: usize) -> Vec<u8> {
+        (0..ticks).map(|_| self.next(slot, 1)[0]).collect()
+    }
+}

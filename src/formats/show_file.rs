@@ -1,0 +1,98 @@
+//! JSON files of documents: one, a list, a server's `{count, items}` answer, or one on each line.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use super::text;
+use crate::model::{Invalid, Kind};
+
+/// One document's JSON, and what it looks like.
+#[derive(Debug, PartialEq)]
+pub struct Entry {
+    pub kind: Kind,
+    pub json: String,
+}
+
+pub fn read(bytes: &[u8]) -> Result<Vec<Entry>, Invalid> {
+    let text = text::decode(bytes)?;
+    if text.trim().is_empty() {
+        return Err(Invalid::new("the file is empty"));
+    }
+    let mut entries = Vec::new();
+    for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+        let value = value.map_err(|error| Invalid::new(format!("malformed JSON: {error}")))?;
+        let list = keys_of(value)
+            .filter(|keys| keys.contains_key("count"))
+            .and_then(|keys| keys.get("items").copied());
+        match serde_json::from_str::<Vec<&RawValue>>(list.unwrap_or(value).get()) {
+            Ok(items) => entries.extend(items.into_iter().map(recognise).collect::<Result<Vec<_>, _>>()?),
+            Err(_) => entries.push(recognise(value)?),
+        }
+    }
+    Ok(entries)
+}
+
+fn keys_of(value: &RawValue) -> Option<BTreeMap<String, &RawValue>> {
+    serde_json::from_str(value.get()).ok()
+}
+
+fn recognise(value: &RawValue) -> Result<Entry, Invalid> {
+    const TELLTALES: [(Kind, &[&str]); 2] = [
+        (Kind::Animation, &["tracks", "metadata"]),
+        (Kind::Creature, &["inputs", "motors", "channel_offset", "starting_dmx_channel"]),
+    ];
+    let keys = keys_of(value).unwrap_or_default();
+    if keys.contains_key("channels") && !keys.contains_key("inputs") {
+        return Err(Invalid::new("this looks like a fixture, which this version cannot store"));
+    }
+    match TELLTALES.iter().find(|(_, telltales)| telltales.iter().any(|key| keys.contains_key(*key))) {
+        Some(&(kind, _)) => Ok(Entry { kind, json: value.get().to_owned() }),
+        None => Err(Invalid::new(
+            "not a show file: a creature has `channel_offset`, and an animation has `tracks`",
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    const OWL: &str = r#"{"name": "Owl", "channel_offset": 1}"#;
+    const WAVE: &str = r#"{"tracks": []}"#;
+
+    #[test]
+    fn lists_answers_and_dumps_hold_the_same_documents() {
+        let expected = [
+            Entry { kind: Kind::Creature, json: OWL.into() },
+            Entry { kind: Kind::Animation, json: WAVE.into() },
+        ];
+        for file in [
+            format!("[{OWL},\t{WAVE}]"),
+            format!(r#"{{"count": 2, "items": [{OWL}, {WAVE}]}}"#),
+            format!("\u{FEFF}{OWL}\r\n\r\n{WAVE}\r\n"),
+        ] {
+            assert_eq!(read(file.as_bytes()).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn other_files_are_refused_with_the_cause() {
+        for (file, cause) in [(" ", "empty"), ("{\n\"a\": 1,}", "line 2"), ("[1]", "not a show file")] {
+            assert!(read(file.as_bytes()).unwrap_err().to_string().contains(cause), "{file}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_truncated_file_is_refused(length in 0..OWL.len() + WAVE.len() + 3) {
+            let file = format!("[{OWL},{WAVE}]");
+            prop_assert!(read(&file.as_bytes()[..length]).is_err());
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! The animation document: tracks of frames, each for one figure.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::json::{self, Extra, null_as_default};
+use super::{Document, Frames, Id, Invalid, Kind, Named, limits};
+
+/// An animation. Keys beyond these are kept.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(try_from = "Draft")]
+pub struct Animation {
+    /// When left out, `metadata.animation_id`, or else derived from the title.
+    #[schema(required = false)]
+    pub id: Id,
+    pub metadata: Metadata,
+    pub tracks: Vec<Track>,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Metadata {
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub animation_id: String,
+    pub title: String,
+    pub milliseconds_per_frame: u32,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub note: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub sound_file: String,
+    /// The longest track's length. It is counted on saving.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub number_of_frames: u32,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub multitrack_audio: bool,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Track {
+    /// Replaced by a UUID if it is not one.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub id: String,
+    /// A creature's id or name; empty on a fixture's track.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub creature_id: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub animation_id: String,
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "String::is_empty")]
+    pub fixture_id: String,
+    /// Base64, one byte per slot.
+    #[schema(value_type = Vec<String>)]
+    pub frames: Frames,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+impl Track {
+    /// What the track drives, as it refers to it.
+    pub fn target(&self) -> &str {
+        if self.creature_id.is_empty() { &self.fixture_id } else { &self.creature_id }
+    }
+}
+
+/// An animation as it arrives, before the keys that follow from others are filled in.
+#[derive(Deserialize)]
+#[serde(expecting = "an animation")]
+struct Draft {
+    #[serde(default, deserialize_with = "null_as_default")]
+    id: String,
+    metadata: Metadata,
+    tracks: Vec<Track>,
+    #[serde(flatten)]
+    extra: Extra,
+}
+
+impl TryFrom<Draft> for Animation {
+    type Error = Invalid;
+
+    fn try_from(Draft { id, mut metadata, tracks, mut extra }: Draft) -> Result<Self, Invalid> {
+        let id = match [id, metadata.animation_id.clone()].into_iter().find(|id| !id.is_empty()) {
+            Some(given) => Id::try_from(given).map_err(|cause| Invalid::field("id", cause))?,
+            None => Id::derived_from(&metadata.title),
+        };
+        extra.shift_remove("_id");
+        // Creature Console sends this as a number but decodes it as a date, so an echo breaks its list.
+        metadata.extra.shift_remove("last_updated");
+        let mut animation = Self { id, metadata, tracks, extra };
+        animation.fill_in_ids();
+        Ok(animation)
+    }
+}
+
+impl Animation {
+    pub fn duration_ms(&self) -> u64 {
+        u64::from(self.metadata.number_of_frames) * u64::from(self.metadata.milliseconds_per_frame)
+    }
+
+    pub fn count_frames(&mut self) {
+        let longest = self.tracks.iter().map(|track| track.frames.len()).max().unwrap_or(0);
+        self.metadata.number_of_frames = u32::try_from(longest).unwrap_or(u32::MAX);
+    }
+
+    fn fill_in_ids(&mut self) {
+        if self.metadata.animation_id.is_empty() {
+            self.metadata.animation_id = self.id.to_string();
+        }
+        for (index, track) in self.tracks.iter_mut().enumerate() {
+            if track.animation_id.is_empty() {
+                track.animation_id = self.id.to_string();
+            }
+            if track.id.parse::<uuid::fmt::Hyphenated>().map(Uuid::from).is_err() {
+                track.id = Id::derived_from(&format!("{}/{index}", self.id)).to_string();
+            }
+        }
+    }
+}
+
+impl Named for Animation {
+    const KIND: Kind = Kind::Animation;
+
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn name(&self) -> &str {
+        &self.metadata.title
+    }
+}
+
+impl Document for Animation {
+    fn parse(json: &[u8]) -> Result<Self, Invalid> {
+        let mut animation: Self = json::parse(json)?;
+        animation.count_frames();
+        Ok(animation)
+    }
+
+    fn inherit(&mut self, stored: &Self) {
+        self.id = stored.id.clone();
+    }
+
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::check_name("metadata.title", &self.metadata.title)?;
+        Invalid::check_name("metadata.animation_id", &self.metadata.animation_id)?;
+        let period = self.metadata.milliseconds_per_frame;
+        Invalid::check_range("metadata.milliseconds_per_frame", period, 1..=limits::MILLISECONDS_PER_FRAME)?;
+        // Metadata stays in memory for every stored animation.
+        let metadata_bytes = serde_json::to_vec(&self.metadata).map_or(usize::MAX, |json| json.len());
+        Invalid::check_count("bytes of metadata", metadata_bytes, limits::DOCUMENT_BYTES)?;
+        Invalid::check_count("tracks", self.tracks.len(), limits::TRACKS)?;
+        for (index, track) in self.tracks.iter().enumerate() {
+            if track.creature_id.is_empty() == track.fixture_id.is_empty() {
+                let cause = "needs exactly one of creature_id and fixture_id";
+                return Err(Invalid::field(format!("tracks[{index}]"), cause));
+            }
+            Invalid::check_name(format_args!("the target of tracks[{index}]"), track.target())?;
+        }
+        Ok(())
+    }
+}
+
+/// What is kept in memory of every stored animation.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Synopsis {
+    pub id: Id,
+    pub metadata: Metadata,
+}
+
+impl From<&Animation> for Synopsis {
+    fn from(animation: &Animation) -> Self {
+        Self { id: animation.id.clone(), metadata: animation.metadata.clone() }
+    }
+}
+
+impl Named for Synopsis {
+    const KIND: Kind = Kind::Animation;
+
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn name(&self) -> &str {
+        &self.metadata.title
+    }
+
+    /// Creature Console's list knows only `metadata.animation_id`, which old files spell differently.
+    fn alias(&self) -> Option<&str> {
+        Some(self.metadata.animation_id.as_str()).filter(|alias| Id::key_of(alias) != self.id.key())
+    }
+}

@@ -1,0 +1,278 @@
+//! The creature document: a controller's config file, with our optional additions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Number, Value};
+use utoipa::ToSchema;
+
+use super::json::{self, Extra, null_as_default};
+use super::{
+    Channel, Document, Figure, FigureId, Footprint, Id, Invalid, Joint, Kind, Named, Own, Universe, limits,
+};
+
+const DEFAULT_HANDOVER_MS: u32 = 200;
+
+/// A creature. Keys beyond these, such as a controller's `motors`, are kept.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Creature {
+    /// Derived from the name when left out.
+    #[schema(required = false)]
+    pub id: Id,
+    pub name: String,
+    /// The slot on which a frame's first byte lands.
+    pub channel_offset: Channel,
+    /// Its home: where it rests, and where it is driven when a request names no universe.
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<Universe>)]
+    pub universe: Own<Universe>,
+    /// The crossfade when its holder changes. The default is 200, and 0 cuts.
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<u32>)]
+    pub handover_ms: Own<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audio_channel: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mouth_slot: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mouth_input: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idle_animation_ids: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speech_loop_animation_ids: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub gaze: Option<Extra>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub inputs: Vec<Input>,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+/// One joint of a creature. `min`, `max`, `rest` and `max_speed` count to 65535 when `width` is 2.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Input {
+    pub name: String,
+    /// Its place within the creature's frame, from 0.
+    pub slot: u16,
+    /// 1 (the default), or 2 for sixteen bits with the high byte first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub width: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub joystick_axis: Option<u8>,
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<u16>)]
+    pub min: Own<u16>,
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<u16>)]
+    pub max: Own<u16>,
+    /// Falls back to the `default_position` of the motor with this name, else to the centre.
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<u16>)]
+    pub rest: Own<u16>,
+    /// DMX values a second. Unlimited by default.
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<f64>)]
+    pub max_speed: Own<Number>,
+    /// A relay or gobo: never blended.
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<bool>)]
+    pub step: Own<bool>,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+impl Creature {
+    /// With every key that Creature Console's decoder insists on.
+    pub fn with_defaults(&self) -> Self {
+        let mut creature = self.clone();
+        creature.audio_channel.get_or_insert(1);
+        creature.mouth_slot.get_or_insert(0);
+        for input in &mut creature.inputs {
+            input.width.get_or_insert(1);
+            input.joystick_axis.get_or_insert(u8::try_from(input.slot).unwrap_or(u8::MAX));
+        }
+        creature
+    }
+
+    /// How many slots its inputs span; `None` if it declares none.
+    pub fn declared_slots(&self) -> Option<usize> {
+        self.inputs.iter().map(Input::end).max()
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        Footprint::new(self.channel_offset, self.declared_slots().unwrap_or(1))
+    }
+
+    pub fn figure(&self) -> Figure {
+        Figure {
+            id: FigureId::Creature(self.id.clone()),
+            name: self.name.clone(),
+            start: self.channel_offset,
+            home: self.universe.get(),
+            handover_ms: self.handover_ms.get().unwrap_or(DEFAULT_HANDOVER_MS),
+            joints: if self.inputs.is_empty() { Joint::all_plain().into() } else { self.joints().into() },
+            declared_slots: self.declared_slots(),
+        }
+    }
+
+    fn joints(&self) -> Vec<Joint> {
+        let mut inputs: Vec<&Input> = self.inputs.iter().collect();
+        inputs.sort_by_key(|input| input.slot);
+        let mut joints: Vec<Joint> = Vec::with_capacity(inputs.len());
+        for input in inputs {
+            let gap_start = joints.last().map_or(0, Joint::end) as u16;
+            joints.extend((gap_start..input.slot).map(Joint::plain));
+            joints.push(input.joint(self.motor_position(&input.name)));
+        }
+        joints
+    }
+
+    fn motor_position(&self, input: &str) -> Option<&str> {
+        let is_named = |motor: &&Value| motor["id"].as_str().is_some_and(|id| id.eq_ignore_ascii_case(input));
+        self.extra.get("motors")?.as_array()?.iter().find(is_named)?["default_position"].as_str()
+    }
+
+    fn check_layout(&self) -> Result<(), Invalid> {
+        let mut names = BTreeSet::new();
+        let mut owners: Vec<Option<&str>> = vec![None; self.channel_offset.room()];
+        for (index, input) in self.inputs.iter().enumerate() {
+            let field = |key: &str| format!("inputs[{index}].{key}");
+            input.validate(&field)?;
+            if !names.insert(Id::key_of(&input.name)) {
+                return Err(Invalid::field(field("name"), format!("two inputs are named {:?}", input.name)));
+            }
+            let Some(slots) = owners.get_mut(input.slot.into()..input.end()) else {
+                let last = self.channel_offset.index() + input.end();
+                let cause = format!(
+                    "from channel {}, the footprint reaches slot {last} ({} is {:?}), past slot 512, \
+                     where a universe ends; start lower",
+                    self.channel_offset,
+                    field("slot"),
+                    input.name
+                );
+                return Err(Invalid::field("channel_offset", cause));
+            };
+            if let Some(other) = slots.iter().flatten().next() {
+                let cause = format!("{:?} would share a slot with {other:?}", input.name);
+                return Err(Invalid::field(field("slot"), cause));
+            }
+            slots.fill(Some(&input.name));
+        }
+        Ok(())
+    }
+}
+
+impl Input {
+    pub fn is_wide(&self) -> bool {
+        self.width == Some(2)
+    }
+
+    fn end(&self) -> usize {
+        usize::from(self.slot) + 1 + usize::from(self.is_wide())
+    }
+
+    fn full_scale(&self) -> u16 {
+        if self.is_wide() { u16::MAX } else { u8::MAX.into() }
+    }
+
+    fn range(&self) -> (u16, u16) {
+        (self.min.get().unwrap_or(0), self.max.get().unwrap_or(self.full_scale()))
+    }
+
+    fn speed_limit(&self) -> f64 {
+        self.max_speed.get().and_then(|speed| speed.as_f64()).unwrap_or(f64::INFINITY)
+    }
+
+    /// A controller applies `inverted` after the DMX value, so it does not change the rest value.
+    fn joint(&self, motor_position: Option<&str>) -> Joint {
+        let (min, max) = self.range();
+        let fallback = match motor_position.map(Id::key_of).as_deref() {
+            Some("min") => 0,
+            Some("max") => self.full_scale(),
+            _ => self.full_scale() / 2 + 1,
+        };
+        Joint {
+            slot: self.slot,
+            wide: self.is_wide(),
+            step: self.step.get().unwrap_or(false),
+            min,
+            max,
+            rest: Some(self.rest.get().unwrap_or(fallback).clamp(min, max)),
+            max_speed: self.speed_limit(),
+        }
+    }
+
+    fn validate(&self, field: &impl Fn(&str) -> String) -> Result<(), Invalid> {
+        Invalid::check_name(field("name"), &self.name)?;
+        Invalid::check_range(field("width"), self.width.unwrap_or(1), 1..=2)?;
+        let (min, max) = self.range();
+        Invalid::check_range(field("max"), max, 0..=self.full_scale())?;
+        if min > max {
+            return Err(Invalid::field(field("min"), format!("{min} is above max, which is {max}")));
+        }
+        if let Some(rest) = self.rest.get().filter(|rest| !(min..=max).contains(rest)) {
+            return Err(Invalid::field(
+                field("rest"),
+                format!("{rest} is outside min and max, {min} to {max}"),
+            ));
+        }
+        if self.speed_limit() <= 0.0 {
+            return Err(Invalid::field(field("max_speed"), "must be above 0; use null for no limit"));
+        }
+        Ok(())
+    }
+
+    fn inherit(&mut self, stored: &Self) {
+        self.min.inherit(&stored.min);
+        self.max.inherit(&stored.max);
+        self.rest.inherit(&stored.rest);
+        self.max_speed.inherit(&stored.max_speed);
+        self.step.inherit(&stored.step);
+    }
+}
+
+impl Named for Creature {
+    const KIND: Kind = Kind::Creature;
+
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Document for Creature {
+    fn parse(json: &[u8]) -> Result<Self, Invalid> {
+        let mut object = json::parse_document(json)?;
+        if let Some(old_spelling) = object.shift_remove("starting_dmx_channel")
+            && object.get("channel_offset").is_none_or(Value::is_null)
+        {
+            object.insert("channel_offset".into(), old_spelling);
+        }
+        json::from_object(object)
+    }
+
+    fn inherit(&mut self, stored: &Self) {
+        self.id = stored.id.clone();
+        self.universe.inherit(&stored.universe);
+        self.handover_ms.inherit(&stored.handover_ms);
+        let stored_inputs: BTreeMap<_, _> =
+            stored.inputs.iter().map(|old| (Id::key_of(&old.name), old)).collect();
+        for input in &mut self.inputs {
+            if let Some(old) = stored_inputs.get(&Id::key_of(&input.name)) {
+                input.inherit(old);
+            }
+        }
+    }
+
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::check_name("name", &self.name)?;
+        Invalid::check_range("handover_ms", self.handover_ms.get().unwrap_or(0), 0..=limits::HANDOVER_MS)?;
+        self.check_layout()
+    }
+}

@@ -1,0 +1,109 @@
+//! What every kind of stored document has in common.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::id::check_label;
+use super::{Id, limits};
+
+/// The kinds of document, each after those that it may refer to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Creature,
+    Animation,
+}
+
+impl Kind {
+    pub const ALL: [Self; 2] = [Self::Creature, Self::Animation];
+
+    /// The noun in routes, messages and the database.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Creature => "creature",
+            Self::Animation => "animation",
+        }
+    }
+
+    /// How many the library holds at most.
+    pub fn limit(self) -> usize {
+        match self {
+            Self::Creature => limits::FIGURES,
+            Self::Animation => limits::ANIMATIONS,
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.noun())
+    }
+}
+
+/// Something that users refer to by its id or its name.
+pub trait Named {
+    const KIND: Kind;
+
+    fn id(&self) -> &Id;
+
+    fn name(&self) -> &str;
+
+    /// A second id under which it can be found.
+    fn alias(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// An upsert is `parse`, then `inherit` if the id is already stored, then `validate`.
+pub trait Document: Named + Serialize + Sized + Send + Sync + 'static {
+    fn parse(json: &[u8]) -> Result<Self, Invalid>;
+
+    /// Takes over the stored id's spelling, and those of our own keys that were left out.
+    fn inherit(&mut self, stored: &Self);
+
+    fn validate(&self) -> Result<(), Invalid>;
+
+    /// Reads a document that has no stored forerunner.
+    fn read(json: &[u8]) -> Result<Self, Invalid> {
+        let document = Self::parse(json)?;
+        document.validate()?;
+        Ok(document)
+    }
+}
+
+/// Bad input: where it is, and what is wrong with it.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(String);
+
+impl Invalid {
+    pub fn new(cause: impl fmt::Display) -> Self {
+        Self(cause.to_string())
+    }
+
+    pub fn field(field: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self(format!("{field}: {cause}"))
+    }
+
+    pub(super) fn check_name(field: impl fmt::Display, name: &str) -> Result<(), Self> {
+        check_label(name, limits::NAME_BYTES).map_err(|cause| Self::field(field, cause))
+    }
+
+    pub fn check_range<T: PartialOrd + fmt::Display>(
+        field: impl fmt::Display,
+        value: T,
+        range: std::ops::RangeInclusive<T>,
+    ) -> Result<(), Self> {
+        if range.contains(&value) {
+            return Ok(());
+        }
+        Err(Self::field(field, format!("{value} is out of range; use {} to {}", range.start(), range.end())))
+    }
+
+    pub fn check_count(field: impl fmt::Display, count: usize, most: usize) -> Result<(), Self> {
+        if count <= most {
+            return Ok(());
+        }
+        Err(Self::field(field, format!("there are {count}; the limit is {most}")))
+    }
+}

@@ -1,0 +1,109 @@
+//! Ids: opaque text, matched without regard to case and given back as it was spelled.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize, Serializer};
+use utoipa::openapi::{RefOr, Schema};
+use utoipa::{PartialSchema, ToSchema};
+use uuid::{Uuid, uuid};
+
+use super::limits;
+
+/// Derived ids are stored and exported, so this must never change.
+const NAMESPACE: Uuid = uuid!("6d3f0a52-7c1e-4b8a-9f64-2e5b8c7d1a90");
+
+/// Any text of up to 128 bytes. Letter case does not matter.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Id {
+    spelling: Arc<str>,
+    key: Arc<str>,
+}
+
+impl Id {
+    /// The same id for the same name, on every installation.
+    pub fn derived_from(name: &str) -> Self {
+        let text: Arc<str> = Uuid::new_v5(&NAMESPACE, Self::key_of(name).as_bytes()).to_string().into();
+        Self { spelling: text.clone(), key: text }
+    }
+
+    /// The form in which ids and names are compared.
+    pub fn key_of(text: &str) -> String {
+        text.trim().to_lowercase()
+    }
+
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.spelling
+    }
+}
+
+impl TryFrom<String> for Id {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        check_label(&text, limits::ID_BYTES)?;
+        let key = Self::key_of(&text);
+        let spelling: Arc<str> = text.into();
+        let key = if *key == *spelling { spelling.clone() } else { key.into() };
+        Ok(Self { spelling, key })
+    }
+}
+
+/// Ids and names end up in terminals, logs and file names, so they are one short line.
+pub(super) fn check_label(text: &str, most_bytes: usize) -> Result<(), String> {
+    if text.trim().is_empty() {
+        Err("must not be empty".into())
+    } else if text.len() > most_bytes {
+        Err(format!("is {} bytes long; the limit is {most_bytes}", text.len()))
+    } else if text.contains(char::is_control) {
+        Err("must not contain line breaks or other control characters".into())
+    } else {
+        Ok(())
+    }
+}
+
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.spelling)
+    }
+}
+
+impl PartialSchema for Id {
+    fn schema() -> RefOr<Schema> {
+        String::schema()
+    }
+}
+
+impl ToSchema for Id {}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.spelling.fmt(f)
+    }
+}
+
+impl PartialEq for Id {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl Eq for Id {}
+
+impl PartialOrd for Id {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Id {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key.cmp(&other.key)
+    }
+}

@@ -1,0 +1,63 @@
+//! System settings that differ by platform, and the only `unsafe` code.
+#![cfg_attr(target_os = "linux", expect(unsafe_code))]
+
+use std::io;
+
+/// Makes freed frames go back to the system. Left alone, glibc learns to keep blocks of up to 32 MB.
+pub fn return_large_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: mallopt takes two integers, and locks what it changes.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 * 1024);
+    }
+}
+
+/// The usual soft limit of 1,024 open files is below our limit on connections. Best effort.
+pub fn allow_many_files() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let limit = getrlimit(Resource::Nofile);
+        let wanted = limit.maximum.unwrap_or(u64::MAX).min(8192);
+        let _ = setrlimit(
+            Resource::Nofile,
+            Rlimit { current: limit.current.map(|now| now.max(wanted)), ..limit },
+        );
+    }
+}
+
+/// Without this, Linux reports success for a packet that a full interface queue dropped.
+#[cfg(target_os = "linux")]
+pub fn report_dropped_packets(socket: &socket2::Socket) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    let on: libc::c_int = 1;
+    let (value, size) = ((&raw const on).cast(), size_of_val(&on) as libc::socklen_t);
+    // SAFETY: the descriptor is open, and `value` points to `size` bytes that outlive the call.
+    match unsafe { libc::setsockopt(socket.as_raw_fd(), libc::IPPROTO_IP, libc::IP_RECVERR, value, size) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn report_dropped_packets(_: &socket2::Socket) -> io::Result<()> {
+    Ok(())
+}
+
+/// Asks that this thread wake on time and run first, and says whether it got real-time priority.
+pub fn prioritise_this_thread() -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        use thread_priority::{RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
+        // The default lets the kernel delay a wake-up by 50 µs.
+        let _ = rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(1));
+        // Below the kernel's interrupt threads, at 50, on which our packets depend.
+        let priority = 40_u8.try_into().map_or(ThreadPriority::Min, ThreadPriority::Crossplatform);
+        let policy = ThreadSchedulePolicy::Realtime(RealtimeThreadSchedulePolicy::Fifo);
+        thread_priority::set_thread_priority_and_policy(thread_priority::thread_native_id(), priority, policy)
+            .is_ok()
+    }
+    #[cfg(not(target_os = "linux"))]
+    thread_priority::set_current_thread_priority(thread_priority::ThreadPriority::Max).is_ok()
+}

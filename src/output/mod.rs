@@ -1,0 +1,3 @@
+//! Where frames leave the machine.
+
+pub mod sacn;

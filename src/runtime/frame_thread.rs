@@ -1,0 +1,131 @@
+//! The loop that keeps the beat: commands, live frames, one step, packets, and only then the rest.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::beat::Beat;
+use super::courier::{Outbox, Parcel};
+use super::feed::Tap;
+use super::lane::{Job, Jobs, When};
+use super::{QUEUE, Report, Stats, clock};
+use crate::engine::{Engine, TICK_MS};
+use crate::output::sacn::Sender;
+
+/// How long ordinary commands may delay a tick's packets. The rest wait for the next tick.
+const COMMAND_BUDGET: Duration = Duration::from_millis(2);
+
+/// How long queries may take after the packets, which leaves the processor free well before the next tick.
+const QUERY_BUDGET: Duration = Duration::from_millis(4);
+
+/// What jobs may touch.
+pub struct Rig {
+    pub engine: Engine,
+    /// Boxed, so that a closed one leaves without an allocation.
+    #[expect(clippy::vec_box)]
+    pub taps: Vec<Box<Tap>>,
+}
+
+pub struct FrameThread {
+    rig: Rig,
+    sender: Sender,
+    ordinary: Jobs,
+    urgent: Jobs,
+    queries: VecDeque<Box<dyn Job>>,
+    outbox: Outbox,
+    stats: Arc<Stats>,
+}
+
+impl FrameThread {
+    pub fn new(engine: Engine, sender: Sender, lanes: [Jobs; 2], outbox: Outbox, stats: Arc<Stats>) -> Self {
+        let ([ordinary, urgent], rig) = (lanes, Rig { engine, taps: Vec::new() });
+        Self { rig, sender, ordinary, urgent, queries: VecDeque::with_capacity(QUEUE), outbox, stats }
+    }
+
+    /// Packets have a beat of their own, so that a lower `rate` spaces them evenly.
+    pub fn run(mut self, rate: u32) {
+        self.stats.real_time.store(crate::os::prioritise_this_thread(), Relaxed);
+        let origin = clock::now();
+        let (mut ticks, mut rounds) = (Beat::new(origin, (1000 / TICK_MS) as u32), Beat::new(origin, rate));
+        while !self.stats.closing.load(Relaxed) {
+            let tick_due = ticks.due();
+            clock::sleep_until(tick_due.min(rounds.due()));
+            let woke = clock::now();
+            let elapsed = ticks.take(woke);
+            if let Some(elapsed) = elapsed {
+                self.step(woke, elapsed);
+            }
+            if rounds.take(woke).is_some() {
+                self.sender.send(woke, self.rig.engine.frames());
+            }
+            if let Some(elapsed) = elapsed {
+                self.stats.work.record(clock::now().saturating_sub(woke));
+                self.stats.lateness.record(woke.saturating_sub(tick_due));
+                self.stats.missed_ticks.add(elapsed - 1);
+                self.wind_up();
+            }
+        }
+        while !self.sender.is_silent() {
+            clock::sleep_until(rounds.due());
+            if rounds.take(clock::now()).is_some() {
+                self.sender.send(clock::now(), std::iter::empty());
+            }
+        }
+    }
+
+    fn step(&mut self, woke: Duration, elapsed: u64) {
+        while let Ok(job) = self.ordinary.pop() {
+            self.accept(job);
+            if clock::now() > woke + COMMAND_BUDGET {
+                break;
+            }
+        }
+        // Last, so that a stop overrules whatever arrived with it.
+        while let Ok(job) = self.urgent.pop() {
+            self.accept(job);
+        }
+        self.drain_taps();
+        self.rig.engine.step(elapsed);
+    }
+
+    fn accept(&mut self, job: Box<dyn Job>) {
+        match job.when() {
+            When::BeforeStep => self.perform(job),
+            When::AfterSend => self.queries.push_back(job),
+        }
+    }
+
+    fn perform(&mut self, mut job: Box<dyn Job>) {
+        job.run(&mut self.rig);
+        self.outbox.waiting.push_back(Parcel::Done(job));
+    }
+
+    fn drain_taps(&mut self) {
+        let (Rig { engine, taps }, waiting) = (&mut self.rig, &mut self.outbox.waiting);
+        let mut index = 0;
+        while let Some(tap) = taps.get_mut(index) {
+            if tap.drain(engine, self.stats.ticks.get(), |report| waiting.push_back(Parcel::Report(report))) {
+                index += 1;
+            } else {
+                // Keeps the order, so that of two consoles in one tick the first holds the figure.
+                waiting.push_back(Parcel::Closed(taps.remove(index)));
+            }
+        }
+    }
+
+    fn wind_up(&mut self) {
+        self.stats.ticks.add(1);
+        self.stats.count(&self.rig.engine);
+        let events = self.rig.engine.events().drain(..);
+        self.outbox.waiting.extend(events.map(|event| Parcel::Report(Report::Event(event))));
+        let deadline = clock::now() + QUERY_BUDGET;
+        while let Some(query) = self.queries.pop_front() {
+            self.perform(query);
+            if clock::now() > deadline {
+                break;
+            }
+        }
+        self.outbox.flush();
+    }
+}

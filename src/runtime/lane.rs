@@ -1,0 +1,131 @@
+//! A bounded queue of jobs for the frame thread, in which every job counts.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rtrb::{Consumer, Producer, RingBuffer};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+
+use super::frame_thread::Rig;
+use crate::engine::Engine;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unavailable {
+    QueueFull,
+    ShutDown,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum When {
+    BeforeStep,
+    /// In the time to spare after the packets have gone, so that it cannot delay them.
+    AfterSend,
+}
+
+pub trait Job: Send {
+    fn when(&self) -> When;
+
+    /// On the frame thread.
+    fn run(&mut self, rig: &mut Rig);
+
+    /// On the courier's thread, which also frees whatever the job captured.
+    fn finish(self: Box<Self>);
+}
+
+pub type Jobs = Consumer<Box<dyn Job>>;
+
+pub struct Lane {
+    /// Only callers take this lock, never the frame thread.
+    jobs: Mutex<Producer<Box<dyn Job>>>,
+    room: Arc<Semaphore>,
+}
+
+impl Lane {
+    pub fn new(capacity: usize) -> (Arc<Self>, Jobs) {
+        let (producer, consumer) = RingBuffer::new(capacity);
+        (Arc::new(Self { jobs: Mutex::new(producer), room: Arc::new(Semaphore::new(capacity)) }), consumer)
+    }
+
+    pub fn try_ticket(self: &Arc<Self>) -> Result<Ticket, Unavailable> {
+        self.admit(self.room.clone().try_acquire_owned().map_err(|_| Unavailable::QueueFull)?)
+    }
+
+    pub async fn ticket(self: &Arc<Self>) -> Result<Ticket, Unavailable> {
+        self.admit(self.room.clone().acquire_owned().await.map_err(|_| Unavailable::ShutDown)?)
+    }
+
+    fn admit(self: &Arc<Self>, permit: OwnedSemaphorePermit) -> Result<Ticket, Unavailable> {
+        if self.jobs.lock().is_abandoned() {
+            return Err(Unavailable::ShutDown);
+        }
+        Ok(Ticket { lane: self.clone(), permit })
+    }
+}
+
+/// The right to queue one job. Jobs are `FnMut` so that what they capture comes back with them.
+pub struct Ticket {
+    lane: Arc<Lane>,
+    permit: OwnedSemaphorePermit,
+}
+
+impl Ticket {
+    /// Changes the engine before the next step, without waiting for that.
+    pub fn tell(self, mut command: impl FnMut(&mut Engine) + Send + 'static) {
+        self.submit(When::BeforeStep, move |rig| command(&mut rig.engine));
+    }
+
+    /// Changes the engine before the next step, and answers when that tick is over.
+    pub async fn command<T: Send + 'static>(
+        self,
+        mut command: impl FnMut(&mut Engine) -> T + Send + 'static,
+    ) -> Result<T, Unavailable> {
+        self.submit(When::BeforeStep, move |rig| command(&mut rig.engine))
+            .await
+            .map_err(|_| Unavailable::ShutDown)
+    }
+
+    /// Reads the engine as the next tick leaves it.
+    pub async fn inspect<T: Send + 'static>(
+        self,
+        query: impl Fn(&Engine) -> T + Send + 'static,
+    ) -> Result<T, Unavailable> {
+        self.submit(When::AfterSend, move |rig| query(&rig.engine)).await.map_err(|_| Unavailable::ShutDown)
+    }
+
+    pub(super) fn submit<T: Send + 'static>(
+        self,
+        when: When,
+        work: impl FnMut(&mut Rig) -> T + Send + 'static,
+    ) -> oneshot::Receiver<T> {
+        let (reply, answer) = oneshot::channel();
+        let call = Call { when, work, result: None, reply, _permit: self.permit };
+        // There are as many permits as slots, so this cannot find the ring full.
+        let _ = self.lane.jobs.lock().push(Box::new(call));
+        answer
+    }
+}
+
+struct Call<F, T> {
+    when: When,
+    work: F,
+    result: Option<T>,
+    reply: oneshot::Sender<T>,
+    _permit: OwnedSemaphorePermit,
+}
+
+impl<F: FnMut(&mut Rig) -> T + Send, T: Send> Job for Call<F, T> {
+    fn when(&self) -> When {
+        self.when
+    }
+
+    fn run(&mut self, rig: &mut Rig) {
+        self.result = Some((self.work)(rig));
+    }
+
+    fn finish(self: Box<Self>) {
+        if let Some(result) = self.result {
+            // The caller may have stopped waiting.
+            let _ = self.reply.send(result);
+        }
+    }
+}

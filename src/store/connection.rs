@@ -1,0 +1,173 @@
+//! A pool on SQLite or PostgreSQL, behind one type.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::pool::PoolOptions;
+use sqlx::postgres::PgConnectOptions;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection, PgPool, SqlitePool};
+
+static MIGRATOR: Migrator = sqlx::migrate!();
+
+/// How long to wait for a connection, or for another program's lock on SQLite, before the database is away.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// Time for one operation on top of [`PATIENCE`], plus a second for each megabyte, for an SD card's sake.
+const OPERATION: Duration = Duration::from_secs(3);
+
+/// A writer and a few readers. Each SQLite connection is a thread.
+const CONNECTIONS: u32 = 4;
+
+#[derive(Debug, thiserror::Error)]
+pub enum DatabaseError {
+    #[error("it did not answer in time")]
+    TimedOut,
+    #[error("{0}")]
+    Sql(String),
+    #[error("it was written by a newer version of Menagerie; run that version")]
+    TooNew,
+    #[error("{0} is damaged: {1}")]
+    Damaged(String, String),
+}
+
+impl From<sqlx::Error> for DatabaseError {
+    fn from(error: sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::PoolTimedOut => Self::TimedOut,
+            other => Self::Sql(other.to_string()),
+        }
+    }
+}
+
+impl From<MigrateError> for DatabaseError {
+    fn from(error: MigrateError) -> Self {
+        match error {
+            MigrateError::VersionMissing(_) => Self::TooNew,
+            other => Self::Sql(other.to_string()),
+        }
+    }
+}
+
+/// Which database. It displays without its password.
+#[derive(Clone)]
+pub enum Location {
+    Sqlite(Box<SqliteConnectOptions>),
+    Postgres(Box<PgConnectOptions>),
+}
+
+impl Location {
+    pub fn file(path: PathBuf) -> Self {
+        Self::Sqlite(Box::new(SqliteConnectOptions::new().filename(path)))
+    }
+}
+
+impl FromStr for Location {
+    type Err = String;
+
+    fn from_str(url: &str) -> Result<Self, String> {
+        let parsed = match url.split_once(':') {
+            Some(("sqlite", rest)) if rest.contains(":memory:") || rest.contains("mode=memory") => {
+                return Err("a database in memory would lose the show; name a file".into());
+            }
+            Some(("sqlite", _)) => url.parse().map(Box::new).map(Self::Sqlite),
+            Some(("postgres" | "postgresql", _)) => url.parse().map(Box::new).map(Self::Postgres),
+            _ => return Err("use postgres://USER:PASSWORD@HOST/NAME or sqlite://PATH".into()),
+        };
+        parsed.map_err(|error| error.to_string())
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(options) => write!(f, "SQLite at {}", options.get_filename().display()),
+            Self::Postgres(options) => {
+                let name = options.get_database().unwrap_or(options.get_username());
+                write!(f, "PostgreSQL at {}:{}/{name}", options.get_host(), options.get_port())
+            }
+        }
+    }
+}
+
+pub enum Database {
+    Sqlite(SqlitePool),
+    Postgres(PgPool),
+}
+
+/// Compiles one body for both kinds of pool, so that each query is written once, and gives it a deadline.
+macro_rules! on_either {
+    ($database:expr, $bytes:expr, |$pool:ident| $body:block) => {
+        $crate::store::connection::in_time($bytes, async {
+            match $database {
+                $crate::store::Database::Sqlite($pool) => $body,
+                $crate::store::Database::Postgres($pool) => $body,
+            }
+        })
+        .await
+    };
+}
+pub(super) use on_either;
+
+pub(super) async fn in_time<T>(
+    bytes: usize,
+    operation: impl Future<Output = Result<T, DatabaseError>>,
+) -> Result<T, DatabaseError> {
+    let limit = PATIENCE + OPERATION + Duration::from_micros(bytes as u64);
+    tokio::time::timeout(limit, operation).await.unwrap_or(Err(DatabaseError::TimedOut))
+}
+
+impl Database {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(location: &Location) -> Result<Self, DatabaseError> {
+        Ok(match location {
+            Location::Sqlite(options) => {
+                let options = (**options)
+                    .clone()
+                    .create_if_missing(true)
+                    .journal_mode(SqliteJournalMode::Wal)
+                    // In WAL mode anything less can lose an acknowledged write to a power cut.
+                    .synchronous(SqliteSynchronous::Full)
+                    .busy_timeout(PATIENCE)
+                    // The library is in our own memory already.
+                    .pragma("cache_size", "-256")
+                    .pragma("journal_size_limit", "16777216");
+                Self::Sqlite(migrated_pool(options).await?)
+            }
+            Location::Postgres(options) => Self::Postgres(migrated_pool((**options).clone()).await?),
+        })
+    }
+
+    pub async fn ping(&self) -> Result<(), DatabaseError> {
+        on_either!(self, 0, |pool| { Ok(pool.acquire().await?.ping().await?) })
+    }
+
+    /// Leaves SQLite as one file. Gives up on a database that is away.
+    pub async fn close(&self) {
+        let closed = async {
+            match self {
+                Self::Sqlite(pool) => pool.close().await,
+                Self::Postgres(pool) => pool.close().await,
+            }
+        };
+        let _ = tokio::time::timeout(PATIENCE, closed).await;
+    }
+}
+
+async fn migrated_pool<D>(
+    options: <D::Connection as Connection>::Options,
+) -> Result<sqlx::Pool<D>, DatabaseError>
+where
+    D: sqlx::Database,
+    D::Connection: sqlx::migrate::Migrate,
+{
+    let options = options.disable_statement_logging();
+    // A pool would hide the cause of a failure behind its time-out.
+    let mut first = in_time(0, async { Ok(options.connect().await?) }).await?;
+    MIGRATOR.run_direct(None, &mut first, false).await?;
+    first.close().await?;
+    Ok(PoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(PATIENCE).connect_lazy_with(options))
+}

@@ -1,0 +1,103 @@
+//! State that belongs to this machine and must not depend on the database: the CID, the stop and poses.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::engine::Pose;
+
+const CID: &str = "cid";
+const LATCH: &str = "stop.json";
+const POSES: &str = "poses.json";
+
+pub struct DataFolder {
+    path: PathBuf,
+    /// Two servers with one CID would look like a single source that jumps between two poses.
+    _lock: File,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Latch {
+    pub stopped: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct SavedState {
+    pub latch: Latch,
+    pub poses: Vec<Pose>,
+}
+
+impl DataFolder {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        fs::create_dir_all(path)?;
+        let lock = File::create(path.join("lock"))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
+            Err(TryLockError::WouldBlock) => {
+                Err(io::Error::other("another server is using it; pick another with --data-dir"))
+            }
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    pub fn database_file(&self) -> PathBuf {
+        self.path.join("menagerie.db")
+    }
+
+    /// This installation's sACN identity, made on first use.
+    pub fn cid(&self) -> io::Result<Uuid> {
+        match fs::read(self.path.join(CID)).map(|text| Uuid::try_parse_ascii(text.trim_ascii())) {
+            Ok(Ok(cid)) => return Ok(cid),
+            Ok(Err(cause)) => {
+                tracing::warn!("the file {CID} is damaged ({cause}); making a new sACN identity")
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(error),
+        }
+        let cid = Uuid::new_v4();
+        self.replace(CID, format!("{cid}\n").as_bytes())?;
+        Ok(cid)
+    }
+
+    pub fn load(&self) -> SavedState {
+        let latch = self.read(LATCH).unwrap_or_else(|cause| {
+            tracing::error!("cannot read {LATCH} ({cause}); starting stopped, since it may have held a stop");
+            Latch { stopped: true }
+        });
+        let poses = self.read(POSES).unwrap_or_else(|cause| {
+            tracing::warn!("cannot read {POSES} ({cause}); figures start at rest");
+            Vec::new()
+        });
+        SavedState { latch, poses }
+    }
+
+    /// Tries both files whatever becomes of the first.
+    pub fn save(&self, state: &SavedState) -> io::Result<()> {
+        let poses = self.replace(POSES, &serde_json::to_vec(&state.poses)?);
+        self.replace(LATCH, &serde_json::to_vec(&state.latch)?).and(poses)
+    }
+
+    fn read<T: DeserializeOwned + Default>(&self, name: &str) -> io::Result<T> {
+        match fs::read(self.path.join(name)) {
+            Ok(json) => Ok(serde_json::from_slice(&json)?),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A power cut leaves the old file or the new one, never a part.
+    fn replace(&self, name: &str, contents: &[u8]) -> io::Result<()> {
+        let draft = self.path.join(format!("{name}.new"));
+        let mut file = File::create(&draft)?;
+        file.write_all(contents)?;
+        file.sync_all()?;
+        fs::rename(draft, self.path.join(name))?;
+        #[cfg(unix)]
+        File::open(&self.path)?.sync_all()?;
+        Ok(())
+    }
+}

@@ -21,7 +21,7 @@ pub enum Refusal {
     NoSuchFigure(FigureId),
     NoSuchPlayback(SessionId),
     NotLive(Universe),
-    PastTheEnd { duration_ms: u64 },
+    PastTheEnd { field: &'static str, duration_ms: u64 },
     TooMany { what: &'static str, limit: usize },
 }
 

@@ -24,7 +24,7 @@ pub use event::{Event, Refusal};
 pub use playback::{Adjustment, Cue, Part, Play, SessionId};
 pub use pose::Pose;
 pub use stream::ConsoleId;
-pub use view::{Census, HeldBy, PlaybackView, UniverseView};
+pub use view::{FigureView, HeldBy, PlaybackView};
 
 use crate::model::{Figure, FigureId, Slots, Universe};
 use playback::Playbacks;

@@ -106,7 +106,7 @@ impl Playbacks {
         Refusal::check_room("playbacks", self.running.len(), limits::PLAYBACKS)?;
         let duration_ms = play.cue.animation.duration_ms();
         if play.start_ms >= duration_ms {
-            return Err(Refusal::PastTheEnd { duration_ms });
+            return Err(Refusal::PastTheEnd { field: "start_ms", duration_ms });
         }
         let actors =
             places().map(|(figure, universe)| stage.enter(figure, universe)).collect::<Result<_, _>>()?;
@@ -132,7 +132,7 @@ impl Playbacks {
         if let Some(position_ms) = change.position_ms {
             let duration_ms = playback.cue.animation.duration_ms();
             if position_ms > duration_ms {
-                return Err(Refusal::PastTheEnd { duration_ms });
+                return Err(Refusal::PastTheEnd { field: "position_ms", duration_ms });
             }
             playback.playhead.seek(position_ms);
             for key in &playback.actors {

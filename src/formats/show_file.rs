@@ -1,5 +1,6 @@
 //! JSON files of documents: one, a list, a server's `{count, items}` answer, or one on each line.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
@@ -12,6 +13,16 @@ use crate::model::{Invalid, Kind};
 pub struct Entry {
     pub kind: Kind,
     pub json: String,
+}
+
+impl Entry {
+    /// As it is written, so that errors give its lines, unless its indentation takes it over the limit.
+    pub fn body(&self) -> Cow<'_, str> {
+        if self.json.len() <= self.kind.most_bytes() {
+            return Cow::from(&self.json);
+        }
+        self.json.lines().map(str::trim_ascii).collect()
+    }
 }
 
 pub fn read(bytes: &[u8]) -> Result<Vec<Entry>, Invalid> {

@@ -41,6 +41,12 @@ pub struct Metadata {
     pub extra: Extra,
 }
 
+impl Metadata {
+    pub fn duration_ms(&self) -> u64 {
+        u64::from(self.number_of_frames) * u64::from(self.milliseconds_per_frame)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Track {
     /// Replaced by a UUID if it is not one.
@@ -99,7 +105,7 @@ impl TryFrom<Draft> for Animation {
 
 impl Animation {
     pub fn duration_ms(&self) -> u64 {
-        u64::from(self.metadata.number_of_frames) * u64::from(self.metadata.milliseconds_per_frame)
+        self.metadata.duration_ms()
     }
 
     pub fn count_frames(&mut self) {

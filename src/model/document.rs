@@ -25,6 +25,11 @@ impl Kind {
         }
     }
 
+    /// How large one document's JSON may be.
+    pub fn most_bytes(self) -> usize {
+        if self == Self::Animation { limits::ANIMATION_BYTES } else { limits::DOCUMENT_BYTES }
+    }
+
     /// How many the library holds at most.
     pub fn limit(self) -> usize {
         match self {

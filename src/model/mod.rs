@@ -16,7 +16,7 @@ mod speed;
 mod tests;
 
 pub use address::{Channel, Footprint, SLOTS, Slots, Universe};
-pub use animation::{Animation, Metadata, Synopsis, Track};
+pub use animation::{Animation, Metadata, Synopsis};
 pub use creature::Creature;
 pub use document::{Document, Invalid, Kind, Named};
 pub use figure::{Figure, FigureId, Joint};

@@ -21,17 +21,27 @@ impl<'a> Neighbours<'a> {
 
     /// A sentence for each neighbour whose slots `figure` overlaps.
     pub fn overlaps(&self, figure: &Figure) -> Vec<String> {
+        self.of(figure).filter_map(|other| describe(figure, other)).take(Self::MOST_NAMED).collect()
+    }
+
+    /// A sentence for each pair that overlaps.
+    pub fn all_overlaps(&self) -> impl Iterator<Item = String> {
+        self.0.values().flatten().flat_map(|figure| {
+            self.of(figure).filter(|other| figure.id < other.id).filter_map(|other| describe(figure, other))
+        })
+    }
+
+    fn of(&self, figure: &Figure) -> impl Iterator<Item = &'a Figure> {
         let groups: Vec<_> = match figure.home {
             Some(_) => [figure.home, None].iter().filter_map(|home| self.0.get(home)).collect(),
             None => self.0.values().collect(),
         };
-        let describe = |other: &&Figure| {
-            let shared =
-                figure.footprint().shared_with(other.footprint()).filter(|_| other.id != figure.id)?;
-            let place =
-                figure.home.or(other.home).map_or("every universe".into(), |u| format!("universe {u}"));
-            Some(format!("{} overlaps {} on {shared} of {place}", figure.name, other.name))
-        };
-        groups.into_iter().flatten().filter_map(describe).take(Self::MOST_NAMED).collect()
+        groups.into_iter().flatten().copied().filter(|other| other.id != figure.id)
     }
+}
+
+fn describe(figure: &Figure, other: &Figure) -> Option<String> {
+    let shared = figure.footprint().shared_with(other.footprint())?;
+    let place = figure.home.or(other.home).map_or("every universe".into(), |home| format!("universe {home}"));
+    Some(format!("{} overlaps {} on {shared} of {place}", figure.name, other.name))
 }

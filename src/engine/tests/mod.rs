@@ -8,6 +8,7 @@ mod streams;
 
 use serde_json::{Value, json};
 
+use super::view::Census;
 use super::*;
 use crate::model::{Animation, Creature, Document, Id, Speed};
 use crate::testing::bytes_of;

@@ -112,7 +112,10 @@ fn a_seek_crossfades() {
     let to = |position_ms| Adjustment { position_ms: Some(position_ms), ..Adjustment::default() };
     engine.adjust(session, to(1200)).unwrap();
     assert_eq!(engine.watch(1, 4), [25, 80, 135, 160]);
-    assert_eq!(engine.adjust(session, to(2001)).err(), Some(Refusal::PastTheEnd { duration_ms: 2000 }));
+    assert_eq!(
+        engine.adjust(session, to(2001)).err(),
+        Some(Refusal::PastTheEnd { field: "position_ms", duration_ms: 2000 })
+    );
 }
 
 #[test]

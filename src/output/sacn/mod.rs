@@ -23,7 +23,6 @@ use route::Route;
 
 #[derive(Clone, Debug)]
 pub struct Config {
-    pub identity: Identity,
     /// Loopback when `None`.
     pub interface: Option<String>,
     pub ttl: u8,
@@ -50,7 +49,7 @@ struct Target {
 }
 
 /// Succeeds without a network. The [`Watch`] lets multicast flow as soon as the interface is there.
-pub fn open(config: Config) -> io::Result<(Sender, Watch)> {
+pub fn open(identity: Identity, config: Config) -> io::Result<(Sender, Watch)> {
     let multicast = Arc::new(Route::multicast(config.ttl)?);
     let open_target = |(&address, universes): (&SocketAddrV4, &Vec<Universe>)| {
         Ok(Target {
@@ -61,13 +60,13 @@ pub fn open(config: Config) -> io::Result<(Sender, Watch)> {
     };
     let unicast = config.unicast.iter().map(open_target).collect::<io::Result<Vec<_>>>()?;
     let targets = unicast.iter().map(|target| (target.address, target.route.clone()));
-    let watch = Watch::start(&config, multicast.clone(), targets)?;
+    let watch = Watch::start(&config, identity.cid, multicast.clone(), targets)?;
 
     // Counting from the time of day puts the numbers after a crash ahead of those before it, where a
     // count from 0 can make receivers discard 20 packets.
     let time_of_day = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let first_sequence = (time_of_day.as_millis() * u128::from(config.rate) / 1000) as u8;
-    let packets = Packets::new(config.identity, first_sequence);
+    let packets = Packets::new(identity, first_sequence);
     Ok((Sender { packets, multicast, unicast, first_to_send: 0 }, watch))
 }
 

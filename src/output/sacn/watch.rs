@@ -40,6 +40,7 @@ pub struct Watch(Arc<Mutex<Watcher>>);
 
 struct Watcher {
     config: Config,
+    cid: Uuid,
     interface: Option<Interface>,
     /// The multicast route first.
     routes: Vec<Watched>,
@@ -57,6 +58,7 @@ struct Watched {
 impl Watch {
     pub(super) fn start(
         config: &Config,
+        cid: Uuid,
         multicast: Arc<Route>,
         unicast: impl Iterator<Item = (SocketAddrV4, Arc<Route>)>,
     ) -> io::Result<Self> {
@@ -65,7 +67,7 @@ impl Watch {
         let routes =
             routes.map(|(subject, route)| Watched { subject, route, failed: 0, failed_at: None }).collect();
         let mut watcher =
-            Watcher { config: config.clone(), interface: None, routes, problems: BTreeMap::new() };
+            Watcher { config: config.clone(), cid, interface: None, routes, problems: BTreeMap::new() };
         watcher.poll();
         let watcher = Arc::new(Mutex::new(watcher));
         let weak = Arc::downgrade(&watcher);
@@ -81,7 +83,7 @@ impl Watch {
             interface: name.unwrap_or_else(|| "loopback".into()),
             loopback: found.map_or(config.interface.is_none(), |found| found.address.is_loopback()),
             unicast: config.unicast.keys().map(ToString::to_string).collect(),
-            cid: config.identity.cid,
+            cid: watcher.cid,
             rate: config.rate,
             packets_sent: watcher.routes.iter().map(|watched| watched.route.sent()).sum(),
             send_errors: watcher.routes.iter().map(|watched| watched.route.failed()).sum(),

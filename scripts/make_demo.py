@@ -1,0 +1,200 @@
+#!/usr/bin/env python3
+"""Writes the demo show in config/demo from the key poses below. Run it from the project's root."""
+
+import base64
+import json
+import math
+import random
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+
+Json = dict[str, object]
+Curve = Callable[[float], float]
+"""A joint's offset from its rest, in DMX values, at a time in seconds."""
+
+FOLDER = Path("config/demo")
+FRAME_MS = 20
+
+# Each input's name, rest and speed limit.
+CAST: dict[str, tuple[str, int, list[tuple[str, int, int]]]] = {
+    "Corvin": (
+        "A raven with opinions",
+        1,
+        [("head_turn", 128, 900), ("head_nod", 128, 900), ("head_tilt", 128, 900), ("beak", 10, 2500),
+         ("wings", 20, 1100), ("body_lean", 110, 300)],
+    ),
+    "Hazel": (
+        "An owl who has heard them all before",
+        11,
+        [("head_turn", 128, 450), ("head_tilt", 128, 400), ("eyelids", 210, 2500), ("beak", 10, 2000),
+         ("chest", 128, 300)],
+    ),
+    "Mossback": (
+        "A toad, mostly asleep",
+        21,
+        [("mouth", 10, 1500), ("throat", 60, 1200), ("eyelids", 90, 1200), ("crouch", 70, 600)],
+    ),
+}  # fmt: skip
+
+
+def keys(*points: tuple[float, float]) -> Curve:
+    """Eases from each (time, offset) to the next, starting at rest."""
+
+    def at(time: float) -> float:
+        for (start, low), (end, high) in pairwise([(0.0, 0.0), *points]):
+            if start <= time < end:
+                done = (time - start) / (end - start)
+                return low + (high - low) * done**3 * (10 - 15 * done + 6 * done**2)
+        return points[-1][1]
+
+    return at
+
+
+def glances(travel: float, *poses: tuple[float, float]) -> Curve:
+    """Holds still between quick moves, as birds do. Each pose is (when it sets off, where to)."""
+    points: list[tuple[float, float]] = []
+    for time, offset in poses:
+        points += [(time, points[-1][1] if points else 0), (time + travel, offset)]
+    return keys(*points)
+
+
+def pulses(depth: float, length: float, *times: float) -> Curve:
+    """Blinks, croaks and flaps: out and back again."""
+    return lambda now: sum(
+        depth * math.sin(math.pi * (now - time) / length) ** 2 for time in times if 0 <= now - time < length
+    )
+
+
+def breathing(depth: float, period: float) -> Curve:
+    return lambda time: depth * math.sin(2 * math.pi * time / period)
+
+
+def speech(start: float, end: float, depth: float) -> Curve:
+    """Syllables of uneven length and size."""
+    dice = random.Random(f"{start} {end}")
+    syllables: list[Curve] = []
+    while start < end:
+        length = 0.16 + 0.14 * dice.random()
+        syllables.append(pulses(depth * (0.45 + 0.55 * dice.random()), length, start))
+        start += length + (0.18 if dice.random() < 0.2 else 0)
+    return together(*syllables)
+
+
+def together(*curves: Curve) -> Curve:
+    return lambda time: sum(curve(time) for curve in curves)
+
+
+ANIMATIONS: dict[str, tuple[str, float, dict[str, dict[str, Curve]]]] = {
+    "Evening chatter": ("Corvin holds forth, Hazel answers, and Mossback has the last word.", 12, {
+        "Corvin": {
+            "head_turn": glances(0.22, (0.5, 55), (2.1, 35), (3.3, 62), (7.6, -48), (8.8, 20), (11, 0)),
+            "head_nod": together(pulses(-38, 0.5, 1.1, 2.4, 3.5), pulses(24, 1.2, 9.2)),
+            "head_tilt": glances(0.2, (4.7, 52), (6.1, -34), (7.5, 0)),
+            "beak": speech(0.9, 4.1, 190),
+            "wings": pulses(85, 0.6, 2.3, 3.4),
+            "body_lean": together(breathing(5, 3), keys((1, 40), (4, 46), (5.2, -12), (9, -12), (11.5, 0))),
+        },
+        "Hazel": {
+            "head_turn": glances(0.9, (1.2, -78), (8.3, 70), (10.8, 0)),
+            "head_tilt": glances(0.7, (2.8, -45), (4.4, 18), (7, 0)),
+            "eyelids": together(pulses(-200, 0.36, 0.6, 3.9, 7.4, 7.9), pulses(-110, 1.8, 9.8)),
+            "beak": pulses(130, 0.5, 5, 5.8, 6.3),
+            "chest": together(breathing(22, 4), pulses(45, 0.5, 5, 5.8, 6.3)),
+        },
+        "Mossback": {
+            "mouth": pulses(150, 0.7, 8.1),
+            "throat": together(breathing(14, 1.5), pulses(165, 0.9, 7.3, 9)),
+            "eyelids": keys((2, -70), (6.4, -70), (7, 120), (9.8, 120), (11.8, 0)),
+            "crouch": keys((6.6, 0), (7.4, 65), (9.9, 65), (11.6, 0)),
+        },
+    }),
+    "Startle": ("A twig snaps.", 5, {
+        "Corvin": {
+            "head_turn": glances(0.24, (0.1, -70), (1.2, 60), (2, -30), (3.6, 0)),
+            "head_nod": keys((0.25, 70), (2.4, 50), (4.4, 0)),
+            "beak": pulses(230, 0.34, 0.2, 0.62, 1.3),
+            "wings": pulses(170, 0.5, 0.1, 0.6, 1.1),
+            "body_lean": keys((0.5, -70), (2.4, -55), (4.8, 0)),
+        },
+        "Hazel": {
+            "head_turn": glances(0.7, (0.3, -115), (3.6, 0)),
+            "eyelids": together(keys((0.15, 45), (3, 45), (4.4, 0)), pulses(-230, 0.34, 2.4, 2.8)),
+            "chest": together(keys((0.6, 70), (2.6, 60), (4.8, 0)), breathing(8, 1)),
+        },
+        "Mossback": {
+            "throat": breathing(26, 0.5),
+            "eyelids": keys((0.5, 0), (0.8, 160), (3.4, 160), (4.9, 0)),
+            "crouch": keys((0.6, 0), (0.9, -62), (3.2, -62), (4.7, 0)),
+        },
+    }),
+    "Lullaby": ("Hazel hums the other two to sleep.", 10, {
+        "Corvin": {
+            "head_nod": keys((2, 0), (4.5, -62), (4.9, -8), (8, -88), (9.9, -88)),
+            "head_tilt": breathing(18, 5),
+            "beak": pulses(170, 1.8, 1),
+            "body_lean": together(breathing(6, 2.5), keys((8, 42))),
+        },
+        "Hazel": {
+            "head_tilt": breathing(48, 2.5),
+            "eyelids": keys((1.5, -90), (8, -90), (9.5, -190)),
+            "beak": pulses(80, 1, 0.7, 1.9, 3.2, 4.4, 5.7, 7),
+            "chest": breathing(34, 2.5),
+        },
+        "Mossback": {"throat": breathing(30, 2.5), "eyelids": keys((4, -85)), "crouch": keys((6, -50))},
+    }),
+}  # fmt: skip
+
+
+def slug(name: str) -> str:
+    return name.lower().replace(" ", "-")
+
+
+def creature(name: str) -> Json:
+    description, channel, inputs = CAST[name]
+    return {
+        "id": f"demo-{slug(name)}",
+        "name": name,
+        "description": description,
+        "universe": 1,
+        "channel_offset": channel,
+        "inputs": [
+            {"name": joint, "slot": slot, "width": 1, "rest": rest, "max_speed": speed}
+            for slot, (joint, rest, speed) in enumerate(inputs)
+        ],
+    }
+
+
+def frame(name: str, curves: dict[str, Curve], time: float) -> str:
+    values = [rest + (curves[joint](time) if joint in curves else 0) for joint, rest, _ in CAST[name][2]]
+    return base64.b64encode(bytes(round(value) for value in values)).decode()
+
+
+def animation(title: str) -> Json:
+    note, seconds, parts = ANIMATIONS[title]
+    times = [index * FRAME_MS / 1000 for index in range(round(seconds * 1000 / FRAME_MS))]
+    return {
+        "id": f"demo-{slug(title)}",
+        "metadata": {"title": title, "note": note, "milliseconds_per_frame": FRAME_MS},
+        "tracks": [
+            {"creature_id": f"demo-{slug(name)}", "frames": [frame(name, curves, time) for time in times]}
+            for name, curves in parts.items()
+        ],
+    }
+
+
+def write(kind: str, name: str, document: Json, indent: int | None = 2) -> None:
+    path = FOLDER / kind / f"{slug(name)}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(document, indent=indent) + "\n")
+
+
+def main() -> None:
+    for name in CAST:
+        write("creatures", name, creature(name))
+    for title in ANIMATIONS:
+        write("animations", title, animation(title), indent=None)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+//! Who may use the server: the token, trusted networks, and which web pages.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::extract::{Request, State};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
+use ipnet::IpNet;
+use subtle::ConstantTimeEq;
+
+use super::error::{ApiError, Result};
+use super::server::Ends;
+use crate::model::json::excerpt;
+
+#[derive(Clone, Default)]
+pub struct Access {
+    pub token: Option<String>,
+    pub trusted_networks: Vec<IpNet>,
+    /// Names that this server goes by, each with or without a port.
+    pub allowed_hosts: Vec<String>,
+}
+
+pub async fn guard(
+    State(access): State<Arc<Access>>,
+    Extension(ends): Extension<Ends>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    access.check_origin(request.headers(), ends.server)?;
+    access.check_client(request.headers(), ends.client.ip().to_canonical(), request.uri().path())?;
+    Ok(next.run(request).await)
+}
+
+fn needs_no_token(path: &str) -> bool {
+    matches!(path, "/api/v1/health" | "/" | "/docs") || path.starts_with("/docs/")
+}
+
+impl Access {
+    /// Whether anything keeps strangers out.
+    pub fn is_guarded(&self) -> bool {
+        self.token.is_some() || !self.trusted_networks.is_empty()
+    }
+
+    fn check_client(&self, headers: &HeaderMap, client: IpAddr, path: &str) -> Result<()> {
+        if self.trusted_networks.iter().any(|network| network.contains(&client)) {
+            return Ok(());
+        }
+        let Some(token) = &self.token else {
+            let message = format!("{client} is not in the server's trusted_networks");
+            return if client.is_loopback() {
+                Ok(())
+            } else {
+                Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", message))
+            };
+        };
+        let bearer =
+            headers.get(AUTHORIZATION).and_then(|value| value.as_bytes().split_at_checked("bearer ".len()));
+        let bearer = bearer
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "))
+            .map(|(_, rest)| rest.trim_ascii());
+        let offered = [bearer, headers.get("x-acw-api-key").map(|value| value.as_bytes())];
+        if needs_no_token(path) || offered.iter().flatten().any(|offer| offer.ct_eq(token.as_bytes()).into())
+        {
+            return Ok(());
+        }
+        let message = match offered {
+            [None, None] => {
+                "this server needs its token, as `Authorization: Bearer TOKEN` or `x-acw-api-key: TOKEN`"
+            }
+            _ => "that is not this server's token",
+        };
+        Err(ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message))
+    }
+
+    fn check_origin(&self, headers: &HeaderMap, server: SocketAddr) -> Result<()> {
+        let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+        for origin in headers.get_all(ORIGIN) {
+            let origin = String::from_utf8_lossy(origin.as_bytes()).to_ascii_lowercase();
+            let is_allowed = match origin.split_once("://") {
+                Some(("http", site)) => self.is_own(site, 80, host, server),
+                Some(("https", site)) => self.is_own(site, 443, host, server),
+                // No web page has another scheme, and controllers send `ws://`.
+                _ => origin != "null",
+            };
+            if !is_allowed {
+                let message = format!(
+                    "pages from {} may not use this server; if that is its own name, add it to allowed_hosts",
+                    excerpt(&origin)
+                );
+                return Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden_origin", message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Matching `Host` is not enough: a stranger's name that is rebound to our address matches it too.
+    fn is_own(&self, site: &str, default_port: u16, host: &str, server: SocketAddr) -> bool {
+        let Ok(authority) = site.parse::<Authority>() else { return false };
+        let (name, port) = (authority.host(), authority.port_u16().unwrap_or(default_port));
+        let is_listed =
+            |entry: &str| self.allowed_hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(entry));
+        let (asks_itself, on_our_port) = (site.eq_ignore_ascii_case(host), port == server.port());
+        let our_address = server.ip().to_canonical();
+        let address = name.trim_matches(['[', ']']).parse::<IpAddr>().ok();
+        if is_listed(&format!("{name}:{port}")) {
+            true
+        } else if is_listed(name) {
+            asks_itself || on_our_port
+        } else if name == "localhost" {
+            asks_itself || (on_our_port && our_address.is_loopback())
+        } else {
+            address.is_some_and(|address| asks_itself || (on_our_port && address == our_address))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn headers(pairs: &[(&'static str, &str)]) -> HeaderMap {
+        pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect()
+    }
+
+    #[test]
+    fn only_the_servers_own_pages_pass() {
+        let access = Access {
+            allowed_hosts: vec!["Show.local".into(), "proxy.example:443".into()],
+            ..Access::default()
+        };
+        for (origin, host, passes) in [
+            ("http://127.0.0.1:8000", "127.0.0.1:8000", true),
+            ("http://localhost:8000", "127.0.0.1:8000", true),
+            ("http://[::1]:8000", "[::1]:8000", true),
+            ("http://localhost:9000", "localhost:9000", true),
+            ("http://show.local:8000", "show.local:8000", true),
+            ("https://show.local", "show.local", true),
+            ("https://proxy.example", "127.0.0.1:8000", true),
+            ("ws://controller:8000", "127.0.0.1:8000", true),
+            ("null", "127.0.0.1:8000", false),
+            ("HTTPS://elsewhere.example", "127.0.0.1:8000", false),
+            ("http://rebound.example:8000", "rebound.example:8000", false),
+            ("http://localhost:3000", "localhost:8000", false),
+            ("http://show.local", "show.local:8000", false),
+            ("http://192.0.2.9:8000", "127.0.0.1:8000", false),
+            ("http://127.0.0.1.example:8000", "127.0.0.1.example:8000", false),
+        ] {
+            let result = access
+                .check_origin(&headers(&[("origin", origin), ("host", host)]), ([127, 0, 0, 1], 8000).into());
+            assert_eq!(result.is_ok(), passes, "{origin} asking {host}");
+        }
+    }
+
+    #[test]
+    fn trusted_networks_stand_in_for_the_token_or_keep_others_out() {
+        let status = |token: Option<&str>, client: &str| {
+            let trusted_networks = vec!["192.0.2.0/24".parse().unwrap()];
+            let access = Access { token: token.map(Into::into), trusted_networks, allowed_hosts: vec![] };
+            let result = access.check_client(&headers(&[]), client.parse().unwrap(), "/api/v1/stop");
+            result.map_or_else(|refusal| refusal.http.as_u16(), |()| 200)
+        };
+        let clients = ["192.0.2.7", "127.0.0.1", "198.51.100.7"];
+        assert_eq!(clients.map(|client| status(Some("secret"), client)), [200, 401, 401]);
+        assert_eq!(clients.map(|client| status(None, client)), [200, 200, 403]);
+    }
+}

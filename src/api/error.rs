@@ -1,0 +1,90 @@
+//! Every failure becomes a Status with an `error_code`.
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use super::Status;
+use crate::model::Invalid;
+use crate::model::json::excerpt;
+use crate::show::{self, Fault};
+
+pub type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+#[derive(Debug)]
+pub struct ApiError {
+    pub http: StatusCode,
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl ApiError {
+    pub fn new(http: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
+        Self { http, code, message: message.into() }
+    }
+}
+
+impl From<show::Error> for ApiError {
+    fn from(error: show::Error) -> Self {
+        let (http, code) = match error.fault {
+            Fault::Invalid => (StatusCode::BAD_REQUEST, "invalid"),
+            Fault::NotFound => (StatusCode::NOT_FOUND, "not_found"),
+            Fault::AmbiguousName => (StatusCode::CONFLICT, "ambiguous_name"),
+            Fault::Stopped => (StatusCode::CONFLICT, "stopped"),
+            Fault::Streaming => (StatusCode::CONFLICT, "streaming"),
+            Fault::LimitReached => (StatusCode::CONFLICT, "limit_reached"),
+            Fault::Busy => (StatusCode::SERVICE_UNAVAILABLE, "busy"),
+            Fault::DatabaseUnavailable => (StatusCode::SERVICE_UNAVAILABLE, "database_unavailable"),
+            Fault::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
+        };
+        Self { http, code, message: error.message }
+    }
+}
+
+impl From<Invalid> for ApiError {
+    fn from(invalid: Invalid) -> Self {
+        show::Error::from(invalid).into()
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        if self.http == StatusCode::INTERNAL_SERVER_ERROR {
+            tracing::error!("{}", self.message);
+        }
+        let (status, error_code) = ("error".into(), Some(self.code.into()));
+        let body =
+            Status { status, code: self.http.as_u16(), message: self.message, error_code, session_id: None };
+        let mut response = (self.http, Json(body)).into_response();
+        if self.http == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}
+
+/// Rewords the refusals that the framework makes by itself, such as an unknown route or a bad path.
+pub async fn as_status(request: Request, next: Next) -> Response {
+    let (method, uri) = (request.method().clone(), request.uri().clone());
+    let response = next.run(request).await;
+    let http = response.status();
+    tracing::debug!("{method} {} {}", uri.path(), http.as_u16());
+    if !http.is_client_error()
+        || response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "application/json")
+    {
+        return response;
+    }
+    let (mut parts, body) = response.into_parts();
+    let (path, text) = (excerpt(uri.path()), axum::body::to_bytes(body, 64 * 1024).await.unwrap_or_default());
+    let (code, message) = match http {
+        StatusCode::NOT_FOUND => ("not_found", format!("there is no route {path}; /docs/ lists them")),
+        StatusCode::METHOD_NOT_ALLOWED => ("method_not_allowed", format!("{path} does not take {method}")),
+        _ => ("invalid", excerpt(&String::from_utf8_lossy(&text))),
+    };
+    parts.headers.remove(CONTENT_TYPE);
+    parts.headers.remove(CONTENT_LENGTH);
+    (parts.headers, ApiError::new(http, code, message)).into_response()
+}

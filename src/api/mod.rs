@@ -1,0 +1,54 @@
+//! HTTP and the WebSocket. Each route parses, calls the show and words the answer.
+
+mod access;
+mod body;
+mod error;
+mod metrics;
+mod routes;
+mod server;
+mod websocket;
+mod wire;
+
+use std::sync::Arc;
+
+use axum::extract::FromRef;
+use axum::routing::get;
+use axum::{Router, middleware};
+use utoipa_swagger_ui::SwaggerUi;
+
+pub use access::Access;
+pub use server::serve;
+pub use wire::{List, Status};
+
+use crate::show::Show;
+use websocket::Hub;
+
+pub const PREFIX: &str = "/api/v1";
+
+#[derive(Clone)]
+struct App {
+    show: Arc<Show>,
+    hub: Arc<Hub>,
+}
+
+impl FromRef<App> for Arc<Show> {
+    fn from_ref(app: &App) -> Self {
+        app.show.clone()
+    }
+}
+
+pub fn router(show: Arc<Show>, access: Access) -> Router {
+    let (api, _) = routes::all().split_for_parts();
+    let description = get(routes::description);
+    // A browser cannot send a token when it opens a page, and the description holds nothing of the show.
+    let docs_page = SwaggerUi::new("/docs")
+        .config(utoipa_swagger_ui::Config::from("/docs/openapi.json").validator_url("none"));
+    api.route(&format!("{PREFIX}/openapi.json"), description.clone())
+        .route("/docs/openapi.json", description)
+        .route("/metrics", get(metrics::scrape))
+        .route("/", get(async || axum::response::Redirect::temporary("/docs/")))
+        .merge(docs_page)
+        .with_state(App { hub: Hub::start(show.clone()), show })
+        .layer(middleware::from_fn_with_state(Arc::new(access), access::guard))
+        .layer(middleware::from_fn(error::as_status))
+}

@@ -1,0 +1,68 @@
+//! Each registration here yields both a route and its OpenAPI entry.
+
+mod animation;
+mod creature;
+mod playback;
+mod server;
+mod universe;
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{App, PREFIX, Status, websocket};
+use crate::show::Show;
+
+type Routes = OpenApiRouter<App>;
+type TheShow = State<Arc<Show>>;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Menagerie", description = "A show server for animatronics. Wherever an id is asked for, a unique name works too."),
+    components(schemas(Status)),
+    security((), ("bearer" = []), ("api_key" = [])),
+)]
+struct Description;
+
+pub fn all() -> Routes {
+    let routes = Routes::new()
+        .merge(server::routes())
+        .merge(creature::routes())
+        .merge(animation::routes())
+        .merge(playback::routes())
+        .merge(universe::routes())
+        .routes(routes!(websocket::open_websocket));
+    Routes::with_openapi(Description::openapi()).nest(PREFIX, routes)
+}
+
+/// Built for each request, since it is rarely asked for and would otherwise stay in memory.
+pub async fn description() -> Json<utoipa::openapi::OpenApi> {
+    let mut api = all().into_openapi();
+    let components = api.components.get_or_insert_default();
+    components.add_security_scheme("bearer", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    components.add_security_scheme(
+        "api_key",
+        SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::new("x-acw-api-key"))),
+    );
+
+    let status = Content::new(Some(Ref::from_schema_name("Status")));
+    let failure = ResponseBuilder::new()
+        .description("A Status with an `error_code`")
+        .content("application/json", status)
+        .build();
+    for path in api.paths.paths.values_mut() {
+        for operation in [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete]
+            .into_iter()
+            .flatten()
+        {
+            operation.responses.responses.insert("default".into(), failure.clone().into());
+        }
+    }
+    Json(api)
+}

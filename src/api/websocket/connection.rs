@@ -1,0 +1,144 @@
+//! One WebSocket. Reading and writing run apart, so a client that stops reading can still puppeteer.
+
+use std::time::{Duration, Instant};
+
+use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
+use futures_util::stream::{SplitSink, SplitStream};
+use futures_util::{SinkExt, StreamExt};
+use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::mpsc;
+use tokio::time::{MissedTickBehavior, interval, timeout};
+
+use super::hub::Seat;
+use super::messages::{Incoming, Lights, Outgoing};
+use super::notices::{Cause, NoticeLimiter};
+use crate::api::App;
+use crate::model::json::excerpt;
+use crate::model::{SLOTS, decode_frame};
+use crate::show::{self, Console};
+
+const PING: Duration = Duration::from_secs(30);
+
+/// A client that has sent nothing, not even a pong, for this long is gone.
+const SILENCE: Duration = Duration::from_secs(90);
+
+const TIDYING: Duration = Duration::from_secs(5);
+
+/// Notices that wait for a slow client. More are dropped.
+const OWN_BACKLOG: usize = 32;
+
+pub async fn run(socket: WebSocket, app: App, mut seat: Seat) {
+    let (mut sink, stream) = socket.split();
+    let (console, refusals) = app.show.connect();
+    let (own, own_messages) = mpsc::channel(OWN_BACKLOG);
+    let reader = Reader { console, own, limiter: NoticeLimiter::default() };
+    // Creature Console counts itself connected only once it has had a message.
+    let greeting = Outgoing::StatusLights(Lights::of(&app.show));
+    let farewell = tokio::select! {
+        farewell = reader.run(stream, refusals) => farewell,
+        _ = write(&mut sink, greeting, &mut seat, own_messages) => None,
+    };
+    let close = async {
+        if farewell.is_some() {
+            sink.send(Message::Close(farewell)).await?;
+        }
+        sink.close().await
+    };
+    let _ = timeout(Duration::from_secs(1), close).await;
+}
+
+async fn write(
+    sink: &mut SplitSink<WebSocket, Message>,
+    greeting: Outgoing,
+    seat: &mut Seat,
+    mut own: mpsc::Receiver<Outgoing>,
+) -> Result<(), axum::Error> {
+    let mut pings = interval(PING);
+    pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    pings.reset();
+    sink.send(Message::Text(greeting.encode())).await?;
+    loop {
+        let message = tokio::select! {
+            Some(message) = own.recv() => Message::Text(message.encode()),
+            _ = pings.tick() => Message::Ping(bytes::Bytes::new()),
+            shared = seat.messages.recv() => match shared {
+                Ok(text) => Message::Text(text),
+                Err(RecvError::Lagged(_)) => continue,
+                Err(RecvError::Closed) => return Ok(()),
+            },
+        };
+        sink.send(message).await?;
+    }
+}
+
+struct Reader {
+    console: Console,
+    own: mpsc::Sender<Outgoing>,
+    limiter: NoticeLimiter,
+}
+
+impl Reader {
+    /// Gives the reason for closing, if it is ours.
+    async fn run(
+        mut self,
+        mut stream: SplitStream<WebSocket>,
+        mut refusals: mpsc::Receiver<show::Error>,
+    ) -> Option<CloseFrame> {
+        let (mut heard_at, mut tidying) = (Instant::now(), interval(TIDYING));
+        tidying.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                message = stream.next() => {
+                    heard_at = Instant::now();
+                    match message? {
+                        Ok(Message::Text(text)) => self.hear(&text),
+                        Ok(Message::Binary(_)) => self.complain(Cause::Message, "binary frames are ignored; send JSON as text"),
+                        Ok(Message::Close(_)) => return None,
+                        Ok(Message::Ping(_) | Message::Pong(_)) => {}
+                        Err(error) => return Some(farewell(close_code::POLICY, &error.to_string())),
+                    }
+                    // Messages that are already buffered never yield, so a flood would keep this worker.
+                    tokio::task::coop::consume_budget().await;
+                }
+                Some(refusal) = refusals.recv() => self.complain(Cause::Refusal, &refusal.message),
+                _ = tidying.tick() => {
+                    self.console.tidy();
+                    if heard_at.elapsed() > SILENCE {
+                        return Some(farewell(close_code::AWAY, "no answer to pings"));
+                    }
+                }
+            }
+        }
+    }
+
+    fn hear(&mut self, text: &str) {
+        match Incoming::parse(text) {
+            Ok(Incoming::StreamFrame(message)) => match decode_frame(&message.data, &mut [0; SLOTS]) {
+                Ok(frame) => {
+                    if let Err(error) = self.console.stream(&message.creature_id, message.universe, frame) {
+                        self.complain(Cause::Target, &format!("stream-frame: {error}"));
+                    }
+                }
+                Err(cause) => self.complain(Cause::Data, &format!("stream-frame: data: {cause}")),
+            },
+            Ok(Incoming::Notice(notice)) => {
+                let message = excerpt(&notice.message);
+                if self.limiter.allows(Instant::now(), Cause::Message, &message) {
+                    tracing::info!("a client says {message:?}");
+                }
+            }
+            Err(invalid) => self.complain(Cause::Message, &invalid.to_string()),
+        }
+    }
+
+    fn complain(&mut self, cause: Cause, message: &str) {
+        if self.limiter.allows(Instant::now(), cause, message) {
+            let _ = self.own.try_send(Outgoing::notice(message));
+        }
+    }
+}
+
+fn farewell(code: u16, reason: &str) -> CloseFrame {
+    const MOST_BYTES: usize = 123;
+    CloseFrame { code, reason: reason[..reason.floor_char_boundary(MOST_BYTES)].into() }
+}

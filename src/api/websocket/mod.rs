@@ -1,0 +1,35 @@
+//! `/websocket`: live frames in, news out.
+
+mod connection;
+mod hub;
+mod messages;
+mod notices;
+
+use axum::extract::{State, WebSocketUpgrade};
+use axum::response::Response;
+
+pub use hub::Hub;
+
+use super::App;
+use super::error::Result;
+use crate::model::limits;
+
+/// A frame is some 130 bytes. The library's default would be 128 KiB for every connection.
+const READ_BUFFER_BYTES: usize = 4096;
+
+/// Open the WebSocket
+///
+/// Text frames of `{"command": NAME, "payload": {...}}`. Send `stream-frame` with
+/// `{creature_id, universe, data}` every 20 ms to puppeteer a creature.
+#[utoipa::path(get, path = "/websocket", tag = "live", responses((status = 101, description = "Upgraded")))]
+pub async fn open_websocket(State(app): State<App>, upgrade: WebSocketUpgrade) -> Result<Response> {
+    let seat = app.hub.admit()?;
+    Ok(upgrade
+        // Creature Console's Linux client sends them.
+        .accept_unmasked_frames(true)
+        .read_buffer_size(READ_BUFFER_BYTES)
+        .write_buffer_size(0)
+        .max_frame_size(limits::DOCUMENT_BYTES)
+        .max_message_size(limits::DOCUMENT_BYTES)
+        .on_upgrade(move |socket| connection::run(socket, app, seat)))
+}

@@ -1,0 +1,57 @@
+//! The shapes that every route shares with Creature Server.
+
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::error::Result;
+use crate::show::{Fault, off_thread};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct List<T> {
+    pub count: usize,
+    pub items: Vec<T>,
+}
+
+impl<T> FromIterator<T> for List<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let items = Vec::from_iter(items);
+        Self { count: items.len(), items }
+    }
+}
+
+/// The answer to a command, and every error.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Status {
+    /// `ok` or `error`.
+    pub status: String,
+    /// The HTTP status code.
+    pub code: u16,
+    pub message: String,
+    /// A stable name for the kind of error, in snake case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_code: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<Uuid>,
+}
+
+impl Status {
+    pub(super) fn ok(message: impl Into<String>) -> Self {
+        Self { status: "ok".into(), code: 200, message: message.into(), error_code: None, session_id: None }
+    }
+}
+
+/// Answers with JSON that may take long to write.
+pub(super) async fn large_json(value: impl Serialize + Send + 'static) -> Result<Response> {
+    let json = off_thread(move || serde_json::to_vec(&value))
+        .await?
+        .map_err(|cause| Fault::Internal.because(cause))?;
+    Ok(([(CONTENT_TYPE, "application/json")], json).into_response())
+}
+
+/// In UTC and whole seconds, the only form that every Creature Console decodes.
+pub(super) fn date_now() -> String {
+    format!("{:.0}", jiff::Timestamp::now())
+}

@@ -1,0 +1,133 @@
+//! `menagerie check`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::files::{self, Findings, Found};
+use super::say;
+use super::settings::Settings;
+use crate::formats::show_file::Entry;
+use crate::model::{Animation, Creature, Document, Figure, Id, Kind, Neighbours, limits};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show files, folders of them, or a .toml file of settings
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// A TOML file of settings
+    #[arg(long, value_name = "FILE", env = "MENAGERIE_CONFIG")]
+    config: Option<PathBuf>,
+    /// Print JSON, for scripts
+    #[arg(long)]
+    json: bool,
+}
+
+/// What is needed to check the documents against each other.
+#[derive(Default)]
+struct Checker {
+    findings: Findings,
+    figures: Vec<Figure>,
+    /// The file that each id was first seen in.
+    ids: BTreeMap<(Kind, Id), String>,
+    /// Who refers to which kind of document, and by what id or name.
+    references: BTreeSet<(String, Kind, String)>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut checker = Checker::default();
+    let (mut settings_files, show_paths): (Vec<_>, Vec<_>) =
+        args.paths.iter().cloned().partition(|path| files::has_extension(path, "toml"));
+    settings_files.extend(args.config.clone());
+    let mut sources: Vec<_> = settings_files.iter().map(|path| Some(path.as_path())).collect();
+    if sources.is_empty() && show_paths.is_empty() {
+        sources.push(None);
+    }
+    for file in sources {
+        if checker.check_settings(file) && !args.json {
+            say(file.map_or("ok: settings, from defaults and variables".into(), |path| {
+                format!("ok: settings ({})", path.display())
+            }))?;
+        }
+    }
+    for path in files::find(&show_paths)? {
+        checker.check_file(&path);
+    }
+    checker.check_together();
+    checker.findings.report("ok:", args.json)
+}
+
+impl Checker {
+    fn check_settings(&mut self, file: Option<&Path>) -> bool {
+        let loaded = Settings::load(file, toml::Table::new());
+        match &loaded {
+            Ok(settings) => self.findings.warnings.extend(settings.warnings.clone()),
+            Err(cause) => self.findings.errors.push(format!("{cause:#}")),
+        }
+        loaded.is_ok()
+    }
+
+    fn check_file(&mut self, path: &Path) {
+        let entries = files::read(path)
+            .inspect_err(|cause| self.findings.fail(path, (0, 1), cause))
+            .unwrap_or_default();
+        for (index, entry) in entries.iter().enumerate() {
+            if let Err(cause) = self.check_entry(path, entry) {
+                self.findings.fail(path, (index, entries.len()), &cause);
+            }
+        }
+    }
+
+    fn check_entry(&mut self, path: &Path, entry: &Entry) -> Result<()> {
+        match entry.kind {
+            Kind::Creature => {
+                let creature: Creature = self.read(path, entry)?;
+                self.figures.push(creature.figure());
+            }
+            Kind::Animation => {
+                let animation: Animation = self.read(path, entry)?;
+                for track in animation.tracks.iter().filter(|track| !track.creature_id.is_empty()) {
+                    self.references.insert((
+                        animation.metadata.title.clone(),
+                        Kind::Creature,
+                        track.creature_id.clone(),
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read<D: Document>(&mut self, path: &Path, entry: &Entry) -> Result<D> {
+        let (body, file, limit) = (entry.body(), path.display().to_string(), D::KIND.most_bytes());
+        ensure!(
+            body.len() <= limit,
+            "it is larger than {} MiB, the limit for one {}",
+            limit / limits::MIB,
+            D::KIND
+        );
+        let document = D::read(body.as_bytes())?;
+        if let Some(earlier) = self.ids.insert((D::KIND, document.id().clone()), file.clone()) {
+            self.findings.warnings.push(format!("{file} has the same id as {earlier}, and would replace it"));
+        }
+        let (id, name) = (document.id().to_string(), document.name().to_owned());
+        self.findings.documents.push(Found { kind: D::KIND.noun(), id, name, file });
+        Ok(document)
+    }
+
+    /// These are warnings, since the server may hold what the files lack.
+    fn check_together(&mut self) {
+        let Findings { documents, warnings, .. } = &mut self.findings;
+        warnings.extend(Neighbours::new(&self.figures).all_overlaps());
+        let keys_of =
+            |found: &Found| [(found.kind, Id::key_of(&found.id)), (found.kind, Id::key_of(&found.name))];
+        let known: BTreeSet<_> = documents.iter().flat_map(keys_of).collect();
+        for (referrer, kind, reference) in &self.references {
+            if !known.contains(&(kind.noun(), Id::key_of(reference))) {
+                warnings
+                    .push(format!("{referrer} needs the {kind} {reference:?}, which is not in these files"));
+            }
+        }
+    }
+}

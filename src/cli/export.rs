@@ -1,0 +1,96 @@
+//! `menagerie export`.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use indicatif::ProgressIterator;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::client::{Client, Remote, segment};
+use super::files::{self, Findings, Found};
+use crate::model::{Animation, Creature, Document, Kind};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder to write to. It is made if need be
+    dir: PathBuf,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+struct Exporter<'a> {
+    client: Client,
+    folder: &'a Path,
+    written: BTreeSet<PathBuf>,
+    findings: Findings,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut exporter = Exporter {
+        client: args.remote.client(),
+        folder: &args.dir,
+        written: BTreeSet::new(),
+        findings: Findings::default(),
+    };
+    for kind in Kind::ALL {
+        match kind {
+            Kind::Creature => exporter.export::<Creature>("/export")?,
+            Kind::Animation => exporter.export::<Animation>("")?,
+        }
+    }
+    for stale in
+        files::find(std::slice::from_ref(&args.dir))?.iter().filter(|file| !exporter.written.contains(*file))
+    {
+        exporter
+            .findings
+            .warnings
+            .push(format!("{} is not part of this show, but `import` would read it", stale.display()));
+    }
+    exporter.findings.report("exported", args.remote.json)
+}
+
+impl Exporter<'_> {
+    fn export<D: Document + DeserializeOwned>(&mut self, route_suffix: &str) -> Result<()> {
+        let listed: Vec<Value> = self.client.list(&format!("/{}", D::KIND))?;
+        let folder = self.folder.join(format!("{}s", D::KIND));
+        fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        for item in listed.iter().progress() {
+            let id = item["id"].as_str().or(item["animation_id"].as_str()).unwrap_or_default();
+            let document: D = self.client.get(&format!("/{}/{}{route_suffix}", D::KIND, segment(id)))?;
+            let path = self.unused_path(&folder, document.name());
+            write(&path, &document).with_context(|| format!("cannot write {}", path.display()))?;
+            let (name, file) = (document.name().to_owned(), path.display().to_string());
+            self.findings.documents.push(Found { kind: D::KIND.noun(), id: id.into(), name, file });
+        }
+        Ok(())
+    }
+
+    /// Letters and digits only, so that no name can leave the folder or upset a file system.
+    fn unused_path(&mut self, folder: &Path, name: &str) -> PathBuf {
+        let name = name.to_lowercase();
+        let words: Vec<_> =
+            name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let stem: String =
+            if words.is_empty() { "unnamed".into() } else { words.join("-").chars().take(50).collect() };
+        let (mut path, mut copies) = (folder.join(format!("{stem}.json")), 1);
+        while !self.written.insert(path.clone()) {
+            copies += 1;
+            path = folder.join(format!("{stem}-{copies}.json"));
+        }
+        path
+    }
+}
+
+/// An export that fails halfway must not spoil the one before it.
+fn write(path: &Path, document: &impl Document) -> Result<()> {
+    let draft = path.with_extension("part");
+    let mut file = BufWriter::new(File::create(&draft)?);
+    serde_json::to_writer_pretty(&mut file, document)?;
+    writeln!(file)?;
+    file.flush()?;
+    Ok(fs::rename(draft, path)?)
+}

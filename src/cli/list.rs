@@ -1,0 +1,114 @@
+//! `menagerie list`.
+
+use anyhow::Result;
+use clap::ValueEnum;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::client::Remote;
+use super::table::table;
+use super::{say, say_json};
+use crate::api::List;
+use crate::model::{Creature, Metadata};
+use crate::show::{PlaybackReport, UniverseSummary};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to list [default: everything]
+    what: Option<What>,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum What {
+    #[value(alias = "creature")]
+    Creatures,
+    #[value(alias = "animation")]
+    Animations,
+    #[value(alias = "playback")]
+    Playbacks,
+    #[value(alias = "universe")]
+    Universes,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let client = args.remote.client();
+    let (mut answers, mut sections) = (Map::new(), Vec::new());
+    for what in args.what.as_ref().map_or(What::value_variants(), std::slice::from_ref) {
+        let list: List<Value> = client.get(&format!("/{}", what.noun()))?;
+        sections.push(if list.count == 0 {
+            format!("No {}s.", what.noun())
+        } else {
+            what.describe(&list.items)?
+        });
+        answers.insert(format!("{}s", what.noun()), serde_json::to_value(list)?);
+    }
+    match (args.remote.json, args.what) {
+        (true, Some(_)) => answers.values().try_for_each(say_json),
+        (true, None) => say_json(&answers),
+        (false, _) => Ok(say(sections.join("\n\n"))?),
+    }
+}
+
+impl What {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Creatures => "creature",
+            Self::Animations => "animation",
+            Self::Playbacks => "playback",
+            Self::Universes => "universe",
+        }
+    }
+
+    fn describe(self, items: &[Value]) -> Result<String> {
+        Ok(match self {
+            Self::Creatures => {
+                table(["creature", "home", "channels", "inputs", "id"], rows(items, creature_row)?)
+            }
+            Self::Animations => table(["animation", "length", "id"], rows(items, animation_row)?),
+            Self::Playbacks => {
+                table(["playing", "universe", "position", "state", "session"], rows(items, playback_row)?)
+            }
+            Self::Universes => {
+                let numbers = rows(items, |live: UniverseSummary| live.universe.to_string())?;
+                format!("Live universes: {}", numbers.join(", "))
+            }
+        })
+    }
+}
+
+fn rows<T: DeserializeOwned, R>(items: &[Value], row: impl Fn(T) -> R) -> Result<Vec<R>> {
+    items.iter().map(|item| Ok(row(T::deserialize(item)?))).collect()
+}
+
+fn seconds(milliseconds: u64) -> String {
+    format!("{:.1} s", milliseconds as f64 / 1000.0)
+}
+
+fn creature_row(creature: Creature) -> [String; 5] {
+    let home = creature.universe.get().map_or("none".into(), |universe| universe.to_string());
+    let (footprint, inputs) = (creature.footprint(), creature.inputs.len().to_string());
+    let channels = format!(
+        "{}-{}",
+        footprint.first,
+        creature.declared_slots().map_or(String::new(), |_| footprint.last.to_string())
+    );
+    [creature.name, home, channels, inputs, creature.id.to_string()]
+}
+
+fn animation_row(metadata: Metadata) -> [String; 3] {
+    let length = seconds(metadata.duration_ms());
+    [metadata.title, length, metadata.animation_id]
+}
+
+fn playback_row(playback: PlaybackReport) -> [String; 5] {
+    let universes: Vec<_> = playback.universes.iter().map(ToString::to_string).collect();
+    let position = format!("{} of {}", seconds(playback.position_ms), seconds(playback.duration_ms));
+    let state = match (playback.paused, playback.looping) {
+        (true, _) => "paused",
+        (false, true) => "looping",
+        (false, false) => "playing",
+    };
+    [playback.title, universes.join(","), position, state.into(), playback.session_id.to_string()]
+}

@@ -1,0 +1,87 @@
+//! The command line: one file for each subcommand, and what they share.
+
+mod check;
+mod client;
+mod export;
+mod files;
+mod import;
+mod list;
+mod logging;
+mod monitor;
+mod play;
+mod serve;
+mod settings;
+mod status;
+mod stop;
+mod table;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use client::Remote;
+
+/// A show server for animatronics. Try `menagerie serve --demo`.
+#[derive(Parser)]
+#[command(name = "menagerie", version)]
+enum Command {
+    /// Run the show server
+    Serve(serve::Args),
+    /// List a server's creatures, animations, playbacks and universes
+    List(list::Args),
+    /// Store JSON files, or folders of them, on a server
+    Import(import::Args),
+    /// Save a server's whole show in a folder, as JSON that `import` restores
+    Export(export::Args),
+    /// Play an animation
+    Play(play::Args),
+    /// Latch the stop: end every playback and freeze every figure until `reset`
+    Stop(Remote),
+    /// Reset the stop
+    Reset(Remote),
+    /// Show how a server is doing
+    Status(Remote),
+    /// Check settings and show files, without a server
+    Check(check::Args),
+    /// Watch the sACN that is on the wire, with a bar for each joint
+    Monitor(monitor::Args),
+}
+
+pub fn run() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Serve(args) => serve::run(args),
+        Command::List(args) => list::run(&args),
+        Command::Import(args) => import::run(&args),
+        Command::Export(args) => export::run(&args),
+        Command::Play(args) => play::run(args),
+        Command::Stop(remote) => stop::stop(&remote),
+        Command::Reset(remote) => stop::reset(&remote),
+        Command::Status(remote) => status::run(&remote),
+        Command::Check(args) => check::run(&args),
+        Command::Monitor(args) => monitor::run(&args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Prints a line. Unlike `println!`, it takes a closed pipe calmly.
+fn say(text: impl std::fmt::Display) -> std::io::Result<()> {
+    writeln!(std::io::stdout(), "{text}")
+        .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+fn say_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    Ok(say(serde_json::to_string_pretty(value)?)?)
+}
+
+/// "1 creature", "2 creatures".
+fn counted(count: impl TryInto<u64>, noun: impl std::fmt::Display) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

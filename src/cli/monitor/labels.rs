@@ -1,0 +1,61 @@
+//! Which figure and joint each slot belongs to, as the server has it.
+
+use anyhow::Result;
+
+use crate::cli::client::{Client, Refused, segment};
+use crate::model::{Creature, Joint, Universe};
+use crate::show::{HolderKind, UniverseReport};
+
+/// Far more than fit on a screen, and each is a request.
+const MOST_FIGURES: usize = 128;
+
+#[derive(Default)]
+pub struct Labels {
+    pub figures: Vec<LabelledFigure>,
+    /// Why there are none.
+    pub problem: Option<String>,
+}
+
+pub struct LabelledFigure {
+    pub name: String,
+    pub holder: HolderKind,
+    /// Each joint's `slot` counts from the universe's start.
+    pub joints: Vec<(String, Joint)>,
+}
+
+impl Labels {
+    pub fn fetch(client: &Client, universe: Universe) -> Self {
+        match figures_on(client, universe) {
+            Ok(figures) => Self { figures, problem: None },
+            Err(error) if error.downcast_ref().is_some_and(|Refused(status)| status.code == 404) => {
+                Self::default()
+            }
+            Err(error) => Self { figures: Vec::new(), problem: Some(format!("No labels: {error}")) },
+        }
+    }
+}
+
+fn figures_on(client: &Client, universe: Universe) -> Result<Vec<LabelledFigure>> {
+    let report: UniverseReport = client.get(&format!("/universe/{universe}"))?;
+    let mut figures = Vec::new();
+    for figure in report.figures.into_iter().take(MOST_FIGURES) {
+        let creature: Creature = client.get(&format!("/creature/{}/export", segment(figure.id.as_str())))?;
+        let (first, last) = (figure.slots.first.index() as u16, figure.slots.last.index() as u16);
+        let mut joints: Vec<_> = creature
+            .inputs
+            .iter()
+            .map(|input| {
+                (
+                    input.name.clone(),
+                    Joint { wide: input.is_wide(), ..Joint::plain(first.saturating_add(input.slot)) },
+                )
+            })
+            .collect();
+        if joints.is_empty() {
+            joints.extend((first..=last).map(|slot| (format!("byte {}", slot - first), Joint::plain(slot))));
+        }
+        joints.sort_by_key(|(_, joint)| joint.slot);
+        figures.push(LabelledFigure { name: figure.name, holder: figure.holder, joints });
+    }
+    Ok(figures)
+}

@@ -1,0 +1,153 @@
+//! `menagerie serve`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use tokio::net::{TcpListener, TcpSocket};
+
+use super::settings::Settings;
+use super::{logging, say, status};
+use crate::show::Show;
+use crate::{api, os};
+
+/// Requests are light, and long work goes to other threads. More workers would only cost memory.
+const MOST_WORKERS: usize = 4;
+
+/// Each flag is also a key of the settings file, and a MENAGERIE_* variable. A flag wins.
+#[derive(clap::Args, Serialize)]
+pub struct Args {
+    /// A TOML file of settings
+    #[arg(long, value_name = "FILE", env = "MENAGERIE_CONFIG")]
+    #[serde(skip)]
+    config: Option<PathBuf>,
+    /// The address for HTTP and the WebSocket [default: 127.0.0.1:8000]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// Where to keep the library, the stop and the poses [default: in the user's data folder]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<String>,
+    /// postgres://USER:PASSWORD@HOST/NAME [default: SQLite in the data folder]
+    #[arg(long, value_name = "URL")]
+    database_url: Option<String>,
+    /// The network interface to send sACN on [default: loopback, which moves nothing]
+    #[arg(long, value_name = "NAME")]
+    sacn_interface: Option<String>,
+    /// A secret that clients must send
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    token: Option<String>,
+    /// Add a small show to the library, and play it
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    demo: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let settings = Settings::load(args.config.as_deref(), toml::Table::try_from(&args)?)?;
+    os::return_large_blocks();
+    os::allow_many_files();
+    let _log = logging::start(settings.log_level);
+    settings.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
+    let outcome = runtime.block_on(serve(settings));
+    runtime.shutdown_timeout(Duration::from_secs(1));
+    outcome
+}
+
+async fn serve(settings: Settings) -> Result<()> {
+    let Settings { listen, demo, access, show: config, .. } = settings;
+    // First, so that a second server fails before it has sent anything.
+    let listener = bind(listen)
+        .with_context(|| format!("cannot listen on {listen}; choose another address with --listen"))?;
+    let asked_to_quit = quit_signal()?;
+    let data_dir = config.data_dir.clone();
+    let (show, mut frame_thread) = Show::open(config).await?;
+
+    let address = listener.local_addr()?;
+    let demo = if demo { Some(show.start_demo().await) } else { None };
+    let mut lines = vec![format!("Menagerie {} is listening on http://{address}", env!("CARGO_PKG_VERSION"))];
+    let status = show.status().await;
+    lines.push(format!("Data folder: {}", data_dir.display()));
+    lines.extend(status::essentials(&status));
+    lines.extend(match demo {
+        Some(Ok(())) => Some(demo_tips(address, access.token.is_some())),
+        Some(Err(error)) => Some(format!("The demo is not playing: {error}")),
+        None => (status.creatures == 0)
+            .then(|| "Add creatures with `menagerie import FILE`, or try `serve --demo`.".into()),
+    });
+    // A show that has started must not end over its own greeting.
+    let _ = say(lines.join("\n"));
+
+    tokio::select! {
+        never = api::serve(listener, api::router(show.clone(), access)) => match never {},
+        _ = &mut frame_thread => bail!("the frame thread has died"),
+        () = asked_to_quit => tracing::info!("shutting down"),
+    }
+    let closed = show.close().await;
+    frame_thread.await?;
+    Ok(closed?)
+}
+
+/// With room for every console to reconnect at once.
+fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(2048)
+}
+
+fn demo_tips(address: SocketAddr, has_token: bool) -> String {
+    let host = if address.ip().is_unspecified() {
+        SocketAddr::from(([127, 0, 0, 1], address.port()))
+    } else {
+        address
+    };
+    let mut flags =
+        if host.to_string() == "127.0.0.1:8000" { String::new() } else { format!(" --server http://{host}") };
+    if has_token {
+        flags += " --token TOKEN";
+    }
+    let program = if std::env::var_os("CARGO_MANIFEST_DIR").is_some() {
+        "cargo run -q --release --"
+    } else {
+        "menagerie"
+    };
+    let tips = [
+        ("monitor", "watch the joints move"),
+        ("list", "see what is in the show"),
+        ("play startle", "play a scene over the loop"),
+        ("stop", "freeze everything, until `reset`"),
+    ];
+    let tips = tips.map(|(command, effect)| {
+        format!("  {program} {:width$}  # {effect}", command.to_owned() + &flags, width = 12 + flags.len())
+    });
+    format!(
+        "\nThe demo is playing on universe 1. In another terminal, try:\n{}\nThe API is described at http://{host}/docs/",
+        tips.join("\n")
+    )
+}
+
+/// Listens from now on, so that a signal during start-up still ends in a clean shutdown.
+#[cfg(unix)]
+fn quit_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn quit_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}

@@ -1,0 +1,53 @@
+//! `menagerie status`.
+
+use anyhow::Result;
+
+use super::client::Remote;
+use super::{counted, say, say_json};
+use crate::show::Status;
+
+pub fn run(remote: &Remote) -> Result<()> {
+    let answer: serde_json::Value = remote.client().get("/status")?;
+    if remote.json {
+        return say_json(&answer);
+    }
+    let status: Status = serde_json::from_value(answer)?;
+    let priority = if status.real_time { "real-time" } else { "ordinary" };
+    let mut lines = vec![format!("Menagerie {}", status.version)];
+    lines.extend(essentials(&status));
+    lines.push(format!("Ticks: {} at {priority} priority, {} missed", status.ticks, status.missed_ticks));
+    let live = [(status.universes, "universe"), (status.playbacks, "playback"), (status.streams, "stream")];
+    let live = live.map(|(count, noun)| counted(count, noun)).join(", ");
+    lines.push(format!("Live: {live}, {}", counted(status.consoles, "console")));
+    Ok(say(lines.join("\n"))?)
+}
+
+/// What start-up and `status` both say.
+pub fn essentials(status: &Status) -> Vec<String> {
+    let (sacn, database) = (&status.sacn, &status.database);
+    let (creatures, animations) =
+        (counted(status.creatures, "creature"), counted(status.animations, "animation"));
+    let mut lines = vec![format!("Library: {creatures} and {animations}, in {}", database.location)];
+    let (interface, rate) = (&sacn.interface, sacn.rate);
+    lines.push(if sacn.loopback {
+        format!(
+            "sACN: multicast at {rate} Hz on loopback ({interface}), which stays on this machine. \
+             To reach real figures, start with --sacn-interface NAME."
+        )
+    } else {
+        format!(
+            "sACN: multicast at {rate} Hz on interface {interface}. --sacn-interface NAME chooses another."
+        )
+    });
+    if !sacn.unicast.is_empty() {
+        lines.push(format!("sACN: also unicast to {}", sacn.unicast.join(", ")));
+    }
+    let database_problem =
+        database.problem.as_ref().map(|problem| format!("the database is unavailable: {problem}"));
+    let problems = sacn.problems.iter().chain(&database_problem).chain(&status.warnings);
+    lines.extend(problems.map(|problem| format!("Warning: {problem}")));
+    if status.stopped {
+        lines.push("STOPPED: nothing moves until `menagerie reset`.".into());
+    }
+    lines
+}

@@ -1,0 +1,90 @@
+//! Everything of one kind, found by its id or by a name that only one has.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{Fault, Result};
+use crate::model::json::excerpt;
+use crate::model::{Id, Named};
+
+pub struct Catalog<T> {
+    by_id: BTreeMap<String, Arc<T>>,
+    /// Pairs of a name or alias and an id, both as keys.
+    names: BTreeSet<(String, String)>,
+}
+
+impl<T> Default for Catalog<T> {
+    fn default() -> Self {
+        Self { by_id: BTreeMap::new(), names: BTreeSet::new() }
+    }
+}
+
+impl<T: Named> Catalog<T> {
+    pub fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<T>> {
+        self.by_id.values()
+    }
+
+    pub fn by_name(&self) -> Vec<Arc<T>> {
+        let mut all: Vec<_> = self.iter().cloned().collect();
+        all.sort_by_cached_key(|item| Id::key_of(item.name()));
+        all
+    }
+
+    pub fn get(&self, id: &Id) -> Option<&Arc<T>> {
+        self.by_id.get(id.key())
+    }
+
+    pub fn find(&self, reference: &str) -> Result<&Arc<T>> {
+        const MOST_LISTED: usize = 8;
+
+        let key = Id::key_of(reference);
+        if let Some(found) = self.by_id.get(&key) {
+            return Ok(found);
+        }
+        let named = self.names.range((key.clone(), String::new())..).take_while(|(name, _)| *name == key);
+        let found: Vec<_> = named.filter_map(|(_, id)| self.by_id.get(id)).take(MOST_LISTED).collect();
+        let (kind, reference) = (T::KIND, excerpt(reference));
+        match found[..] {
+            [only] => Ok(only),
+            [] => Err(Fault::NotFound.because(format!("no {kind} has the id or name {reference:?}"))),
+            _ => {
+                let ids = found.iter().map(|item| item.id().as_str()).collect::<Vec<_>>().join(", ");
+                Err(Fault::AmbiguousName
+                    .because(format!("more than one {kind} is named {reference:?}; use an id: {ids}")))
+            }
+        }
+    }
+
+    /// Whether something with this id may be stored.
+    pub fn check_room(&self, id: &Id) -> Result<()> {
+        let (kind, limit) = (T::KIND, T::KIND.limit());
+        if self.len() < limit || self.get(id).is_some() {
+            return Ok(());
+        }
+        Err(Fault::LimitReached
+            .because(format!("the library holds {limit} {kind}s, which is the limit; delete one")))
+    }
+
+    pub fn insert(&mut self, item: impl Into<Arc<T>>) {
+        let item = item.into();
+        self.remove(item.id());
+        self.names.extend(Self::names_of(&item));
+        self.by_id.insert(item.id().key().into(), item);
+    }
+
+    pub fn remove(&mut self, id: &Id) {
+        if let Some(old) = self.by_id.remove(id.key()) {
+            for name in Self::names_of(&old) {
+                self.names.remove(&name);
+            }
+        }
+    }
+
+    fn names_of(item: &T) -> impl Iterator<Item = (String, String)> {
+        item.alias().into_iter().chain([item.name()]).map(|name| (Id::key_of(name), item.id().key().into()))
+    }
+}

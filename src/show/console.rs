@@ -1,0 +1,103 @@
+//! One connection's live streams.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+
+use super::playback::universe_for;
+use super::{Error, Result, Show};
+use crate::engine::{ConsoleId, Refusal};
+use crate::model::{FigureId, Universe, limits};
+use crate::runtime::Feed;
+
+/// Well after the engine has let go of a silent stream, its feed is closed too.
+const STALE: Duration = Duration::from_secs(5);
+
+/// Refusals that wait for a slow connection. More are dropped.
+const REFUSALS: usize = 16;
+
+/// Every open console, so that a refusal reaches the one that it is for.
+pub struct Consoles {
+    open: Mutex<BTreeMap<ConsoleId, mpsc::Sender<Error>>>,
+    opened: AtomicU64,
+    feed_room: Arc<Semaphore>,
+}
+
+impl Default for Consoles {
+    fn default() -> Self {
+        Self {
+            open: Mutex::default(),
+            opened: 0.into(),
+            feed_room: Arc::new(Semaphore::new(limits::STREAMS)),
+        }
+    }
+}
+
+impl Consoles {
+    pub fn count(&self) -> usize {
+        self.open.lock().len()
+    }
+
+    pub fn tell(&self, console: ConsoleId, error: Error) {
+        if let Some(refusals) = self.open.lock().get(&console) {
+            let _ = refusals.try_send(error);
+        }
+    }
+}
+
+/// Dropping it lets go of everything that it streams.
+pub struct Console {
+    id: ConsoleId,
+    show: Arc<Show>,
+    feeds: BTreeMap<(FigureId, Universe), OpenFeed>,
+}
+
+struct OpenFeed {
+    feed: Feed,
+    used_at: Instant,
+    _room: OwnedSemaphorePermit,
+}
+
+impl Show {
+    /// The receiver gets the refusals that only a tick can decide, such as another console holding a creature.
+    pub fn connect(self: &Arc<Self>) -> (Console, mpsc::Receiver<Error>) {
+        let id = ConsoleId(self.consoles.opened.fetch_add(1, Ordering::Relaxed));
+        let (sender, refusals) = mpsc::channel(REFUSALS);
+        self.consoles.open.lock().insert(id, sender);
+        (Console { id, show: self.clone(), feeds: BTreeMap::new() }, refusals)
+    }
+}
+
+impl Console {
+    /// Stages a frame for the next tick.
+    pub fn stream(&mut self, creature: &str, universe: Option<Universe>, frame: &[u8]) -> Result<()> {
+        let figure = self.show.library.read().creatures.find(creature)?.derived.clone();
+        let (now, place) = (Instant::now(), (figure.id.clone(), universe_for(&figure, universe)?));
+        if let Some(open) = self.feeds.get_mut(&place) {
+            open.feed.send(frame);
+            open.used_at = now;
+            return Ok(());
+        }
+        let too_many = |_| Refusal::TooMany { what: "streams", limit: limits::STREAMS };
+        let room = self.show.consoles.feed_room.clone().try_acquire_owned().map_err(too_many)?;
+        let mut feed = self.show.runtime.feed(self.id, place.0.clone(), place.1)?;
+        feed.send(frame);
+        self.feeds.insert(place, OpenFeed { feed, used_at: now, _room: room });
+        Ok(())
+    }
+
+    /// To be called now and then, so that streams that have ended do not count towards the limit.
+    pub fn tidy(&mut self) {
+        self.feeds.retain(|_, open| open.used_at.elapsed() < STALE);
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.show.consoles.open.lock().remove(&self.id);
+    }
+}

@@ -1,0 +1,111 @@
+//! The stored documents that are kept in memory, so that no frame ever waits for the database.
+
+use std::ops::Deref;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use tokio::sync::{Mutex, MutexGuard};
+
+use super::catalog::Catalog;
+use super::{Result, Show};
+use crate::model::{Animation, Creature, Document, Figure, Id, Kind, Named, Neighbours, Synopsis};
+use crate::store::{Database, DatabaseError};
+
+/// How long an edit waits for its turn. With the database away, those ahead of it each wait in vain.
+const TURN: Duration = Duration::from_secs(8);
+
+#[derive(Default)]
+pub struct Library {
+    pub creatures: Catalog<Entry<Creature, Arc<Figure>>>,
+    pub animations: Catalog<Entry<Synopsis, LoadedFrames>>,
+}
+
+/// The whole animation, for as long as anything else uses it.
+pub type LoadedFrames = Mutex<Weak<Animation>>;
+
+/// A document, and what the show derives from it. An upsert replaces both.
+pub struct Entry<D, T> {
+    pub document: D,
+    pub derived: T,
+}
+
+impl From<Creature> for Entry<Creature, Arc<Figure>> {
+    fn from(creature: Creature) -> Self {
+        Self { derived: Arc::new(creature.figure()), document: creature }
+    }
+}
+
+impl From<Synopsis> for Entry<Synopsis, LoadedFrames> {
+    fn from(synopsis: Synopsis) -> Self {
+        Self { document: synopsis, derived: LoadedFrames::default() }
+    }
+}
+
+impl<D, T> Deref for Entry<D, T> {
+    type Target = D;
+
+    fn deref(&self) -> &D {
+        &self.document
+    }
+}
+
+impl<D: Named, T> Named for Entry<D, T> {
+    const KIND: Kind = D::KIND;
+
+    fn id(&self) -> &Id {
+        self.document.id()
+    }
+
+    fn name(&self) -> &str {
+        self.document.name()
+    }
+
+    fn alias(&self) -> Option<&str> {
+        self.document.alias()
+    }
+}
+
+impl Library {
+    pub async fn load(database: &Database) -> Result<Self, DatabaseError> {
+        Ok(Self {
+            creatures: catalog_of(database.all::<Creature>().await?.into_iter().map(validated)),
+            animations: catalog_of(database.all::<Synopsis>().await?),
+        })
+    }
+
+    pub fn figures(&self) -> impl Iterator<Item = &Arc<Figure>> {
+        self.creatures.iter().map(|creature| &creature.derived)
+    }
+
+    pub fn neighbours(&self) -> Neighbours<'_> {
+        Neighbours::new(self.figures().map(Arc::as_ref))
+    }
+}
+
+/// Rows can be edited by hand, and a figure's addresses and limits must hold before it is sent.
+fn validated<D: Document>(row: Result<D, DatabaseError>) -> Result<D, DatabaseError> {
+    let document = row?;
+    match document.validate() {
+        Ok(()) => Ok(document),
+        Err(cause) => {
+            Err(DatabaseError::Damaged(format!("{} {:?}", D::KIND, document.name()), cause.to_string()))
+        }
+    }
+}
+
+fn catalog_of<D, T: Named + From<D>>(rows: impl IntoIterator<Item = Result<D, DatabaseError>>) -> Catalog<T> {
+    let mut catalog = Catalog::default();
+    for row in rows {
+        match row {
+            Ok(document) => catalog.insert(T::from(document)),
+            Err(error) => tracing::error!("{error}; it is left out of the show until it is saved again"),
+        }
+    }
+    catalog
+}
+
+impl Show {
+    pub(super) async fn turn_to_edit(&self) -> Result<MutexGuard<'_, ()>> {
+        Ok(tokio::time::timeout(TURN, self.editing.lock()).await.map_err(|_| DatabaseError::TimedOut)?)
+    }
+}

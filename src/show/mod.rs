@@ -1,0 +1,115 @@
+//! The use cases. Every way in, HTTP or WebSocket, ends in a method of [`Show`].
+
+mod animations;
+mod catalog;
+mod console;
+mod creatures;
+mod demo;
+mod error;
+mod library;
+mod news;
+mod playback;
+mod status;
+mod stop;
+mod universes;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Context;
+use parking_lot::RwLock;
+use tokio::sync::{Mutex, broadcast};
+use tokio::task::JoinHandle;
+
+pub use console::Console;
+pub use creatures::CreatureReport;
+pub use error::{Error, Fault, Result};
+pub use news::News;
+pub use playback::{PlayRequest, PlaybackChange, PlaybackReport};
+pub use status::Status;
+pub use universes::{HolderKind, UniverseReport, UniverseSummary};
+
+use crate::engine::{self, Engine, TICK_MS};
+use crate::formats::sacn::Identity;
+use crate::output::sacn;
+use crate::runtime::Runtime;
+use crate::store::{DataFolder, Database, Location};
+use console::Consoles;
+use library::Library;
+
+pub struct Config {
+    pub data_dir: PathBuf,
+    /// SQLite in the data folder when `None`.
+    pub database: Option<Location>,
+    pub source_name: String,
+    pub priority: u8,
+    pub sacn: sacn::Config,
+}
+
+pub struct Show {
+    library: RwLock<Library>,
+    database: Database,
+    location: Location,
+    /// Held from reading a stored document to replacing it, so that memory and database change in one order.
+    editing: Mutex<()>,
+    folder: Arc<DataFolder>,
+    /// Held from reading the engine's state to saving it, so that an older state never overwrites a newer.
+    saving: Mutex<()>,
+    runtime: Runtime,
+    network: sacn::Watch,
+    consoles: Consoles,
+    news: broadcast::Sender<News>,
+}
+
+impl Show {
+    /// Loads the library and starts sending. The task ends when the frame thread does.
+    pub async fn open(config: Config) -> anyhow::Result<(Arc<Self>, JoinHandle<()>)> {
+        let in_folder = || format!("cannot use the data folder {}", config.data_dir.display());
+        let folder = DataFolder::open(&config.data_dir).with_context(in_folder)?;
+        let cid = folder.cid().with_context(in_folder)?;
+        let location = config.database.unwrap_or_else(|| Location::file(folder.database_file()));
+        let in_database = || format!("cannot open the library in {location}");
+        let database = Database::open(&location).await.with_context(in_database)?;
+        let library = Library::load(&database).await.with_context(in_database)?;
+
+        let rate = config.sacn.rate;
+        let mut engine = Engine::new(engine::Config { shortest_pulse: shortest_pulse(rate) });
+        library.figures().for_each(|figure| engine.cast(figure.clone()));
+        stop::resume(&mut engine, &folder.load());
+        let identity = Identity { cid, name: config.source_name, priority: config.priority };
+        let (sender, network) = sacn::open(identity, config.sacn).context("cannot open the sACN sockets")?;
+        let (runtime, mut reports) =
+            Runtime::start(engine, sender, rate).context("cannot start the frame thread")?;
+
+        let show = Arc::new(Self {
+            library: RwLock::new(library),
+            database,
+            location,
+            editing: Mutex::default(),
+            folder: Arc::new(folder),
+            saving: Mutex::default(),
+            runtime,
+            network,
+            consoles: Consoles::default(),
+            news: broadcast::Sender::new(news::BACKLOG),
+        });
+        let listener = show.clone();
+        let running = tokio::spawn(async move {
+            while let Some(report) = reports.recv().await {
+                listener.hear(report);
+            }
+        });
+        Ok((show, running))
+    }
+}
+
+/// A gateway that needs a lower rate also has a beat of its own, so a pulse must span two of our packets.
+fn shortest_pulse(rate: u32) -> u8 {
+    let ticks_a_second = 1000 / TICK_MS as u32;
+    if rate >= ticks_a_second { 1 } else { (2 * ticks_a_second).div_ceil(rate.max(1)) as u8 }
+}
+
+/// Runs long work where it cannot delay live frames on their way in.
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|failure| Fault::Internal.because(failure))
+}

@@ -1,0 +1,79 @@
+//! How the server is doing.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Show;
+use crate::output::sacn::Health;
+use crate::runtime::Stats;
+
+const MOST_WARNINGS: usize = 32;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = ServerStatus)]
+pub struct Status {
+    pub version: String,
+    /// Whether the stop is latched.
+    pub stopped: bool,
+    pub sacn: Health,
+    pub database: DatabaseStatus,
+    /// Whether the frame thread has real-time priority.
+    pub real_time: bool,
+    pub ticks: u64,
+    pub missed_ticks: u64,
+    pub universes: u64,
+    pub streams: u64,
+    pub playbacks: u64,
+    pub consoles: usize,
+    pub creatures: usize,
+    pub animations: usize,
+    /// Stored figures that overlap.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct DatabaseStatus {
+    pub location: String,
+    pub available: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+impl Show {
+    pub fn stats(&self) -> &Stats {
+        self.runtime.stats()
+    }
+
+    pub fn network(&self) -> Health {
+        self.network.health()
+    }
+
+    pub fn console_count(&self) -> usize {
+        self.consoles.count()
+    }
+
+    pub async fn status(&self) -> Status {
+        let problem = self.database.ping().await.err().map(|error| error.to_string());
+        let (stats, library) = (self.stats(), self.library.read());
+        Status {
+            version: env!("CARGO_PKG_VERSION").into(),
+            stopped: stats.is_stopped(),
+            sacn: self.network(),
+            database: DatabaseStatus {
+                location: self.location.to_string(),
+                available: problem.is_none(),
+                problem,
+            },
+            real_time: stats.is_real_time(),
+            ticks: stats.ticks.get(),
+            missed_ticks: stats.missed_ticks.get(),
+            universes: stats.universes.get(),
+            streams: stats.streams.get(),
+            playbacks: stats.playbacks.get(),
+            consoles: self.console_count(),
+            creatures: library.creatures.len(),
+            animations: library.animations.len(),
+            warnings: library.neighbours().all_overlaps().take(MOST_WARNINGS).collect(),
+        }
+    }
+}

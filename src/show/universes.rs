@@ -1,0 +1,109 @@
+//! What is on the wire, and who put it there.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Result, Show};
+use crate::engine::{Engine, FigureView, HeldBy, Refusal};
+use crate::model::{Footprint, Id, Universe};
+
+/// Enough to show the mistake, however many figures share a slot.
+const MOST_OVERLAPS: usize = 256;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct UniverseSummary {
+    pub universe: Universe,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct UniverseReport {
+    pub universe: Universe,
+    /// Base64 of the 512 slots.
+    pub data: String,
+    /// By starting channel.
+    pub figures: Vec<FigureReport>,
+    pub overlaps: Vec<Overlap>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct FigureReport {
+    pub id: Id,
+    pub name: String,
+    pub slots: Footprint,
+    /// The highest holder of any of its joints.
+    pub holder: HolderKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<Uuid>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HolderKind {
+    Stop,
+    Stream,
+    Playback,
+    /// It rests, or holds its last pose.
+    None,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Overlap {
+    pub slots: Footprint,
+    /// The figure whose values are on the wire.
+    pub winner: Id,
+    pub loser: Id,
+}
+
+impl From<&FigureView> for FigureReport {
+    fn from(view: &FigureView) -> Self {
+        let (holder, session_id) = match view.held_by {
+            HeldBy::Stop => (HolderKind::Stop, None),
+            HeldBy::Stream => (HolderKind::Stream, None),
+            HeldBy::Playback(session) => (HolderKind::Playback, Some(session)),
+            HeldBy::Nobody => (HolderKind::None, None),
+        };
+        Self {
+            id: view.figure.id.id().clone(),
+            name: view.figure.name.clone(),
+            slots: view.footprint,
+            holder,
+            session_id,
+        }
+    }
+}
+
+impl Show {
+    pub async fn universes(&self) -> Result<Vec<UniverseSummary>> {
+        let live =
+            |engine: &Engine| engine.frames().map(|(universe, _)| UniverseSummary { universe }).collect();
+        Ok(self.runtime.ticket()?.inspect(live).await?)
+    }
+
+    pub async fn universe(&self, universe: Universe) -> Result<UniverseReport> {
+        let view = self.runtime.ticket()?.inspect(move |engine| engine.universe(universe)).await?;
+        let view = view.ok_or(Refusal::NotLive(universe))?;
+        let mut figures: Vec<_> = view.figures.iter().map(FigureReport::from).collect();
+        let overlaps = overlaps_among(&figures).take(MOST_OVERLAPS).collect();
+        figures.sort_by_key(|figure| figure.slots.first);
+        Ok(UniverseReport { universe, data: BASE64_STANDARD.encode(view.slots), figures, overlaps })
+    }
+
+    pub async fn terminate(&self, universe: Universe) -> Result<()> {
+        Ok(self.runtime.ticket()?.command(move |engine| engine.terminate(universe)).await??)
+    }
+}
+
+/// `figures` are in painting order.
+fn overlaps_among(figures: &[FigureReport]) -> impl Iterator<Item = Overlap> {
+    figures.iter().enumerate().flat_map(|(index, winner)| {
+        figures[..index].iter().filter_map(|loser| {
+            Some(Overlap {
+                slots: winner.slots.shared_with(loser.slots)?,
+                winner: winner.id.clone(),
+                loser: loser.id.clone(),
+            })
+        })
+    })
+}

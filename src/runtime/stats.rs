@@ -76,7 +76,7 @@ impl Histogram {
 
     /// Each bucket's upper bound in seconds, and how many fell in it.
     pub fn buckets(&self) -> Vec<(f64, u64)> {
-        let bounds = BOUNDS_MICROSECONDS.iter().map(|bound| *bound as f64 / 1e6).chain([f64::MAX]);
+        let bounds = BOUNDS_MICROSECONDS.iter().map(|bound| *bound as f64 / 1e6).chain([f64::INFINITY]);
         bounds.zip(self.buckets.iter().map(Count::get)).collect()
     }
 

@@ -1,0 +1,102 @@
+//! Tokens, origins, and the routes around the API.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use crate::support::*;
+
+#[test]
+fn with_a_token_every_described_route_but_health_needs_it() {
+    let server = Setup::new("").with(&["--token", "s3cret"]).start();
+    let description =
+        server.request("GET", "/api/v1/openapi.json", &[("authorization", "bearer s3cret")], b"").ok();
+    for (path, operations) in
+        description["paths"].as_object().unwrap().iter().filter(|(path, _)| *path != "/api/v1/health")
+    {
+        for method in operations.as_object().unwrap().keys() {
+            server.request(&method.to_uppercase(), &path.replace(['{', '}'], ""), &[], b"").refused(
+                401,
+                "unauthorized",
+                "token",
+            );
+        }
+    }
+    server.get("/health").ok();
+    assert_eq!(server.request("GET", "/metrics", &[], b"").code, 401);
+    server.request("GET", "/api/v1/creature", &[("x-acw-api-key", "s3cret")], b"").ok();
+    server.request("GET", "/api/v1/creature", &[("authorization", "Bearer s3cre")], b"").refused(
+        401,
+        "unauthorized",
+        "not this",
+    );
+    assert_eq!(server.console_with(&[]).err(), Some(401));
+    assert!(server.console_with(&[("x-acw-api-key", "s3cret")]).is_ok());
+    assert!(!(server.greeting() + &server.log()).contains("s3cret"));
+}
+
+#[test]
+fn a_trusted_client_needs_no_token() {
+    Setup::new("token = 'x'\ntrusted_networks = ['127.0.0.0/8']").start().get("/creature").ok();
+}
+
+#[test]
+fn a_page_on_another_site_can_move_nothing() {
+    let server = Setup::new("allowed_hosts = ['show.test']").start();
+    let stop_from = |origin: &str, host: &str| {
+        server.request("POST", "/api/v1/stop", &[("origin", origin), ("host", host)], b"")
+    };
+    stop_from("https://elsewhere.test", &server.address).refused(403, "forbidden_origin", "elsewhere.test");
+    stop_from("http://rebound.test:8000", "rebound.test:8000").refused(
+        403,
+        "forbidden_origin",
+        "allowed_hosts",
+    );
+    assert_eq!(server.console_with(&[("origin", "null")]).err(), Some(403));
+    assert_eq!(server.status()["stopped"], false);
+
+    assert!(server.console_with(&[("origin", "ws://controller:8000")]).is_ok());
+    stop_from(&format!("http://{}", server.address), &server.address).ok();
+    stop_from("http://show.test:8000", "show.test:8000").ok();
+}
+
+#[test]
+fn a_body_that_no_route_wants_does_not_spoil_the_connection() {
+    let server = Server::start();
+    let mut stream = TcpStream::connect(&server.address).unwrap();
+    stream
+        .write_all(b"DELETE /api/v1/animation/none HTTP/1.1\r\nhost: x\r\ncontent-length: 2\r\n\r\n")
+        .unwrap();
+    stream.read_exact(&mut [0; 12]).unwrap();
+    stream.write_all(b"{}GET /api/v1/health HTTP/1.1\r\nhost: x\r\nconnection: close\r\n\r\n").unwrap();
+    assert!(std::io::read_to_string(stream).unwrap().contains("HTTP/1.1 200 OK"));
+}
+
+#[test]
+fn the_description_is_whole_and_its_page_needs_no_other_host() {
+    let server = Server::start();
+    let description = server.get("/openapi.json").ok();
+    for reference in description.to_string().split("\"$ref\":\"#").skip(1) {
+        let pointer = reference.split('"').next().unwrap();
+        assert!(description.pointer(pointer).is_some(), "{pointer} is missing");
+    }
+    let page = server.request("GET", "/docs/", &[], b"").text();
+    let links: Vec<_> =
+        page.split(['"']).filter(|part| part.ends_with(".js") || part.ends_with(".css")).collect();
+    assert!(links.len() >= 3, "{page}");
+    for link in links {
+        assert_eq!(
+            server.request("GET", &format!("/docs/{}", link.trim_start_matches("./")), &[], b"").code,
+            200,
+            "{link}"
+        );
+    }
+}
+
+#[test]
+fn metrics_count_ticks_and_their_lateness() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    server.wire(1).take(3);
+    assert!(server.metric("tick_lateness_seconds_bucket{le=\"+Inf\"}") >= 2.0);
+    assert!(server.metric("sacn_packets_total") >= 2.0);
+    assert_eq!(server.metric("sacn_send_errors_total"), 0.0);
+}

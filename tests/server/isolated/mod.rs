@@ -1,0 +1,17 @@
+//! Tests that change the network or run other people's receivers. They run as root, one at a time, under
+//! `scripts/isolated`.
+
+mod network;
+mod peers;
+
+use std::process::Command;
+
+/// Refuses to go on in the machine's own network.
+fn ensure_isolation() {
+    assert_eq!(std::env::var("ISOLATED").as_deref(), Ok("1"), "run this under scripts/isolated");
+}
+
+fn ip(arguments: &str) {
+    ensure_isolation();
+    assert!(Command::new("ip").args(arguments.split(' ')).status().unwrap().success(), "ip {arguments}");
+}

@@ -1,0 +1,66 @@
+//! The library through crashes and outages.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use nix::sys::signal::SIGKILL;
+
+use crate::support::*;
+
+#[test]
+fn every_acknowledged_write_survives_kill_9_whole() {
+    let clip = |index: usize| {
+        animation(&format!("clip{index}"), &[("owl", ramp([index as u8; 300])), ("bat", ramp(0..200))])
+    };
+    let (server, acknowledged) = (Server::with([creature("owl", 7, json!({}))]), AtomicUsize::new(0));
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let post = |index| {
+                server.try_request("POST", "/api/v1/animation", &[], clip(index).to_string().as_bytes())
+            };
+            for answer in (0..10_000).map(post).map_while(Result::ok) {
+                answer.ok();
+                acknowledged.fetch_add(1, SeqCst);
+            }
+        });
+        eventually("some writes are acknowledged", || acknowledged.load(SeqCst) >= 10);
+        server.process.signal(SIGKILL);
+    });
+    let server = server.end(SIGKILL).start();
+    let stored = server.get("/animation").ok()["count"].as_u64().unwrap() as usize;
+    assert!(stored >= acknowledged.load(SeqCst));
+    for index in 0..stored {
+        let tracks = &server.get(&format!("/animation/clip{index}")).ok()["tracks"];
+        assert_eq!(
+            [&tracks[0]["frames"], &tracks[1]["frames"]],
+            [0, 1].map(|track| clip(index)["tracks"][track]["frames"].clone()).each_ref()
+        );
+    }
+    server.wire(1).shows(7, &[128, 128]);
+}
+
+#[test]
+fn the_show_goes_on_while_the_database_is_away() {
+    let server = Server::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
+    server.play(animation("count", &[("bat", ramp(1..20))]), json!({"loop": true}));
+    let outage = server.lose_database();
+    server.post("/creature", creature("rat", 5, json!({}))).refused(503, "database_unavailable", "database");
+    server.get("/creature/rat").refused(404, "not_found", "rat");
+    let _owl = server.console().hold("owl", &[9]);
+    server.wire(1).shows(1, &[9, 128, 19]);
+    server.post("/stop", json!({})).ok();
+    server.post("/stop/reset", json!({})).ok();
+    drop(outage);
+    eventually("writes succeed again", || {
+        server.post("/creature", creature("rat", 5, json!({}))).code == 200
+    });
+}
+
+#[test]
+fn two_servers_cannot_share_a_data_folder() {
+    let server = Server::start();
+    let second = server.setup.command().output().unwrap();
+    assert!(
+        !second.status.success()
+            && String::from_utf8_lossy(&second.stderr).contains("another server is using it")
+    );
+}

@@ -1,0 +1,57 @@
+//! A server to test, and independent clients for each of its sockets.
+
+mod console;
+mod database;
+mod server;
+mod wire;
+
+use std::time::{Duration, Instant};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+pub use serde_json::{Value, json};
+pub use server::{Process, Server, Setup, menagerie};
+pub use wire::{Packet, Wire};
+
+/// Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+
+#[track_caller]
+pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_so() {
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+pub fn base64(bytes: impl AsRef<[u8]>) -> String {
+    BASE64_STANDARD.encode(bytes)
+}
+
+pub fn merged(mut document: Value, changes: Value) -> Value {
+    document.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    document
+}
+
+/// On universe 1, with two joints that rest at 128 and no crossfade, but for `changes`.
+pub fn creature(name: &str, channel: u16, changes: Value) -> Value {
+    let inputs = json!([{"name": "neck", "slot": 0, "width": 1}, {"name": "jaw", "slot": 1, "width": 1}]);
+    let id = format!("{name}-id");
+    merged(
+        json!({"id": id, "name": name, "channel_offset": channel, "universe": 1, "handover_ms": 0, "inputs": inputs}),
+        changes,
+    )
+}
+
+/// One frame for each value, which the first joint takes.
+pub fn ramp(values: impl IntoIterator<Item = u8>) -> Vec<String> {
+    values.into_iter().map(|value| base64([value])).collect()
+}
+
+pub fn animation(title: &str, tracks: &[(&str, Vec<String>)]) -> Value {
+    let tracks: Vec<_> = tracks
+        .iter()
+        .map(|(name, frames)| json!({"creature_id": format!("{name}-id"), "frames": frames}))
+        .collect();
+    json!({"id": format!("{title}-id"), "metadata": {"title": title, "milliseconds_per_frame": 20}, "tracks": tracks})
+}

@@ -5,6 +5,8 @@ import base64
 import json
 import math
 import random
+import struct
+import wave
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
@@ -15,6 +17,7 @@ Curve = Callable[[float], float]
 
 FOLDER = Path("config/demo")
 FRAME_MS = 20
+SAMPLE_RATE = 8000
 
 # Each input's name, rest and speed limit.
 CAST: dict[str, tuple[str, int, list[tuple[str, int, int]]]] = {
@@ -143,7 +146,27 @@ ANIMATIONS: dict[str, tuple[str, float, dict[str, dict[str, Curve]]]] = {
         },
         "Mossback": {"throat": breathing(30, 2.5), "eyelids": keys((4, -85)), "crouch": keys((6, -50))},
     }),
+    "Corvin looks about": ("Idle.", 6, {"Corvin": {
+        "head_turn": glances(0.22, (0.8, -34), (2.6, 28), (4.9, 0)),
+        "head_tilt": glances(0.2, (3.4, 24), (4.9, 0)),
+        "body_lean": breathing(5, 3),
+    }}),
+    "Corvin preens": ("Idle.", 6, {"Corvin": {
+        "head_turn": glances(0.4, (1, 88), (4.2, 0)),
+        "head_nod": together(glances(0.4, (1.2, -55), (4, 0)), pulses(-16, 0.3, 2, 2.4, 3.1)),
+        "wings": glances(0.5, (1, 48), (4.3, 0)),
+        "body_lean": breathing(5, 3),
+    }}),
+    "Hazel watches": ("Idle.", 8, {"Hazel": {
+        "head_turn": glances(1.2, (1.5, 40), (5.6, 0)),
+        "eyelids": pulses(-200, 0.4, 1.3, 5.4),
+        "chest": breathing(22, 4),
+    }}),
+    "Mossback dozes": ("Idle.", 6, {"Mossback": {"throat": breathing(14, 1.5), "eyelids": pulses(-70, 4, 1)}}),
 }  # fmt: skip
+
+# The pitch of each voice in "Evening chatter", in Hz, and the joint whose opening sounds it.
+VOICES = {"Corvin": (520, "beak"), "Hazel": (350, "beak"), "Mossback": (95, "mouth")}
 
 
 def slug(name: str) -> str:
@@ -158,6 +181,9 @@ def creature(name: str) -> Json:
         "description": description,
         "universe": 1,
         "channel_offset": channel,
+        "idle_animation_ids": [
+            f"demo-{slug(title)}" for title, (_, _, parts) in ANIMATIONS.items() if list(parts) == [name]
+        ],
         "inputs": [
             {"name": joint, "slot": slot, "width": 1, "rest": rest, "max_speed": speed}
             for slot, (joint, rest, speed) in enumerate(inputs)
@@ -172,15 +198,64 @@ def frame(name: str, curves: dict[str, Curve], time: float) -> str:
 
 def animation(title: str) -> Json:
     note, seconds, parts = ANIMATIONS[title]
+    sound = "evening-chatter.wav" if title == "Evening chatter" else ""
     times = [index * FRAME_MS / 1000 for index in range(round(seconds * 1000 / FRAME_MS))]
     return {
         "id": f"demo-{slug(title)}",
-        "metadata": {"title": title, "note": note, "milliseconds_per_frame": FRAME_MS},
+        "metadata": {"title": title, "note": note, "milliseconds_per_frame": FRAME_MS, "sound_file": sound},
         "tracks": [
             {"creature_id": f"demo-{slug(name)}", "frames": [frame(name, curves, time) for time in times]}
             for name, curves in parts.items()
         ],
     }
+
+
+def lantern() -> Json:
+    def pattern(name: str, red: int, green: int, blue: int, fade_in_ms: int) -> Json:
+        values = [
+            {"channel": "red", "value": red},
+            {"channel": "green", "value": green},
+            {"channel": "blue", "value": blue},
+        ]
+        return {"id": slug(name), "name": name, "values": values, "fade_in_ms": fade_in_ms, "fade_out_ms": 1000}
+
+    def binding(reason: str, pattern_id: str) -> Json:
+        return {"creature_id": "demo-corvin", "on_reason": reason, "on_state": "running", "pattern_id": pattern_id}
+
+    return {
+        "id": "demo-lantern",
+        "name": "Lantern",
+        "type": "light",
+        "assigned_universe": 1,
+        "channel_offset": 31,
+        "channels": [
+            {"offset": offset, "name": name, "kind": f"color_{name}"}
+            for offset, name in enumerate(["red", "green", "blue"])
+        ],
+        "patterns": [pattern("Warm", 255, 150, 40, 800), pattern("Moonlight", 20, 40, 110, 2000)],
+        "bindings": [binding("play", "warm"), binding("playlist", "warm"), binding("idle", "moonlight")],
+    }
+
+
+def playlist() -> Json:
+    items = [{"animation_id": f"demo-{name}", "weight": 1} for name in ["evening-chatter", "startle", "lullaby"]]
+    return {"id": "demo-evening", "name": "Evening", "mode": "ordered", "gap_ms": 4000, "items": items}
+
+
+def write_chatter() -> None:
+    """Each voice is a few harmonics, as loud as its mouth is open, and rising in pitch as it opens."""
+    samples = [0.0] * (9 * SAMPLE_RATE)
+    for name, (pitch, joint) in VOICES.items():
+        phase = 0.0
+        for index in range(len(samples)):
+            opening = ANIMATIONS["Evening chatter"][2][name][joint](index / SAMPLE_RATE) / 190
+            phase += 2 * math.pi * pitch * (1 + 0.2 * opening) / SAMPLE_RATE
+            harmonics = [1] if name == "Hazel" else [1, 2, 3, 4]
+            samples[index] += 0.15 * opening * sum(math.sin(n * phase) / n for n in harmonics)
+    (FOLDER / "sounds").mkdir(exist_ok=True)
+    with wave.open(str(FOLDER / "sounds/evening-chatter.wav"), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        file.writeframes(b"".join(struct.pack("<h", round(32767 * sample)) for sample in samples))
 
 
 def write(kind: str, name: str, document: Json, indent: int | None = 2) -> None:
@@ -194,6 +269,9 @@ def main() -> None:
         write("creatures", name, creature(name))
     for title in ANIMATIONS:
         write("animations", title, animation(title), indent=None)
+    write("fixtures", "Lantern", lantern())
+    write("playlists", "Evening", playlist())
+    write_chatter()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-//! System settings that differ by platform, and the only `unsafe` code.
+//! What differs by platform: system settings and the clock. It has the only `unsafe` code.
 #![cfg_attr(target_os = "linux", expect(unsafe_code))]
 
 use std::io;
@@ -60,4 +60,50 @@ pub fn prioritise_this_thread() -> bool {
     }
     #[cfg(not(target_os = "linux"))]
     thread_priority::set_current_thread_priority(thread_priority::ThreadPriority::Max).is_ok()
+}
+
+/// Whether this process was started with `nohup`, and so must outlive its terminal.
+#[cfg(unix)]
+pub fn ignores_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored =
+        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    // Where that cannot be read, the signal is left as it is.
+    ignored.is_none_or(|signals| signals & 1 == 1)
+}
+
+pub use clock::{now, sleep_until};
+
+/// The monotonic clock, and sleeping to a deadline on it.
+#[cfg(target_os = "linux")]
+mod clock {
+    use std::time::Duration;
+
+    use rustix::io::Errno;
+    use rustix::thread::clock_nanosleep_absolute;
+    use rustix::time::{ClockId, Timespec, clock_gettime};
+
+    pub fn now() -> Duration {
+        clock_gettime(ClockId::Monotonic).try_into().unwrap_or_default()
+    }
+
+    pub fn sleep_until(deadline: Duration) {
+        let Ok(deadline) = Timespec::try_from(deadline) else { return };
+        while clock_nanosleep_absolute(ClockId::Monotonic, &deadline) == Err(Errno::INTR) {}
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod clock {
+    use std::sync::LazyLock;
+    use std::time::{Duration, Instant};
+
+    pub fn now() -> Duration {
+        static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+        ORIGIN.elapsed()
+    }
+
+    pub fn sleep_until(deadline: Duration) {
+        std::thread::sleep(deadline.saturating_sub(now()));
+    }
 }

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::meter::{self, Arrival, Figures, WARM_UP};
+use crate::rig::{self, Pulse};
 use crate::support::*;
 
 pub struct Load {
@@ -15,6 +16,7 @@ pub struct Load {
 pub const LOADS: &[Load] = &[
     Load { name: "4-streamed", compared_at: Some(4), run: streamed },
     Load { name: "512-animated", compared_at: Some(512), run: animated },
+    Load { name: "demo-with-sound", compared_at: None, run: demo },
 ];
 
 const JOINTS: u16 = 8;
@@ -25,8 +27,8 @@ const CONSOLE_PERIOD: Duration = Duration::from_micros(19_900);
 /// A frame sent this shortly before a packet cannot have arrived before its tick began.
 const TRANSIT: Duration = Duration::from_millis(1);
 
-fn start(arguments: &[&str]) -> Server {
-    Setup::new("sacn_interface = 'show0'").with(arguments).start()
+fn start() -> Server {
+    Setup::new("sacn_interface = 'show0'").start()
 }
 
 /// The `place`th creature of a universe.
@@ -56,7 +58,7 @@ fn measure(server: &Server, window: Duration) -> (Figures, Vec<Arrival>) {
 
 /// Two creatures on each of four universes, each with a console of its own. Frames carry their number.
 fn streamed(window: Duration) -> Figures {
-    let server = start(&[]);
+    let server = start();
     let places = (1..=4).flat_map(|universe| [(universe, 0), (universe, 1)]);
     let mut consoles: Vec<_> = places
         .map(|(universe, place)| (server.console(), store_creature(&server, universe, place), universe))
@@ -85,7 +87,7 @@ fn streamed(window: Duration) -> Figures {
 
 /// Eight creatures on each of 512 universes, with an animation for each universe that moves every joint on every tick.
 fn animated(window: Duration) -> Figures {
-    let server = start(&[]);
+    let server = start();
     let frames: Vec<_> = (0..50_u8).map(|frame| base64([frame * 5; JOINTS as usize])).collect();
     let fill = |universe: u16| {
         let names: Vec<_> = (0..8).map(|place| store_creature(&server, universe, place)).collect();
@@ -93,5 +95,14 @@ fn animated(window: Duration) -> Figures {
         server.play(animation(&format!("scene {universe}"), &tracks), json!({"loop": true}));
     };
     (1..=512).for_each(fill);
+    measure(&server, window).0
+}
+
+/// The demo's loop and its sound, played to a PulseAudio null sink.
+fn demo(window: Duration) -> Figures {
+    let mut setup = Setup::new("sacn_interface = 'show0'").with(&["--demo"]);
+    setup.variables.push(("PULSE_SERVER", rig::socket_in(setup.folder.path())));
+    let (_pulse, server) = (Pulse::start(setup.folder.path(), 2), setup.start());
+    eventually("there is a sound device", || server.status()["sound"]["available"] == true);
     measure(&server, window).0
 }

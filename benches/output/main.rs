@@ -6,6 +6,9 @@
 mod baseline;
 mod loads;
 mod meter;
+#[allow(dead_code)]
+#[path = "../../tests/server/pulse/rig.rs"]
+mod rig;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/server/support/mod.rs"]
 mod support;

@@ -20,7 +20,7 @@ use crate::show::{Fault, off_thread};
 
 /// A body must arrive within this, plus a second for each [`SLOWEST_RATE`] bytes that it has brought.
 const GRACE: Duration = Duration::from_secs(20);
-const SLOWEST_RATE: usize = 50_000;
+const SLOWEST_RATE: u64 = 50_000;
 
 /// How long the rest of an unwanted body is read for.
 const DISCARDING: Duration = Duration::from_secs(10);
@@ -41,6 +41,17 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Parsed<T> {
     }
 }
 
+/// A body of ordinary size, as it is.
+pub struct Unparsed(pub Vec<u8>);
+
+impl<S: Sync> FromRequest<S> for Unparsed {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        Ok(Self(read(request.into_body(), limits::DOCUMENT_BYTES).await?.0))
+    }
+}
+
 /// A document to upsert. Keep it until the answer is written: a large one holds a turn.
 pub struct Upload<D> {
     pub document: D,
@@ -56,36 +67,62 @@ impl<S: Sync, D: Document> FromRequest<S> for Upload<D> {
     }
 }
 
-async fn read(mut body: Body, limit: usize) -> Result<(Vec<u8>, Option<SemaphorePermit<'static>>)> {
-    let too_large = || {
-        let message =
-            format!("the body is larger than {} MiB, the limit for this route", limit / limits::MIB);
-        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
-    };
-    let too_slow = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "timeout", "the body arrived too slowly");
-    if body.size_hint().lower() > limit as u64 {
-        return Err(too_large());
+/// A body as it arrives.
+pub struct Chunks {
+    body: Body,
+    limit: u64,
+    received: u64,
+    started: Instant,
+}
+
+impl Chunks {
+    pub fn new(body: Body, limit: u64) -> Result<Self> {
+        let chunks = Self { body, limit, received: 0, started: Instant::now() };
+        chunks.check_size(chunks.body.size_hint().lower())?;
+        Ok(chunks)
     }
-    let (mut bytes, mut turn, mut started) = (Vec::new(), None, Instant::now());
-    loop {
-        let deadline = started + GRACE + Duration::from_secs((bytes.len() / SLOWEST_RATE) as u64);
-        let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(too_slow)? else {
-            return Ok((bytes, turn));
+
+    fn check_size(&self, size: u64) -> Result<()> {
+        if size <= self.limit {
+            return Ok(());
+        }
+        let message = format!(
+            "the body is larger than {} MiB, the limit for this route",
+            self.limit.div_ceil(limits::MIB as u64)
+        );
+        Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message))
+    }
+
+    pub async fn next(&mut self) -> Result<Option<Bytes>> {
+        let deadline = self.started + GRACE + Duration::from_secs(self.received / SLOWEST_RATE);
+        let too_slow =
+            |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "timeout", "the body arrived too slowly");
+        let Some(frame) = timeout_at(deadline, self.body.frame()).await.map_err(too_slow)? else {
+            return Ok(None);
         };
         let frame = frame.map_err(|cause| Invalid::new(format!("the body was cut short: {cause}")))?;
         let data = frame.into_data().unwrap_or_default();
-        if bytes.len() + data.len() > limit {
-            return Err(too_large());
-        }
-        bytes.extend_from_slice(&data);
+        self.received += data.len() as u64;
+        self.check_size(self.received)?;
+        Ok(Some(data))
+    }
+}
+
+pub async fn large_turn() -> Result<SemaphorePermit<'static>> {
+    let permit = timeout(WAIT_FOR_TURN, LARGE_BODIES.acquire()).await.ok().and_then(Result::ok);
+    Ok(permit.ok_or_else(|| Fault::Busy.because("other large transfers are under way; try again"))?)
+}
+
+async fn read(body: Body, limit: usize) -> Result<(Vec<u8>, Option<SemaphorePermit<'static>>)> {
+    let (mut chunks, mut bytes, mut turn) = (Chunks::new(body, limit as u64)?, Vec::new(), None);
+    while let Some(chunk) = chunks.next().await? {
+        bytes.extend_from_slice(&chunk);
         if bytes.len() > limits::DOCUMENT_BYTES && turn.is_none() {
-            let permit = timeout(WAIT_FOR_TURN, LARGE_BODIES.acquire()).await.ok().and_then(Result::ok);
-            turn = Some(
-                permit.ok_or_else(|| Fault::Busy.because("other large uploads are under way; try again"))?,
-            );
-            started = Instant::now();
+            turn = Some(large_turn().await?);
+            chunks.started = Instant::now();
         }
     }
+    Ok((bytes, turn))
 }
 
 /// Reads on after it is dropped. Creature Console sends `{}` with each DELETE and reuses the connection,

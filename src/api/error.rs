@@ -31,6 +31,8 @@ impl From<show::Error> for ApiError {
     fn from(error: show::Error) -> Self {
         let (http, code) = match error.fault {
             Fault::Invalid => (StatusCode::BAD_REQUEST, "invalid"),
+            Fault::Forbidden => (StatusCode::FORBIDDEN, "forbidden"),
+            Fault::Conflict => (StatusCode::CONFLICT, "conflict"),
             Fault::NotFound => (StatusCode::NOT_FOUND, "not_found"),
             Fault::AmbiguousName => (StatusCode::CONFLICT, "ambiguous_name"),
             Fault::Stopped => (StatusCode::CONFLICT, "stopped"),
@@ -82,6 +84,7 @@ pub async fn as_status(request: Request, next: Next) -> Response {
     let (code, message) = match http {
         StatusCode::NOT_FOUND => ("not_found", format!("there is no route {path}; /docs/ lists them")),
         StatusCode::METHOD_NOT_ALLOWED => ("method_not_allowed", format!("{path} does not take {method}")),
+        StatusCode::RANGE_NOT_SATISFIABLE => ("invalid", "that range is outside the file".into()),
         _ => ("invalid", excerpt(&String::from_utf8_lossy(&text))),
     };
     parts.headers.remove(CONTENT_TYPE);

@@ -12,7 +12,7 @@ use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
 use super::error::Result;
-use crate::show::{Fault, Show};
+use crate::show::{Fault, SENSOR_METRICS, Show};
 
 pub async fn scrape(State(show): State<Arc<Show>>) -> Result<impl IntoResponse> {
     let mut registry = Registry::with_prefix("menagerie");
@@ -58,9 +58,28 @@ impl Collector for Readings {
             ("playbacks", "Running playbacks", stats.playbacks.get()),
             ("consoles", "Open WebSocket connections", self.0.console_count() as u64),
             ("stopped", "1 while the stop is latched", stats.is_stopped().into()),
+            ("sound_available", "1 while there is a sound device", self.0.sound_health().available.into()),
             ("sacn_problems", "Things wrong with the network now", network.problems.len() as u64),
         ] {
             encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&value)?;
+        }
+        for metric in &SENSOR_METRICS {
+            let (name, readings) = (format!("sensor_{}", metric.name), self.0.readings(metric));
+            if readings.is_empty() {
+                continue;
+            }
+            let mut family = encoder.encode_descriptor(
+                &name,
+                "As the creature's controller last reported it",
+                None,
+                MetricType::Gauge,
+            )?;
+            for reading in readings {
+                let creature = ("creature_id", reading.creature.to_string());
+                let labels: Vec<_> =
+                    [creature].into_iter().chain(reading.part.map(|part| ("part", part))).collect();
+                family.encode_family(&labels)?.encode_gauge(&reading.value)?;
+            }
         }
         Ok(())
     }

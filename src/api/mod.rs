@@ -11,16 +11,17 @@ mod wire;
 
 use std::sync::Arc;
 
-use axum::extract::FromRef;
+use axum::extract::{FromRef, Request};
 use axum::routing::get;
 use axum::{Router, middleware};
 use utoipa_swagger_ui::SwaggerUi;
 
 pub use access::Access;
 pub use server::serve;
+pub use websocket::LogLine;
 pub use wire::{List, Status};
 
-use crate::show::Show;
+use crate::show::{Counter, Show};
 use websocket::Hub;
 
 pub const PREFIX: &str = "/api/v1";
@@ -37,7 +38,7 @@ impl FromRef<App> for Arc<Show> {
     }
 }
 
-pub fn router(show: Arc<Show>, access: Access) -> Router {
+pub fn router(show: Arc<Show>, access: Access, log: tokio::sync::broadcast::Receiver<LogLine>) -> Router {
     let (api, _) = routes::all().split_for_parts();
     let description = get(routes::description);
     // A browser cannot send a token when it opens a page, and the description holds nothing of the show.
@@ -48,7 +49,12 @@ pub fn router(show: Arc<Show>, access: Access) -> Router {
         .route("/metrics", get(metrics::scrape))
         .route("/", get(async || axum::response::Redirect::temporary("/docs/")))
         .merge(docs_page)
-        .with_state(App { hub: Hub::start(show.clone()), show })
+        .nest(PREFIX, routes::left_out())
+        .with_state(App { hub: Hub::start(show.clone(), log), show: show.clone() })
+        .layer(tower::util::MapRequestLayer::new(move |request: Request| {
+            show.count(Counter::RestRequestsProcessed);
+            request
+        }))
         .layer(middleware::from_fn_with_state(Arc::new(access), access::guard))
         .layer(middleware::from_fn(error::as_status))
 }

@@ -1,12 +1,16 @@
 //! The shapes that every route shares with Creature Server.
 
+use std::sync::Arc;
+
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::body::large_turn;
 use super::error::Result;
+use crate::model::Animation;
 use crate::show::{Fault, off_thread};
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -43,15 +47,21 @@ impl Status {
     }
 }
 
+/// Answers with an animation. A long one waits its turn, since its JSON is whole in memory for a while.
+pub(super) async fn animation_json(animation: impl Into<Arc<Animation>>) -> Result<Response> {
+    /// About a megabyte of them.
+    const MANY_FRAMES: usize = 65_536;
+
+    let animation = animation.into();
+    let is_large = animation.tracks.iter().map(|track| track.frames.len()).sum::<usize>() > MANY_FRAMES;
+    let _turn = if is_large { Some(large_turn().await?) } else { None };
+    large_json(animation).await
+}
+
 /// Answers with JSON that may take long to write.
 pub(super) async fn large_json(value: impl Serialize + Send + 'static) -> Result<Response> {
     let json = off_thread(move || serde_json::to_vec(&value))
         .await?
         .map_err(|cause| Fault::Internal.because(cause))?;
     Ok(([(CONTENT_TYPE, "application/json")], json).into_response())
-}
-
-/// In UTC and whole seconds, the only form that every Creature Console decodes.
-pub(super) fn date_now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
 }

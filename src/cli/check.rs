@@ -8,8 +8,12 @@ use anyhow::{Result, ensure};
 use super::files::{self, Findings, Found};
 use super::say;
 use super::settings::Settings;
+use crate::formats::audio::Decoder;
+use crate::formats::rhubarb;
 use crate::formats::show_file::Entry;
-use crate::model::{Animation, Creature, Document, Figure, Id, Kind, Neighbours, limits};
+use crate::model::{
+    Animation, Creature, Document, Figure, Fixture, Id, Kind, Neighbours, Playlist, SoundName, limits,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +36,7 @@ struct Checker {
     /// The file that each id was first seen in.
     ids: BTreeMap<(Kind, Id), String>,
     /// Who refers to which kind of document, and by what id or name.
-    references: BTreeSet<(String, Kind, String)>,
+    references: BTreeSet<(String, &'static str, String)>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -68,7 +72,21 @@ impl Checker {
         loaded.is_ok()
     }
 
+    fn check_sound(&mut self, path: &Path) -> Result<()> {
+        let name = SoundName::new(&path.file_name().unwrap_or_default().to_string_lossy())?;
+        if name.is_audio() {
+            ensure!(Decoder::open(std::fs::File::open(path)?)?.read().is_some(), "it holds no audio");
+        } else if !files::has_extension(path, "txt") {
+            rhubarb::read(&std::fs::read(path)?)?;
+        }
+        self.findings.add_sound(path, name.as_str());
+        Ok(())
+    }
+
     fn check_file(&mut self, path: &Path) {
+        if files::is_for_sound_folder(path) {
+            return self.check_sound(path).unwrap_or_else(|cause| self.findings.fail(path, (0, 1), &cause));
+        }
         let entries = files::read(path)
             .inspect_err(|cause| self.findings.fail(path, (0, 1), cause))
             .unwrap_or_default();
@@ -80,23 +98,46 @@ impl Checker {
     }
 
     fn check_entry(&mut self, path: &Path, entry: &Entry) -> Result<()> {
+        self.findings.check_spelling(path, entry);
         match entry.kind {
             Kind::Creature => {
                 let creature: Creature = self.read(path, entry)?;
                 self.figures.push(creature.figure());
+                let clips =
+                    creature.idle_animation_ids.iter().chain(&creature.speech_loop_animation_ids).flatten();
+                self.refer(&creature.name, "animation", clips);
+            }
+            Kind::Fixture => {
+                let fixture: Fixture = self.read(path, entry)?;
+                self.figures.push(fixture.figure());
+                self.refer(
+                    &fixture.name,
+                    "creature",
+                    fixture.bindings.iter().map(|binding| &binding.creature_id),
+                );
             }
             Kind::Animation => {
-                let animation: Animation = self.read(path, entry)?;
-                for track in animation.tracks.iter().filter(|track| !track.creature_id.is_empty()) {
-                    self.references.insert((
-                        animation.metadata.title.clone(),
-                        Kind::Creature,
-                        track.creature_id.clone(),
-                    ));
-                }
+                let Animation { metadata, tracks, .. } = self.read(path, entry)?;
+                self.refer(&metadata.title, "creature", tracks.iter().map(|track| &track.creature_id));
+                self.refer(&metadata.title, "fixture", tracks.iter().map(|track| &track.fixture_id));
+                self.refer(&metadata.title, "sound", [&metadata.sound_file].into_iter());
+            }
+            Kind::Playlist => {
+                let playlist: Playlist = self.read(path, entry)?;
+                self.refer(&playlist.name, "animation", playlist.items.iter().map(|item| &item.animation_id));
             }
         }
         Ok(())
+    }
+
+    fn refer<'a>(
+        &mut self,
+        referrer: &str,
+        kind: &'static str,
+        references: impl Iterator<Item = &'a String>,
+    ) {
+        let given = references.filter(|reference| !reference.is_empty());
+        self.references.extend(given.map(|reference| (referrer.to_owned(), kind, reference.clone())));
     }
 
     fn read<D: Document>(&mut self, path: &Path, entry: &Entry) -> Result<D> {
@@ -124,7 +165,7 @@ impl Checker {
             |found: &Found| [(found.kind, Id::key_of(&found.id)), (found.kind, Id::key_of(&found.name))];
         let known: BTreeSet<_> = documents.iter().flat_map(keys_of).collect();
         for (referrer, kind, reference) in &self.references {
-            if !known.contains(&(kind.noun(), Id::key_of(reference))) {
+            if !known.contains(&(*kind, Id::key_of(reference))) {
                 warnings
                     .push(format!("{referrer} needs the {kind} {reference:?}, which is not in these files"));
             }

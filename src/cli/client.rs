@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::Agent;
 use ureq::http::{Method, Request};
+use ureq::{Agent, AsSendBody, Body};
 
 use super::{say, say_json};
 use crate::api::{List, PREFIX, Status};
@@ -78,7 +78,7 @@ pub fn segment(text: &str) -> String {
 
 impl Client {
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        self.request(Method::GET, path, &[])
+        self.request(Method::GET, path, ())
     }
 
     pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
@@ -89,30 +89,40 @@ impl Client {
         self.request(Method::POST, path, json)
     }
 
-    fn request<T: DeserializeOwned>(&self, method: Method, path: &str, json: &[u8]) -> Result<T> {
+    pub fn upload<T: DeserializeOwned>(&self, path: &str, file: &std::fs::File) -> Result<T> {
+        self.request(Method::PUT, path, file)
+    }
+
+    pub fn download(&self, path: &str, file: &mut impl std::io::Write) -> Result<()> {
+        std::io::copy(&mut self.exchange(Method::GET, path, ())?.into_reader(), file)?;
+        Ok(())
+    }
+
+    fn request<T: DeserializeOwned>(&self, method: Method, path: &str, body: impl AsSendBody) -> Result<T> {
+        self.decode(self.exchange(method, path, body)?)
+    }
+
+    fn decode<T: DeserializeOwned>(&self, mut body: Body) -> Result<T> {
+        let json = body.with_config().limit(4 * limits::ANIMATION_BYTES as u64).read_to_vec()?;
+        serde_json::from_slice(&json)
+            .with_context(|| format!("{} does not answer as Menagerie does", self.base))
+    }
+
+    /// The body of a success.
+    fn exchange(&self, method: Method, path: &str, body: impl AsSendBody) -> Result<Body> {
         let base = &self.base;
         let mut request = Request::builder().method(method).uri(format!("{base}{PREFIX}{path}"));
         if let Some(token) = &self.token {
             request = request.header("authorization", format!("Bearer {token}"));
         }
-        let request = request
-            .header("content-type", "application/json")
-            .body(json)
-            .context("--server or --token is malformed")?;
+        let request = request.body(body).context("--server or --token is malformed")?;
         let unreachable =
             |cause| anyhow!("cannot reach {base} ({cause}); is the server running? --server names another");
-        let mut response = self.agent.run(request).map_err(unreachable)?;
-        let body = response
-            .body_mut()
-            .with_config()
-            .limit(4 * limits::ANIMATION_BYTES as u64)
-            .read_to_vec()
-            .map_err(unreachable)?;
-        let strange = || format!("{base} answered {}, and not as Menagerie does", response.status());
+        let response = self.agent.run(request).map_err(unreachable)?;
         if response.status().is_success() {
-            return serde_json::from_slice(&body).with_context(strange);
+            return Ok(response.into_body());
         }
-        let mut status: Status = serde_json::from_slice(&body).with_context(strange)?;
+        let mut status: Status = self.decode(response.into_body())?;
         if status.code == 401 && self.token.is_none() {
             status.message = "the server needs its token; give it with --token or MENAGERIE_TOKEN".into();
         }

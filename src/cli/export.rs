@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use super::client::{Client, Remote, segment};
 use super::files::{self, Findings, Found};
-use crate::model::{Animation, Creature, Document, Kind};
+use crate::model::{Animation, Creature, Document, Fixture, Kind, Playlist, SoundName, spell_out};
+use crate::show::SoundReport;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,9 +40,12 @@ pub fn run(args: &Args) -> Result<()> {
     for kind in Kind::ALL {
         match kind {
             Kind::Creature => exporter.export::<Creature>("/export")?,
+            Kind::Fixture => exporter.export::<Fixture>("")?,
             Kind::Animation => exporter.export::<Animation>("")?,
+            Kind::Playlist => exporter.export::<Playlist>("")?,
         }
     }
+    exporter.export_sounds()?;
     for stale in
         files::find(std::slice::from_ref(&args.dir))?.iter().filter(|file| !exporter.written.contains(*file))
     {
@@ -62,9 +66,27 @@ impl Exporter<'_> {
             let id = item["id"].as_str().or(item["animation_id"].as_str()).unwrap_or_default();
             let document: D = self.client.get(&format!("/{}/{}{route_suffix}", D::KIND, segment(id)))?;
             let path = self.unused_path(&folder, document.name());
-            write(&path, &document).with_context(|| format!("cannot write {}", path.display()))?;
+            write(&path, |file| write_document(file, &document))
+                .with_context(|| format!("cannot write {}", path.display()))?;
             let (name, file) = (document.name().to_owned(), path.display().to_string());
             self.findings.documents.push(Found { kind: D::KIND.noun(), id: id.into(), name, file });
+        }
+        Ok(())
+    }
+
+    fn export_sounds(&mut self) -> Result<()> {
+        let folder = self.folder.join("sounds");
+        let listed: Vec<SoundReport> = self.client.list("/sound")?;
+        let names: BTreeSet<_> =
+            listed.into_iter().flat_map(|sound| [sound.file_name, sound.transcript, sound.lipsync]).collect();
+        for name in names.iter().filter(|name| !name.is_empty()) {
+            let path = folder.join(SoundName::new(name)?.as_str());
+            fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+            let download =
+                |file: &mut BufWriter<File>| self.client.download(&format!("/sound/{}", segment(name)), file);
+            write(&path, download).with_context(|| format!("cannot write {}", path.display()))?;
+            self.findings.add_sound(&path, name);
+            self.written.insert(path);
         }
         Ok(())
     }
@@ -85,12 +107,23 @@ impl Exporter<'_> {
     }
 }
 
+fn write_document<D: Document>(file: &mut impl Write, document: &D) -> Result<()> {
+    if D::OWN_KEYS.is_empty() {
+        serde_json::to_writer_pretty(&mut *file, document)?;
+    } else {
+        let mut json = serde_json::to_value(document)?;
+        spell_out::<D>(&mut json);
+        json.as_object_mut().and_then(|object| object.shift_remove("runtime"));
+        serde_json::to_writer_pretty(&mut *file, &json)?;
+    }
+    Ok(writeln!(file)?)
+}
+
 /// An export that fails halfway must not spoil the one before it.
-fn write(path: &Path, document: &impl Document) -> Result<()> {
+fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
     let draft = path.with_extension("part");
     let mut file = BufWriter::new(File::create(&draft)?);
-    serde_json::to_writer_pretty(&mut file, document)?;
-    writeln!(file)?;
+    fill(&mut file)?;
     file.flush()?;
     Ok(fs::rename(draft, path)?)
 }

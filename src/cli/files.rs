@@ -7,8 +7,9 @@ use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{counted, say, say_json};
+use crate::formats::rhubarb;
 use crate::formats::show_file::{self, Entry};
-use crate::model::limits;
+use crate::model::{AUDIO_EXTENSIONS, Creature, Document, Fixture, Kind, Playlist, limits, misspellings};
 
 /// Room for the largest animation when it is indented.
 const FILE_BYTES: u64 = 4 * limits::ANIMATION_BYTES as u64;
@@ -17,7 +18,28 @@ pub fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// Files as they are given, and every `.json` file below each folder.
+pub fn is_audio(path: &Path) -> bool {
+    AUDIO_EXTENSIONS.iter().any(|extension| has_extension(path, extension))
+}
+
+/// A sound, or its cues or transcript. An animation may well share its sound's name, so JSON is told by its content.
+pub fn is_for_sound_folder(path: &Path) -> bool {
+    let has_sound = || {
+        AUDIO_EXTENSIONS.iter().any(|extension| {
+            [extension.to_string(), extension.to_uppercase()]
+                .iter()
+                .any(|spelling| path.with_extension(spelling).is_file())
+        })
+    };
+    let is_small = || path.metadata().is_ok_and(|file| file.len() <= limits::COMPANION_BYTES);
+    is_audio(path)
+        || ((has_extension(path, "tsv") || has_extension(path, "txt")) && has_sound())
+        || (has_extension(path, "json")
+            && is_small()
+            && std::fs::read(path).is_ok_and(|bytes| rhubarb::is_json(&bytes)))
+}
+
+/// Files as they are given, and below each folder every `.json` file, and every sound with what belongs to it.
 pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
@@ -33,14 +55,15 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         {
             let entry = entry?;
             files.extend(
-                (entry.file_type().is_file() && has_extension(entry.path(), "json"))
-                    .then(|| entry.into_path()),
+                (entry.file_type().is_file()
+                    && (has_extension(entry.path(), "json") || is_for_sound_folder(entry.path())))
+                .then(|| entry.into_path()),
             );
         }
         // An export of an empty show has its folders and nothing in them.
         ensure!(
             files.len() > before || path.join("creatures").is_dir(),
-            "there are no .json files in {}",
+            "there are no .json files or sounds in {}",
             path.display()
         );
     }
@@ -78,6 +101,29 @@ impl Findings {
     pub fn fail(&mut self, path: &Path, (index, count): (usize, usize), cause: &anyhow::Error) {
         let place = if count > 1 { format!(", document {}", index + 1) } else { String::new() };
         self.errors.push(format!("{}{place}: {cause:#}", path.display()));
+    }
+
+    pub fn add_sound(&mut self, path: &Path, name: &str) {
+        self.documents.push(Found {
+            kind: "sound",
+            id: name.into(),
+            name: name.into(),
+            file: path.display().to_string(),
+        });
+    }
+
+    /// Warns of keys that were probably meant to be ours.
+    pub fn check_spelling(&mut self, path: &Path, entry: &Entry) {
+        fn of<D: Document>(entry: &Entry) -> Vec<String> {
+            crate::model::json::parse(entry.json.as_bytes()).map(misspellings::<D>).unwrap_or_default()
+        }
+        let found = match entry.kind {
+            Kind::Creature => of::<Creature>(entry),
+            Kind::Fixture => of::<Fixture>(entry),
+            Kind::Playlist => of::<Playlist>(entry),
+            Kind::Animation => Vec::new(),
+        };
+        self.warnings.extend(found.into_iter().map(|warning| format!("{}: {warning}", path.display())));
     }
 
     /// Prints them, and fails if there were errors.

@@ -8,14 +8,14 @@ use indicatif::ProgressIterator;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::client::{Client, Refused, Remote};
+use super::client::{Client, Refused, Remote, segment};
 use super::files::{self, Findings, Found};
 use crate::formats::show_file::Entry;
 use crate::model::Kind;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// JSON files of creatures or animations, or folders of them
+    /// JSON files, sounds, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -25,20 +25,38 @@ pub struct Args {
 /// A bad file does not keep the others out. A server that cannot be used ends the run.
 pub fn run(args: &Args) -> Result<()> {
     let (client, mut findings) = (args.remote.client(), Findings::default());
+    let only_this_file = |cause: &anyhow::Error| {
+        cause.downcast_ref().is_some_and(|Refused(status)| matches!(status.code, 400 | 403 | 409 | 413))
+            || cause.is::<std::io::Error>()
+    };
     'files: for path in files::find(&args.paths)?.iter().progress() {
+        if files::is_for_sound_folder(path) {
+            match upload(&client, path, &mut findings).inspect_err(|cause| findings.fail(path, (0, 1), cause))
+            {
+                Err(cause) if !only_this_file(&cause) => break,
+                _ => continue,
+            }
+        }
         let entries =
             files::read(path).inspect_err(|cause| findings.fail(path, (0, 1), cause)).unwrap_or_default();
         for (index, entry) in entries.iter().enumerate() {
+            findings.check_spelling(path, entry);
             if let Err(cause) = store(&client, path, entry, &mut findings) {
                 findings.fail(path, (index, entries.len()), &cause);
-                if !cause.downcast_ref().is_some_and(|Refused(status)| matches!(status.code, 400 | 409 | 413))
-                {
+                if !only_this_file(&cause) {
                     break 'files;
                 }
             }
         }
     }
     findings.report("imported", args.remote.json)
+}
+
+fn upload(client: &Client, path: &Path, findings: &mut Findings) -> Result<()> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    client.upload::<Value>(&format!("/sound/{}", segment(&name)), &std::fs::File::open(path)?)?;
+    findings.add_sound(path, &name);
+    Ok(())
 }
 
 fn store(client: &Client, path: &Path, entry: &Entry, findings: &mut Findings) -> Result<()> {

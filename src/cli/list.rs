@@ -9,8 +9,8 @@ use super::client::Remote;
 use super::table::table;
 use super::{say, say_json};
 use crate::api::List;
-use crate::model::{Creature, Metadata};
-use crate::show::{PlaybackReport, UniverseSummary};
+use crate::model::{Creature, Fixture, Metadata, Playlist, Reason};
+use crate::show::{PlaybackReport, SoundReport, UniverseSummary};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,8 +24,14 @@ pub struct Args {
 enum What {
     #[value(alias = "creature")]
     Creatures,
+    #[value(alias = "fixture")]
+    Fixtures,
     #[value(alias = "animation")]
     Animations,
+    #[value(alias = "playlist")]
+    Playlists,
+    #[value(alias = "sound")]
+    Sounds,
     #[value(alias = "playback")]
     Playbacks,
     #[value(alias = "universe")]
@@ -55,7 +61,10 @@ impl What {
     fn noun(self) -> &'static str {
         match self {
             Self::Creatures => "creature",
+            Self::Fixtures => "fixture",
             Self::Animations => "animation",
+            Self::Playlists => "playlist",
+            Self::Sounds => "sound",
             Self::Playbacks => "playback",
             Self::Universes => "universe",
         }
@@ -66,6 +75,17 @@ impl What {
             Self::Creatures => {
                 table(["creature", "home", "channels", "inputs", "id"], rows(items, creature_row)?)
             }
+            Self::Fixtures => {
+                table(["fixture", "universe", "channels", "patterns", "id"], rows(items, fixture_row)?)
+            }
+            Self::Playlists => table(
+                ["playlist", "clips", "id"],
+                rows(items, |list: Playlist| [list.name, list.items.len().to_string(), list.id.to_string()])?,
+            ),
+            Self::Sounds => table(
+                ["sound", "bytes"],
+                rows(items, |sound: SoundReport| [sound.file_name, sound.size.to_string()])?,
+            ),
             Self::Animations => table(["animation", "length", "id"], rows(items, animation_row)?),
             Self::Playbacks => {
                 table(["playing", "universe", "position", "state", "session"], rows(items, playback_row)?)
@@ -97,6 +117,18 @@ fn creature_row(creature: Creature) -> [String; 5] {
     [creature.name, home, channels, inputs, creature.id.to_string()]
 }
 
+fn fixture_row(fixture: Fixture) -> [String; 5] {
+    let universe = fixture.assigned_universe.get().map_or("none".into(), |universe| universe.to_string());
+    let footprint = fixture.figure().footprint();
+    [
+        fixture.name,
+        universe,
+        format!("{}-{}", footprint.first, footprint.last),
+        fixture.patterns.len().to_string(),
+        fixture.id.to_string(),
+    ]
+}
+
 fn animation_row(metadata: Metadata) -> [String; 3] {
     let length = seconds(metadata.duration_ms());
     [metadata.title, length, metadata.animation_id]
@@ -108,6 +140,8 @@ fn playback_row(playback: PlaybackReport) -> [String; 5] {
     let state = match (playback.paused, playback.looping) {
         (true, _) => "paused",
         (false, true) => "looping",
+        _ if playback.reason == Reason::Idle => "idle",
+        _ if playback.reason == Reason::Playlist => "playlist",
         (false, false) => "playing",
     };
     [playback.title, universes.join(","), position, state.into(), playback.session_id.to_string()]

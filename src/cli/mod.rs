@@ -28,18 +28,18 @@ use client::Remote;
 enum Command {
     /// Run the show server
     Serve(serve::Args),
-    /// List a server's creatures, animations, playbacks and universes
+    /// List what a server holds and what it is playing
     List(list::Args),
-    /// Store JSON files, or folders of them, on a server
+    /// Store JSON files and sounds, or folders of them, on a server
     Import(import::Args),
     /// Save a server's whole show in a folder, as JSON that `import` restores
     Export(export::Args),
-    /// Play an animation
+    /// Play an animation, or start a playlist
     Play(play::Args),
     /// Latch the stop: end every playback and freeze every figure until `reset`
-    Stop(Remote),
+    Stop(stop::Args),
     /// Reset the stop
-    Reset(Remote),
+    Reset(stop::Args),
     /// Show how a server is doing
     Status(Remote),
     /// Check settings and show files, without a server
@@ -55,8 +55,8 @@ pub fn run() -> ExitCode {
         Command::Import(args) => import::run(&args),
         Command::Export(args) => export::run(&args),
         Command::Play(args) => play::run(args),
-        Command::Stop(remote) => stop::stop(&remote),
-        Command::Reset(remote) => stop::reset(&remote),
+        Command::Stop(args) => stop::stop(&args),
+        Command::Reset(args) => stop::reset(&args),
         Command::Status(remote) => status::run(&remote),
         Command::Check(args) => check::run(&args),
         Command::Monitor(args) => monitor::run(&args),

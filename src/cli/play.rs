@@ -9,7 +9,14 @@ use crate::show::PlayRequest;
 #[derive(clap::Args)]
 pub struct Args {
     /// The animation's id or title
-    animation: String,
+    #[arg(required_unless_present = "playlist")]
+    animation: Option<String>,
+    /// Start this playlist instead
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["animation", "looping", "speed", "start_ms", "interrupt"])]
+    playlist: Option<String>,
+    /// Have the playlist make way, and go on afterwards
+    #[arg(long)]
+    interrupt: bool,
     /// Where to play it [default: each creature's home universe]
     #[arg(long, short, value_name = "N")]
     universe: Option<Universe>,
@@ -27,12 +34,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let Some(animation_id) = args.animation else {
+        return args.remote.command(
+            "/playlist/start",
+            &serde_json::json!({"playlist_id": args.playlist, "universe": args.universe}),
+        );
+    };
     let request = PlayRequest {
-        animation_id: args.animation,
+        animation_id,
+        resume_playlist: args.interrupt.then_some(true),
         universe: args.universe,
         looping: Some(args.looping),
         speed: Some(Speed::try_from(args.speed).map_err(|cause| Invalid::field("--speed", cause))?),
         start_ms: args.start_ms,
     };
-    args.remote.command("/animation/play", &request)
+    args.remote.command(if args.interrupt { "/animation/interrupt" } else { "/animation/play" }, &request)
 }

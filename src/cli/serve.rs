@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::broadcast;
 
 use super::settings::Settings;
 use super::{logging, say, status};
@@ -48,16 +49,16 @@ pub fn run(args: Args) -> Result<()> {
     let settings = Settings::load(args.config.as_deref(), toml::Table::try_from(&args)?)?;
     os::return_large_blocks();
     os::allow_many_files();
-    let _log = logging::start(settings.log_level);
+    let (_log, log_lines) = logging::start(settings.log_level);
     settings.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
-    let outcome = runtime.block_on(serve(settings));
+    let outcome = runtime.block_on(serve(settings, log_lines));
     runtime.shutdown_timeout(Duration::from_secs(1));
     outcome
 }
 
-async fn serve(settings: Settings) -> Result<()> {
+async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>) -> Result<()> {
     let Settings { listen, demo, access, show: config, .. } = settings;
     // First, so that a second server fails before it has sent anything.
     let listener = bind(listen)
@@ -82,7 +83,7 @@ async fn serve(settings: Settings) -> Result<()> {
     let _ = say(lines.join("\n"));
 
     tokio::select! {
-        never = api::serve(listener, api::router(show.clone(), access)) => match never {},
+        never = api::serve(listener, api::router(show.clone(), access, log_lines)) => match never {},
         _ = &mut frame_thread => bail!("the frame thread has died"),
         () = asked_to_quit => tracing::info!("shutting down"),
     }
@@ -119,10 +120,12 @@ fn demo_tips(address: SocketAddr, has_token: bool) -> String {
         ("monitor", "watch the joints move"),
         ("list", "see what is in the show"),
         ("play startle", "play a scene over the loop"),
-        ("stop", "freeze everything, until `reset`"),
+        ("stop", "end the loop and freeze everything"),
+        ("reset", "let the creatures idle"),
+        ("play --playlist evening", "run the whole show"),
     ];
     let tips = tips.map(|(command, effect)| {
-        format!("  {program} {:width$}  # {effect}", command.to_owned() + &flags, width = 12 + flags.len())
+        format!("  {program} {:width$}  # {effect}", command.to_owned() + &flags, width = 23 + flags.len())
     });
     format!(
         "\nThe demo is playing on universe 1. In another terminal, try:\n{}\nThe API is described at http://{host}/docs/",
@@ -136,8 +139,10 @@ fn quit_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut hangup = (!os::ignores_hangup()).then(|| signal(SignalKind::hangup())).transpose()?;
     Ok(async move {
         tokio::select! {
+            Some(()) = async { hangup.as_mut()?.recv().await } => {}
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }

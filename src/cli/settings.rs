@@ -14,8 +14,8 @@ use crate::api::Access;
 use crate::formats::sacn::{HIGHEST_PRIORITY, PORT};
 use crate::formats::text;
 use crate::model::json::in_plain_words;
-use crate::model::{Invalid, Universe};
-use crate::output::sacn;
+use crate::model::{Invalid, Universe, limits};
+use crate::output::{sacn, sound};
 use crate::show;
 
 const PREFIX: &str = "MENAGERIE_";
@@ -38,11 +38,25 @@ struct Written {
     trusted_networks: Vec<String>,
     allowed_hosts: Vec<String>,
     sacn_interface: String,
-    sacn_priority: u8,
+    sacn_priority: i64,
     sacn_ttl: u8,
     sacn_source_name: String,
     sacn_rate: u32,
     sacn_unicast: BTreeMap<String, Vec<String>>,
+    sound_dir: String,
+    sound_device: String,
+    sound_latency_ms: u32,
+    sound_offset_ms: i32,
+    sound_volume: f64,
+    sound_ducking_db: f64,
+    sound_channel_map: BTreeMap<String, Outputs>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected an output's number, or a list of them")]
+enum Outputs {
+    One(usize),
+    Several(Vec<usize>),
 }
 
 impl Default for Written {
@@ -62,6 +76,13 @@ impl Default for Written {
             sacn_source_name: "Menagerie".into(),
             sacn_rate: 50,
             sacn_unicast: BTreeMap::new(),
+            sound_dir: String::new(),
+            sound_device: String::new(),
+            sound_latency_ms: 50,
+            sound_offset_ms: 0,
+            sound_volume: 1.0,
+            sound_ducking_db: 12.0,
+            sound_channel_map: BTreeMap::new(),
         }
     }
 }
@@ -100,10 +121,12 @@ fn read_file(path: &Path) -> Result<Table> {
     let mut table: Table = text::decode(&std::fs::read(path)?)?.parse()?;
     parse(table.clone())?;
     // A service's working folder is anyone's guess, so a relative path starts from the file.
-    if let (Some(Value::String(folder)), Some(base)) = (table.get_mut("data_dir"), path.parent())
-        && !folder.is_empty()
-    {
-        *folder = base.join(&folder).to_string_lossy().into();
+    for key in ["data_dir", "sound_dir"] {
+        if let (Some(Value::String(folder)), Some(base)) = (table.get_mut(key), path.parent())
+            && !folder.is_empty()
+        {
+            *folder = base.join(&folder).to_string_lossy().into();
+        }
     }
     Ok(table)
 }
@@ -159,11 +182,18 @@ impl Written {
         );
         let log_level = self.log_level.parse().ok();
         let log_level = log_level.context("log_level: use off, error, warn, info, debug or trace")?;
-        Invalid::check_range("sacn_priority", self.sacn_priority, 0..=HIGHEST_PRIORITY)?;
+        Invalid::check_range("sacn_priority", self.sacn_priority, 0..=HIGHEST_PRIORITY.into())?;
         Invalid::check_range("sacn_rate", self.sacn_rate, 1..=50)?;
         let database = unless_empty(self.database_url.clone()).map(|url| url.parse()).transpose();
         let show = show::Config {
             data_dir: self.data_dir()?,
+            sound_dir: unless_empty(self.sound_dir.clone()).map(Into::into),
+            sound: self.sound()?,
+            sound_controls: sound::Controls {
+                volume: self.sound_volume,
+                music_volume: 1.0,
+                offset_ms: self.sound_offset_ms,
+            },
             database: database.map_err(|cause: String| anyhow!("database_url: {cause}"))?,
             sacn: sacn::Config {
                 unicast: self.unicast().context("sacn_unicast")?,
@@ -172,7 +202,7 @@ impl Written {
                 rate: self.sacn_rate,
             },
             source_name: self.sacn_source_name,
-            priority: self.sacn_priority,
+            priority: self.sacn_priority as u8,
         };
         Ok(Settings { listen, demo: self.demo, log_level, access, show, warnings: Vec::new() })
     }
@@ -206,6 +236,37 @@ impl Written {
         let base = dirs::data_local_dir()
             .context("this user has no home folder; name a data folder with --data-dir")?;
         Ok(base.join(if self.demo { "menagerie-demo" } else { "menagerie" }))
+    }
+
+    fn sound(&self) -> Result<sound::Config> {
+        Invalid::check_range("sound_latency_ms", self.sound_latency_ms, 10..=400)?;
+        Invalid::check_range(
+            "sound_offset_ms",
+            self.sound_offset_ms,
+            -limits::SOUND_OFFSET_MS..=limits::SOUND_OFFSET_MS,
+        )?;
+        Invalid::check_range("sound_volume", self.sound_volume, 0.0..=1.0)?;
+        Invalid::check_range("sound_ducking_db", self.sound_ducking_db.abs(), 0.0..=96.0)?;
+        let mut channel_map = BTreeMap::new();
+        for (channel, outputs) in &self.sound_channel_map {
+            let channel = channel
+                .parse()
+                .map_err(|_| anyhow!("sound_channel_map: {channel:?} is not a channel's number"))?;
+            let outputs = match outputs {
+                Outputs::One(output) => vec![*output],
+                Outputs::Several(outputs) => outputs.clone(),
+            };
+            for number in outputs.iter().chain([&channel]) {
+                Invalid::check_range("sound_channel_map", *number, 1..=limits::SOUND_CHANNELS)?;
+            }
+            channel_map.insert(channel, outputs);
+        }
+        Ok(sound::Config {
+            device: self.sound_device.parse().map_err(|cause| anyhow!("sound_device: {cause}"))?,
+            latency: std::time::Duration::from_millis(self.sound_latency_ms.into()),
+            channel_map,
+            ducking: 10_f32.powf(-self.sound_ducking_db.abs() as f32 / 20.0),
+        })
     }
 
     fn unicast(&self) -> Result<BTreeMap<SocketAddrV4, Vec<Universe>>> {

@@ -25,9 +25,17 @@ pub fn run(remote: &Remote) -> Result<()> {
 /// What start-up and `status` both say.
 pub fn essentials(status: &Status) -> Vec<String> {
     let (sacn, database) = (&status.sacn, &status.database);
-    let (creatures, animations) =
-        (counted(status.creatures, "creature"), counted(status.animations, "animation"));
-    let mut lines = vec![format!("Library: {creatures} and {animations}, in {}", database.location)];
+    let held = [
+        (status.creatures, "creature"),
+        (status.fixtures, "fixture"),
+        (status.animations, "animation"),
+        (status.playlists, "playlist"),
+    ];
+    let mut lines = vec![format!(
+        "Library: {}, in {}",
+        held.map(|(count, noun)| counted(count, noun)).join(", "),
+        database.location
+    )];
     let (interface, rate) = (&sacn.interface, sacn.rate);
     lines.push(if sacn.loopback {
         format!(
@@ -42,10 +50,27 @@ pub fn essentials(status: &Status) -> Vec<String> {
     if !sacn.unicast.is_empty() {
         lines.push(format!("sACN: also unicast to {}", sacn.unicast.join(", ")));
     }
+    lines.push(match (&status.sound.device, &status.sound.problem) {
+        (Some(device), _) => format!(
+            "Sound: {device}, {}, {} ms of latency",
+            counted(status.sound.channels, "channel"),
+            status.sound.latency_ms
+        ),
+        (None, problem) => format!(
+            "Sound: none, so figures move in silence ({})",
+            problem.as_deref().unwrap_or("still looking")
+        ),
+    });
     let database_problem =
         database.problem.as_ref().map(|problem| format!("the database is unavailable: {problem}"));
     let problems = sacn.problems.iter().chain(&database_problem).chain(&status.warnings);
     lines.extend(problems.map(|problem| format!("Warning: {problem}")));
+    lines.extend(
+        status
+            .stopped_creatures
+            .iter()
+            .map(|name| format!("STOPPED: {name} does not move until `menagerie reset`.")),
+    );
     if status.stopped {
         lines.push("STOPPED: nothing moves until `menagerie reset`.".into());
     }

@@ -5,10 +5,19 @@ use serde_json::json;
 
 use super::client::Remote;
 
-pub fn stop(remote: &Remote) -> Result<()> {
-    remote.command("/stop", &json!({}))
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only this creature [default: the whole show]
+    #[arg(long, value_name = "NAME")]
+    creature: Option<String>,
+    #[command(flatten)]
+    remote: Remote,
 }
 
-pub fn reset(remote: &Remote) -> Result<()> {
-    remote.command("/stop/reset", &json!({}))
+pub fn stop(args: &Args) -> Result<()> {
+    args.remote.command("/stop", &json!({"creature_id": args.creature}))
+}
+
+pub fn reset(args: &Args) -> Result<()> {
+    args.remote.command("/stop/reset", &json!({"creature_id": args.creature}))
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::holder::Holder;
+use super::canvas::{Canvas, SlotSet};
+use super::holder::{Holder, Layer};
 use super::joint_state::JointState;
 use super::{Config, ticks_in};
-use crate::model::{Figure, Footprint, Joint, Slots, Universe};
+use crate::model::{Figure, Footprint, Joint, Reason, Slots, State, Universe};
 
-/// A start takes at least this long from the saved pose to rest, since the way may be a joint's whole travel.
+/// A start takes at least this long from the saved pose to rest.
 const START_EASE_MS: u32 = 1000;
 
 slotmap::new_key_type! {
@@ -29,12 +30,37 @@ pub struct Actor {
     holder: Option<Holder>,
     /// False while stepping it would change nothing.
     restless: bool,
+    /// Some source has made it an offer since the last step.
+    wanted: bool,
+    /// Stopped, with the whole show or alone.
+    frozen: bool,
+    /// What it was last reported to be doing.
+    pub activity: (State, Reason),
+    news: Option<News>,
+}
+
+/// Why an actor's activity has to be looked at again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum News {
+    NewHolder,
+    /// Its holder's clip came to its natural end.
+    Finished,
 }
 
 impl Actor {
     pub fn at_rest(figure: Arc<Figure>, universe: Option<Universe>) -> Self {
-        let mut actor =
-            Self { figure: figure.clone(), universe, states: vec![], reach: 0, holder: None, restless: true };
+        let mut actor = Self {
+            figure: figure.clone(),
+            universe,
+            states: vec![],
+            reach: 0,
+            holder: None,
+            restless: true,
+            frozen: false,
+            wanted: false,
+            activity: Default::default(),
+            news: None,
+        };
         actor.recast(figure);
         actor
     }
@@ -47,9 +73,38 @@ impl Actor {
         self.figure.home == self.universe
     }
 
-    /// Whether something holds it, or is about to.
+    pub fn is_frozen(&self) -> bool {
+        self.frozen
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        self.holder.is_some_and(|holder| holder.is_on(Layer::Stream))
+    }
+
+    /// Whether anything but idle holds it.
     pub fn is_busy(&self) -> bool {
-        self.holder.is_some() || self.states.iter().any(JointState::has_offer)
+        self.holder.is_some_and(|holder| !holder.is_on(Layer::Idle))
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.wanted
+    }
+
+    /// Whether it could move, and no source has made it an offer in this tick so far.
+    pub fn is_unclaimed(&self) -> bool {
+        !self.frozen && !self.wanted
+    }
+
+    pub fn take_news(&mut self) -> Option<News> {
+        self.news.take()
+    }
+
+    /// Its slots as they are on the wire, with 0 in those that it has never written.
+    pub fn read<'a>(&self, frame: &'a mut Slots) -> &'a [u8] {
+        let length = self.figure.declared_slots.unwrap_or(self.states.len());
+        frame[..length].fill(0);
+        self.posed_joints().for_each(|(joint, value)| joint.write(value, frame));
+        &frame[..length]
     }
 
     pub fn footprint(&self) -> Footprint {
@@ -58,19 +113,28 @@ impl Actor {
 
     /// Offers a value for any of its joints. `slots` is the length of the source's frame.
     pub fn offer(&mut self, holder: Holder, slots: usize, value_of: impl Fn(&Joint) -> Option<f64>) {
+        if self.frozen {
+            return;
+        }
         let slots = slots.min(self.reach);
         if self.figure.declared_slots.is_none() && self.states.len() < slots {
             self.states.resize(slots, JointState::default());
         }
+        let mut wanted = false;
         for (joint, state) in self.joints_mut() {
             if let Some(value) = value_of(joint) {
                 state.offer(holder, value);
+                wanted = true;
             }
         }
+        self.wanted |= wanted;
     }
 
     /// Gives the last pose of a source that has ended to the joints that it held.
     pub fn leave(&mut self, holder: Holder, frame: &[u8]) {
+        if self.holder == Some(holder) {
+            self.news = Some(News::Finished);
+        }
         for (joint, state) in self.joints_mut() {
             if let Some(value) = joint.read(frame) {
                 state.leave(holder, value.into());
@@ -86,9 +150,28 @@ impl Actor {
         }
     }
 
-    pub fn freeze(&mut self) {
-        self.joints_mut().for_each(|(_, state)| state.freeze());
-        self.holder = None;
+    /// Its holder has gone on to another clip.
+    pub fn restart(&mut self, holder: Holder) {
+        self.refade(|held_by| held_by == holder);
+        if self.holder == Some(holder) {
+            self.news.get_or_insert(News::NewHolder);
+        }
+    }
+
+    /// Ends every movement where it is, and gives joints their safe values.
+    pub fn make_safe(&mut self) {
+        self.joints_mut().for_each(|(joint, state)| state.freeze(joint));
+        self.wanted = false;
+        if self.holder.take().is_some() {
+            self.news = Some(News::NewHolder);
+        }
+    }
+
+    pub fn set_frozen(&mut self, frozen: bool) {
+        if frozen {
+            self.make_safe();
+        }
+        (self.frozen, self.restless) = (frozen, true);
     }
 
     /// Moves every joint by one tick, and says whether any may have changed.
@@ -96,23 +179,73 @@ impl Actor {
         if !self.restless {
             return false;
         }
+        if self.frozen {
+            // It is painted once more, for its safe values.
+            return std::mem::take(&mut self.restless);
+        }
         let handover_ticks = self.handover_ticks();
         let (mut moving, mut holder) = (false, None);
         for (joint, state) in self.joints_mut() {
             moving |= state.step(joint, handover_ticks, config.shortest_pulse);
             holder = holder.max(state.holder());
         }
-        (self.restless, self.holder) = (moving || holder.is_some(), holder);
+        if holder != self.holder {
+            self.news.get_or_insert(News::NewHolder);
+        }
+        (self.restless, self.holder, self.wanted) = (moving || holder.is_some(), holder, false);
         true
     }
 
-    pub fn paint(&self, slots: &mut Slots) {
-        let frame = &mut slots[self.figure.start.index()..];
-        for (joint, state) in self.figure.joints.iter().zip(&self.states) {
-            if let Some(value) = state.value() {
-                joint.write(value, frame);
-            }
+    pub fn paint(&self, canvas: &mut Canvas) {
+        self.posed_joints().for_each(|(joint, value)| canvas.write(self.figure.start, joint, value));
+    }
+
+    /// Slots that an actor leaves keep their values, and a fogger must not be left running in them.
+    pub fn paint_safe_values(&self, canvas: &mut Canvas) {
+        for (joint, _) in self.posed_joints() {
+            joint.safe.inspect(|safe| canvas.write(self.figure.start, joint, (*safe).into()));
         }
+    }
+
+    /// Eases from what the canvas shows in those of its slots that are not `taken`, and takes them.
+    pub fn go_on_from(&mut self, canvas: &Canvas, taken: &mut SlotSet) {
+        self.take_up(canvas, taken, self.handover_ticks());
+    }
+
+    /// The same at a start, where the way to rest may be a joint's whole travel.
+    pub fn start_from(&mut self, canvas: &Canvas) {
+        self.take_up(
+            canvas,
+            &mut SlotSet::default(),
+            self.handover_ticks().max(ticks_in(START_EASE_MS) as u16),
+        );
+        self.set_frozen(self.frozen);
+    }
+
+    fn take_up(&mut self, canvas: &Canvas, taken: &mut SlotSet, ticks: u16) {
+        let start = self.figure.start;
+        for (joint, state) in self.joints_mut().filter(|(_, state)| state.is_painted()) {
+            let is_its_own = !taken.contains(start.index() + usize::from(joint.slot));
+            // A safe value is never held back.
+            if let Some(value) = canvas.read(start, joint).filter(|_| is_its_own && joint.safe.is_none()) {
+                state.go_on_from(value, ticks);
+            }
+            taken.insert_joint(start, joint);
+        }
+    }
+
+    /// Whether painting it would change a value in a slot that is not `taken`. It takes its slots.
+    pub fn would_jump(&self, canvas: &Canvas, taken: &mut SlotSet) -> bool {
+        let start = self.figure.start;
+        self.posed_joints().fold(false, |jumps, (joint, value)| {
+            let is_its_own = !taken.contains(start.index() + usize::from(joint.slot));
+            taken.insert_joint(start, joint);
+            jumps || (is_its_own && canvas.read(start, joint).is_some_and(|shown| shown != value))
+        })
+    }
+
+    fn posed_joints(&self) -> impl Iterator<Item = (&Joint, u16)> {
+        self.figure.joints.iter().zip(&self.states).filter_map(|(joint, state)| Some((joint, state.value()?)))
     }
 
     /// Takes a changed document. Joints that kept their slot keep their state, and resting ones follow their rest.
@@ -131,6 +264,8 @@ impl Actor {
                 joint.rest.filter(|_| joint.rest != old_joint.rest && state.is_left_at(old_joint.rest))
             {
                 state.ease_to(rest, ticks);
+            } else if (joint.min, joint.max) != (old_joint.min, old_joint.max) {
+                state.fade(ticks);
             }
             state
         };
@@ -139,45 +274,17 @@ impl Actor {
             if self.figure.declared_slots.is_some() { usize::MAX } else { old_states.len().min(self.reach) };
         self.states = self.figure.joints.iter().take(count).map(carry_over).collect();
         self.restless = true;
+        if self.frozen {
+            self.joints_mut()
+                .filter(|(joint, _)| joint.safe.is_some())
+                .for_each(|(joint, state)| state.freeze(joint));
+        }
     }
 
     /// Keeps a figure without inputs out of the slots of the one after it.
     pub fn confine(&mut self, slots: usize) {
         self.reach = slots;
         self.states.truncate(slots);
-    }
-
-    /// Its frame, with `None` in slots that it has never written.
-    pub fn pose(&self) -> Vec<Option<u8>> {
-        let mut frame = Vec::with_capacity(self.states.len());
-        for (joint, state) in self.figure.joints.iter().zip(&self.states) {
-            let bytes = state.value().map(u16::to_be_bytes);
-            frame.extend(joint.wide.then(|| bytes.map(|[high, _]| high)));
-            frame.push(bytes.map(|[_, low]| low));
-        }
-        frame
-    }
-
-    /// The reverse of [`Self::pose`].
-    pub fn take_pose(&mut self, frame: &[Option<u8>]) {
-        if self.figure.declared_slots.is_none() {
-            self.states.resize(frame.len().min(self.reach), JointState::default());
-        }
-        for (joint, state) in self.joints_mut() {
-            let bytes = frame.get(joint.slot.into()..joint.end());
-            let value = bytes
-                .and_then(|bytes| bytes.iter().try_fold(0, |high, low| Some(high << 8 | u16::from((*low)?))));
-            *state = JointState::at(value.or(joint.rest));
-        }
-    }
-
-    pub fn ease_to_rest(&mut self) {
-        let ticks = self.handover_ticks().max(ticks_in(START_EASE_MS) as u16);
-        for (joint, state) in self.joints_mut() {
-            if let Some(rest) = joint.rest {
-                state.ease_to(rest, ticks);
-            }
-        }
     }
 
     fn handover_ticks(&self) -> u16 {

@@ -2,27 +2,50 @@
 
 use std::sync::Arc;
 
-use super::SessionId;
 use super::playback::Playback;
+use super::{Activity, Cue, PlaylistView, Repertoire, SessionId};
 use crate::model::{Figure, FigureId, Footprint, Universe};
 
 pub enum Event {
     /// Carries the playback out, so that its frames are freed by the receiver and not in a tick.
     Ended(Box<Playback>),
+    /// For the same reason, the frames of a clip that is over, and clips that have been replaced.
+    Spent(Arc<Cue>),
+    Replaced(Arc<Repertoire>),
+    Activity(Activity),
+    /// A playlist has begun a clip, has paused between two, or has ended.
+    Playlist(PlaylistView),
     /// A figure was driven onto a universe where another already takes some of its slots.
-    Overlap { universe: Universe, figures: [Arc<Figure>; 2], shared: Footprint },
+    Overlap {
+        universe: Universe,
+        figures: [Arc<Figure>; 2],
+        shared: Footprint,
+    },
 }
 
 /// Why a command changed nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Refusal {
     Stopped,
+    /// This figure alone is stopped.
+    FigureStopped(FigureId),
     HeldByAnotherConsole,
+    /// A console is streaming this figure.
+    Streaming(FigureId),
+    AlreadyRecording(FigureId),
+    /// The playback is the backing of a take, and must keep in step with it.
+    Backing,
     NoSuchFigure(FigureId),
     NoSuchPlayback(SessionId),
     NotLive(Universe),
-    PastTheEnd { field: &'static str, duration_ms: u64 },
-    TooMany { what: &'static str, limit: usize },
+    PastTheEnd {
+        field: &'static str,
+        duration_ms: u64,
+    },
+    TooMany {
+        what: &'static str,
+        limit: usize,
+    },
 }
 
 impl Refusal {

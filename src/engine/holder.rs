@@ -5,7 +5,11 @@ use std::num::NonZeroU64;
 /// The kinds of source, lowest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layer {
+    Idle,
+    Playlist,
+    /// Plays, interrupts and fixtures' patterns.
     Foreground,
+    /// Consoles, and fixtures' live values.
     Stream,
 }
 

@@ -38,10 +38,6 @@ impl JointState {
         self.holder
     }
 
-    pub fn has_offer(&self) -> bool {
-        self.bidder.is_some()
-    }
-
     pub fn offer(&mut self, holder: Holder, value: f64) {
         if Some(holder) >= self.bidder {
             (self.bidder, self.target) = (Some(holder), value);
@@ -69,12 +65,25 @@ impl JointState {
         }
     }
 
+    /// Takes up a value that is on the wire already, and eases from there to where it is wanted.
+    pub fn go_on_from(&mut self, value: u16, ticks: u16) {
+        if self.value() != Some(value) {
+            (self.posed, self.value) = (true, value.into());
+            self.fade(ticks);
+        }
+    }
+
+    /// Whether it writes its slot in this tick.
+    pub fn is_painted(&self) -> bool {
+        self.posed || self.bidder.is_some()
+    }
+
     pub fn is_left_at(&self, value: Option<u16>) -> bool {
         !self.posed || (self.holder.is_none() && value.map(f64::from) == Some(self.target))
     }
 
-    pub fn freeze(&mut self) {
-        *self = Self::at(self.value());
+    pub fn freeze(&mut self, joint: &Joint) {
+        *self = Self::at(joint.safe.map(u16::from).or(self.value()));
     }
 
     /// Moves the joint by one tick, and says whether it may move on the next without a new offer.
@@ -85,28 +94,28 @@ impl JointState {
         }
         self.holder = bidder;
 
-        let in_range = |value: f64| value.max(joint.min.into()).min(joint.max.into());
+        // The range binds the target, so that a joint that finds itself outside eases in. One inside stays there.
+        let target = self.target.clamp(joint.min.into(), joint.max.into());
         if !self.posed {
             // There is nowhere to fade from.
-            (self.posed, self.value, self.fade_left) = (bidder.is_some(), in_range(self.target), 0);
+            (self.posed, self.value, self.fade_left) = (bidder.is_some(), target, 0);
         } else if joint.step {
-            self.switch(in_range(self.target), shortest_pulse);
+            self.switch(target, shortest_pulse);
         } else {
-            let wanted = in_range(self.blend());
             let most = joint.max_speed * TICK_SECONDS;
-            self.value = wanted.max(self.value - most).min(self.value + most);
+            self.value = self.blend(target).clamp(self.value - most, self.value + most);
         }
-        self.fade_left > 0 || self.dwell > 0 || self.value != in_range(self.target)
+        self.fade_left > 0 || self.dwell > 0 || self.value != target
     }
 
-    fn blend(&mut self) -> f64 {
+    fn blend(&mut self, target: f64) -> f64 {
         self.fade_left = self.fade_left.saturating_sub(1);
         if self.fade_left == 0 {
-            return self.target;
+            return target;
         }
         let done = 1.0 - f64::from(self.fade_left) / f64::from(self.fade_ticks);
         let eased = done * done * (3.0 - 2.0 * done);
-        self.fade_from + (self.target - self.fade_from) * eased
+        self.fade_from + (target - self.fade_from) * eased
     }
 
     fn switch(&mut self, wanted: f64, shortest_pulse: u8) {

@@ -3,15 +3,24 @@
 //!
 //! The engine is pure. It has no clock, socket or unseeded randomness, and time is a count of ticks.
 
+mod activity;
 mod actor;
+mod canvas;
+mod cue;
 mod event;
 mod holder;
 mod joint_state;
+mod lamps;
+mod latch;
 mod playback;
+mod playbacks;
 mod playhead;
 mod pose;
+mod rota;
+mod sounds;
 mod stage;
 mod stream;
+mod take;
 #[cfg(test)]
 mod tests;
 mod universe;
@@ -20,14 +29,23 @@ mod view;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+pub use activity::Activity;
+pub use cue::{Choice, Cue, Part, Repertoire};
 pub use event::{Event, Refusal};
-pub use playback::{Adjustment, Cue, Part, Play, SessionId};
+pub use latch::Latch;
+pub use playback::{Adjustment, Interrupt, Play, SessionId};
 pub use pose::Pose;
+pub use sounds::{Sounding, VoiceId};
 pub use stream::ConsoleId;
-pub use view::{FigureView, HeldBy, PlaybackView};
+pub use take::{Reel, Take};
+pub use view::{FigureView, HeldBy, PlaybackView, PlaylistView};
 
-use crate::model::{Figure, FigureId, Slots, Universe};
-use playback::Playbacks;
+use crate::model::{Figure, FigureId, Look, Slots, Sound, Speed, Universe};
+use holder::Layer;
+use lamps::Lamps;
+use playback::{Role, Tick};
+use playbacks::Playbacks;
+use sounds::FreeSounds;
 use stage::Stage;
 use stream::Streams;
 
@@ -55,18 +73,27 @@ impl Default for Config {
 
 pub struct Engine {
     tick: u64,
+    /// How many ticks a sound needs before it can be heard.
+    lead_in: u32,
     stage: Stage,
     streams: Streams,
+    lamps: Lamps,
     playbacks: Playbacks,
+    sounds: FreeSounds,
+    takes: Vec<Take>,
 }
 
 impl Engine {
     pub fn new(config: Config) -> Self {
         Self {
             tick: 0,
+            lead_in: 0,
             stage: Stage::new(config),
             streams: Streams::default(),
+            lamps: Lamps::default(),
             playbacks: Playbacks::default(),
+            sounds: FreeSounds::default(),
+            takes: Vec::new(),
         }
     }
 
@@ -76,12 +103,31 @@ impl Engine {
         if elapsed > LONGEST_UNEASED_GAP {
             self.stage.refade_all();
         }
-        self.playbacks.offer(elapsed, &mut self.stage);
+        self.sounds.advance(elapsed);
         self.streams.offer(self.tick, &mut self.stage);
+        self.lamps.offer(elapsed, &mut self.stage);
+        self.playbacks.offer(&mut Tick {
+            elapsed,
+            lead_in: self.lead_in,
+            stage: &mut self.stage,
+            sounds: &mut self.sounds,
+        });
         self.stage.step();
+        self.capture(elapsed);
+        self.report_activity();
     }
 
-    /// The live universes in rising order, as of the last step.
+    /// The sounds that are playing or about to, those that matter most first.
+    pub fn sounds(&self) -> impl Iterator<Item = Sounding> {
+        self.playbacks.iter().flat_map(playback::Playback::sounds).chain(self.sounds.iter().rev().cloned())
+    }
+
+    /// How long the sound device needs to make a sound heard. An animation with sound waits that long.
+    pub fn set_lead_in(&mut self, milliseconds: u32) {
+        self.lead_in = ticks_in(milliseconds);
+    }
+
+    /// The universes to send, in rising order, as of the last step.
     pub fn frames(&self) -> impl Iterator<Item = (Universe, &Slots)> {
         self.stage.frames()
     }
@@ -93,10 +139,13 @@ impl Engine {
 
     /// Adds a figure, or replaces it while it goes on with what it is doing.
     pub fn cast(&mut self, figure: Arc<Figure>) {
+        self.lamps.cast(&figure);
         self.stage.cast(figure);
     }
 
     pub fn dismiss(&mut self, figure: &FigureId) {
+        self.playbacks.set_idle(figure, None, 0, &mut self.stage);
+        self.lamps.dismiss(figure);
         self.stage.dismiss(figure);
     }
 
@@ -108,8 +157,9 @@ impl Engine {
         universe: Universe,
         frame: &[u8],
     ) -> Result<(), Refusal> {
+        self.stage.latch().check([figure].into_iter())?;
         let actor = self.stage.enter(figure, universe)?;
-        self.streams.stage(console, actor, frame, self.tick)
+        self.streams.stage(console, actor, frame, self.tick, &mut self.stage)
     }
 
     /// Lets go of a figure at once, where silence would take a second.
@@ -119,9 +169,18 @@ impl Engine {
         }
     }
 
-    /// Starts an animation on the next step.
+    /// Starts an animation on the next step, or after the lead-in if it has a sound.
     pub fn play(&mut self, play: &Play) -> Result<(), Refusal> {
-        self.playbacks.start(play, &mut self.stage)
+        if play.interrupt.is_none() {
+            return self.playbacks.start(play, Role::Play, self.lead_in, &mut self.stage);
+        }
+        let is_streamed = |(figure, universe): &(&FigureId, Universe)| {
+            self.stage.find(figure, *universe).is_some_and(|actor| self.streams.holds(actor))
+        };
+        if let Some((figure, _)) = play.cue.places().find(is_streamed) {
+            return Err(Refusal::Streaming(figure.clone()));
+        }
+        self.playbacks.start(play, Role::Interrupt, self.lead_in, &mut self.stage)
     }
 
     pub fn adjust(&mut self, session: SessionId, adjustment: Adjustment) -> Result<PlaybackView, Refusal> {
@@ -129,40 +188,117 @@ impl Engine {
     }
 
     pub fn end(&mut self, session: SessionId) -> Result<(), Refusal> {
-        match self.playbacks.cancel_where(&mut self.stage, |playback| playback.session == session) {
-            0 => Err(Refusal::NoSuchPlayback(session)),
-            _ => Ok(()),
-        }
+        self.playbacks.end(session, &mut self.stage)
+    }
+
+    pub fn start_playlist(
+        &mut self,
+        universe: Universe,
+        clips: &Arc<Repertoire>,
+        seed: u64,
+    ) -> Result<(), Refusal> {
+        self.playbacks.start_playlist(universe, clips, seed, &mut self.stage)
+    }
+
+    pub fn update_playlist(&mut self, universe: Universe, clips: &Arc<Repertoire>) {
+        self.playbacks.update_playlist(universe, clips, &mut self.stage);
+    }
+
+    pub fn stop_playlist(&mut self, universe: Universe, let_finish: bool) {
+        self.playbacks.stop_playlist(universe, let_finish, &mut self.stage);
+    }
+
+    /// Sets what a creature plays on a universe whenever nothing else wants it. It outlasts a stop.
+    pub fn set_idle(&mut self, creature: &FigureId, idle: Option<(Universe, &Arc<Repertoire>)>, seed: u64) {
+        self.playbacks.set_idle(creature, idle, seed, &mut self.stage);
+    }
+
+    /// Runs a pattern on a fixture. False if live values are in its way.
+    pub fn show_look(
+        &mut self,
+        fixture: &FigureId,
+        look: &Look,
+        stop_after_ms: Option<u32>,
+    ) -> Result<bool, Refusal> {
+        self.lamps.show(fixture, look, stop_after_ms, &mut self.stage)
+    }
+
+    pub fn set_live(
+        &mut self,
+        fixture: &FigureId,
+        values: &[(u16, u8)],
+        timeout_ms: u32,
+    ) -> Result<(), Refusal> {
+        self.lamps.set_live(fixture, values, timeout_ms, &mut self.stage)
+    }
+
+    pub fn release_look(&mut self, fixture: &FigureId) {
+        self.lamps.release(fixture);
+    }
+
+    /// Plays a sound by itself, from its very start.
+    pub fn play_sound(&mut self, sound: Arc<Sound>, looping: bool) -> Result<(), Refusal> {
+        self.stage.latch().check(std::iter::empty())?;
+        let id = VoiceId(self.stage.new_holder(Layer::Foreground), 0);
+        let position_ns = -i64::from(self.lead_in + 1) * playhead::stride(Speed::NORMAL);
+        let lap_ms = looping.then_some(sound.duration_ms.max(TICK_MS));
+        self.sounds.add(Sounding { id, sound, position_ns, speed: 1.0, lap_ms }, Speed::NORMAL)
+    }
+
+    /// Ends the sounds that no animation is playing.
+    pub fn silence(&mut self) {
+        self.sounds.clear();
     }
 
     /// Takes a universe off the wire, until a figure is next stored or driven there.
     pub fn terminate(&mut self, universe: Universe) -> Result<(), Refusal> {
         self.stage.terminate(universe)?;
         self.streams.end_where(&self.stage, |actor| actor.universe == Some(universe));
-        self.playbacks.cancel_where(&mut self.stage, |playback| playback.plays_only_on(universe));
+        self.lamps.cancel_where(|fixture| fixture.home == Some(universe));
+        self.playbacks.stop_playlist(universe, false, &mut self.stage);
+        self.playbacks.cancel_confined_to(&mut self.stage, |_, other| other == universe);
         Ok(())
     }
 
-    /// Ends everything and freezes every figure where it is, until [`Self::reset`].
-    pub fn stop(&mut self) {
-        self.playbacks.cancel_where(&mut self.stage, |_| true);
-        self.streams.end_where(&self.stage, |_| true);
-        self.stage.freeze();
+    /// Freezes one figure, or the whole show, until [`Self::reset`]. What has no figure left to move ends.
+    pub fn stop(&mut self, figure: Option<&FigureId>) {
+        self.stage.change_latch(|latch| match figure {
+            Some(figure) => latch.figures.extend([figure.clone()]),
+            None => latch.stopped = true,
+        });
+        let latch = self.stage.latch().clone();
+        self.streams.end_where(&self.stage, actor::Actor::is_frozen);
+        self.lamps.cancel_where(|fixture| latch.holds(&fixture.id));
+        self.playbacks.cancel_confined_to(&mut self.stage, |figure, _| latch.holds(figure));
+        for index in 0..self.takes.len() {
+            if self.takes[index].reels.iter().any(|reel| latch.holds(&reel.figure)) {
+                self.halt_take(index);
+            }
+        }
+        if latch.stopped {
+            self.playbacks
+                .cancel_where(&mut self.stage, |playback| !matches!(playback.role, Role::Idle { .. }));
+            self.sounds.clear();
+        }
     }
 
-    pub fn reset(&mut self) {
-        self.stage.thaw();
+    /// Clears one figure's own stop, or every stop.
+    pub fn reset(&mut self, figure: Option<&FigureId>) {
+        self.stage.change_latch(|latch| match figure {
+            Some(figure) => latch.figures.retain(|other| other != figure),
+            None => *latch = Latch::default(),
+        });
     }
 
-    pub fn is_stopped(&self) -> bool {
-        self.stage.is_frozen()
+    pub fn latch(&self) -> &Latch {
+        self.stage.latch()
     }
 
     pub fn poses(&self) -> Vec<Pose> {
         self.stage.poses()
     }
 
-    /// Puts a figure where an earlier run left it. Unless stopped, it then eases to rest.
+    /// Puts a universe as an earlier run left it. Its figures then ease to rest, unless they are stopped.
     pub fn restore(&mut self, pose: &Pose) {
         self.stage.restore(pose);
     }

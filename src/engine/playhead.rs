@@ -3,7 +3,7 @@
 use super::TICK_MS;
 use crate::model::{Animation, Frames, Joint, Speed};
 
-const NANOSECONDS_PER_MS: u64 = 1_000_000;
+const NANOSECONDS_PER_MS: i64 = 1_000_000;
 
 /// How far back a `step` joint looks for a pulse in frames that one tick passed over.
 const MOST_SKIPPED: usize = 64;
@@ -14,9 +14,17 @@ pub struct Playhead {
     pub speed: Speed,
     pub looping: bool,
     pub paused: bool,
-    position: u64,
+    /// It counts on through the laps of a loop, and is below `start` while the playback waits to begin.
+    position: i64,
+    start: i64,
     /// The position was just set, and the next tick shows it before time moves on.
     cued: bool,
+}
+
+pub enum Progress {
+    Waiting,
+    At(Moment),
+    Over,
 }
 
 /// The place of one tick among an animation's frames.
@@ -31,42 +39,74 @@ pub struct Moment {
     frame_count: usize,
 }
 
+fn nanoseconds(milliseconds: u64) -> i64 {
+    milliseconds.cast_signed().saturating_mul(NANOSECONDS_PER_MS)
+}
+
+/// How far one tick moves a playhead.
+pub fn stride(speed: Speed) -> i64 {
+    speed.nanoseconds_in(TICK_MS).cast_signed()
+}
+
 impl Playhead {
-    pub fn new(position_ms: u64, speed: Speed, looping: bool) -> Self {
+    /// Its first frame is `wait` ticks after the next.
+    pub fn new(start_ms: u64, speed: Speed, looping: bool, wait: u32) -> Self {
+        let start = nanoseconds(start_ms);
         Self {
             speed,
             looping,
             paused: false,
-            position: position_ms.saturating_mul(NANOSECONDS_PER_MS),
+            position: start - i64::from(wait) * stride(speed),
+            start,
             cued: true,
         }
     }
 
-    pub fn position_ms(&self) -> u64 {
-        self.position / NANOSECONDS_PER_MS
+    pub fn position_ns(&self) -> i64 {
+        self.position
+    }
+
+    /// Within the lap.
+    pub fn position_ms(&self, animation: &Animation) -> u64 {
+        let position_ms = (self.position.max(self.start) / NANOSECONDS_PER_MS).unsigned_abs();
+        position_ms.checked_rem(animation.duration_ms()).filter(|_| self.looping).unwrap_or(position_ms)
+    }
+
+    /// In how many ticks it will be over, if it goes on as it is.
+    pub fn ticks_left(&self, animation: &Animation) -> Option<u64> {
+        let left = (nanoseconds(animation.duration_ms()) - self.position).max(0).unsigned_abs();
+        (!self.looping && !self.paused).then(|| left.div_ceil(stride(self.speed).unsigned_abs()))
     }
 
     pub fn seek(&mut self, position_ms: u64) {
-        (self.position, self.cued) = (position_ms.saturating_mul(NANOSECONDS_PER_MS), true);
+        (self.position, self.start, self.cued) = (nanoseconds(position_ms), nanoseconds(position_ms), true);
     }
 
-    /// Moves on by `elapsed` ticks. `None` once the animation is over.
-    pub fn advance(&mut self, elapsed: u64, animation: &Animation) -> Option<Moment> {
-        let period = u64::from(animation.metadata.milliseconds_per_frame) * NANOSECONDS_PER_MS;
+    /// Moves on by `elapsed` ticks.
+    pub fn advance(&mut self, elapsed: u64, animation: &Animation) -> Progress {
+        let period = nanoseconds(animation.metadata.milliseconds_per_frame.max(1).into());
         let frame_count = animation.metadata.number_of_frames as usize;
-        let duration = period * frame_count as u64;
-        let frame_before = self.position.checked_div(period)?;
+        let frames_before = (self.position.max(self.start) / period) as usize;
         if !std::mem::take(&mut self.cued) && !self.paused {
-            self.position = self.position.saturating_add(self.speed.nanoseconds_in(elapsed * TICK_MS));
+            self.position =
+                self.position.saturating_add(stride(self.speed).saturating_mul(elapsed.cast_signed()));
         }
-        let advanced = (self.position / period - frame_before) as usize;
-        if self.position >= duration && !self.paused {
-            self.position = self.position.checked_rem(duration).filter(|_| self.looping)?;
+        if self.position < self.start {
+            return Progress::Waiting;
         }
-        let frame = (self.position / period) as usize;
-        let next_frame = if self.looping && frame + 1 == frame_count { 0 } else { frame + 1 };
-        let fraction = (self.position % period) as f64 / period as f64;
-        Some(Moment { frame, next_frame, fraction, advanced, frame_count })
+        let frames = (self.position / period) as usize;
+        if frame_count == 0 || (frames >= frame_count && !self.looping && !self.paused) {
+            return Progress::Over;
+        }
+        let within_lap =
+            |frames: usize| if self.looping { frames % frame_count } else { frames.min(frame_count - 1) };
+        Progress::At(Moment {
+            frame: within_lap(frames),
+            next_frame: within_lap(frames + 1),
+            fraction: (self.position % period) as f64 / period as f64,
+            advanced: frames - frames_before,
+            frame_count,
+        })
     }
 }
 

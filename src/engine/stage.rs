@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::actor::{Actor, ActorKey, Actors};
+use super::actor::{Actor, ActorKey, Actors, News};
+use super::canvas::Canvas;
+use super::holder::{Holder, Layer};
 use super::universe::UniverseState;
-use super::{Config, Event, Pose, Refusal};
+use super::{Config, Event, Latch, Pose, Refusal};
 use crate::model::{Figure, FigureId, SLOTS, Slots, Universe, limits};
 
-/// Enough that a tick's events need no allocation in any ordinary show.
+/// Room for this many events besides two for each actor, so that a tick's events need no allocation.
 const EVENT_ROOM: usize = 256;
 
 pub struct Stage {
@@ -20,7 +22,12 @@ pub struct Stage {
     wings: UniverseState,
     /// The slots that the wings have written, and their values.
     backdrop: Vec<(usize, u8)>,
-    frozen: bool,
+    /// Homeless figures that need an actor of their own on a universe, to ease from what it shows.
+    stepping_out: Vec<(Arc<Figure>, Universe)>,
+    latch: Latch,
+    holders: u64,
+    /// The actors whose activity may have changed in the last step.
+    pub news: Vec<(ActorKey, News)>,
     pub events: VecDeque<Event>,
 }
 
@@ -39,9 +46,22 @@ impl Stage {
             universes: BTreeMap::new(),
             wings: UniverseState::new(),
             backdrop: Vec::with_capacity(SLOTS),
-            frozen: false,
+            stepping_out: Vec::new(),
+            latch: Latch::default(),
+            holders: 0,
+            news: Vec::new(),
             events: VecDeque::with_capacity(EVENT_ROOM),
         }
+    }
+
+    /// A claim that is newer than every other on its layer.
+    pub fn new_holder(&mut self, layer: Layer) -> Holder {
+        self.holders += 1;
+        Holder::new(layer, self.holders)
+    }
+
+    pub fn is_live(&self, universe: Universe) -> bool {
+        self.universes.get(&universe).is_some_and(|state| state.is_live())
     }
 
     pub fn actor(&self, key: ActorKey) -> Option<&Actor> {
@@ -59,16 +79,16 @@ impl Stage {
     pub fn frames(&self) -> impl Iterator<Item = (Universe, &Slots)> {
         self.universes
             .iter()
-            .filter(|(_, state)| state.live)
-            .map(|(universe, state)| (*universe, &state.slots))
+            .filter(|(_, state)| state.is_sent())
+            .map(|(universe, state)| (*universe, state.canvas.slots()))
     }
 
     /// A live universe's slots and everyone on it, the homeless included, in painting order.
     pub fn inspect(&self, universe: Universe) -> Option<(&Slots, impl Iterator<Item = &Actor>)> {
-        let state = self.universes.get(&universe).filter(|state| state.live)?;
+        let state = self.universes.get(&universe).filter(|state| state.is_live())?;
         let in_the_wings = self.wings.actors().map(|key| &self.actors[key]);
         let standing_in = in_the_wings.filter(move |actor| self.find(&actor.figure.id, universe).is_none());
-        Some((&state.slots, standing_in.chain(state.actors().map(|key| &self.actors[key]))))
+        Some((state.canvas.slots(), standing_in.chain(state.actors().map(|key| &self.actors[key]))))
     }
 
     pub fn cast(&mut self, figure: Arc<Figure>) {
@@ -77,20 +97,23 @@ impl Stage {
         let old = std::mem::replace(&mut role.figure, figure.clone());
         let actors = role.actors.clone();
         for (place, key) in &actors {
+            if old.footprint() != figure.footprint() {
+                self.leave_safely(*key);
+            }
             self.actors[*key].recast(figure.clone());
             if old.start != figure.start {
                 self.state_mut(*place).admit(*key);
             }
             self.rearrange(*place);
         }
-        if !actors.contains_key(&figure.home) {
+        if !actors.contains_key(&figure.home) && (figure.home.is_some() || figure.roams()) {
             self.add_actor(&figure, figure.home);
         }
-        self.state_mut(figure.home).live = true;
+        self.state_mut(figure.home).wake();
 
-        // It leaves its old home, unless it is performing there or now rests everywhere.
-        let moved_house = old.home != figure.home && figure.home.is_some();
-        if let Some(&key) = actors.get(&old.home).filter(|key| moved_house && !self.actors[**key].is_busy()) {
+        // A creature stays in its old home while it performs there, or if it now rests everywhere.
+        let stays = |key: &ActorKey| figure.roams() && (figure.home.is_none() || self.actors[*key].is_busy());
+        if let Some(&key) = actors.get(&old.home).filter(|key| old.home != figure.home && !stays(key)) {
             self.remove_actor(key);
         }
     }
@@ -106,11 +129,12 @@ impl Stage {
         &self,
         all: impl Iterator<Item = (&'a FigureId, Universe)>,
     ) -> Result<(), Refusal> {
-        if self.frozen {
-            return Err(Refusal::Stopped);
-        }
         for (figure, universe) in all {
-            let role = self.roles.get(figure).ok_or_else(|| Refusal::NoSuchFigure(figure.clone()))?;
+            let role = self
+                .roles
+                .get(figure)
+                .filter(|role| role.figure.roams() || role.figure.home == Some(universe));
+            let role = role.ok_or_else(|| Refusal::NoSuchFigure(figure.clone()))?;
             if !role.actors.contains_key(&Some(universe)) {
                 Refusal::check_room("figures on universes", self.actors.len(), limits::ACTORS)?;
             }
@@ -128,13 +152,22 @@ impl Stage {
             Some(key) => key,
             None => self.add_visitor(self.roles[figure].figure.clone(), universe),
         };
-        self.state_mut(Some(universe)).live = true;
+        self.state_mut(Some(universe)).wake();
         Ok(key)
     }
 
     pub fn terminate(&mut self, universe: Universe) -> Result<(), Refusal> {
-        let state = self.universes.get_mut(&universe).filter(|state| state.live);
-        state.ok_or(Refusal::NotLive(universe))?.live = false;
+        let state = self.universes.get_mut(&universe).filter(|state| state.is_live());
+        let state = state.ok_or(Refusal::NotLive(universe))?;
+        let has_safe_values = |key| self.actors[key].figure.joints.iter().any(|joint| joint.safe.is_some());
+        // Receivers ignore the values in a terminated packet.
+        let lingering = if state.actors().any(has_safe_values) {
+            self.config.shortest_pulse.saturating_add(3)
+        } else {
+            0
+        };
+        state.terminate(lingering);
+        state.actors().for_each(|key| self.actors[key].make_safe());
         Ok(())
     }
 
@@ -142,80 +175,104 @@ impl Stage {
         self.actors.values_mut().for_each(|actor| actor.refade(|_| true));
     }
 
-    pub fn freeze(&mut self) {
-        self.frozen = true;
-        self.actors.values_mut().for_each(Actor::freeze);
+    pub fn latch(&self) -> &Latch {
+        &self.latch
     }
 
-    pub fn thaw(&mut self) {
-        self.frozen = false;
-    }
-
-    pub fn is_frozen(&self) -> bool {
-        self.frozen
+    /// Freezes or frees every actor as the changed latch has it.
+    pub fn change_latch(&mut self, change: impl FnOnce(&mut Latch)) {
+        change(&mut self.latch);
+        for actor in self.actors.values_mut() {
+            let frozen = self.latch.holds(&actor.figure.id);
+            if frozen != actor.is_frozen() {
+                actor.set_frozen(frozen);
+            }
+        }
     }
 
     pub fn step(&mut self) {
-        let wings_moved = !self.frozen && self.wings.step(&mut self.actors, self.config);
-        let new_backdrop = self.wings.take_repaint() | wings_moved;
+        self.hand_over();
+        let wings_moved = self.wings.step(&mut self.actors, self.config, &mut self.news);
+        let new_backdrop = std::mem::take(&mut self.wings.rearranged) | wings_moved;
         if new_backdrop {
-            self.draw_backdrop();
+            self.wings.canvas = Canvas::default();
+            self.wings.paint(&self.actors);
+            self.backdrop.clear();
+            self.backdrop.extend(
+                self.wings.canvas.values().enumerate().filter_map(|(index, value)| Some((index, value?))),
+            );
         }
         for state in self.universes.values_mut() {
-            let moved = !self.frozen && state.step(&mut self.actors, self.config);
-            let repaint = state.take_repaint() | new_backdrop;
-            if repaint {
-                self.backdrop.iter().for_each(|&(index, value)| state.slots[index] = value);
+            let moved = state.step(&mut self.actors, self.config, &mut self.news);
+            let repaint = std::mem::take(&mut state.rearranged) | new_backdrop;
+            if repaint && state.is_sent() {
+                self.backdrop.iter().for_each(|&(index, value)| state.canvas.set(index, value));
             }
-            if repaint || moved {
+            if (repaint || moved) && state.is_sent() {
                 state.paint(&self.actors);
             }
         }
     }
 
-    fn draw_backdrop(&mut self) {
-        let mut written = [None; SLOTS];
-        for actor in self.wings.actors().map(|key| &self.actors[key]) {
-            for (slot, value) in written[actor.figure.start.index()..].iter_mut().zip(actor.pose()) {
-                *slot = value.or(*slot);
+    /// Wherever slots may have changed hands, has their new owners go on from what is on the wire.
+    fn hand_over(&mut self) {
+        for (&universe, state) in &mut self.universes {
+            state.sort(&self.actors);
+            if state.rearranged && state.is_sent() {
+                let mut taken = state.hand_over(&mut self.actors);
+                let homeless = self.wings.actors().rev().map(|key| &self.actors[key]);
+                let jumping = homeless.filter(|actor| actor.would_jump(&state.canvas, &mut taken));
+                self.stepping_out.extend(jumping.map(|actor| (actor.figure.clone(), universe)));
             }
         }
-        self.backdrop.clear();
-        self.backdrop
-            .extend(written.iter().enumerate().filter_map(|(index, value)| Some((index, (*value)?))));
+        while let Some((figure, universe)) = self.stepping_out.pop() {
+            if self.find(&figure.id, universe).is_none() && self.actors.len() < limits::ACTORS {
+                let key = self.add_actor(&figure, Some(universe));
+                if let Some(state) = self.universes.get_mut(&universe) {
+                    state.admit_behind(key);
+                    state.hand_over(&mut self.actors);
+                }
+            }
+        }
     }
 
-    /// In painting order, so that restoring them in turn leaves the same winner in shared slots.
     pub fn poses(&self) -> Vec<Pose> {
-        let mut poses = Vec::new();
-        for (&universe, state) in &self.universes {
-            let actors =
-                state.actors().map(|key| &self.actors[key]).filter(|actor| state.live || actor.is_home());
-            poses.extend(actors.map(|actor| Pose {
-                figure: actor.figure.id.clone(),
-                universe,
-                frame: actor.pose(),
-            }));
-        }
-        poses
+        let pose = |universe: Universe, state: &UniverseState| {
+            let mut slots: Vec<_> = state.canvas.values().collect();
+            slots.truncate(slots.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+            let figures = state.actors().map(|key| self.actors[key].figure.id.clone()).collect();
+            Pose { universe, slots, figures }
+        };
+        let is_kept =
+            |state: &UniverseState| state.is_live() || state.actors().any(|key| self.actors[key].is_home());
+        self.universes
+            .iter()
+            .filter(|(_, state)| is_kept(state))
+            .map(|(universe, state)| pose(*universe, state))
+            .collect()
     }
 
     pub fn restore(&mut self, pose: &Pose) {
-        let Some(role) = self.roles.get(&pose.figure) else { return };
         let place = Some(pose.universe);
-        let key = match role.actors.get(&place) {
-            Some(key) => *key,
-            None => self.add_actor(&role.figure.clone(), place),
-        };
-        let actor = &mut self.actors[key];
-        actor.take_pose(&pose.frame);
-        if !self.frozen {
-            actor.ease_to_rest();
-        }
-        if self.frozen || actor.is_home() {
-            self.state_mut(place).admit(key);
-        } else {
-            self.state_mut(place).admit_behind(key);
+        let canvas = &mut self.state_mut(place).canvas;
+        pose.slots
+            .iter()
+            .enumerate()
+            .for_each(|(index, value)| value.iter().for_each(|value| canvas.set(index, *value)));
+        for figure in &pose.figures {
+            let Some(role) =
+                self.roles.get(figure).filter(|role| role.figure.roams() || role.figure.home == place)
+            else {
+                continue;
+            };
+            let key = role.actors.get(&place).copied();
+            let key = key.unwrap_or_else(|| self.add_actor(&self.roles[figure].figure.clone(), place));
+            self.actors[key].start_from(&self.universes[&pose.universe].canvas);
+            if self.actors[key].is_frozen() || self.actors[key].is_home() {
+                self.state_mut(place).admit(key);
+            } else {
+                self.state_mut(place).admit_behind(key);
+            }
         }
     }
 
@@ -240,7 +297,7 @@ impl Stage {
     /// A terminated universe that is nobody's home.
     fn abandoned_universe(&self) -> Option<Universe> {
         let is_abandoned =
-            |state: &UniverseState| !state.live && !state.actors().any(|key| self.actors[key].is_home());
+            |state: &UniverseState| !state.is_live() && !state.actors().any(|key| self.actors[key].is_home());
         self.universes.iter().find(|(_, state)| is_abandoned(state)).map(|(universe, _)| *universe)
     }
 
@@ -250,7 +307,10 @@ impl Stage {
         let mut actor = in_the_wings
             .map_or_else(|| Actor::at_rest(figure.clone(), None), |key| self.actors[*key].clone());
         actor.universe = place;
+        actor.set_frozen(self.latch.holds(&figure.id));
         let key = self.actors.insert(actor);
+        self.news.reserve(self.actors.len());
+        self.events.reserve(EVENT_ROOM + 2 * self.actors.len());
         if let Some(role) = self.roles.get_mut(&figure.id) {
             role.actors.insert(place, key);
         }
@@ -259,7 +319,15 @@ impl Stage {
         key
     }
 
+    fn leave_safely(&mut self, key: ActorKey) {
+        let Some(actor) = self.actors.get(key) else { return };
+        if let Some(state) = actor.universe.and_then(|universe| self.universes.get_mut(&universe)) {
+            actor.paint_safe_values(&mut state.canvas);
+        }
+    }
+
     fn remove_actor(&mut self, key: ActorKey) {
+        self.leave_safely(key);
         let Some(actor) = self.actors.remove(key) else { return };
         if let Some(role) = self.roles.get_mut(&actor.figure.id) {
             role.actors.remove(&actor.universe);
@@ -270,10 +338,10 @@ impl Stage {
 
     /// To be called when footprints have changed in `place`.
     fn rearrange(&mut self, place: Option<Universe>) {
-        self.state_mut(place).repaint();
+        self.state_mut(place).rearranged = true;
         let affected = match place {
-            Some(universe) => self.universes.range(universe..=universe),
-            None => self.universes.range(..),
+            Some(universe) => self.universes.range_mut(universe..=universe),
+            None => self.universes.range_mut(..),
         };
         affected.for_each(|(_, state)| state.confine(&mut self.actors, &self.wings));
     }

@@ -18,7 +18,8 @@ pub struct ConsoleId(pub u64);
 #[derive(Default)]
 pub struct Streams {
     by_actor: BTreeMap<ActorKey, Stream>,
-    started: u64,
+    /// While a take records only some joints of an actor, the slots on which those start.
+    masks: BTreeMap<ActorKey, Vec<u16>>,
 }
 
 struct Stream {
@@ -43,13 +44,13 @@ impl Streams {
         actor: ActorKey,
         frame: &[u8],
         now: u64,
+        stage: &mut Stage,
     ) -> Result<(), Refusal> {
         let stream = match self.by_actor.get_mut(&actor).filter(|stream| !stream.ending) {
             Some(stream) if stream.console != console => return Err(Refusal::HeldByAnotherConsole),
             Some(stream) => stream,
             None => {
-                self.started += 1;
-                let holder = Holder::new(Layer::Stream, self.started);
+                let holder = stage.new_holder(Layer::Stream);
                 let stream =
                     Stream { console, holder, frame: [0; SLOTS], length: 0, heard_at: now, ending: false };
                 self.by_actor.entry(actor).insert_entry(stream).into_mut()
@@ -59,6 +60,18 @@ impl Streams {
         stream.frame[..length].copy_from_slice(&frame[..length]);
         (stream.length, stream.heard_at) = (stream.length.max(length), now);
         Ok(())
+    }
+
+    pub fn holds(&self, actor: ActorKey) -> bool {
+        self.by_actor.contains_key(&actor)
+    }
+
+    /// With `None`, a stream drives every joint again.
+    pub fn confine(&mut self, actor: ActorKey, slots: Option<Vec<u16>>) {
+        match slots {
+            Some(slots) => self.masks.insert(actor, slots),
+            None => self.masks.remove(&actor),
+        };
     }
 
     pub fn end(&mut self, console: ConsoleId, actor: ActorKey) {
@@ -77,7 +90,13 @@ impl Streams {
                 return false;
             };
             let frame = &stream.frame[..stream.length];
-            actor.offer(stream.holder, frame.len(), |joint| joint.read(frame).map(f64::from));
+            let mask = self.masks.get(key);
+            actor.offer(stream.holder, frame.len(), |joint| {
+                joint
+                    .read(frame)
+                    .filter(|_| mask.is_none_or(|slots| slots.contains(&joint.slot)))
+                    .map(f64::from)
+            });
             !stream.ending
         });
     }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::actor::Actor;
-use super::holder::Layer;
 use super::playback::Playback;
 use super::{Cue, Engine, SessionId};
-use crate::model::{Figure, Footprint, Slots, Speed, Universe};
+use crate::model::{Figure, Footprint, Id, Reason, Slots, Speed, Universe};
 
 pub struct UniverseView {
     pub slots: Slots,
@@ -23,7 +22,8 @@ pub struct FigureView {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HeldBy {
     Nobody,
-    Playback(SessionId),
+    Playback(SessionId, Reason),
+    Pattern,
     Stream,
     Stop,
 }
@@ -31,10 +31,20 @@ pub enum HeldBy {
 pub struct PlaybackView {
     pub session: SessionId,
     pub cue: Arc<Cue>,
+    pub reason: Reason,
     pub position_ms: u64,
     pub speed: Speed,
     pub looping: bool,
     pub paused: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlaylistView {
+    pub universe: Universe,
+    /// `None` once it has ended.
+    pub playlist: Option<Id>,
+    /// `None` between clips.
+    pub animation: Option<Id>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -45,11 +55,23 @@ pub struct Census {
 
 impl Engine {
     pub fn census(&self) -> Census {
-        Census { streams: self.streams.len(), playbacks: self.playbacks.iter().len() }
+        Census {
+            streams: self.streams.len(),
+            playbacks: self.playbacks.iter().filter_map(Playback::session).count(),
+        }
     }
 
+    /// The lowest holder first.
     pub fn playbacks(&self) -> Vec<PlaybackView> {
-        self.playbacks.iter().map(Playback::view).collect()
+        self.playbacks.iter().rev().filter_map(Playback::view).collect()
+    }
+
+    pub fn playlists(&self) -> Vec<PlaylistView> {
+        self.playbacks.iter().filter_map(Playback::playlist).collect()
+    }
+
+    pub fn live_universes(&self) -> Vec<Universe> {
+        self.frames().map(|(universe, _)| universe).filter(|universe| self.stage.is_live(*universe)).collect()
     }
 
     pub fn universe(&self, universe: Universe) -> Option<UniverseView> {
@@ -63,12 +85,12 @@ impl Engine {
     }
 
     fn held_by(&self, actor: &Actor) -> HeldBy {
-        match actor.holder() {
-            _ if self.is_stopped() => HeldBy::Stop,
-            Some(holder) if holder.is_on(Layer::Stream) => HeldBy::Stream,
-            Some(holder) => {
-                self.playbacks.find(holder).map_or(HeldBy::Nobody, |found| HeldBy::Playback(found.session))
-            }
+        let playback = actor.holder().and_then(|holder| self.playbacks.find(holder));
+        match playback.and_then(|playback| Some((playback.session()?, playback.reason()))) {
+            _ if actor.is_frozen() => HeldBy::Stop,
+            _ if actor.is_streamed() => HeldBy::Stream,
+            Some((session, reason)) => HeldBy::Playback(session, reason),
+            None if actor.holder().is_some() => HeldBy::Pattern,
             None => HeldBy::Nobody,
         }
     }

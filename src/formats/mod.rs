@@ -1,5 +1,10 @@
 //! Bytes to model and back. No I/O.
 
+pub mod audio;
+pub mod mp3;
+pub mod resample;
+pub mod rhubarb;
 pub mod sacn;
 pub mod show_file;
+pub mod speech;
 pub mod text;

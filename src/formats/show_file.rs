@@ -49,20 +49,24 @@ fn keys_of(value: &RawValue) -> Option<BTreeMap<String, &RawValue>> {
 }
 
 fn recognise(value: &RawValue) -> Result<Entry, Invalid> {
-    const TELLTALES: [(Kind, &[&str]); 2] = [
+    /// The first kind that has one of its keys wins.
+    const TELLTALES: [(Kind, &[&str]); 5] = [
         (Kind::Animation, &["tracks", "metadata"]),
-        (Kind::Creature, &["inputs", "motors", "channel_offset", "starting_dmx_channel"]),
+        (Kind::Creature, &["inputs", "motors"]),
+        (Kind::Fixture, &["channels", "patterns", "assigned_universe"]),
+        (Kind::Creature, &["channel_offset", "starting_dmx_channel"]),
+        (Kind::Playlist, &["items"]),
     ];
     let keys = keys_of(value).unwrap_or_default();
-    if keys.contains_key("channels") && !keys.contains_key("inputs") {
-        return Err(Invalid::new("this looks like a fixture, which this version cannot store"));
-    }
-    match TELLTALES.iter().find(|(_, telltales)| telltales.iter().any(|key| keys.contains_key(*key))) {
-        Some(&(kind, _)) => Ok(Entry { kind, json: value.get().to_owned() }),
-        None => Err(Invalid::new(
-            "not a show file: a creature has `channel_offset`, and an animation has `tracks`",
-        )),
-    }
+    let (kind, _) = TELLTALES
+        .iter()
+        .find(|(_, telltales)| telltales.iter().any(|key| keys.contains_key(*key)))
+        .ok_or_else(|| {
+            Invalid::new(
+                "not a show file: it has none of the keys channel_offset, channels, tracks and items",
+            )
+        })?;
+    Ok(Entry { kind: *kind, json: value.get().to_owned() })
 }
 
 #[cfg(test)]

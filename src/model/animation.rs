@@ -21,7 +21,7 @@ pub struct Animation {
     pub extra: Extra,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Metadata {
     #[serde(default, deserialize_with = "null_as_default")]
     pub animation_id: String,
@@ -68,6 +68,10 @@ pub struct Track {
 }
 
 impl Track {
+    pub fn for_creature(creature: &Id, frames: Frames) -> Self {
+        Self { creature_id: creature.to_string(), frames, ..Self::default() }
+    }
+
     /// What the track drives, as it refers to it.
     pub fn target(&self) -> &str {
         if self.creature_id.is_empty() { &self.fixture_id } else { &self.creature_id }
@@ -97,23 +101,27 @@ impl TryFrom<Draft> for Animation {
         extra.shift_remove("_id");
         // Creature Console sends this as a number but decodes it as a date, so an echo breaks its list.
         metadata.extra.shift_remove("last_updated");
-        let mut animation = Self { id, metadata, tracks, extra };
-        animation.fill_in_ids();
-        Ok(animation)
+        Ok(Self { id, metadata, tracks, extra })
     }
 }
 
 impl Animation {
+    /// With a new id of the caller's choosing, and 20 ms frames.
+    pub fn new(id: Id, title: String, tracks: Vec<Track>) -> Self {
+        let metadata = Metadata { title, milliseconds_per_frame: 20, ..Metadata::default() };
+        let mut animation = Self { id, metadata, tracks, extra: Extra::new() };
+        animation.tidy();
+        animation
+    }
+
     pub fn duration_ms(&self) -> u64 {
         self.metadata.duration_ms()
     }
 
-    pub fn count_frames(&mut self) {
+    /// Fills in what follows from the id and the tracks.
+    pub fn tidy(&mut self) {
         let longest = self.tracks.iter().map(|track| track.frames.len()).max().unwrap_or(0);
         self.metadata.number_of_frames = u32::try_from(longest).unwrap_or(u32::MAX);
-    }
-
-    fn fill_in_ids(&mut self) {
         if self.metadata.animation_id.is_empty() {
             self.metadata.animation_id = self.id.to_string();
         }
@@ -143,7 +151,7 @@ impl Named for Animation {
 impl Document for Animation {
     fn parse(json: &[u8]) -> Result<Self, Invalid> {
         let mut animation: Self = json::parse(json)?;
-        animation.count_frames();
+        animation.tidy();
         Ok(animation)
     }
 

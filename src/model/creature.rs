@@ -8,7 +8,8 @@ use utoipa::ToSchema;
 
 use super::json::{self, Extra, null_as_default};
 use super::{
-    Channel, Document, Figure, FigureId, Footprint, Id, Invalid, Joint, Kind, Named, Own, Universe, limits,
+    Channel, Document, Figure, FigureId, Footprint, Id, Invalid, Joint, Kind, Named, Nature, Own, Universe,
+    limits,
 };
 
 const DEFAULT_HANDOVER_MS: u32 = 200;
@@ -30,6 +31,10 @@ pub struct Creature {
     #[serde(default, skip_serializing_if = "Own::is_unset")]
     #[schema(value_type = Option<u32>)]
     pub handover_ms: Own<u32>,
+    /// Whether it plays its `idle_animation_ids` when it is free. The default is true.
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<bool>)]
+    pub idle_enabled: Own<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audio_channel: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,6 +111,35 @@ impl Creature {
         Footprint::new(self.channel_offset, self.declared_slots().unwrap_or(1))
     }
 
+    pub fn idles(&self) -> bool {
+        self.idle_enabled.get().unwrap_or(true)
+    }
+
+    pub fn input(&self, name: &str) -> Option<&Input> {
+        let key = Id::key_of(name);
+        self.inputs.iter().find(|input| Id::key_of(&input.name) == key)
+    }
+
+    /// The slot within its frame that lip sync drives. `mouth_slot` comes last: in real files it often points
+    /// at the neck.
+    pub fn mouth(&self) -> Result<u16, Invalid> {
+        if let Some(name) = self.mouth_input.as_deref().filter(|name| !name.is_empty()) {
+            let missing = || {
+                Invalid::field("mouth_input", format!("{} has no input {:?}", self.name, json::excerpt(name)))
+            };
+            return Ok(self.input(name).ok_or_else(missing)?.slot);
+        }
+        let named =
+            ["beak", "jaw", "mouth"].into_iter().find_map(|name| self.input(name)).map(|input| input.slot);
+        let slots = self.declared_slots().unwrap_or(self.channel_offset.room());
+        named.or(self.mouth_slot.filter(|slot| usize::from(*slot) < slots)).ok_or_else(|| {
+            Invalid::new(format!(
+                "{} has no mouth; name an input beak, jaw or mouth, or set mouth_input",
+                self.name
+            ))
+        })
+    }
+
     pub fn figure(&self) -> Figure {
         Figure {
             id: FigureId::Creature(self.id.clone()),
@@ -115,6 +149,7 @@ impl Creature {
             handover_ms: self.handover_ms.get().unwrap_or(DEFAULT_HANDOVER_MS),
             joints: if self.inputs.is_empty() { Joint::all_plain().into() } else { self.joints().into() },
             declared_slots: self.declared_slots(),
+            nature: Nature::Creature { idle_enabled: self.idles() },
         }
     }
 
@@ -201,6 +236,7 @@ impl Input {
             min,
             max,
             rest: Some(self.rest.get().unwrap_or(fallback).clamp(min, max)),
+            safe: None,
             max_speed: self.speed_limit(),
         }
     }
@@ -226,10 +262,16 @@ impl Input {
     }
 
     fn inherit(&mut self, stored: &Self) {
-        self.min.inherit(&stored.min);
-        self.max.inherit(&stored.max);
-        self.rest.inherit(&stored.rest);
-        self.max_speed.inherit(&stored.max_speed);
+        // Limits keep their share of the travel when the width changes.
+        let scale = f64::from(self.full_scale()) / f64::from(stored.full_scale());
+        let scaled = |value: u16| (f64::from(value) * scale).round() as u16;
+        self.min.inherit(&stored.min.map(scaled));
+        self.max.inherit(&stored.max.map(scaled));
+        self.rest.inherit(&stored.rest.map(scaled));
+        let faster = |speed: Number| {
+            Number::from_f64(stored.speed_limit() * scale).filter(|_| scale != 1.0).unwrap_or(speed)
+        };
+        self.max_speed.inherit(&stored.max_speed.map(faster));
         self.step.inherit(&stored.step);
     }
 }
@@ -247,6 +289,11 @@ impl Named for Creature {
 }
 
 impl Document for Creature {
+    const OWN_KEYS: &[(&str, &[&str])] = &[
+        ("", &["universe", "handover_ms", "idle_enabled"]),
+        ("inputs", &["min", "max", "rest", "max_speed", "step"]),
+    ];
+
     fn parse(json: &[u8]) -> Result<Self, Invalid> {
         let mut object = json::parse_document(json)?;
         if let Some(old_spelling) = object.shift_remove("starting_dmx_channel")
@@ -261,10 +308,16 @@ impl Document for Creature {
         self.id = stored.id.clone();
         self.universe.inherit(&stored.universe);
         self.handover_ms.inherit(&stored.handover_ms);
-        let stored_inputs: BTreeMap<_, _> =
-            stored.inputs.iter().map(|old| (Id::key_of(&old.name), old)).collect();
+        self.idle_enabled.inherit(&stored.idle_enabled);
+        let names: BTreeSet<_> = self.inputs.iter().map(|input| Id::key_of(&input.name)).collect();
+        let by_name: BTreeMap<_, _> = stored.inputs.iter().map(|old| (Id::key_of(&old.name), old)).collect();
+        let renamed: BTreeMap<_, _> = by_name
+            .iter()
+            .filter(|(name, _)| !names.contains(*name))
+            .map(|(_, old)| (old.slot, old))
+            .collect();
         for input in &mut self.inputs {
-            if let Some(old) = stored_inputs.get(&Id::key_of(&input.name)) {
+            if let Some(old) = by_name.get(&Id::key_of(&input.name)).or(renamed.get(&input.slot).copied()) {
                 input.inherit(old);
             }
         }
@@ -273,6 +326,13 @@ impl Document for Creature {
     fn validate(&self) -> Result<(), Invalid> {
         Invalid::check_name("name", &self.name)?;
         Invalid::check_range("handover_ms", self.handover_ms.get().unwrap_or(0), 0..=limits::HANDOVER_MS)?;
+        Invalid::check_count(
+            "idle_animation_ids",
+            self.idle_animation_ids.iter().flatten().count(),
+            limits::CLIPS,
+        )?;
+        let speech_loops = self.speech_loop_animation_ids.iter().flatten().count();
+        Invalid::check_count("speech_loop_animation_ids", speech_loops, limits::CLIPS)?;
         self.check_layout()
     }
 }

@@ -11,17 +11,21 @@ use super::{Id, limits};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Creature,
+    Fixture,
     Animation,
+    Playlist,
 }
 
 impl Kind {
-    pub const ALL: [Self; 2] = [Self::Creature, Self::Animation];
+    pub const ALL: [Self; 4] = [Self::Creature, Self::Fixture, Self::Animation, Self::Playlist];
 
     /// The noun in routes, messages and the database.
     pub fn noun(self) -> &'static str {
         match self {
             Self::Creature => "creature",
+            Self::Fixture => "fixture",
             Self::Animation => "animation",
+            Self::Playlist => "playlist",
         }
     }
 
@@ -33,7 +37,8 @@ impl Kind {
     /// How many the library holds at most.
     pub fn limit(self) -> usize {
         match self {
-            Self::Creature => limits::FIGURES,
+            Self::Creature | Self::Fixture => limits::FIGURES,
+            Self::Playlist => limits::PLAYLISTS,
             Self::Animation => limits::ANIMATIONS,
         }
     }
@@ -61,6 +66,9 @@ pub trait Named {
 
 /// An upsert is `parse`, then `inherit` if the id is already stored, then `validate`.
 pub trait Document: Named + Serialize + Sized + Send + Sync + 'static {
+    /// The keys that an upsert keeps when they are left out: the document's own under "", and those of each list's items.
+    const OWN_KEYS: &[(&str, &[&str])] = &[];
+
     fn parse(json: &[u8]) -> Result<Self, Invalid>;
 
     /// Takes over the stored id's spelling, and those of our own keys that were left out.
@@ -90,7 +98,7 @@ impl Invalid {
         Self(format!("{field}: {cause}"))
     }
 
-    pub(super) fn check_name(field: impl fmt::Display, name: &str) -> Result<(), Self> {
+    pub fn check_name(field: impl fmt::Display, name: &str) -> Result<(), Self> {
         check_label(name, limits::NAME_BYTES).map_err(|cause| Self::field(field, cause))
     }
 

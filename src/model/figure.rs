@@ -1,23 +1,31 @@
 //! A figure as the engine sees it: an address and joints.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Channel, Footprint, Id, SLOTS, Universe};
+use super::{Channel, Footprint, Id, Kind, Reason, SLOTS, State, Universe};
 
 /// Figures of different kinds may have the same id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FigureId {
     Creature(Id),
+    Fixture(Id),
 }
 
 impl FigureId {
     pub fn id(&self) -> &Id {
         match self {
-            Self::Creature(id) => id,
+            Self::Creature(id) | Self::Fixture(id) => id,
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Creature(_) => Kind::Creature,
+            Self::Fixture(_) => Kind::Fixture,
         }
     }
 }
@@ -33,9 +41,53 @@ pub struct Figure {
     pub joints: Cow<'static, [Joint]>,
     /// How many slots its inputs span. With no inputs it takes what it is sent, up to the next figure.
     pub declared_slots: Option<usize>,
+    pub nature: Nature,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Nature {
+    Creature { idle_enabled: bool },
+    Fixture { reactions: Vec<Reaction> },
+}
+
+/// A fixture's binding: the look that it takes while a creature's activity matches.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reaction {
+    /// An id or a name, as a key.
+    pub creature: String,
+    pub reason: Option<Reason>,
+    pub state: Option<State>,
+    pub look: Arc<Look>,
+}
+
+/// A fixture's pattern, ready to run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Look {
+    /// By slot within the fixture. All others are 0.
+    pub values: Vec<(u16, u8)>,
+    pub fade_in_ms: u32,
+    /// 0 holds until it is released.
+    pub hold_ms: u32,
+    pub fade_out_ms: u32,
 }
 
 impl Figure {
+    /// A creature may be driven on any universe. A fixture is wired to one.
+    pub fn roams(&self) -> bool {
+        matches!(self.nature, Nature::Creature { .. })
+    }
+
+    /// A frame without the half of a 16-bit value that it may end in.
+    pub fn whole_joints<'a>(&self, frame: &'a [u8]) -> &'a [u8] {
+        let is_split = self.joints.iter().any(|joint| joint.wide && joint.end() == frame.len() + 1);
+        &frame[..frame.len() - usize::from(is_split)]
+    }
+
+    /// Whether `key` is its id or its name. It allocates nothing.
+    pub fn answers_to(&self, key: &str) -> bool {
+        self.id.id().key() == key || self.name.trim().chars().flat_map(char::to_lowercase).eq(key.chars())
+    }
+
     /// The slots that it is known to take.
     pub fn footprint(&self) -> Footprint {
         Footprint::new(self.start, self.declared_slots.unwrap_or(1))
@@ -55,13 +107,24 @@ pub struct Joint {
     pub max: u16,
     /// Without one, nothing is written until something drives the joint.
     pub rest: Option<u16>,
+    /// What it takes on a stop, where other joints freeze.
+    pub safe: Option<u8>,
     /// Values a second; infinite when unlimited.
     pub max_speed: f64,
 }
 
 impl Joint {
     pub fn plain(slot: u16) -> Self {
-        Self { slot, wide: false, step: false, min: 0, max: 255, rest: None, max_speed: f64::INFINITY }
+        Self {
+            slot,
+            wide: false,
+            step: false,
+            min: 0,
+            max: 255,
+            rest: None,
+            safe: None,
+            max_speed: f64::INFINITY,
+        }
     }
 
     /// A plain joint for every slot of a universe, shared by all figures that declare no inputs.

@@ -42,6 +42,11 @@ struct Run {
 }
 
 impl Frames {
+    /// With room for this many frames, so that pushing them allocates nothing.
+    pub fn with_room(frames: usize, width: usize) -> Self {
+        Self { bytes: Vec::with_capacity(frames * width), runs: Vec::with_capacity(16), count: 0 }
+    }
+
     pub fn len(&self) -> usize {
         self.count
     }

@@ -25,8 +25,7 @@ pub struct Id {
 impl Id {
     /// The same id for the same name, on every installation.
     pub fn derived_from(name: &str) -> Self {
-        let text: Arc<str> = Uuid::new_v5(&NAMESPACE, Self::key_of(name).as_bytes()).to_string().into();
-        Self { spelling: text.clone(), key: text }
+        Uuid::new_v5(&NAMESPACE, Self::key_of(name).as_bytes()).into()
     }
 
     /// The form in which ids and names are compared.
@@ -40,6 +39,13 @@ impl Id {
 
     pub fn as_str(&self) -> &str {
         &self.spelling
+    }
+}
+
+impl From<Uuid> for Id {
+    fn from(uuid: Uuid) -> Self {
+        let text: Arc<str> = uuid.to_string().into();
+        Self { spelling: text.clone(), key: text }
     }
 }
 

@@ -16,7 +16,7 @@ const BOM: &[u8] = b"\xEF\xBB\xBF";
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, Invalid> {
     let json = json.strip_prefix(BOM).unwrap_or(json);
     match json.trim_ascii_start().first() {
-        Some(b'{') => check_nesting(json)?,
+        Some(b'{') => check_shape(json)?,
         Some(_) => return Err(Invalid::new("expected a JSON object, starting with {")),
         None => return Err(Invalid::new("expected a JSON object, but there is nothing")),
     }
@@ -50,22 +50,32 @@ pub fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
-fn check_nesting(json: &[u8]) -> Result<(), Invalid> {
-    let (mut depth, mut in_string) = (0_usize, false);
-    let mut bytes = json.iter();
-    while let Some(byte) = bytes.next() {
+/// Bounds what parsing will cost. A value that we keep without knowing it takes some 100 bytes of memory.
+fn check_shape(json: &[u8]) -> Result<(), Invalid> {
+    /// The depth of a list within a track.
+    const FRAMES_DEPTH: usize = 4;
+
+    let (mut depth, mut values, mut in_string, mut in_frames) = (0_usize, 0, false, false);
+    let mut bytes = json.iter().enumerate();
+    while let Some((index, byte)) = bytes.next() {
+        let before = || json[..index].trim_ascii_end();
         match (byte, in_string) {
             (b'\\', true) => drop(bytes.next()),
             (b'"', _) => in_string = !in_string,
             (b'{' | b'[', false) if depth == limits::NESTING => {
                 return Err(Invalid::new(format!("the JSON is nested more than {depth} levels deep")));
             }
-            (b'{' | b'[', false) => depth += 1,
-            (b'}' | b']', false) => depth = depth.saturating_sub(1),
+            (b'{' | b'[', false) => {
+                let key = before().strip_suffix(b":").unwrap_or_default().trim_ascii_end();
+                (depth, values) = (depth + 1, values + 1);
+                in_frames = depth == FRAMES_DEPTH && key.ends_with(b"\"frames\"");
+            }
+            (b'}' | b']', false) => (depth, in_frames) = (depth.saturating_sub(1), false),
+            (b',', false) if !(in_frames && before().ends_with(b"\"")) => values += 1,
             _ => {}
         }
     }
-    Ok(())
+    Invalid::check_count("JSON values besides frames", values, limits::VALUES)
 }
 
 fn explain(error: serde_path_to_error::Error<serde_json::Error>) -> Invalid {

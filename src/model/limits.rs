@@ -8,6 +8,7 @@ pub const DOCUMENT_BYTES: usize = MIB;
 pub const ANIMATION_BYTES: usize = 256 * MIB;
 /// Half of what serde_json reads, so that a document still parses inside a list.
 pub const NESTING: usize = 64;
+pub const VALUES: usize = 1_000_000;
 pub const ID_BYTES: usize = 128;
 pub const NAME_BYTES: usize = 256;
 
@@ -18,6 +19,37 @@ pub const TRACKS: usize = 16_384;
 pub const FRAMES: usize = 4_320_000;
 pub const MILLISECONDS_PER_FRAME: u32 = 60_000;
 pub const HANDOVER_MS: u32 = 60_000;
+/// Earlier versions kept of each animation.
+pub const VERSIONS: i64 = 10;
+
+pub const PLAYLISTS: usize = 10_000;
+/// In a playlist, or in a creature's idle or speech list.
+pub const CLIPS: usize = 10_000;
+/// A day.
+pub const GAP_MS: u32 = 86_400_000;
+
+// These four are Creature Server's.
+pub const FIXTURE_CHANNELS: usize = 64;
+pub const PATTERNS: usize = 256;
+pub const BINDINGS: usize = 256;
+pub const FIXTURE_TIMEOUT_MS: u32 = 600_000;
+
+pub const FILE_NAME_BYTES: usize = 200;
+/// The most that a WAV file and Creature Console's list can hold.
+pub const SOUND_BYTES: u64 = u32::MAX as u64;
+/// A cue file or transcript. Rhubarb writes about 2 MB for an hour.
+pub const COMPANION_BYTES: u64 = 64 * MIB as u64;
+pub const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 1000..=384_000;
+pub const SOUND_CHANNELS: usize = 32;
+/// Sounds that are heard at once.
+pub const VOICES: usize = 64;
+pub const SOUND_OFFSET_MS: i32 = 1000;
+
+pub const RECORDINGS: usize = 16;
+/// Four hours.
+pub const RECORDING_FRAMES: usize = 720_000;
+/// For all creatures of one recording together: an hour for 16 creatures of 32 joints is 92 MB.
+pub const RECORDING_BYTES: usize = 128 * MIB;
 
 /// Universes that plays and streams may bring to life. A figure's home is never refused.
 pub const UNIVERSES: usize = 8_192;

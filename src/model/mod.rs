@@ -1,27 +1,35 @@
 //! Documents, bounded types and their validation. No I/O.
 
+mod activity;
 mod address;
 mod animation;
 mod creature;
 mod document;
 mod figure;
+mod fixture;
 mod frames;
 mod id;
 pub mod json;
 pub mod limits;
 mod neighbours;
 mod own;
+mod playlist;
+mod sound;
 mod speed;
 #[cfg(test)]
 mod tests;
 
+pub use activity::{Reason, State};
 pub use address::{Channel, Footprint, SLOTS, Slots, Universe};
-pub use animation::{Animation, Metadata, Synopsis};
+pub use animation::{Animation, Metadata, Synopsis, Track};
 pub use creature::Creature;
 pub use document::{Document, Invalid, Kind, Named};
-pub use figure::{Figure, FigureId, Joint};
+pub use figure::{Figure, FigureId, Joint, Look, Nature, Reaction};
+pub use fixture::{ChannelValue, Fixture};
 pub use frames::{Frames, decode_frame};
 pub use id::Id;
 pub use neighbours::Neighbours;
-pub use own::Own;
+pub use own::{Own, misspellings, spell_out};
+pub use playlist::{Mode, Playlist};
+pub use sound::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Purpose, Sound, SoundName};
 pub use speed::Speed;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Figure, Universe};
 
-/// Figures by home. One with no home rests on every universe, so it is everybody's neighbour.
+/// Figures by home. A creature with no home rests on every universe, so it is everybody's neighbour.
 pub struct Neighbours<'a>(BTreeMap<Option<Universe>, Vec<&'a Figure>>);
 
 impl<'a> Neighbours<'a> {
@@ -13,7 +13,7 @@ impl<'a> Neighbours<'a> {
 
     pub fn new(figures: impl IntoIterator<Item = &'a Figure>) -> Self {
         let mut by_home: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for figure in figures {
+        for figure in figures.into_iter().filter(|figure| figure.roams() || figure.home.is_some()) {
             by_home.entry(figure.home).or_default().push(figure);
         }
         Self(by_home)
@@ -34,7 +34,8 @@ impl<'a> Neighbours<'a> {
     fn of(&self, figure: &Figure) -> impl Iterator<Item = &'a Figure> {
         let groups: Vec<_> = match figure.home {
             Some(_) => [figure.home, None].iter().filter_map(|home| self.0.get(home)).collect(),
-            None => self.0.values().collect(),
+            None if figure.roams() => self.0.values().collect(),
+            None => Vec::new(),
         };
         groups.into_iter().flatten().copied().filter(|other| other.id != figure.id)
     }
@@ -43,5 +44,12 @@ impl<'a> Neighbours<'a> {
 fn describe(figure: &Figure, other: &Figure) -> Option<String> {
     let shared = figure.footprint().shared_with(other.footprint())?;
     let place = figure.home.or(other.home).map_or("every universe".into(), |home| format!("universe {home}"));
-    Some(format!("{} overlaps {} on {shared} of {place}", figure.name, other.name))
+    let name = |named: &Figure| {
+        if figure.name == other.name {
+            format!("{} ({})", named.name, named.id.id())
+        } else {
+            named.name.clone()
+        }
+    };
+    Some(format!("{} overlaps {} on {shared} of {place}", name(figure), name(other)))
 }

@@ -200,3 +200,50 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn limits_follow_an_input_that_is_renamed_or_widened() {
+    let stored =
+        with_inputs(json!([{"name": "neck", "slot": 0, "min": 40, "max": 255, "max_speed": 100}])).unwrap();
+    let mut update = with_inputs(json!([{"name": "head", "slot": 0, "width": 2}])).unwrap();
+    update.inherit(&stored);
+    let joint = update.figure().joints[0];
+    assert_eq!((joint.min, joint.max, joint.max_speed), (40 * 257, 65_535, 25_700.0));
+}
+
+#[test]
+fn near_misses_of_our_own_keys_are_pointed_out() {
+    let document =
+        json!({"univers": 1, "version": 2, "inputs": [{"max-speed": 5, "Max": 9, "mix": 1, "rest": 3}]});
+    let keys: Vec<_> = misspellings::<Creature>(document)
+        .iter()
+        .map(|text| text.split(' ').next().unwrap().to_owned())
+        .collect();
+    assert_eq!(keys, ["univers", "inputs[0].max-speed", "inputs[0].Max"]);
+}
+
+#[test]
+fn only_frames_may_be_countless() {
+    let track_with = |key: &str, item: &str| {
+        format!(r#"{{"tracks": [{{"{key}" : [{}{item}]}}]}}"#, format!("{item},").repeat(limits::VALUES))
+    };
+    let parse = |json: String| json::parse::<serde::de::IgnoredAny>(json.as_bytes());
+    assert!(parse(track_with("frames", "\"\"")).is_ok());
+    assert!(refusal(parse(track_with("keyframes", "\"\""))).contains("the limit is 1000000"));
+    assert!(parse(track_with("frames", "0")).is_err());
+}
+
+#[test]
+fn the_mouth_is_the_named_input_then_the_beak_and_only_then_the_slot() {
+    let mouth = |changes: Value| {
+        let mut document = json!({"name": "Owl", "channel_offset": 1, "mouth_slot": 0,
+            "inputs": [{"name": "neck", "slot": 0}, {"name": "lip", "slot": 1}, {"name": "Beak", "slot": 2}]});
+        document.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        creature(document).unwrap().mouth()
+    };
+    assert_eq!(
+        [json!({"mouth_input": "lip"}), json!({}), json!({"inputs": []})].map(mouth),
+        [Ok(1), Ok(2), Ok(0)]
+    );
+    assert!(refusal(mouth(json!({"inputs": [], "mouth_slot": null}))).contains("has no mouth"));
+}

@@ -1,3 +1,4 @@
-//! Where frames leave the machine.
+//! Where frames and sound leave the machine.
 
 pub mod sacn;
+pub mod sound;

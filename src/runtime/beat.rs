@@ -19,7 +19,16 @@ impl Beat {
     }
 
     pub fn due(&self) -> Duration {
-        self.origin + Duration::from_nanos((u128::from(self.next) * SECOND).div_ceil(self.per_second) as u64)
+        self.time_of(self.next)
+    }
+
+    /// When the beat that was last taken was due.
+    pub fn latest(&self) -> Duration {
+        self.time_of(self.taken.saturating_sub(1))
+    }
+
+    fn time_of(&self, beat: u64) -> Duration {
+        self.origin + Duration::from_nanos((u128::from(beat) * SECOND).div_ceil(self.per_second) as u64)
     }
 
     /// If a beat is due, how many have passed since the last: 1, unless some were missed.

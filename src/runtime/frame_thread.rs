@@ -9,15 +9,20 @@ use super::beat::Beat;
 use super::courier::{Outbox, Parcel};
 use super::feed::Tap;
 use super::lane::{Job, Jobs, When};
-use super::{QUEUE, Report, Stats, clock};
+use super::{QUEUE, Report, Stats};
 use crate::engine::{Engine, TICK_MS};
+use crate::os;
 use crate::output::sacn::Sender;
+use crate::output::sound::Conductor;
 
 /// How long ordinary commands may delay a tick's packets. The rest wait for the next tick.
 const COMMAND_BUDGET: Duration = Duration::from_millis(2);
 
 /// How long queries may take after the packets, which leaves the processor free well before the next tick.
 const QUERY_BUDGET: Duration = Duration::from_millis(4);
+
+/// Ordinary packets between the last tick and the termination, whose values receivers ignore. They carry safe values.
+const PARTING_ROUNDS: usize = 3;
 
 /// What jobs may touch.
 pub struct Rig {
@@ -30,6 +35,7 @@ pub struct Rig {
 pub struct FrameThread {
     rig: Rig,
     sender: Sender,
+    conductor: Conductor,
     ordinary: Jobs,
     urgent: Jobs,
     queries: VecDeque<Box<dyn Job>>,
@@ -38,20 +44,36 @@ pub struct FrameThread {
 }
 
 impl FrameThread {
-    pub fn new(engine: Engine, sender: Sender, lanes: [Jobs; 2], outbox: Outbox, stats: Arc<Stats>) -> Self {
+    pub fn new(
+        engine: Engine,
+        sender: Sender,
+        conductor: Conductor,
+        lanes: [Jobs; 2],
+        outbox: Outbox,
+        stats: Arc<Stats>,
+    ) -> Self {
         let ([ordinary, urgent], rig) = (lanes, Rig { engine, taps: Vec::new() });
-        Self { rig, sender, ordinary, urgent, queries: VecDeque::with_capacity(QUEUE), outbox, stats }
+        Self {
+            rig,
+            sender,
+            conductor,
+            ordinary,
+            urgent,
+            queries: VecDeque::with_capacity(QUEUE),
+            outbox,
+            stats,
+        }
     }
 
     /// Packets have a beat of their own, so that a lower `rate` spaces them evenly.
     pub fn run(mut self, rate: u32) {
-        self.stats.real_time.store(crate::os::prioritise_this_thread(), Relaxed);
-        let origin = clock::now();
+        self.stats.real_time.store(os::prioritise_this_thread(), Relaxed);
+        let origin = os::now();
         let (mut ticks, mut rounds) = (Beat::new(origin, (1000 / TICK_MS) as u32), Beat::new(origin, rate));
         while !self.stats.closing.load(Relaxed) {
             let tick_due = ticks.due();
-            clock::sleep_until(tick_due.min(rounds.due()));
-            let woke = clock::now();
+            os::sleep_until(tick_due.min(rounds.due()));
+            let woke = os::now();
             let elapsed = ticks.take(woke);
             if let Some(elapsed) = elapsed {
                 self.step(woke, elapsed);
@@ -60,24 +82,28 @@ impl FrameThread {
                 self.sender.send(woke, self.rig.engine.frames());
             }
             if let Some(elapsed) = elapsed {
-                self.stats.work.record(clock::now().saturating_sub(woke));
+                self.stats.work.record(os::now().saturating_sub(woke));
                 self.stats.lateness.record(woke.saturating_sub(tick_due));
                 self.stats.missed_ticks.add(elapsed - 1);
+                self.conductor.publish(ticks.latest(), &self.rig.engine);
                 self.wind_up();
             }
         }
+        let mut parting_rounds = PARTING_ROUNDS;
         while !self.sender.is_silent() {
-            clock::sleep_until(rounds.due());
-            if rounds.take(clock::now()).is_some() {
-                self.sender.send(clock::now(), std::iter::empty());
+            os::sleep_until(rounds.due());
+            if rounds.take(os::now()).is_some() {
+                self.sender.send(os::now(), self.rig.engine.frames().filter(|_| parting_rounds > 0));
+                parting_rounds = parting_rounds.saturating_sub(1);
             }
         }
     }
 
     fn step(&mut self, woke: Duration, elapsed: u64) {
+        self.rig.engine.set_lead_in(self.conductor.lead_in_ms());
         while let Ok(job) = self.ordinary.pop() {
             self.accept(job);
-            if clock::now() > woke + COMMAND_BUDGET {
+            if os::now() > woke + COMMAND_BUDGET {
                 break;
             }
         }
@@ -119,10 +145,10 @@ impl FrameThread {
         self.stats.count(&self.rig.engine);
         let events = self.rig.engine.events().drain(..);
         self.outbox.waiting.extend(events.map(|event| Parcel::Report(Report::Event(event))));
-        let deadline = clock::now() + QUERY_BUDGET;
+        let deadline = os::now() + QUERY_BUDGET;
         while let Some(query) = self.queries.pop_front() {
             self.perform(query);
-            if clock::now() > deadline {
+            if os::now() > deadline {
                 break;
             }
         }

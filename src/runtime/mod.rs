@@ -4,7 +4,6 @@
 //! A courier thread unpacks what comes back.
 
 mod beat;
-mod clock;
 mod courier;
 mod feed;
 mod frame_thread;
@@ -20,11 +19,12 @@ use tokio::sync::mpsc;
 pub use courier::Report;
 pub use feed::Feed;
 pub use lane::{Ticket, Unavailable};
-pub use stats::Stats;
+pub use stats::{Count, Stats};
 
 use crate::engine::{ConsoleId, Engine};
 use crate::model::{FigureId, Universe};
 use crate::output::sacn::Sender;
+use crate::output::sound::Conductor;
 use frame_thread::FrameThread;
 use lane::Lane;
 
@@ -45,6 +45,7 @@ impl Runtime {
     pub fn start(
         engine: Engine,
         sender: Sender,
+        conductor: Conductor,
         rate: u32,
     ) -> io::Result<(Self, mpsc::UnboundedReceiver<Report>)> {
         let (ordinary, ordinary_jobs) = Lane::new(QUEUE);
@@ -52,7 +53,8 @@ impl Runtime {
         let (outbox, reports) = courier::start()?;
         let stats = Arc::new(Stats::default());
         stats.count(&engine);
-        let thread = FrameThread::new(engine, sender, [ordinary_jobs, urgent_jobs], outbox, stats.clone());
+        let thread =
+            FrameThread::new(engine, sender, conductor, [ordinary_jobs, urgent_jobs], outbox, stats.clone());
         std::thread::Builder::new().name("frames".into()).spawn(move || thread.run(rate))?;
         Ok((Self { ordinary, urgent, stats }, reports))
     }

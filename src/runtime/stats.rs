@@ -39,7 +39,7 @@ impl Stats {
         self.universes.set(engine.frames().count());
         self.streams.set(census.streams);
         self.playbacks.set(census.playbacks);
-        self.stopped.store(engine.is_stopped(), Relaxed);
+        self.stopped.store(engine.latch().stopped, Relaxed);
     }
 }
 

@@ -2,9 +2,23 @@
 
 use std::sync::Arc;
 
+use serde::Serialize;
+use utoipa::ToSchema;
+
 use super::library::Entry;
-use super::{Fault, News, Result, Show};
+use super::{Date, Fault, Result, Show};
 use crate::model::{Animation, Document, Kind, Synopsis};
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = AnimationVersion)]
+pub struct VersionReport {
+    pub version: i64,
+    /// Whether it is the one that plays.
+    pub current: bool,
+    pub saved_at: Date,
+    pub title: String,
+    pub number_of_frames: u32,
+}
 
 impl Show {
     pub fn animations(&self) -> Vec<Synopsis> {
@@ -19,15 +33,49 @@ impl Show {
             return Ok(animation);
         }
         let deleted = || Fault::NotFound.because(format!("animation {reference:?} has just been deleted"));
-        let animation = Arc::new(self.database.animation(&entry).await?.ok_or_else(deleted)?);
+        let animation = Arc::new(self.database.animation(&entry, None).await?.ok_or_else(deleted)?);
         *loaded = Arc::downgrade(&animation);
         Ok(animation)
     }
 
+    /// The current version first.
+    pub async fn versions(&self, reference: &str) -> Result<Vec<VersionReport>> {
+        let entry = self.library.read().animations.find(reference)?.clone();
+        let versions = self.database.versions(&entry.id).await?.into_iter().enumerate();
+        let reports = versions.map(|(index, version)| VersionReport {
+            version: version.number,
+            current: index == 0,
+            saved_at: version.saved_at.into(),
+            title: version.synopsis.metadata.title,
+            number_of_frames: version.synopsis.metadata.number_of_frames,
+        });
+        Ok(reports.collect())
+    }
+
+    pub async fn version(&self, reference: &str, version: i64) -> Result<Animation> {
+        let entry = self.library.read().animations.find(reference)?.clone();
+        let missing = || {
+            Fault::NotFound.because(format!("version {version} of {:?} is not kept", entry.metadata.title))
+        };
+        self.database.animation(&entry, Some(version)).await?.ok_or_else(missing)
+    }
+
+    /// Saves it again as the newest, so that the one it replaces is kept too.
+    pub async fn restore_version(&self, reference: &str, version: i64) -> Result<Animation> {
+        self.put_animation(self.version(reference, version).await?).await
+    }
+
     /// Playbacks that are running go on with the frames that they started with.
-    pub async fn put_animation(&self, mut animation: Animation) -> Result<Animation> {
+    pub async fn put_animation(&self, animation: Animation) -> Result<Animation> {
+        self.store_animation(&self.turn_to_edit().await?, animation).await
+    }
+
+    pub(super) async fn store_animation(
+        &self,
+        _: &super::edits::Turn<'_>,
+        mut animation: Animation,
+    ) -> Result<Animation> {
         animation.validate()?;
-        let _turn = self.turn_to_edit().await?;
         {
             let animations = &self.library.read().animations;
             animations.check_room(&animation.id)?;
@@ -35,17 +83,17 @@ impl Show {
         }
         let animation = self.database.put_animation(animation).await?;
         self.library.write().animations.insert(Entry::from(Synopsis::from(&animation)));
-        self.announce(News::Changed(Kind::Animation));
+        self.changed(Kind::Animation);
         Ok(animation)
     }
 
-    /// Gives its title.
+    /// With all its versions. Gives its title.
     pub async fn delete_animation(&self, reference: &str) -> Result<String> {
         let _turn = self.turn_to_edit().await?;
         let entry = self.library.read().animations.find(reference)?.clone();
-        self.database.delete_animation(&entry.id).await?;
+        self.database.delete_animation(&entry).await?;
         self.library.write().animations.remove(&entry.id);
-        self.announce(News::Changed(Kind::Animation));
+        self.changed(Kind::Animation);
         Ok(entry.metadata.title.clone())
     }
 }

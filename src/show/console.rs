@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use super::playback::universe_for;
-use super::{Error, Result, Show};
+use super::cues::universe_for;
+use super::{Counter, Error, Result, Show};
 use crate::engine::{ConsoleId, Refusal};
 use crate::model::{FigureId, Universe, limits};
 use crate::runtime::Feed;
@@ -76,6 +76,8 @@ impl Console {
     /// Stages a frame for the next tick.
     pub fn stream(&mut self, creature: &str, universe: Option<Universe>, frame: &[u8]) -> Result<()> {
         let figure = self.show.library.read().creatures.find(creature)?.derived.clone();
+        let frame = figure.whole_joints(frame);
+        self.show.count(Counter::FramesStreamed);
         let (now, place) = (Instant::now(), (figure.id.clone(), universe_for(&figure, universe)?));
         if let Some(open) = self.feeds.get_mut(&place) {
             open.feed.send(frame);

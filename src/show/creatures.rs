@@ -3,9 +3,9 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::library::Entry;
-use super::{News, Result, Show};
-use crate::model::{Creature, Document, Figure, Kind, Neighbours};
+use super::edits::Shelved;
+use super::{CreatureRuntime, News, Result, Show};
+use crate::model::{Creature, Id, Neighbours, Own, Universe};
 
 /// A creature with every key that Creature Console needs, and what the server knows of it now.
 #[derive(Serialize, ToSchema)]
@@ -15,78 +15,67 @@ pub struct CreatureReport {
     pub runtime: CreatureRuntime,
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct CreatureRuntime {
-    /// The stored figures whose slots it overlaps.
-    pub warnings: Vec<String>,
-}
-
-impl CreatureReport {
-    fn new(creature: &Creature, figure: &Figure, neighbours: &Neighbours) -> Self {
-        Self {
-            creature: creature.with_defaults(),
-            runtime: CreatureRuntime { warnings: neighbours.overlaps(figure) },
-        }
-    }
-}
-
 impl Show {
+    fn report(&self, entry: &Shelved<Creature>, neighbours: &Neighbours) -> CreatureReport {
+        let runtime =
+            CreatureRuntime { warnings: neighbours.overlaps(&entry.derived), ..self.runtime_of(entry) };
+        CreatureReport { creature: entry.with_defaults(), runtime }
+    }
+
     pub fn creatures(&self) -> Vec<CreatureReport> {
         let library = self.library.read();
         let neighbours = library.neighbours();
-        library
-            .creatures
-            .by_name()
-            .iter()
-            .map(|entry| CreatureReport::new(entry, &entry.derived, &neighbours))
-            .collect()
+        library.creatures.by_name().iter().map(|entry| self.report(entry, &neighbours)).collect()
     }
 
     pub fn creature(&self, reference: &str) -> Result<CreatureReport> {
         let library = self.library.read();
-        let entry = library.creatures.find(reference)?;
-        Ok(CreatureReport::new(entry, &entry.derived, &library.neighbours()))
+        Ok(self.report(library.creatures.find(reference)?, &library.neighbours()))
     }
 
-    /// The document as it is stored.
-    pub fn export_creature(&self, reference: &str) -> Result<Creature> {
-        Ok(self.library.read().creatures.find(reference)?.document.clone())
+    /// Every creature's runtime, without what may be long.
+    pub fn runtimes(&self) -> Vec<(Id, CreatureRuntime)> {
+        let brief = |entry: &Shelved<Creature>| {
+            (entry.id.clone(), CreatureRuntime { sensors: Default::default(), ..self.runtime_of(entry) })
+        };
+        self.library.read().creatures.iter().map(|entry| brief(entry)).collect()
     }
 
-    pub async fn put_creature(&self, mut creature: Creature) -> Result<CreatureReport> {
-        let _turn = self.turn_to_edit().await?;
-        {
-            let creatures = &self.library.read().creatures;
-            creatures.check_room(&creature.id)?;
-            creatures.get(&creature.id).inspect(|stored| creature.inherit(stored));
+    pub async fn put_creature(&self, creature: Creature) -> Result<CreatureReport> {
+        let idled = self.library.read().creatures.get(&creature.id).map(|stored| stored.idles());
+        let entry = self.put(creature).await?;
+        if idled.is_some_and(|idled| idled != entry.idles()) {
+            self.announce_idle(&entry);
         }
-        creature.validate()?;
-        let ticket = self.runtime.ticket()?;
-        self.database.put(&creature).await?;
-
-        let entry = Entry::from(creature);
-        let (id, figure) = (entry.id.clone(), entry.derived.clone());
-        ticket.tell(move |engine| engine.cast(figure.clone()));
-        self.library.write().creatures.insert(entry);
-        self.announce(News::Changed(Kind::Creature));
-        let report = self.creature(id.as_str())?;
+        let report = self.report(&entry, &self.library.read().neighbours());
         if let Some(overlap) = report.runtime.warnings.first() {
             self.warn(overlap.clone());
         }
         Ok(report)
     }
 
-    /// Its slots keep their values. Gives its name.
-    pub async fn delete_creature(&self, reference: &str) -> Result<String> {
-        let _turn = self.turn_to_edit().await?;
-        let entry = self.library.read().creatures.find(reference)?.clone();
-        let ticket = self.runtime.ticket()?;
-        self.database.delete(Kind::Creature, &entry.id).await?;
+    /// A controller's own config, with the universe that it listens to as the creature's home.
+    pub async fn register(&self, creature: Creature, universe: Universe) -> Result<CreatureReport> {
+        let report = self.put_creature(Creature { universe: Own::Set(universe), ..creature }).await?;
+        tracing::info!("the controller of {} has registered, on universe {universe}", report.creature.name);
+        Ok(report)
+    }
 
-        self.library.write().creatures.remove(&entry.id);
-        let figure = entry.derived.clone();
-        ticket.tell(move |engine| engine.dismiss(&figure.id));
-        self.announce(News::Changed(Kind::Creature));
-        Ok(entry.name.clone())
+    /// Answers once it has taken effect.
+    pub async fn set_idle(&self, reference: &str, enabled: bool) -> Result<CreatureReport> {
+        let entry = self
+            .amend(reference, |creature: &mut Creature| creature.idle_enabled = Own::Set(enabled))
+            .await?;
+        self.announce_idle(&entry);
+        // The setting is stored. If its clips cannot be loaded now, they are tried again.
+        if self.refresh_rotas().await.is_ok() {
+            self.runtime.ticket()?.inspect(|_| ()).await?;
+        }
+        self.creature(entry.id.as_str())
+    }
+
+    fn announce_idle(&self, creature: &Creature) {
+        self.activities.update(&creature.id, |record| record.counters.idle_toggles_total += 1);
+        self.announce(News::Idle { creature: creature.id.clone(), enabled: creature.idles() });
     }
 }

@@ -1,30 +1,40 @@
 //! The show that is built into the binary.
 
-use include_dir::{Dir, include_dir};
+use std::io::Write;
 
+use include_dir::{Dir, File, include_dir};
+
+use super::edits::Editable;
+use super::sounds::disk_failure;
 use super::{Fault, PlayRequest, Result, Show};
-use crate::model::{Animation, Channel, Creature, Document, Figure, Footprint, Universe};
+use crate::model::{
+    Animation, Channel, Creature, Document, Figure, Fixture, Footprint, Playlist, SoundName, Universe,
+};
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/config/demo");
 
-/// The id of "Evening chatter".
 const LOOPED: &str = "demo-evening-chatter";
 
 /// How many slots to leave to a user's creature that declares no inputs.
 const UNDECLARED_SLOTS: usize = 32;
 
+fn files(folder: &str) -> impl Iterator<Item = &'static File<'static>> + use<> {
+    FILES.get_dir(folder).into_iter().flat_map(Dir::files)
+}
+
 fn documents<D: Document>() -> Result<Vec<D>> {
-    let files = FILES.get_dir(format!("{}s", D::KIND)).into_iter().flat_map(Dir::files);
-    Ok(files.map(|file| D::read(file.contents())).collect::<Result<_, _>>()?)
+    Ok(files(&format!("{}s", D::KIND)).map(|file| D::read(file.contents())).collect::<Result<_, _>>()?)
 }
 
 impl Show {
-    /// Stores what the library lacks of the demo, and loops one animation. It never replaces a document.
+    /// Stores what the library lacks of the demo, and loops one animation. It never replaces anything.
     pub async fn start_demo(&self) -> Result<()> {
-        for mut creature in documents::<Creature>()? {
-            if self.library.read().creatures.get(&creature.id).is_none() {
-                creature.channel_offset = self.free_channel(&creature.figure())?;
-                self.put_creature(creature).await?;
+        for file in files("sounds").collect::<Vec<_>>() {
+            let name = SoundName::new(&file.path().file_name().unwrap_or_default().to_string_lossy())?;
+            if self.sound_path(name.clone()).await.is_err() {
+                let mut draft = self.draft_sound().await?;
+                draft.write_all(file.contents()).map_err(disk_failure)?;
+                self.keep_sound(name, draft).await?;
             }
         }
         for animation in documents::<Animation>()? {
@@ -32,13 +42,24 @@ impl Show {
                 self.put_animation(animation).await?;
             }
         }
-        self.play(&PlayRequest {
-            animation_id: LOOPED.into(),
-            looping: Some(true),
-            ..PlayRequest::default()
-        })
-        .await?;
-        Ok(())
+        for creature in self.lacking::<Creature>()? {
+            self.put(Creature { channel_offset: self.free_channel(&creature.figure())?, ..creature }).await?;
+        }
+        for fixture in self.lacking::<Fixture>()? {
+            self.put(Fixture { channel_offset: self.free_channel(&fixture.figure())?, ..fixture }).await?;
+        }
+        for playlist in self.lacking::<Playlist>()? {
+            self.put(playlist).await?;
+        }
+        self.play(&PlayRequest { animation_id: LOOPED.into(), looping: Some(true), ..PlayRequest::default() })
+            .await
+            .map(drop)
+    }
+
+    fn lacking<D: Editable>(&self) -> Result<Vec<D>> {
+        let mut documents = documents::<D>()?;
+        documents.retain(|document| D::catalog(&self.library.read()).get(document.id()).is_none());
+        Ok(documents)
     }
 
     /// Where a demo figure can go without driving the motors of a user's own.
@@ -54,10 +75,7 @@ impl Show {
             start.room() >= slots
                 && taken.iter().all(|other| other.shared_with(Footprint::new(*start, slots)).is_none())
         };
-        [figure.start]
-            .into_iter()
-            .chain(Channel::all())
-            .find(is_free)
-            .ok_or_else(|| Fault::LimitReached.because(format!("universe 1 has no room for {}", figure.name)))
+        let free = [figure.start].into_iter().chain(Channel::all()).find(is_free);
+        free.ok_or_else(|| Fault::LimitReached.because(format!("universe 1 has no room for {}", figure.name)))
     }
 }

@@ -19,10 +19,12 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     Invalid,
+    Forbidden,
     NotFound,
     AmbiguousName,
     Stopped,
     Streaming,
+    Conflict,
     LimitReached,
     Busy,
     DatabaseUnavailable,
@@ -71,11 +73,23 @@ impl From<Refusal> for Error {
             Refusal::Stopped => Fault::Stopped.because(
                 "the show is stopped; when it is safe, reset it with `menagerie reset` or POST /stop/reset",
             ),
+            Refusal::FigureStopped(figure) => Fault::Stopped.because(format!(
+                "{} is stopped; when it is safe, reset it with `menagerie reset` or POST /stop/reset",
+                figure.id()
+            )),
+            Refusal::Streaming(figure) => {
+                Fault::Streaming.because(format!("a console is streaming {}", figure.id()))
+            }
+            Refusal::AlreadyRecording(figure) => {
+                Fault::Conflict.because(format!("{} is being recorded already", figure.id()))
+            }
+            Refusal::Backing => Fault::Conflict
+                .because("this playback is the backing of a recording, and must keep in step with it"),
             Refusal::HeldByAnotherConsole => Fault::Streaming.because(
                 "another console is streaming it, and holds it until it is silent for 1 s or disconnects",
             ),
             Refusal::NoSuchFigure(figure) => {
-                Fault::NotFound.because(format!("{} has just been deleted", figure.id()))
+                Fault::NotFound.because(format!("{} has just been deleted or moved", figure.id()))
             }
             Refusal::NoSuchPlayback(session) => {
                 Fault::NotFound.because(format!("no playback {session} is running; it may have ended"))

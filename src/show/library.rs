@@ -2,22 +2,21 @@
 
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
-use tokio::sync::{Mutex, MutexGuard};
+use tokio::sync::Mutex;
 
 use super::catalog::Catalog;
-use super::{Result, Show};
-use crate::model::{Animation, Creature, Document, Figure, Id, Kind, Named, Neighbours, Synopsis};
+use crate::model::{
+    Animation, Creature, Document, Figure, FigureId, Fixture, Id, Kind, Named, Neighbours, Playlist, Synopsis,
+};
 use crate::store::{Database, DatabaseError};
-
-/// How long an edit waits for its turn. With the database away, those ahead of it each wait in vain.
-const TURN: Duration = Duration::from_secs(8);
 
 #[derive(Default)]
 pub struct Library {
     pub creatures: Catalog<Entry<Creature, Arc<Figure>>>,
+    pub fixtures: Catalog<Entry<Fixture, Arc<Figure>>>,
     pub animations: Catalog<Entry<Synopsis, LoadedFrames>>,
+    pub playlists: Catalog<Entry<Playlist, ()>>,
 }
 
 /// The whole animation, for as long as anything else uses it.
@@ -32,6 +31,18 @@ pub struct Entry<D, T> {
 impl From<Creature> for Entry<Creature, Arc<Figure>> {
     fn from(creature: Creature) -> Self {
         Self { derived: Arc::new(creature.figure()), document: creature }
+    }
+}
+
+impl From<Fixture> for Entry<Fixture, Arc<Figure>> {
+    fn from(fixture: Fixture) -> Self {
+        Self { derived: Arc::new(fixture.figure()), document: fixture }
+    }
+}
+
+impl From<Playlist> for Entry<Playlist, ()> {
+    fn from(playlist: Playlist) -> Self {
+        Self { document: playlist, derived: () }
     }
 }
 
@@ -69,12 +80,26 @@ impl Library {
     pub async fn load(database: &Database) -> Result<Self, DatabaseError> {
         Ok(Self {
             creatures: catalog_of(database.all::<Creature>().await?.into_iter().map(validated)),
+            fixtures: catalog_of(database.all::<Fixture>().await?.into_iter().map(validated)),
+            playlists: catalog_of(database.all::<Playlist>().await?),
             animations: catalog_of(database.all::<Synopsis>().await?),
         })
     }
 
     pub fn figures(&self) -> impl Iterator<Item = &Arc<Figure>> {
-        self.creatures.iter().map(|creature| &creature.derived)
+        self.creatures
+            .iter()
+            .map(|creature| &creature.derived)
+            .chain(self.fixtures.iter().map(|fixture| &fixture.derived))
+    }
+
+    /// Its name, or its id if it has been deleted.
+    pub fn name_of(&self, figure: &FigureId) -> String {
+        let name = match figure {
+            FigureId::Creature(id) => self.creatures.get(id).map(|creature| &creature.name),
+            FigureId::Fixture(id) => self.fixtures.get(id).map(|fixture| &fixture.name),
+        };
+        name.cloned().unwrap_or_else(|| figure.id().to_string())
     }
 
     pub fn neighbours(&self) -> Neighbours<'_> {
@@ -102,10 +127,4 @@ fn catalog_of<D, T: Named + From<D>>(rows: impl IntoIterator<Item = Result<D, Da
         }
     }
     catalog
-}
-
-impl Show {
-    pub(super) async fn turn_to_edit(&self) -> Result<MutexGuard<'_, ()>> {
-        Ok(tokio::time::timeout(TURN, self.editing.lock()).await.map_err(|_| DatabaseError::TimedOut)?)
-    }
 }

@@ -1,17 +1,31 @@
 //! The use cases. Every way in, HTTP or WebSocket, ends in a method of [`Show`].
 
+mod activity;
 mod animations;
 mod catalog;
 mod console;
+mod counters;
 mod creatures;
+mod cues;
+mod date;
 mod demo;
+mod edits;
 mod error;
+mod fixtures;
 mod library;
+mod lip_sync;
+mod mixer;
 mod news;
 mod playback;
+mod playlists;
+mod recording;
+mod rotas;
+mod sensors;
+mod sounds;
 mod status;
 mod stop;
 mod universes;
+mod validation;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,20 +35,31 @@ use parking_lot::RwLock;
 use tokio::sync::{Mutex, broadcast};
 use tokio::task::JoinHandle;
 
+pub use activity::{ActivityReport, CreatureRuntime};
+pub use animations::VersionReport;
 pub use console::Console;
+pub use counters::{Counter, Counters};
 pub use creatures::CreatureReport;
+pub use date::Date;
 pub use error::{Error, Fault, Result};
+pub use fixtures::{FixtureReport, Preview};
+pub use lip_sync::LipSyncRequest;
+pub use mixer::MixerChange;
 pub use news::News;
 pub use playback::{PlayRequest, PlaybackChange, PlaybackReport};
+pub use playlists::PlaylistStatus;
+pub use recording::{RecordingReport, RecordingRequest};
+pub use sensors::{SENSOR_METRICS, SensorKind};
+pub use sounds::{SoundReport, SoundRequest, most_bytes_for};
 pub use status::Status;
-pub use universes::{HolderKind, UniverseReport, UniverseSummary};
+pub use universes::{FigureReport, HolderKind, UniverseReport, UniverseSummary};
+pub use validation::{CreatureVerdict, FixtureVerdict};
 
 use crate::engine::{self, Engine, TICK_MS};
 use crate::formats::sacn::Identity;
-use crate::output::sacn;
+use crate::output::{sacn, sound};
 use crate::runtime::Runtime;
-use crate::store::{DataFolder, Database, Location};
-use console::Consoles;
+use crate::store::{DataFolder, Database, Location, SoundFolder};
 use library::Library;
 
 pub struct Config {
@@ -44,6 +69,11 @@ pub struct Config {
     pub source_name: String,
     pub priority: u8,
     pub sacn: sacn::Config,
+    /// `sounds` in the data folder when `None`.
+    pub sound_dir: Option<PathBuf>,
+    pub sound: sound::Config,
+    /// Until they are changed while the server runs.
+    pub sound_controls: sound::Controls,
 }
 
 pub struct Show {
@@ -53,11 +83,16 @@ pub struct Show {
     /// Held from reading a stored document to replacing it, so that memory and database change in one order.
     editing: Mutex<()>,
     folder: Arc<DataFolder>,
-    /// Held from reading the engine's state to saving it, so that an older state never overwrites a newer.
-    saving: Mutex<()>,
+    stops: stop::Stops,
     runtime: Runtime,
     network: sacn::Watch,
-    consoles: Consoles,
+    sounds: Arc<sounds::Sounds>,
+    mixer: mixer::Mixer,
+    consoles: console::Consoles,
+    rotas: rotas::Rotas,
+    recordings: recording::Recordings,
+    activities: activity::Activities,
+    tally: counters::Tally,
     news: broadcast::Sender<News>,
 }
 
@@ -75,11 +110,17 @@ impl Show {
         let rate = config.sacn.rate;
         let mut engine = Engine::new(engine::Config { shortest_pulse: shortest_pulse(rate) });
         library.figures().for_each(|figure| engine.cast(figure.clone()));
-        stop::resume(&mut engine, &folder.load());
+        let is_easing = stop::resume(&mut engine, &folder.load());
+        let stops = engine.latch().into();
+        let sound_dir = config.sound_dir.unwrap_or_else(|| folder.path().join("sounds"));
+        let in_sound_dir = format!("cannot use the sound folder {}", sound_dir.display());
+        let sounds = SoundFolder::open(sound_dir, folder.path().join("previews")).context(in_sound_dir)?;
+        let (conductor, mixer) = mixer::Mixer::open(config.sound, config.sound_controls, &folder)
+            .context("cannot start the sound thread")?;
         let identity = Identity { cid, name: config.source_name, priority: config.priority };
         let (sender, network) = sacn::open(identity, config.sacn).context("cannot open the sACN sockets")?;
         let (runtime, mut reports) =
-            Runtime::start(engine, sender, rate).context("cannot start the frame thread")?;
+            Runtime::start(engine, sender, conductor, rate).context("cannot start the frame thread")?;
 
         let show = Arc::new(Self {
             library: RwLock::new(library),
@@ -87,12 +128,22 @@ impl Show {
             location,
             editing: Mutex::default(),
             folder: Arc::new(folder),
-            saving: Mutex::default(),
+            stops,
             runtime,
             network,
-            consoles: Consoles::default(),
+            sounds: Arc::new(sounds.into()),
+            mixer,
+            consoles: Default::default(),
+            rotas: Default::default(),
+            recordings: Default::default(),
+            activities: Default::default(),
+            tally: Default::default(),
             news: broadcast::Sender::new(news::BACKLOG),
         });
+        tokio::spawn(show.clone().keep_rotas());
+        if is_easing {
+            tokio::spawn(show.clone().save_once_at_rest());
+        }
         let listener = show.clone();
         let running = tokio::spawn(async move {
             while let Some(report) = reports.recv().await {

@@ -2,9 +2,9 @@
 
 use tokio::sync::broadcast;
 
-use super::{Error, Show};
+use super::{ActivityReport, Counter, Error, PlaylistStatus, Show};
 use crate::engine::Event;
-use crate::model::Kind;
+use crate::model::{Id, Kind};
 use crate::runtime::Report;
 
 /// A listener that falls further behind than this misses news. It never holds up the show.
@@ -14,7 +14,18 @@ pub(super) const BACKLOG: usize = 1024;
 pub enum News {
     /// A document of this kind was stored or deleted.
     Changed(Kind),
+    SoundsChanged,
     Notice(String),
+    Playlist(PlaylistStatus),
+    Activity {
+        creature: Id,
+        name: String,
+        activity: ActivityReport,
+    },
+    Idle {
+        creature: Id,
+        enabled: bool,
+    },
 }
 
 impl Show {
@@ -27,16 +38,26 @@ impl Show {
         let _ = self.news.send(news);
     }
 
+    /// To be called after every edit, since any may change what a playlist or an idle plays.
+    pub(super) fn changed(&self, kind: Kind) {
+        self.announce(News::Changed(kind));
+        self.rotas.review();
+    }
+
     pub(super) fn warn(&self, message: String) {
         tracing::warn!("{message}");
         self.announce(News::Notice(message));
     }
 
     pub(super) fn hear(&self, report: Report) {
+        self.count(Counter::EventsProcessed);
         match report {
-            Report::Event(Event::Ended(playback)) => {
-                tracing::debug!(session = %playback.session, "{:?} has ended", playback.cue.animation.metadata.title);
-            }
+            // These came back to be freed.
+            Report::Event(Event::Ended(playback)) => drop(playback),
+            Report::Event(Event::Spent(cue)) => drop(cue),
+            Report::Event(Event::Replaced(clips)) => drop(clips),
+            Report::Event(Event::Activity(activity)) => self.note_activity(activity),
+            Report::Event(Event::Playlist(view)) => self.note_playlist(view),
             Report::Event(Event::Overlap { universe, figures: [visitor, other], shared }) => {
                 self.warn(format!(
                     "{} overlaps {} on {shared} of universe {universe}",
@@ -44,9 +65,7 @@ impl Show {
                 ));
             }
             Report::StreamRefused { console, figure, universe, refusal } => {
-                let name =
-                    self.library.read().creatures.get(figure.id()).map(|creature| creature.name.clone());
-                let (name, error) = (name.unwrap_or_else(|| figure.id().to_string()), Error::from(refusal));
+                let (name, error) = (self.library.read().name_of(&figure), Error::from(refusal));
                 let message = format!("frames for {name} on universe {universe} are ignored: {error}");
                 self.consoles.tell(console, error.fault.because(message));
             }

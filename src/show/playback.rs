@@ -1,17 +1,16 @@
 //! Playing animations, and steering those that run.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::library::Library;
-use super::{Error, Fault, Result, Show};
-use crate::engine::{Adjustment, Cue, Engine, Part, Play, PlaybackView, Refusal, SessionId};
+use super::cues::Casting;
+use super::{Counter, Fault, Result, Show};
+use crate::engine::{Adjustment, Engine, Interrupt, Play, PlaybackView, SessionId};
 use crate::model::json::excerpt;
-use crate::model::{Animation, Figure, Id, Invalid, Speed, Universe};
+use crate::model::{Id, Reason, Speed, Universe};
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 pub struct PlayRequest {
@@ -23,9 +22,13 @@ pub struct PlayRequest {
     pub looping: Option<bool>,
     pub speed: Option<Speed>,
     pub start_ms: Option<u64>,
+    /// For an interrupt: whether the playlist goes on afterwards. The default is false.
+    #[serde(rename = "resumePlaylist", skip_serializing_if = "Option::is_none")]
+    pub resume_playlist: Option<bool>,
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct PlaybackChange {
     pub paused: Option<bool>,
     pub speed: Option<Speed>,
@@ -39,6 +42,8 @@ pub struct PlaybackReport {
     pub session_id: Uuid,
     pub animation_id: Id,
     pub title: String,
+    /// `play`, `ad_hoc` for an interrupt, `playlist` or `idle`.
+    pub reason: Reason,
     /// The lowest of `universes`.
     pub universe: Option<Universe>,
     pub universes: Vec<Universe>,
@@ -57,6 +62,7 @@ impl From<PlaybackView> for PlaybackReport {
             session_id: view.session,
             animation_id: view.cue.animation.id.clone(),
             title: view.cue.animation.metadata.title.clone(),
+            reason: view.reason,
             universe: universes.first().copied(),
             universes: universes.into_iter().collect(),
             position_ms: view.position_ms,
@@ -69,22 +75,32 @@ impl From<PlaybackView> for PlaybackReport {
 }
 
 impl Show {
-    /// Answers once the first frame has been sent.
+    /// Answers once the first frame has been sent, unless that waits for its sound.
     pub async fn play(&self, request: &PlayRequest) -> Result<SessionId> {
-        // The engine would refuse too, but the database may be away before we get that far.
-        if self.runtime.stats().is_stopped() {
-            return Err(Refusal::Stopped.into());
-        }
-        let animation = self.animation(&request.animation_id).await?;
+        self.start(request, None).await
+    }
+
+    /// Plays while the universe's playlist makes way.
+    pub async fn interrupt(&self, request: &PlayRequest) -> Result<SessionId> {
+        let resume = request.resume_playlist.unwrap_or(false);
+        self.start(request, Some(Interrupt { universe: request.universe, resume })).await
+    }
+
+    async fn start(&self, request: &PlayRequest, interrupt: Option<Interrupt>) -> Result<SessionId> {
+        self.check_not_stopped()?;
+        let (cue, silent_because) = self.cue(&request.animation_id, Casting::All(request.universe)).await?;
         let play = Play {
             session: SessionId::new_v4(),
-            cue: self.library.read().cue(animation, request.universe)?,
+            cue,
             looping: request.looping.unwrap_or(false),
             speed: request.speed.unwrap_or(Speed::NORMAL),
             start_ms: request.start_ms.unwrap_or(0),
+            interrupt,
         };
         let session = play.session;
         self.runtime.ticket()?.command(move |engine| engine.play(&play)).await??;
+        self.count(Counter::AnimationsPlayed);
+        silent_because.into_iter().for_each(|cause| self.warn(cause));
         Ok(session)
     }
 
@@ -108,35 +124,4 @@ impl Show {
 fn parse_session(text: &str) -> Result<SessionId> {
     text.parse()
         .map_err(|_| Fault::NotFound.because(format!("no playback has the session_id {:?}", excerpt(text))))
-}
-
-/// The universe that a request names, or else the figure's home.
-pub(super) fn universe_for(figure: &Figure, named: Option<Universe>) -> Result<Universe> {
-    let homeless =
-        || Invalid::field("universe", format!("is needed, because {} has no home universe", figure.name));
-    Ok(named.or(figure.home).ok_or_else(homeless)?)
-}
-
-impl Library {
-    /// Matches every track to its figure, or refuses the whole animation.
-    fn cue(&self, animation: Arc<Animation>, universe: Option<Universe>) -> Result<Arc<Cue>> {
-        let title = &animation.metadata.title;
-        if animation.duration_ms() == 0 {
-            return Err(Invalid::new(format!("animation {title:?} has no frames")).into());
-        }
-        let mut parts = Vec::new();
-        for (index, track) in
-            animation.tracks.iter().enumerate().filter(|(_, track)| track.fixture_id.is_empty())
-        {
-            let in_track =
-                |error: Error| error.fault.because(format!("tracks[{index}] of {title:?}: {error}"));
-            let figure = &self.creatures.find(&track.creature_id).map_err(in_track)?.derived;
-            parts.push(Part {
-                track: index,
-                figure: figure.id.clone(),
-                universe: universe_for(figure, universe)?,
-            });
-        }
-        Ok(Arc::new(Cue { animation, parts }))
-    }
 }

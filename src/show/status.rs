@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use super::Show;
 use crate::output::sacn::Health;
+use crate::output::sound::Health as SoundHealth;
 use crate::runtime::Stats;
 
 const MOST_WARNINGS: usize = 32;
@@ -15,7 +16,10 @@ pub struct Status {
     pub version: String,
     /// Whether the stop is latched.
     pub stopped: bool,
+    /// The names of the creatures that are stopped by themselves.
+    pub stopped_creatures: Vec<String>,
     pub sacn: Health,
+    pub sound: SoundHealth,
     pub database: DatabaseStatus,
     /// Whether the frame thread has real-time priority.
     pub real_time: bool,
@@ -27,7 +31,9 @@ pub struct Status {
     pub consoles: usize,
     pub creatures: usize,
     pub animations: usize,
-    /// Stored figures that overlap.
+    pub fixtures: usize,
+    pub playlists: usize,
+    /// Stored figures that overlap, and clips that playlists and idles are skipping.
     pub warnings: Vec<String>,
 }
 
@@ -58,7 +64,9 @@ impl Show {
         Status {
             version: env!("CARGO_PKG_VERSION").into(),
             stopped: stats.is_stopped(),
+            stopped_creatures: self.stopped_figures().iter().map(|figure| library.name_of(figure)).collect(),
             sacn: self.network(),
+            sound: self.sound_health(),
             database: DatabaseStatus {
                 location: self.location.to_string(),
                 available: problem.is_none(),
@@ -73,7 +81,15 @@ impl Show {
             consoles: self.console_count(),
             creatures: library.creatures.len(),
             animations: library.animations.len(),
-            warnings: library.neighbours().all_overlaps().take(MOST_WARNINGS).collect(),
+            fixtures: library.fixtures.len(),
+            playlists: library.playlists.len(),
+            warnings: self
+                .rotas
+                .troubles()
+                .into_iter()
+                .chain(library.neighbours().all_overlaps())
+                .take(MOST_WARNINGS)
+                .collect(),
         }
     }
 }

@@ -1,58 +1,146 @@
 //! The latched stop, and the state that a restart goes on from.
 
-use super::{Fault, News, Result, Show, off_thread};
-use crate::engine::Engine;
-use crate::store::{Latch, SavedState};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
 
-/// Puts a new engine where the last one left off.
-pub(super) fn resume(engine: &mut Engine, saved: &SavedState) {
-    if saved.latch.stopped {
-        engine.stop();
-    }
-    saved.poses.iter().for_each(|pose| engine.restore(pose));
+use tokio::sync::{Mutex, MutexGuard};
+
+use super::{Fault, News, Result, Show, off_thread};
+use crate::engine::{Engine, Latch, Refusal};
+use crate::model::{Creature, FigureId};
+use crate::store::SavedState;
+
+/// By now figures have eased from their saved poses to rest.
+const SETTLING: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub struct Stops {
+    /// Held from reading the engine's state to saving it, so that an older state never overwrites a newer.
+    saving: Mutex<()>,
+    /// How many have been asked for. A reset must not undo one that came after it.
+    asked: Arc<AtomicU64>,
+    /// The figures that were stopped by themselves when the state was last read.
+    figures: parking_lot::Mutex<BTreeSet<FigureId>>,
 }
 
-fn state_of(engine: &Engine) -> SavedState {
-    SavedState { latch: Latch { stopped: engine.is_stopped() }, poses: engine.poses() }
+impl From<&Latch> for Stops {
+    fn from(latch: &Latch) -> Self {
+        Self { figures: latch.figures.clone().into(), ..Self::default() }
+    }
+}
+
+/// Puts a new engine where the last one left off, and says whether anything will now ease to rest.
+pub(super) fn resume(engine: &mut Engine, saved: &SavedState) -> bool {
+    saved.latch.figures.iter().for_each(|figure| engine.stop(Some(figure)));
+    if saved.latch.stopped {
+        engine.stop(None);
+    }
+    saved.poses.iter().for_each(|pose| engine.restore(pose));
+    !saved.latch.stopped && !saved.poses.is_empty()
 }
 
 impl Show {
-    /// Acts on the next tick, whatever else is waiting, and answers once it would survive a restart.
-    pub async fn stop(&self) -> Result<()> {
-        self.runtime.urgent_ticket().await?.command(Engine::stop).await?;
-        self.warn("the show is stopped: every figure is frozen until a reset".into());
-        let _saving = self.saving.lock().await;
-        let state = self.runtime.urgent_ticket().await?.inspect(state_of).await?;
-        self.save(state, "the show is stopped, but a restart would forget that").await
+    /// The engine would refuse too, but the database may be away before a request gets that far.
+    pub(super) fn check_not_stopped(&self) -> Result<()> {
+        if self.stats().is_stopped() { Err(Refusal::Stopped.into()) } else { Ok(()) }
     }
 
-    pub async fn reset(&self) -> Result<()> {
+    pub(super) fn stopped_figures(&self) -> BTreeSet<FigureId> {
+        self.stops.figures.lock().clone()
+    }
+
+    pub(super) fn is_stopped(&self, figure: &FigureId) -> bool {
+        self.stats().is_stopped() || self.stops.figures.lock().contains(figure)
+    }
+
+    /// The figure and its name.
+    fn creature_to_stop(&self, creature: Option<&str>) -> Result<(Option<FigureId>, Option<String>)> {
+        let found = creature.map(|reference| self.find::<Creature>(reference)).transpose()?;
+        Ok(found.map(|creature| (creature.derived.id.clone(), creature.name.clone())).unzip())
+    }
+
+    /// Stops one creature, or the whole show. It acts on the next tick, whatever else is waiting, and answers
+    /// once it would survive a restart.
+    pub async fn stop(&self, creature: Option<&str>) -> Result<String> {
+        let (figure, name) = self.creature_to_stop(creature)?;
+        self.stops.asked.fetch_add(1, SeqCst);
+        self.runtime.urgent_ticket().await?.command(move |engine| engine.stop(figure.as_ref())).await?;
+        let outcome = match name {
+            Some(name) => format!("{name} is stopped, and frozen until a reset"),
+            None => "the show is stopped: every figure is frozen until a reset".into(),
+        };
+        self.warn(outcome.clone());
+        self.save(
+            &self.stops.saving.lock().await,
+            None,
+            "the stop is latched, but a restart would forget that",
+        )
+        .await?;
+        Ok(outcome)
+    }
+
+    /// Resets one creature's own stop, or every stop.
+    pub async fn reset(&self, creature: Option<&str>) -> Result<String> {
+        let (figure, name) = self.creature_to_stop(creature)?;
+        let (asked, asked_before) = (self.stops.asked.clone(), self.stops.asked.load(SeqCst));
         // Taken first, so that resets queue here and never fill the stop's lane.
-        let _saving = self.saving.lock().await;
-        self.runtime.urgent_ticket().await?.command(Engine::reset).await?;
-        tracing::info!("the stop is reset");
-        self.announce(News::Notice("the stop is reset".into()));
-        let state = self.runtime.urgent_ticket().await?.inspect(state_of).await?;
-        self.save(state, "the stop is reset, but a restart would latch it again").await
+        let saving = self.stops.saving.lock().await;
+        let reset = move |engine: &mut Engine| {
+            (asked.load(SeqCst) == asked_before).then(|| engine.reset(figure.as_ref()))
+        };
+        let overtaken = || {
+            Fault::Stopped.because("a stop came after this reset, and stands; reset again when it is safe")
+        };
+        self.runtime.urgent_ticket().await?.command(reset).await?.ok_or_else(overtaken)?;
+        self.save(&saving, None, "the stop is reset, but a restart would latch it again").await?;
+        let outcome = match name {
+            Some(name) if self.stats().is_stopped() => {
+                format!("{name} is reset, but the whole show is still stopped")
+            }
+            Some(name) => format!("{name} is reset, and may move again"),
+            None => "the stop is reset: figures may move again".into(),
+        };
+        tracing::info!("{outcome}");
+        self.announce(News::Notice(outcome.clone()));
+        Ok(outcome)
+    }
+
+    /// Otherwise every start after a crash would jump back to the pose of the last shutdown.
+    pub(super) async fn save_once_at_rest(self: Arc<Self>) {
+        tokio::time::sleep(SETTLING).await;
+        if let Err(error) = self.save(&self.stops.saving.lock().await, None, "the poses are not saved").await
+        {
+            tracing::debug!("{error}");
+        }
     }
 
     /// Freezes every figure, saves where it stands and terminates every universe.
     pub async fn close(&self) -> Result<()> {
-        let _saving = self.saving.lock().await;
+        let saving = self.stops.saving.lock().await;
         let freeze = |engine: &mut Engine| {
-            let latch = Latch { stopped: engine.is_stopped() };
-            engine.stop();
-            SavedState { latch, ..state_of(engine) }
+            let latch = engine.latch().clone();
+            engine.stop(None);
+            latch
         };
-        let state = self.runtime.urgent_ticket().await?.command(freeze).await?;
+        let latch = self.runtime.urgent_ticket().await?.command(freeze).await?;
+        let saved = self.save(&saving, Some(latch), "the poses are not saved").await;
         self.runtime.shut_down();
-        let saved = self.save(state, "the poses are not saved").await;
+        // For good, so that nothing saves this last freeze as a stop.
+        std::mem::forget(saving);
         self.database.close().await;
         saved
     }
 
-    async fn save(&self, state: SavedState, consequence: &str) -> Result<()> {
-        let folder = self.folder.clone();
+    /// Saves the engine's poses, and its latch unless another is given.
+    async fn save(&self, _: &MutexGuard<'_, ()>, latch: Option<Latch>, consequence: &str) -> Result<()> {
+        let read = move |engine: &Engine| SavedState {
+            latch: latch.as_ref().unwrap_or(engine.latch()).clone(),
+            poses: engine.poses(),
+        };
+        let (state, folder) = (self.runtime.urgent_ticket().await?.inspect(read).await?, self.folder.clone());
+        self.stops.figures.lock().clone_from(&state.latch.figures);
         let saved = off_thread(move || folder.save(&state)).await?;
         saved.map_err(|cause| {
             Fault::Internal.because(format!("{consequence}: cannot write to the data folder: {cause}"))

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::{Result, Show};
 use crate::engine::{Engine, FigureView, HeldBy, Refusal};
-use crate::model::{Footprint, Id, Universe};
+use crate::model::{Footprint, Id, Reason, Universe};
 
 /// Enough to show the mistake, however many figures share a slot.
 const MOST_OVERLAPS: usize = 256;
@@ -29,6 +29,8 @@ pub struct UniverseReport {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct FigureReport {
+    /// `creature` or `fixture`.
+    pub kind: String,
     pub id: Id,
     pub name: String,
     pub slots: Footprint,
@@ -44,6 +46,10 @@ pub enum HolderKind {
     Stop,
     Stream,
     Playback,
+    Playlist,
+    Idle,
+    /// A fixture's pattern.
+    Pattern,
     /// It rests, or holds its last pose.
     None,
 }
@@ -61,10 +67,14 @@ impl From<&FigureView> for FigureReport {
         let (holder, session_id) = match view.held_by {
             HeldBy::Stop => (HolderKind::Stop, None),
             HeldBy::Stream => (HolderKind::Stream, None),
-            HeldBy::Playback(session) => (HolderKind::Playback, Some(session)),
+            HeldBy::Playback(session, Reason::Playlist) => (HolderKind::Playlist, Some(session)),
+            HeldBy::Playback(session, Reason::Idle) => (HolderKind::Idle, Some(session)),
+            HeldBy::Playback(session, _) => (HolderKind::Playback, Some(session)),
+            HeldBy::Pattern => (HolderKind::Pattern, None),
             HeldBy::Nobody => (HolderKind::None, None),
         };
         Self {
+            kind: view.figure.id.kind().to_string(),
             id: view.figure.id.id().clone(),
             name: view.figure.name.clone(),
             slots: view.footprint,
@@ -76,9 +86,8 @@ impl From<&FigureView> for FigureReport {
 
 impl Show {
     pub async fn universes(&self) -> Result<Vec<UniverseSummary>> {
-        let live =
-            |engine: &Engine| engine.frames().map(|(universe, _)| UniverseSummary { universe }).collect();
-        Ok(self.runtime.ticket()?.inspect(live).await?)
+        let live = self.runtime.ticket()?.inspect(Engine::live_universes).await?;
+        Ok(live.into_iter().map(|universe| UniverseSummary { universe }).collect())
     }
 
     pub async fn universe(&self, universe: Universe) -> Result<UniverseReport> {

@@ -1,26 +1,45 @@
-//! Animations: a document without frames, and a row of bytes for each track.
+//! Animations: versions of a document without frames, and a row of bytes for each of their tracks.
 
 use std::mem::take;
 
+use jiff::Timestamp;
+
 use super::connection::{Database, DatabaseError, on_either};
 use super::documents::{DELETE, UPSERT, decode, encode};
-use crate::model::{Animation, Frames, Id, Kind, Synopsis};
+use crate::model::{Animation, Frames, Id, Kind, Synopsis, limits};
 
-const DELETE_TRACKS: &str = "DELETE FROM track WHERE animation_id = $1";
+const NEXT_VERSION: &str =
+    "SELECT COALESCE(MAX(version), 0) + 1 FROM animation_version WHERE animation_id = $1";
+const INSERT_VERSION: &str =
+    "INSERT INTO animation_version (animation_id, version, saved_at, body) VALUES ($1, $2, $3, $4)";
+const INSERT_TRACK: &str =
+    "INSERT INTO track (animation_id, version, position, shape, frames) VALUES ($1, $2, $3, $4, $5)";
+const DELETE_VERSIONS_BEFORE: &str = "DELETE FROM animation_version WHERE animation_id = $1 AND version < $2";
+const LIST_VERSIONS: &str =
+    "SELECT version, saved_at, body FROM animation_version WHERE animation_id = $1 ORDER BY version DESC";
 
-/// One statement, so that it sees one version. The row at position -1 is the document.
-const SELECT: &str = "SELECT position, shape, frames FROM track WHERE animation_id = $1
-    UNION ALL SELECT -1, body, NULL FROM document WHERE kind = 'animation' AND id = $1";
+/// One statement, so that a save cannot come between its parts. The row at position -1 is the document.
+const SELECT: &str = "WITH wanted AS (
+        SELECT COALESCE($2, MAX(version)) AS version FROM animation_version WHERE animation_id = $1
+    )
+    SELECT position, shape, frames FROM track JOIN wanted USING (version) WHERE animation_id = $1
+    UNION ALL SELECT -1, body, NULL FROM animation_version JOIN wanted USING (version) WHERE animation_id = $1";
 
 /// For time limits, where the true size is not known beforehand.
 const BYTES_PER_FRAME: usize = 128;
 
+pub struct Version {
+    pub number: i64,
+    pub saved_at: Timestamp,
+    pub synopsis: Synopsis,
+}
+
 impl Database {
-    /// Stores the animation whole or not at all, and gives it back.
+    /// Stores the animation as a new version, whole or not at all, and gives it back.
     pub async fn put_animation(&self, mut animation: Animation) -> Result<Animation, DatabaseError> {
         let tracks: Vec<_> =
             animation.tracks.iter_mut().map(|track| take(&mut track.frames).into_parts()).collect();
-        let (body, id) = (encode(&animation)?, animation.id.key());
+        let (body, id, now) = (encode(&animation)?, animation.id.key(), Timestamp::now().as_second());
         let bytes = body.len() + tracks.iter().map(|(_, bytes)| bytes.len() + 1000).sum::<usize>();
         on_either!(self, bytes, |pool| {
             let mut transaction = pool.begin().await?;
@@ -30,17 +49,26 @@ impl Database {
                 .bind(&body)
                 .execute(&mut *transaction)
                 .await?;
-            sqlx::query(DELETE_TRACKS).bind(id).execute(&mut *transaction).await?;
-            for (position, (shape, bytes)) in (0_i64..).zip(&tracks) {
-                sqlx::query(
-                    "INSERT INTO track (animation_id, position, shape, frames) VALUES ($1, $2, $3, $4)",
-                )
+            let version: i64 = sqlx::query_scalar(NEXT_VERSION).bind(id).fetch_one(&mut *transaction).await?;
+            sqlx::query(DELETE_VERSIONS_BEFORE)
                 .bind(id)
-                .bind(position)
-                .bind(serde_json::json!(shape).to_string())
-                .bind(bytes)
+                .bind(version - limits::VERSIONS)
                 .execute(&mut *transaction)
                 .await?;
+            sqlx::query(INSERT_VERSION)
+                .bind(id)
+                .bind(version)
+                .bind(now)
+                .bind(&body)
+                .execute(&mut *transaction)
+                .await?;
+            for (position, (shape, bytes)) in (0_i64..).zip(&tracks) {
+                let insert = sqlx::query(INSERT_TRACK).bind(id).bind(version).bind(position);
+                insert
+                    .bind(serde_json::json!(shape).to_string())
+                    .bind(bytes)
+                    .execute(&mut *transaction)
+                    .await?;
             }
             Ok(transaction.commit().await?)
         })?;
@@ -50,11 +78,16 @@ impl Database {
         Ok(animation)
     }
 
-    pub async fn animation(&self, synopsis: &Synopsis) -> Result<Option<Animation>, DatabaseError> {
+    /// The latest version, unless another is named.
+    pub async fn animation(
+        &self,
+        synopsis: &Synopsis,
+        version: Option<i64>,
+    ) -> Result<Option<Animation>, DatabaseError> {
         let id = synopsis.id.key();
         let mut rows: Vec<(i64, String, Option<Vec<u8>>)> =
             on_either!(self, synopsis.metadata.number_of_frames as usize * BYTES_PER_FRAME, |pool| {
-                Ok(sqlx::query_as(SELECT).bind(id).fetch_all(pool).await?)
+                Ok(sqlx::query_as(SELECT).bind(id).bind(version).fetch_all(pool).await?)
             })?;
         rows.sort_by_key(|(position, ..)| *position);
         let mut rows = rows.into_iter();
@@ -72,15 +105,28 @@ impl Database {
         Ok(Some(animation))
     }
 
-    pub async fn delete_animation(&self, id: &Id) -> Result<(), DatabaseError> {
-        on_either!(self, 0, |pool| {
+    /// The latest first.
+    pub async fn versions(&self, id: &Id) -> Result<Vec<Version>, DatabaseError> {
+        let rows: Vec<(i64, i64, String)> = on_either!(self, 0, |pool| {
+            Ok(sqlx::query_as(LIST_VERSIONS).bind(id.key()).fetch_all(pool).await?)
+        })?;
+        let version = |(number, saved_at, body): (i64, i64, String)| {
+            Ok(Version {
+                number,
+                saved_at: Timestamp::from_second(saved_at).unwrap_or_default(),
+                synopsis: decode(id.key(), &body)?,
+            })
+        };
+        rows.into_iter().map(version).collect()
+    }
+
+    /// With all its versions.
+    pub async fn delete_animation(&self, synopsis: &Synopsis) -> Result<(), DatabaseError> {
+        let id = synopsis.id.key();
+        on_either!(self, synopsis.metadata.number_of_frames as usize * BYTES_PER_FRAME, |pool| {
             let mut transaction = pool.begin().await?;
-            sqlx::query(DELETE)
-                .bind(Kind::Animation.noun())
-                .bind(id.key())
-                .execute(&mut *transaction)
-                .await?;
-            sqlx::query(DELETE_TRACKS).bind(id.key()).execute(&mut *transaction).await?;
+            sqlx::query(DELETE).bind(Kind::Animation.noun()).bind(id).execute(&mut *transaction).await?;
+            sqlx::query(DELETE_VERSIONS_BEFORE).bind(id).bind(i64::MAX).execute(&mut *transaction).await?;
             Ok(transaction.commit().await?)
         })
     }

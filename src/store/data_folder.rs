@@ -4,25 +4,21 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::engine::Pose;
+use crate::engine::{Latch, Pose};
 
 const CID: &str = "cid";
 const LATCH: &str = "stop.json";
 const POSES: &str = "poses.json";
+const MIXER: &str = "mixer.json";
 
 pub struct DataFolder {
     path: PathBuf,
     /// Two servers with one CID would look like a single source that jumps between two poses.
     _lock: File,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Latch {
-    pub stopped: bool,
 }
 
 #[derive(Debug, Default)]
@@ -66,7 +62,7 @@ impl DataFolder {
     pub fn load(&self) -> SavedState {
         let latch = self.read(LATCH).unwrap_or_else(|cause| {
             tracing::error!("cannot read {LATCH} ({cause}); starting stopped, since it may have held a stop");
-            Latch { stopped: true }
+            Latch { stopped: true, ..Latch::default() }
         });
         let poses = self.read(POSES).unwrap_or_else(|cause| {
             tracing::warn!("cannot read {POSES} ({cause}); figures start at rest");
@@ -79,6 +75,21 @@ impl DataFolder {
     pub fn save(&self, state: &SavedState) -> io::Result<()> {
         let poses = self.replace(POSES, &serde_json::to_vec(&state.poses)?);
         self.replace(LATCH, &serde_json::to_vec(&state.latch)?).and(poses)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The sound controls that were set while the server ran.
+    pub fn load_mixer<T: DeserializeOwned + Default>(&self) -> T {
+        self.read(MIXER)
+            .inspect_err(|cause| tracing::warn!("cannot read {MIXER} ({cause}); using the settings"))
+            .unwrap_or_default()
+    }
+
+    pub fn save_mixer(&self, mixer: &impl Serialize) -> io::Result<()> {
+        self.replace(MIXER, &serde_json::to_vec(mixer)?)
     }
 
     fn read<T: DeserializeOwned + Default>(&self, name: &str) -> io::Result<T> {

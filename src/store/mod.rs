@@ -1,9 +1,11 @@
-//! What outlasts the process: the library in SQL, and this machine's own state in the data folder.
+//! What outlasts the process: the library in SQL, sounds in their folder, and this machine's own state.
 
 mod animations;
 mod connection;
 mod data_folder;
 mod documents;
+mod sounds;
 
 pub use connection::{Database, DatabaseError, Location};
-pub use data_folder::{DataFolder, Latch, SavedState};
+pub use data_folder::{DataFolder, SavedState};
+pub use sounds::{SoundFile, SoundFolder};

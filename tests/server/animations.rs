@@ -75,7 +75,7 @@ fn a_playback_is_listed_paused_sought_and_ended() {
     server.patch(&route, json!({"paused": true, "position_ms": 1000, "speed": 2})).ok();
     assert_eq!(
         server.get("/playback").ok()["items"],
-        json!([{"session_id": session, "animation_id": "count-id", "title": "count", "universe": 1, "universes": [1],
+        json!([{"session_id": session, "animation_id": "count-id", "title": "count", "reason": "play", "universe": 1, "universes": [1],
             "position_ms": 1000, "duration_ms": 2000, "speed": 2.0, "loop": true, "paused": true}])
     );
     assert!(server.wire(1).take(3).iter().all(|packet| packet.slots[1] == 50));

@@ -44,7 +44,17 @@ fn the_demo_moves_three_creatures_and_says_what_to_try() {
         wire.until(|packet| packet.slots[slots.clone()] != first[slots.clone()]);
     }
     assert!(printed(server.run(&["play", "startle"])).contains("session"));
-    assert!(printed(server.run(&["list"])).contains("Evening chatter  1"));
+    assert!(printed(server.run(&["list"])).contains("looping"));
+    for command in ["stop", "reset"] {
+        printed(server.run(&[command]));
+    }
+    eventually("they idle", || {
+        server.get("/creature/corvin").ok()["runtime"]["activity"]["reason"] == "idle"
+    });
+    server.wire(1).shows(31, &[20, 40, 110]);
+    printed(server.run(&["play", "--playlist", "evening"]));
+    assert!(printed(server.run(&["monitor", "--json"])).contains("Lantern"));
+    assert_eq!(server.status()["warnings"], json!([]));
 }
 
 #[test]
@@ -77,7 +87,14 @@ fn an_export_restores_the_whole_show() {
     };
     assert!(contents(&first) == contents(&second));
     assert!(first.join("creatures/twin-2.json").is_file() && first.join("animations/startle.json").is_file());
-    assert_eq!(copy.status()["creatures"], 5);
+    assert!(
+        first.join("sounds/evening-chatter.wav").is_file() && first.join("fixtures/lantern.json").is_file()
+    );
+    assert_eq!((&copy.status()["creatures"], &copy.status()["playlists"]), (&json!(5), &json!(1)));
+
+    copy.post("/creature", merged(copy.get("/creature/hazel").ok(), json!({"handover_ms": 5000}))).ok();
+    printed(copy.run(&["import", "show"]));
+    assert_eq!(copy.get("/creature/hazel").ok().get("handover_ms"), None);
 }
 
 #[test]

@@ -8,10 +8,16 @@
 mod access;
 mod animations;
 mod command_line;
+mod compatibility;
 mod creatures;
+mod fixtures;
 mod isolated;
 mod output;
+mod playlists;
+mod pulse;
+mod recording;
 mod samples;
+mod sounds;
 mod stop;
 mod storage;
 mod streams;

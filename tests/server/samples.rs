@@ -26,3 +26,12 @@ fn real_controller_configs_import_as_they_are() {
     // Kenny has no home. His beak rests at its motor's minimum and his lean at its maximum; slot 21 is a gap.
     server.wire(1).shows(20, &[128, 0, 0, 128, 128, 128, 255, 128]);
 }
+
+#[test]
+#[ignore = "needs TEST_SAMPLES"]
+fn the_authors_fixture_imports_and_glows() {
+    let server = Server::start();
+    printed(server.run(&["import", sample("creatures/fixture-stage-left-spot.json").to_str().unwrap()]));
+    server.send("POST", "/fixture/stage%20left%20spot/pattern/red%20glow/trigger", "").ok();
+    server.wire(1).shows(500, &[255, 0, 0, 0, 0, 200]);
+}

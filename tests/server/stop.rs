@@ -49,3 +49,39 @@ fn a_damaged_latch_file_counts_as_a_stop() {
     }
     assert_eq!(setup.start().status()["stopped"], true);
 }
+
+#[test]
+fn vacated_slots_keep_their_values_through_a_restart() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    server.wire(1).shows(1, &[128]);
+    server.post("/creature", creature("owl", 3, json!({}))).ok();
+    server.wire(1).shows(1, &[128; 4]);
+    let server = server.end(SIGINT).start();
+    assert_eq!(server.wire(1).next().slots[1..5], [128; 4]);
+}
+
+#[test]
+fn a_controllers_emergency_stop_latches_its_creature_alone() {
+    let server = Server::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
+    let (mut controller, mut console) = (server.console(), server.console());
+    controller.command(
+        "emergency-stop",
+        json!({"creature_id": "owl-id", "reason": "too hot", "timestamp": 1_700_000_000_000_u64}),
+    );
+    console.hears("emergency-stop", "1700000000000");
+    assert_eq!(
+        server.get("/creature/owl").ok()["runtime"]["last_error"]["message"],
+        "emergency stop: too hot"
+    );
+
+    let server = server.end(SIGKILL).start();
+    assert_eq!(
+        (&server.status()["stopped"], &server.status()["stopped_creatures"]),
+        (&json!(false), &json!(["owl"]))
+    );
+    server.play(animation("both", &[("owl", ramp([7])), ("bat", ramp([8]))]), json!({"loop": true}));
+    server.wire(1).shows(1, &[128, 128, 8]);
+    server.post("/stop", json!({"creature_id": "yeti"})).refused(404, "not_found", "yeti");
+    server.post("/stop/reset", json!({"creature_id": "owl"})).ok();
+    server.wire(1).shows(1, &[7, 128, 8]);
+}

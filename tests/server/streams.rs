@@ -143,3 +143,14 @@ fn a_client_that_stops_reading_delays_nobody() {
     stalled.stream("owl", 1, &[5]);
     server.wire(1).shows(1, &[5]);
 }
+
+#[test]
+fn half_of_a_wide_value_moves_nothing() {
+    let server =
+        Server::with([creature("owl", 1, json!({"inputs": [{"name": "lift", "slot": 0, "width": 2}]}))]);
+    let mut console = server.console();
+    console.stream("owl", 1, &[200, 7]);
+    console.stream("owl", 1, &[3]);
+    server.wire(1).shows(1, &[200, 7]);
+    assert!(server.wire(1).take(3).iter().all(|packet| packet.slots[1..3] == [200, 7]));
+}

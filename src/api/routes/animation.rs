@@ -10,16 +10,21 @@ use utoipa_axum::routes;
 use super::{Routes, TheShow};
 use crate::api::body::{Parsed, Upload};
 use crate::api::error::Result;
-use crate::api::wire::large_json;
+use crate::api::wire::{animation_json, large_json};
 use crate::api::{List, Status};
 use crate::model::{Animation, Id, Metadata, Named, Synopsis};
-use crate::show::PlayRequest;
+use crate::show::{LipSyncRequest, PlayRequest, VersionReport};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_animations, put_animation))
         .routes(routes!(get_animation, delete_animation))
         .routes(routes!(play_animation))
+        .routes(routes!(interrupt))
+        .routes(routes!(from_sound))
+        .routes(routes!(list_versions))
+        .routes(routes!(get_version))
+        .routes(routes!(restore_version))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -57,7 +62,7 @@ async fn put_animation(State(show): TheShow, upload: Upload<Animation>) -> Resul
 /// Get an animation with its frames
 #[utoipa::path(get, path = "/animation/{id}", tag = "animation", responses((status = 200, body = Animation)))]
 async fn get_animation(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
-    large_json(show.animation(&id).await?).await
+    animation_json(show.animation(&id).await?).await
 }
 
 /// Delete an animation
@@ -68,7 +73,7 @@ async fn delete_animation(State(show): TheShow, Path(id): Path<String>) -> Resul
 
 /// Play an animation
 ///
-/// Answers with a `session_id` once the first frame has been sent.
+/// Answers with a `session_id` once the first frame has been sent, unless that waits for its sound.
 #[utoipa::path(
     post, path = "/animation/play", tag = "animation", request_body = PlayRequest,
     responses((status = 200, body = Status)),
@@ -76,4 +81,50 @@ async fn delete_animation(State(show): TheShow, Path(id): Path<String>) -> Resul
 async fn play_animation(State(show): TheShow, Parsed(request): Parsed<PlayRequest>) -> Result<Json<Status>> {
     let session_id = Some(show.play(&request).await?);
     Ok(Json(Status { session_id, ..Status::ok(format!("playing {}", request.animation_id)) }))
+}
+
+/// Play an animation while the playlist makes way
+///
+/// With `resumePlaylist` the playlist goes on afterwards; otherwise it ends. A streamed creature is a 409.
+#[utoipa::path(
+    post, path = "/animation/interrupt", tag = "animation", request_body = PlayRequest,
+    responses((status = 200, body = Status)),
+)]
+async fn interrupt(State(show): TheShow, Parsed(request): Parsed<PlayRequest>) -> Result<Json<Status>> {
+    let session_id = Some(show.interrupt(&request).await?);
+    Ok(Json(Status { session_id, ..Status::ok(format!("interrupting with {}", request.animation_id)) }))
+}
+
+/// Make and store an animation whose mouth follows a sound
+#[utoipa::path(
+    post, path = "/animation/from-sound", tag = "animation", request_body = LipSyncRequest,
+    responses((status = 200, body = Animation)),
+)]
+async fn from_sound(State(show): TheShow, Parsed(request): Parsed<LipSyncRequest>) -> Result<Response> {
+    animation_json(show.lip_sync(request).await?).await
+}
+
+/// List an animation's versions: the current one, and up to ten before it
+#[utoipa::path(
+    get, path = "/animation/{id}/version", tag = "animation", responses((status = 200, body = List<VersionReport>)),
+)]
+async fn list_versions(State(show): TheShow, Path(id): Path<String>) -> Result<Json<List<VersionReport>>> {
+    Ok(Json(List::from_iter(show.versions(&id).await?)))
+}
+
+/// Get one version with its frames
+#[utoipa::path(
+    get, path = "/animation/{id}/version/{version}", tag = "animation", responses((status = 200, body = Animation)),
+)]
+async fn get_version(State(show): TheShow, Path((id, version)): Path<(String, i64)>) -> Result<Response> {
+    animation_json(show.version(&id, version).await?).await
+}
+
+/// Save a version again as the newest
+#[utoipa::path(
+    post, path = "/animation/{id}/version/{version}/restore", tag = "animation",
+    responses((status = 200, body = Animation)),
+)]
+async fn restore_version(State(show): TheShow, Path((id, version)): Path<(String, i64)>) -> Result<Response> {
+    animation_json(show.restore_version(&id, version).await?).await
 }

@@ -3,21 +3,26 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use serde::Deserialize;
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
-use crate::api::body::Upload;
+use crate::api::body::{Parsed, Unparsed, Upload};
 use crate::api::error::Result;
 use crate::api::wire::large_json;
 use crate::api::{List, Status};
-use crate::model::Creature;
-use crate::show::{CreatureReport, off_thread};
+use crate::model::{Creature, Document, Invalid, Universe};
+use crate::show::{CreatureReport, CreatureVerdict, off_thread};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_creatures, put_creature))
         .routes(routes!(get_creature, delete_creature))
         .routes(routes!(export_creature))
+        .routes(routes!(register_creature))
+        .routes(routes!(validate_creature))
+        .routes(routes!(set_idle))
 }
 
 /// List the creatures by name
@@ -48,11 +53,63 @@ async fn get_creature(State(show): TheShow, Path(id): Path<String>) -> Result<Js
 /// Its slots keep their values.
 #[utoipa::path(delete, path = "/creature/{id}", tag = "creature", responses((status = 200, body = Status)))]
 async fn delete_creature(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted creature {}", show.delete_creature(&id).await?))))
+    Ok(Json(Status::ok(format!("deleted creature {}", show.delete::<Creature>(&id).await?))))
 }
 
 /// Get a creature as it is stored, with every key
 #[utoipa::path(get, path = "/creature/{id}/export", tag = "creature", responses((status = 200, body = Creature)))]
 async fn export_creature(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Creature>> {
-    Ok(Json(show.export_creature(&id)?))
+    Ok(Json(show.export(&id)?))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Registration {
+    /// The text of the controller's config file.
+    creature_config: String,
+    universe: Universe,
+}
+
+/// Register a controller
+///
+/// Upserts its creature, with the universe as its home. Menagerie's own keys are kept.
+#[utoipa::path(
+    post, path = "/creature/register", tag = "creature", request_body = Registration,
+    responses((status = 200, body = CreatureReport)),
+)]
+async fn register_creature(
+    State(show): TheShow,
+    Parsed(request): Parsed<Registration>,
+) -> Result<Json<CreatureReport>> {
+    let creature = Creature::parse(request.creature_config.as_bytes())
+        .map_err(|cause| Invalid::field("creature_config", cause))?;
+    Ok(Json(show.register(creature, request.universe).await?))
+}
+
+/// Check a creature without storing it
+///
+/// The answer is 200 whatever the body holds.
+#[utoipa::path(
+    post, path = "/creature/validate", tag = "creature", request_body = Creature,
+    responses((status = 200, body = CreatureVerdict)),
+)]
+async fn validate_creature(State(show): TheShow, Unparsed(json): Unparsed) -> Result<Json<CreatureVerdict>> {
+    Ok(Json(show.validate_creature(&json).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct IdleSetting {
+    enabled: bool,
+}
+
+/// Turn idle on or off
+#[utoipa::path(
+    patch, path = "/creature/{id}/idle", tag = "creature", request_body = IdleSetting,
+    responses((status = 200, body = CreatureReport)),
+)]
+async fn set_idle(
+    State(show): TheShow,
+    Path(id): Path<String>,
+    Parsed(setting): Parsed<IdleSetting>,
+) -> Result<Json<CreatureReport>> {
+    Ok(Json(show.set_idle(&id, setting.enabled).await?))
 }

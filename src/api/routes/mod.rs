@@ -2,8 +2,13 @@
 
 mod animation;
 mod creature;
+mod fixture;
+mod left_out;
 mod playback;
+mod playlist;
+mod recording;
 mod server;
+mod sound;
 mod universe;
 
 use std::sync::Arc;
@@ -15,6 +20,8 @@ use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, Secur
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
+
+pub use left_out::left_out;
 
 use super::{App, PREFIX, Status, websocket};
 use crate::show::Show;
@@ -36,6 +43,10 @@ pub fn all() -> Routes {
         .merge(creature::routes())
         .merge(animation::routes())
         .merge(playback::routes())
+        .merge(playlist::routes())
+        .merge(fixture::routes())
+        .merge(sound::routes())
+        .merge(recording::routes())
         .merge(universe::routes())
         .routes(routes!(websocket::open_websocket));
     Routes::with_openapi(Description::openapi()).nest(PREFIX, routes)

@@ -14,7 +14,7 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(list_playbacks)).routes(routes!(change_playback, end_playback))
 }
 
-/// List what is playing, oldest first
+/// List what is playing: idles, playlists' clips, then plays from the oldest
 #[utoipa::path(get, path = "/playback", tag = "playback", responses((status = 200, body = List<PlaybackReport>)))]
 async fn list_playbacks(State(show): TheShow) -> Result<Json<List<PlaybackReport>>> {
     Ok(Json(List::from_iter(show.playbacks().await?)))
@@ -34,6 +34,8 @@ async fn change_playback(
 }
 
 /// End a playback where it is
+///
+/// A playlist or an idle goes on with its next clip.
 #[utoipa::path(delete, path = "/playback/{session_id}", tag = "playback", responses((status = 200, body = Status)))]
 async fn end_playback(State(show): TheShow, Path(session_id): Path<String>) -> Result<Json<Status>> {
     show.end_playback(&session_id).await?;

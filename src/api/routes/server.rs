@@ -2,15 +2,23 @@
 
 use axum::Json;
 use axum::extract::State;
+use serde::Deserialize;
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::Status;
+use crate::api::body::Parsed;
 use crate::api::error::Result;
-use crate::show::Status as ServerStatus;
+use crate::show::{Counters, Status as ServerStatus};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(health)).routes(routes!(status)).routes(routes!(stop)).routes(routes!(reset))
+    Routes::new()
+        .routes(routes!(health))
+        .routes(routes!(status))
+        .routes(routes!(counters))
+        .routes(routes!(stop))
+        .routes(routes!(reset))
 }
 
 /// Check that the server answers
@@ -25,19 +33,34 @@ async fn status(State(show): TheShow) -> Json<ServerStatus> {
     Json(show.status().await)
 }
 
+/// Get Creature Server's counters
+#[utoipa::path(get, path = "/metric/counters", tag = "server", responses((status = 200, body = Counters)))]
+async fn counters(State(show): TheShow) -> Json<Counters> {
+    Json(show.counters())
+}
+
+#[derive(Deserialize, ToSchema)]
+struct StopRequest {
+    /// Only this creature. Without it, the whole show.
+    creature_id: Option<String>,
+}
+
 /// Latch the stop
 ///
 /// Ends every playback and freezes every figure, while packets keep flowing. It survives a restart.
 /// It is a show control, not a safety-rated function.
-#[utoipa::path(post, path = "/stop", tag = "stop", responses((status = 200, body = Status)))]
-async fn stop(State(show): TheShow) -> Result<Json<Status>> {
-    show.stop().await?;
-    Ok(Json(Status::ok("stopped: every figure is frozen until a reset")))
+#[utoipa::path(
+    post, path = "/stop", tag = "stop", request_body = Option<StopRequest>, responses((status = 200, body = Status)),
+)]
+async fn stop(State(show): TheShow, Parsed(request): Parsed<StopRequest>) -> Result<Json<Status>> {
+    Ok(Json(Status::ok(show.stop(request.creature_id.as_deref()).await?)))
 }
 
-/// Reset the stop
-#[utoipa::path(post, path = "/stop/reset", tag = "stop", responses((status = 200, body = Status)))]
-async fn reset(State(show): TheShow) -> Result<Json<Status>> {
-    show.reset().await?;
-    Ok(Json(Status::ok("reset: figures may move again")))
+/// Reset one creature's own stop, or every stop
+#[utoipa::path(
+    post, path = "/stop/reset", tag = "stop", request_body = Option<StopRequest>,
+    responses((status = 200, body = Status)),
+)]
+async fn reset(State(show): TheShow, Parsed(request): Parsed<StopRequest>) -> Result<Json<Status>> {
+    Ok(Json(Status::ok(show.reset(request.creature_id.as_deref()).await?)))
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
+use axum::extract::ws::{CloseFrame, Message, Utf8Bytes, WebSocket, close_code};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use tokio::sync::broadcast::error::RecvError;
@@ -10,12 +10,12 @@ use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use super::hub::Seat;
-use super::messages::{Incoming, Lights, Outgoing};
+use super::messages::{Incoming, LARGEST_FRAME, Lights, Outgoing};
 use super::notices::{Cause, NoticeLimiter};
 use crate::api::App;
 use crate::model::json::excerpt;
 use crate::model::{SLOTS, decode_frame};
-use crate::show::{self, Console};
+use crate::show::{self, Console, Counter, Show};
 
 const PING: Duration = Duration::from_secs(30);
 
@@ -27,16 +27,27 @@ const TIDYING: Duration = Duration::from_secs(5);
 /// Notices that wait for a slow client. More are dropped.
 const OWN_BACKLOG: usize = 32;
 
+/// A controller sends a few reports a second. Beyond this many they are not relayed, so that they cannot crowd out
+/// every other console's news.
+const RELAYS_A_SECOND: u32 = 100;
+
 pub async fn run(socket: WebSocket, app: App, mut seat: Seat) {
     let (mut sink, stream) = socket.split();
     let (console, refusals) = app.show.connect();
     let (own, own_messages) = mpsc::channel(OWN_BACKLOG);
-    let reader = Reader { console, own, limiter: NoticeLimiter::default() };
+    app.show.count(Counter::WebsocketConnectionsProcessed);
+    let reader = Reader {
+        app: app.clone(),
+        console,
+        own,
+        limiter: NoticeLimiter::default(),
+        relayed: (Instant::now(), 0),
+    };
     // Creature Console counts itself connected only once it has had a message.
     let greeting = Outgoing::StatusLights(Lights::of(&app.show));
     let farewell = tokio::select! {
         farewell = reader.run(stream, refusals) => farewell,
-        _ = write(&mut sink, greeting, &mut seat, own_messages) => None,
+        _ = write(&mut sink, &app.show, greeting, &mut seat, own_messages) => None,
     };
     let close = async {
         if farewell.is_some() {
@@ -49,6 +60,7 @@ pub async fn run(socket: WebSocket, app: App, mut seat: Seat) {
 
 async fn write(
     sink: &mut SplitSink<WebSocket, Message>,
+    show: &Show,
     greeting: Outgoing,
     seat: &mut Seat,
     mut own: mpsc::Receiver<Outgoing>,
@@ -67,14 +79,22 @@ async fn write(
                 Err(RecvError::Closed) => return Ok(()),
             },
         };
+        show.count(if matches!(message, Message::Ping(_)) {
+            Counter::WebsocketPingsSent
+        } else {
+            Counter::WebsocketMessagesSent
+        });
         sink.send(message).await?;
     }
 }
 
 struct Reader {
+    app: App,
     console: Console,
     own: mpsc::Sender<Outgoing>,
     limiter: NoticeLimiter,
+    /// When the present second began, and how many messages have been relayed in it.
+    relayed: (Instant, u32),
 }
 
 impl Reader {
@@ -91,10 +111,11 @@ impl Reader {
                 message = stream.next() => {
                     heard_at = Instant::now();
                     match message? {
-                        Ok(Message::Text(text)) => self.hear(&text),
+                        Ok(Message::Text(text)) => self.hear(&text).await,
                         Ok(Message::Binary(_)) => self.complain(Cause::Message, "binary frames are ignored; send JSON as text"),
                         Ok(Message::Close(_)) => return None,
-                        Ok(Message::Ping(_) | Message::Pong(_)) => {}
+                        Ok(Message::Pong(_)) => self.app.show.count(Counter::WebsocketPongsReceived),
+                        Ok(Message::Ping(_)) => {}
                         Err(error) => return Some(farewell(close_code::POLICY, &error.to_string())),
                     }
                     // Messages that are already buffered never yield, so a flood would keep this worker.
@@ -111,7 +132,9 @@ impl Reader {
         }
     }
 
-    fn hear(&mut self, text: &str) {
+    async fn hear(&mut self, text: &Utf8Bytes) {
+        let show = self.app.show.clone();
+        show.count(Counter::WebsocketMessagesReceived);
         match Incoming::parse(text) {
             Ok(Incoming::StreamFrame(message)) => match decode_frame(&message.data, &mut [0; SLOTS]) {
                 Ok(frame) => {
@@ -127,7 +150,50 @@ impl Reader {
                     tracing::info!("a client says {message:?}");
                 }
             }
+            Ok(Incoming::Sensors(kind, report)) => {
+                if self.relay(text) {
+                    self.check(show.note_sensors(&report.creature_id, kind, report.rest));
+                }
+            }
+            Ok(Incoming::WatchdogWarning(warning)) => {
+                let [kind, value, threshold] =
+                    ["warning_type", "current_value", "threshold"].map(|key| warning.text(key));
+                self.relay(text);
+                self.check(
+                    show.note_trouble(
+                        &warning.creature_id,
+                        &format!("watchdog: {kind} is {value}, past {threshold}"),
+                    )
+                    .map(drop),
+                );
+            }
+            Ok(Incoming::EmergencyStop(stop)) => {
+                self.check(show.emergency_stop(&stop.creature_id, &stop.text("reason")).await);
+                self.relay(text);
+            }
             Err(invalid) => self.complain(Cause::Message, &invalid.to_string()),
+        }
+    }
+
+    /// Passes a controller's message on to everyone, and says whether it is of a size that we keep.
+    fn relay(&mut self, text: &Utf8Bytes) -> bool {
+        if self.relayed.0.elapsed() >= Duration::from_secs(1) {
+            self.relayed = (Instant::now(), 0);
+        }
+        self.relayed.1 += 1;
+        if text.len() > LARGEST_FRAME {
+            self.complain(Cause::Data, &format!("a report of over {LARGEST_FRAME} bytes is dropped"));
+        } else if self.relayed.1 > RELAYS_A_SECOND {
+            self.complain(Cause::Data, &format!("only {RELAYS_A_SECOND} reports a second are relayed"));
+        } else {
+            self.app.hub.repeat(text.clone());
+        }
+        text.len() <= LARGEST_FRAME
+    }
+
+    fn check(&mut self, outcome: show::Result<()>) {
+        if let Err(error) = outcome {
+            self.complain(Cause::Target, &error.message);
         }
     }
 

@@ -9,19 +9,21 @@ use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast};
 use tokio::time::{MissedTickBehavior, interval};
 
-use super::messages::{Lights, Outgoing};
+use super::messages::{Lights, LogLine, Outgoing, SOUND_CACHE, cache_of};
 use crate::model::Kind;
-use crate::show::{self, Fault, News, Show};
+use crate::show::{self, Date, Fault, News, Show};
 
 const CONNECTIONS: usize = 1024;
 
 /// A client that falls further behind than this misses messages. It never delays another.
-const BACKLOG: usize = 256;
+const BACKLOG: usize = 1024;
 
 /// Edits within this time share one `cache-invalidation`, so that an import does not set off a refetch for each.
 const GATHERING: Duration = Duration::from_millis(50);
 
 const LIGHTS_POLL: Duration = Duration::from_millis(250);
+
+const COUNTERS: Duration = Duration::from_secs(15);
 
 pub struct Hub {
     messages: broadcast::Sender<Utf8Bytes>,
@@ -35,13 +37,14 @@ pub struct Seat {
 }
 
 impl Hub {
-    pub fn start(show: Arc<Show>) -> Arc<Self> {
+    pub fn start(show: Arc<Show>, log: broadcast::Receiver<LogLine>) -> Arc<Self> {
         let hub = Arc::new(Self {
             messages: broadcast::Sender::new(BACKLOG),
             seats: Arc::new(Semaphore::new(CONNECTIONS)),
         });
         tokio::spawn(hub.clone().relay(show.subscribe()));
-        tokio::spawn(hub.clone().watch_lights(show));
+        tokio::spawn(hub.clone().relay_log(log));
+        tokio::spawn(hub.clone().watch(show));
         hub
     }
 
@@ -52,8 +55,25 @@ impl Hub {
     }
 
     fn send(&self, message: &Outgoing) {
+        if self.messages.receiver_count() > 0 {
+            self.repeat(message.encode());
+        }
+    }
+
+    /// Sends a message to everyone, as it is.
+    pub fn repeat(&self, text: Utf8Bytes) {
         // Nobody need be connected.
-        let _ = self.messages.send(message.encode());
+        let _ = self.messages.send(text);
+    }
+
+    async fn relay_log(self: Arc<Self>, mut log: broadcast::Receiver<LogLine>) {
+        loop {
+            match log.recv().await {
+                Ok(line) => self.send(&Outgoing::Log(line)),
+                Err(RecvError::Lagged(_)) => {}
+                Err(RecvError::Closed) => return,
+            }
+        }
     }
 
     async fn relay(self: Arc<Self>, mut news: broadcast::Receiver<News>) {
@@ -66,24 +86,37 @@ impl Hub {
                         gathering.reset();
                     }
                     match received {
-                        Ok(News::Changed(kind)) => drop(changed.insert(kind)),
+                        Ok(News::Changed(kind)) => changed.extend([cache_of(kind)]),
+                        Ok(News::SoundsChanged) => changed.extend([SOUND_CACHE]),
+                        Ok(News::Playlist(status)) => self.send(&Outgoing::PlaylistStatus(status)),
+                        Ok(News::Activity { creature, name, activity }) => self.send(&Outgoing::activity(creature, name, activity)),
+                        Ok(News::Idle { creature: creature_id, enabled: idle_enabled }) => {
+                            self.send(&Outgoing::IdleStateChanged { creature_id, idle_enabled, timestamp: Date::now() });
+                        }
                         Ok(News::Notice(message)) => self.send(&Outgoing::notice(&message)),
-                        Err(RecvError::Lagged(_)) => changed.extend(Kind::ALL),
+                        Err(RecvError::Lagged(_)) => changed.extend(Kind::ALL.map(cache_of).into_iter().chain([SOUND_CACHE])),
                         Err(RecvError::Closed) => return,
                     }
                 }
                 _ = gathering.tick(), if !changed.is_empty() => {
-                    std::mem::take(&mut changed).into_iter().for_each(|kind| self.send(&Outgoing::changed(kind)));
+                    for cache_type in std::mem::take(&mut changed) {
+                        self.send(&Outgoing::CacheInvalidation { cache_type });
+                    }
                 }
             }
         }
     }
 
-    async fn watch_lights(self: Arc<Self>, show: Arc<Show>) {
+    async fn watch(self: Arc<Self>, show: Arc<Show>) {
         let (mut shown, mut poll) = (Lights::of(&show), interval(LIGHTS_POLL));
         poll.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut counted_at = tokio::time::Instant::now();
         loop {
-            poll.tick().await;
+            let now = poll.tick().await;
+            if now.saturating_duration_since(counted_at) >= COUNTERS && self.messages.receiver_count() > 0 {
+                counted_at = now;
+                Outgoing::counters(&show).iter().for_each(|page| self.send(page));
+            }
             let lights = Lights::of(&show);
             if std::mem::replace(&mut shown, lights) != lights {
                 self.send(&Outgoing::StatusLights(lights));

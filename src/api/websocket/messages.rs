@@ -4,14 +4,36 @@ use axum::extract::ws::Utf8Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::api::wire::date_now;
-use crate::model::json::{self, excerpt};
-use crate::model::{Invalid, Kind, Universe};
-use crate::show::Show;
+use crate::model::json::{self, Extra, excerpt};
+use crate::model::{Id, Invalid, Kind, Reason, State, Universe};
+use crate::show::{ActivityReport, Counters, CreatureRuntime, Date, PlaylistStatus, SensorKind, Show};
+
+/// Creature Console's Linux client takes no larger frame, and does not join fragments.
+pub const LARGEST_FRAME: usize = 16 * 1024;
 
 pub enum Incoming {
     StreamFrame(StreamFrame),
     Notice(ClientNotice),
+    /// These three come from controllers, and are relayed as they are.
+    Sensors(SensorKind, Telemetry),
+    WatchdogWarning(Telemetry),
+    EmergencyStop(Telemetry),
+}
+
+/// Only the creature is insisted on: an emergency stop must not fail over a missing reason.
+#[derive(Deserialize)]
+pub struct Telemetry {
+    pub creature_id: String,
+    #[serde(flatten)]
+    pub rest: Extra,
+}
+
+impl Telemetry {
+    pub fn text(&self, key: &str) -> String {
+        self.rest
+            .get(key)
+            .map_or("unknown".into(), |value| value.as_str().map_or_else(|| value.to_string(), Into::into))
+    }
 }
 
 #[derive(Deserialize)]
@@ -40,6 +62,17 @@ impl Incoming {
         let parsed = match command.as_str() {
             "stream-frame" => json::parse(payload).map(Self::StreamFrame),
             "notice" => json::parse(payload).map(Self::Notice),
+            "board-sensor-report" => {
+                json::parse(payload).map(|report| Self::Sensors(SensorKind::Board, report))
+            }
+            "motor-sensor-report" => {
+                json::parse(payload).map(|report| Self::Sensors(SensorKind::Motors, report))
+            }
+            "dynamixel-sensor-report" => {
+                json::parse(payload).map(|report| Self::Sensors(SensorKind::Dynamixel, report))
+            }
+            "watchdog-warning" => json::parse(payload).map(Self::WatchdogWarning),
+            "emergency-stop" => json::parse(payload).map(Self::EmergencyStop),
             _ => return Err(Invalid::field("command", format!("{:?} is unknown", excerpt(&command)))),
         };
         parsed.map_err(|cause| Invalid::field(command, cause))
@@ -50,8 +83,60 @@ impl Incoming {
 #[serde(tag = "command", content = "payload", rename_all = "kebab-case")]
 pub enum Outgoing {
     StatusLights(Lights),
-    Notice { timestamp: String, message: String },
+    Notice { timestamp: Date, message: String },
     CacheInvalidation { cache_type: &'static str },
+    ServerCounters { counters: Counters, runtime_states: Vec<RuntimeState> },
+    Log(LogLine),
+    PlaylistStatus(PlaylistStatus),
+    IdleStateChanged { creature_id: Id, idle_enabled: bool, timestamp: Date },
+    CreatureActivity(CreatureActivity),
+}
+
+#[derive(Serialize)]
+pub struct RuntimeState {
+    creature_id: Id,
+    runtime: CreatureRuntime,
+}
+
+#[derive(Serialize)]
+pub struct CreatureActivity {
+    creature_id: Id,
+    creature_name: String,
+    state: State,
+    reason: Reason,
+    timestamp: Date,
+    universe: Option<Universe>,
+    animation_id: Option<Id>,
+    session_id: Option<uuid::Uuid>,
+}
+
+/// One line of the server's log.
+#[derive(Clone, Serialize)]
+pub struct LogLine {
+    timestamp: Date,
+    level: &'static str,
+    message: String,
+    logger_name: &'static str,
+    thread_id: u32,
+}
+
+impl LogLine {
+    pub fn new(metadata: &tracing::Metadata<'static>, message: &str, thread_id: u32) -> Self {
+        let level = match *metadata.level() {
+            tracing::Level::ERROR => "error",
+            tracing::Level::WARN => "warning",
+            tracing::Level::INFO => "info",
+            tracing::Level::DEBUG => "debug",
+            tracing::Level::TRACE => "trace",
+        };
+        Self {
+            timestamp: Date::now(),
+            level,
+            message: excerpt(message),
+            logger_name: metadata.target(),
+            thread_id,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -76,19 +161,61 @@ impl Lights {
 
 impl Outgoing {
     pub fn notice(message: &str) -> Self {
-        Self::Notice { timestamp: date_now(), message: excerpt(message) }
+        Self::Notice { timestamp: Date::now(), message: excerpt(message) }
     }
 
-    /// Creature Console cannot decode a `cache_type` outside its own set.
-    pub fn changed(kind: Kind) -> Self {
-        let cache_type = match kind {
-            Kind::Creature => "creature",
-            Kind::Animation => "animation",
-        };
-        Self::CacheInvalidation { cache_type }
+    pub fn activity(creature_id: Id, creature_name: String, activity: ActivityReport) -> Self {
+        let ActivityReport { state, reason, universe, animation_id, session_id, .. } = activity;
+        let timestamp = Date::now();
+        Self::CreatureActivity(CreatureActivity {
+            creature_id,
+            creature_name,
+            state,
+            reason,
+            timestamp,
+            universe,
+            animation_id,
+            session_id,
+        })
+    }
+
+    /// As many messages as it takes to keep each within [`LARGEST_FRAME`].
+    pub fn counters(show: &Show) -> Vec<Self> {
+        /// The counters and the envelope take under 1 KiB.
+        const ROOM: usize = LARGEST_FRAME - 1024;
+
+        let (mut pages, mut page, mut used) = (Vec::new(), Vec::new(), 0);
+        for (creature_id, runtime) in show.runtimes() {
+            let state = RuntimeState { creature_id, runtime };
+            let size = serde_json::to_vec(&state).map_or(0, |json| json.len() + 1);
+            if used + size > ROOM {
+                pages.push(std::mem::take(&mut page));
+                used = 0;
+            }
+            used += size;
+            page.push(state);
+        }
+        let counters = show.counters();
+        pages
+            .into_iter()
+            .chain([page])
+            .map(|runtime_states| Self::ServerCounters { counters: counters.clone(), runtime_states })
+            .collect()
     }
 
     pub fn encode(&self) -> Utf8Bytes {
         serde_json::to_string(self).unwrap_or_default().into()
+    }
+}
+
+pub const SOUND_CACHE: &str = "sound-list";
+
+/// Creature Console cannot decode a `cache_type` outside its own set.
+pub fn cache_of(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Creature => "creature",
+        Kind::Fixture => "fixture",
+        Kind::Animation => "animation",
+        Kind::Playlist => "playlist",
     }
 }

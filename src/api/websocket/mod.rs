@@ -9,6 +9,7 @@ use axum::extract::{State, WebSocketUpgrade};
 use axum::response::Response;
 
 pub use hub::Hub;
+pub use messages::LogLine;
 
 use super::App;
 use super::error::Result;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use crate::cli::client::{Client, Refused, segment};
-use crate::model::{Creature, Joint, Universe};
-use crate::show::{HolderKind, UniverseReport};
+use crate::model::{Creature, Fixture, Joint, Kind, Universe};
+use crate::show::{FigureReport, HolderKind, UniverseReport};
 
 /// Far more than fit on a screen, and each is a request.
 const MOST_FIGURES: usize = 128;
@@ -39,18 +39,9 @@ fn figures_on(client: &Client, universe: Universe) -> Result<Vec<LabelledFigure>
     let report: UniverseReport = client.get(&format!("/universe/{universe}"))?;
     let mut figures = Vec::new();
     for figure in report.figures.into_iter().take(MOST_FIGURES) {
-        let creature: Creature = client.get(&format!("/creature/{}/export", segment(figure.id.as_str())))?;
         let (first, last) = (figure.slots.first.index() as u16, figure.slots.last.index() as u16);
-        let mut joints: Vec<_> = creature
-            .inputs
-            .iter()
-            .map(|input| {
-                (
-                    input.name.clone(),
-                    Joint { wide: input.is_wide(), ..Joint::plain(first.saturating_add(input.slot)) },
-                )
-            })
-            .collect();
+        let mut joints = joints_of(client, &figure)?;
+        joints.iter_mut().for_each(|(_, joint)| joint.slot = joint.slot.saturating_add(first));
         if joints.is_empty() {
             joints.extend((first..=last).map(|slot| (format!("byte {}", slot - first), Joint::plain(slot))));
         }
@@ -58,4 +49,20 @@ fn figures_on(client: &Client, universe: Universe) -> Result<Vec<LabelledFigure>
         figures.push(LabelledFigure { name: figure.name, holder: figure.holder, joints });
     }
     Ok(figures)
+}
+
+fn joints_of(client: &Client, figure: &FigureReport) -> Result<Vec<(String, Joint)>> {
+    let id = segment(figure.id.as_str());
+    if figure.kind == Kind::Fixture.noun() {
+        let channels = client.get::<Fixture>(&format!("/fixture/{id}"))?.channels;
+        return Ok(channels
+            .into_iter()
+            .map(|channel| (channel.name, Joint::plain(channel.offset)))
+            .collect());
+    }
+    let inputs = client.get::<Creature>(&format!("/creature/{id}/export"))?.inputs;
+    Ok(inputs
+        .iter()
+        .map(|input| (input.name.clone(), Joint { wide: input.is_wide(), ..Joint::plain(input.slot) }))
+        .collect())
 }

@@ -118,6 +118,9 @@ impl Snapshot {
                 HolderKind::Stop => "  stopped".red(),
                 HolderKind::Stream => "  live".green(),
                 HolderKind::Playback => "  playing".cyan(),
+                HolderKind::Playlist => "  playlist".cyan(),
+                HolderKind::Pattern => "  pattern".cyan(),
+                HolderKind::Idle => "  idle".blue(),
                 HolderKind::None => "  still".dim(),
             });
             lines.extend([Line::default(), Line::from(vec![group.name.as_str().bold(), holder])]);

@@ -85,8 +85,8 @@ proptest! {
                 2 | 3 => engine.play(&play).map(|()| session = play.session).err(),
                 4 => engine.adjust(session, seek).err(),
                 5 => engine.end(session).err(),
-                6 => { engine.stop(); None }
-                _ => { engine.reset(); None }
+                6 => { engine.stop(None); None }
+                _ => { engine.reset(None); None }
             };
             engine.step(elapsed);
             wire.extend(engine.slots_on(1, 1, 1));

@@ -1,16 +1,22 @@
 //! The engine on its virtual clock.
 
+mod allocation;
 mod figures;
+mod fixtures;
+mod hand_over;
 mod limits;
 mod playback;
+mod playlists;
+mod sounds;
 mod stop;
 mod streams;
+mod takes;
 
 use serde_json::{Value, json};
 
 use super::view::Census;
 use super::*;
-use crate::model::{Animation, Creature, Document, Id, Speed};
+use crate::model::{Animation, Creature, Document, Fixture, Id, Mode, Purpose, Reason, State};
 use crate::testing::bytes_of;
 
 const CONSOLE: ConsoleId = ConsoleId(1);
@@ -47,12 +53,19 @@ fn cue(period: u32, tracks: &[(&str, Vec<Vec<u8>>)]) -> Arc<Cue> {
         animation.tracks[track].frames = frames.iter().collect();
         parts.push(Part { track, figure: id(name), universe: universe(1) });
     }
-    animation.count_frames();
-    Arc::new(Cue { animation: Arc::new(animation), parts })
+    animation.tidy();
+    Arc::new(Cue { animation: Arc::new(animation), parts, sound: None })
 }
 
 fn once(cue: Arc<Cue>) -> Play {
-    Play { session: SessionId::new_v4(), cue, looping: false, speed: Speed::NORMAL, start_ms: 0 }
+    Play {
+        session: SessionId::new_v4(),
+        cue,
+        looping: false,
+        speed: Speed::NORMAL,
+        start_ms: 0,
+        interrupt: None,
+    }
 }
 
 fn looped(cue: Arc<Cue>) -> Play {
@@ -65,6 +78,57 @@ fn speed(factor: f64) -> Speed {
 
 fn largest_step(values: &[u8]) -> u8 {
     values.windows(2).map(|pair| pair[0].abs_diff(pair[1])).max().unwrap()
+}
+
+/// A fixture on universe 1 from slot 101, with the channels red and fog, but for `changes`.
+fn fixture(changes: Value) -> Arc<Figure> {
+    let mut document = json!({"name": "lamp", "type": "light", "channel_offset": 101, "assigned_universe": 1,
+        "channels": [{"offset": 0, "name": "red"}, {"offset": 1, "name": "fog"}]});
+    document.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    Arc::new(Fixture::read(&bytes_of(&document)).unwrap().figure())
+}
+
+fn lamp() -> FigureId {
+    FigureId::Fixture(Id::derived_from("lamp"))
+}
+
+/// Each cue becomes an animation of its own, with this weight.
+fn repertoire(mode: Mode, gap_ms: u32, cues: impl IntoIterator<Item = (Arc<Cue>, u32)>) -> Arc<Repertoire> {
+    let choice = |(place, (cue, weight)): (usize, (Arc<Cue>, u32))| {
+        let animation = Arc::new(Animation {
+            id: Id::derived_from(&place.to_string()),
+            ..Animation::clone(&cue.animation)
+        });
+        Choice {
+            cue: Arc::new(Cue { animation, parts: cue.parts.clone(), sound: cue.sound.clone() }),
+            weight,
+            place,
+        }
+    };
+    Arc::new(Repertoire {
+        id: Id::derived_from("list"),
+        clips: cues.into_iter().enumerate().map(choice).collect(),
+        mode,
+        gap_ms,
+    })
+}
+
+fn sound(duration_ms: u64) -> Arc<Sound> {
+    Arc::new(Sound {
+        path: "line.wav".into(),
+        sample_rate: 8000,
+        channels: 1,
+        duration_ms,
+        purpose: Purpose::Foreground,
+    })
+}
+
+fn with_sound(cue: Arc<Cue>, duration_ms: u64) -> Arc<Cue> {
+    Arc::new(Cue {
+        animation: cue.animation.clone(),
+        parts: cue.parts.clone(),
+        sound: Some(sound(duration_ms)),
+    })
 }
 
 impl Engine {

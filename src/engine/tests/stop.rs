@@ -7,11 +7,11 @@ fn a_stop_freezes_mid_fade_and_refuses_everything_until_the_reset() {
     let mut engine = Engine::with([creature("owl", 1, json!({"handover_ms": 200}))]);
     engine.start(looped(cue(20, &[("owl", ramp([228]))])));
     assert_eq!(engine.watch(1, 5).last(), Some(&178));
-    engine.stop();
+    engine.stop(None);
     assert_eq!(engine.play(&once(cue(20, &[("owl", ramp([0]))]))), Err(Refusal::Stopped));
     assert_eq!(engine.stream(CONSOLE, &id("owl"), universe(1), &[0]), Err(Refusal::Stopped));
     assert_eq!((engine.watch(1, 3), engine.census()), (vec![178; 3], Census::default()));
-    engine.reset();
+    engine.reset(None);
     assert_eq!(engine.watch(1, 3), [178; 3], "a reset moves nothing by itself");
     engine.send("owl", &[0]);
     assert_eq!(engine.watch(1, 10).last(), Some(&0));
@@ -21,19 +21,23 @@ fn a_stop_freezes_mid_fade_and_refuses_everything_until_the_reset() {
 fn a_frame_staged_before_the_stop_is_dropped() {
     let mut engine = Engine::with([creature("owl", 1, json!({}))]);
     engine.send("owl", &[0]);
-    engine.stop();
-    engine.reset();
+    engine.stop(None);
+    engine.reset(None);
     assert_eq!(engine.next(1, 1), [128]);
 }
 
 #[test]
 fn an_edit_moves_nothing_while_stopped() {
     let mut engine = Engine::with([creature("owl", 1, json!({}))]);
-    engine.stop();
-    engine.cast(creature("owl", 1, json!({"inputs": [{"name": "neck", "slot": 0, "max": 50}]})));
+    engine.stop(None);
+    engine.cast(creature(
+        "owl",
+        1,
+        json!({"handover_ms": 80, "inputs": [{"name": "neck", "slot": 0, "max": 48}]}),
+    ));
     assert_eq!(engine.watch(1, 2), [128, 128]);
-    engine.reset();
-    assert_eq!(engine.next(1, 1), [50]);
+    engine.reset(None);
+    assert_eq!(engine.watch(1, 4), [116, 88, 61, 48]);
 }
 
 fn restarted(stopped: bool) -> Engine {
@@ -46,7 +50,7 @@ fn restarted(stopped: bool) -> Engine {
     let mut after = Engine::new(Config::default());
     after.cast(owl);
     if stopped {
-        after.stop();
+        after.stop(None);
     }
     before.poses().iter().for_each(|pose| after.restore(pose));
     after
@@ -66,4 +70,21 @@ fn a_stopped_start_holds_the_saved_pose() {
     let mut engine = restarted(true);
     engine.watch(1, 60);
     assert_eq!(engine.next(1, 4), [250, 3, 1, 2]);
+}
+
+#[test]
+fn one_creature_is_stopped_while_the_others_play_on() {
+    let mut engine = Engine::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
+    engine.start(looped(cue(20, &[("owl", ramp(0..99)), ("bat", ramp(0..99))])));
+    engine.start(looped(cue(20, &[("owl", ramp([200]))])));
+    engine.step(1);
+    engine.stop(Some(&id("owl")));
+    assert_eq!((engine.next(1, 3), engine.census().playbacks), (vec![200, 128, 1], 1));
+    let refusal = Err(Refusal::FigureStopped(id("owl")));
+    assert_eq!(engine.play(&once(cue(20, &[("owl", ramp([0]))]))), refusal);
+    assert_eq!(engine.stream(CONSOLE, &id("owl"), universe(2), &[0]), refusal);
+
+    engine.stop(None);
+    engine.reset(Some(&id("owl")));
+    assert!(engine.latch().holds(&id("owl")), "the whole show is still stopped");
 }

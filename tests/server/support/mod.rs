@@ -55,3 +55,47 @@ pub fn animation(title: &str, tracks: &[(&str, Vec<String>)]) -> Value {
         .collect();
     json!({"id": format!("{title}-id"), "metadata": {"title": title, "milliseconds_per_frame": 20}, "tracks": tracks})
 }
+
+pub fn frames_of(track: &Value) -> Vec<Vec<u8>> {
+    track["frames"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|frame| BASE64_STANDARD.decode(frame.as_str().unwrap()).unwrap())
+        .collect()
+}
+
+/// A WAV file. `sample` is given a time in seconds and a channel from 0.
+pub fn wav(sample_rate: u32, channels: u16, seconds: f64, sample: impl Fn(f64, u16) -> f64) -> Vec<u8> {
+    let spec = hound::WavSpec {
+        channels,
+        sample_rate,
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
+    let mut file = std::io::Cursor::new(Vec::new());
+    let mut writer = hound::WavWriter::new(&mut file, spec).unwrap();
+    for time in
+        (0..(seconds * f64::from(sample_rate)) as u32).map(|frame| f64::from(frame) / f64::from(sample_rate))
+    {
+        (0..channels)
+            .for_each(|channel| writer.write_sample((sample(time, channel) * 32767.0) as i16).unwrap());
+    }
+    writer.finalize().unwrap();
+    file.into_inner()
+}
+
+/// Half of full scale.
+pub fn tone(hz: f64, time: f64) -> f64 {
+    0.5 * (std::f64::consts::TAU * hz * time).sin()
+}
+
+/// A light on universe 1 from slot 101, with the channels red and fog, but for `changes`.
+pub fn fixture(changes: Value) -> Value {
+    let glow = json!({"id": "glow-id", "name": "Glow", "values": [{"channel": "red", "value": 200}, {"channel": "fog", "value": 90}]});
+    let channels = json!([{"offset": 0, "name": "red"}, {"offset": 1, "name": "fog"}]);
+    merged(
+        json!({"id": "lamp-id", "name": "lamp", "type": "light", "channel_offset": 101, "assigned_universe": 1, "channels": channels, "patterns": [glow]}),
+        changes,
+    )
+}

@@ -17,6 +17,8 @@ pub fn menagerie() -> Command {
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("MENAGERIE_")) {
         command.env_remove(name);
     }
+    // No test may be heard on this machine's own speakers.
+    command.env("PULSE_SERVER", "/nonexistent");
     command
 }
 
@@ -48,6 +50,7 @@ pub struct Setup {
     database: TestDatabase,
     listen: &'static str,
     arguments: Vec<String>,
+    pub variables: Vec<(&'static str, PathBuf)>,
 }
 
 impl Setup {
@@ -56,7 +59,7 @@ impl Setup {
         let folder = TempDir::new().unwrap();
         fs::write(folder.path().join("settings.toml"), settings).unwrap();
         let database = TestDatabase::new(folder.path().join("data/menagerie.db"));
-        Self { folder, database, listen: "127.0.0.1:0", arguments: Vec::new() }
+        Self { folder, database, listen: "127.0.0.1:0", arguments: Vec::new(), variables: Vec::new() }
     }
 
     pub fn with(mut self, arguments: &[&str]) -> Self {
@@ -82,6 +85,7 @@ impl Setup {
             "--config=settings.toml",
         ]);
         command.args(self.database.url().map(|url| format!("--database-url={url}"))).args(&self.arguments);
+        command.envs(self.variables.clone());
         command
     }
 
@@ -222,6 +226,10 @@ impl Server {
     /// With the body that Creature Console sends.
     pub fn delete(&self, route: &str) -> Answer {
         self.send("DELETE", route, "{}")
+    }
+
+    pub fn upload(&self, name: &str, bytes: &[u8]) -> Answer {
+        self.send("PUT", &format!("/sound/{name}"), bytes)
     }
 
     pub fn status(&self) -> Value {

@@ -1,0 +1,149 @@
+//! Fixtures.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::response::Response;
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{Routes, TheShow};
+use crate::api::body::{Parsed, Unparsed, Upload};
+use crate::api::error::Result;
+use crate::api::wire::large_json;
+use crate::api::{List, Status};
+use crate::model::{ChannelValue, Fixture, Universe};
+use crate::show::{FixtureReport, FixtureVerdict, Preview, off_thread};
+
+type Answer = Result<Json<FixtureReport>>;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_fixtures, put_fixture))
+        .routes(routes!(get_fixture, delete_fixture))
+        .routes(routes!(validate_fixture))
+        .routes(routes!(assign_fixture, unassign_fixture))
+        .routes(routes!(trigger_pattern))
+        .routes(routes!(preview_pattern))
+        .routes(routes!(stop_pattern))
+        .routes(routes!(set_live))
+}
+
+/// List the fixtures by name
+#[utoipa::path(get, path = "/fixture", tag = "fixture", responses((status = 200, body = List<FixtureReport>)))]
+async fn list_fixtures(State(show): TheShow) -> Result<Response> {
+    large_json(off_thread(move || List::from_iter(show.fixtures())).await?).await
+}
+
+/// Create or replace a fixture
+#[utoipa::path(
+    post, path = "/fixture", tag = "fixture", request_body = Fixture, responses((status = 200, body = FixtureReport)),
+)]
+async fn put_fixture(State(show): TheShow, upload: Upload<Fixture>) -> Answer {
+    Ok(Json(show.put_fixture(upload.document).await?))
+}
+
+/// Get a fixture
+#[utoipa::path(get, path = "/fixture/{id}", tag = "fixture", responses((status = 200, body = FixtureReport)))]
+async fn get_fixture(State(show): TheShow, Path(id): Path<String>) -> Answer {
+    Ok(Json(show.fixture(&id)?))
+}
+
+/// Delete a fixture
+///
+/// Its channels take their safe values, or keep their values.
+#[utoipa::path(delete, path = "/fixture/{id}", tag = "fixture", responses((status = 200, body = Status)))]
+async fn delete_fixture(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
+    Ok(Json(Status::ok(format!("deleted fixture {}", show.delete::<Fixture>(&id).await?))))
+}
+
+/// Check a fixture without storing it
+///
+/// The answer is 200 whatever the body holds.
+#[utoipa::path(
+    post, path = "/fixture/validate", tag = "fixture", request_body = Fixture,
+    responses((status = 200, body = FixtureVerdict)),
+)]
+async fn validate_fixture(State(show): TheShow, Unparsed(json): Unparsed) -> Json<FixtureVerdict> {
+    Json(show.validate_fixture(&json))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Assignment {
+    universe: Universe,
+}
+
+/// Put a fixture on a universe
+#[utoipa::path(
+    put, path = "/fixture/{id}/universe", tag = "fixture", request_body = Assignment,
+    responses((status = 200, body = FixtureReport)),
+)]
+async fn assign_fixture(
+    State(show): TheShow,
+    Path(id): Path<String>,
+    Parsed(request): Parsed<Assignment>,
+) -> Answer {
+    Ok(Json(show.assign_fixture(&id, Some(request.universe)).await?))
+}
+
+/// Take a fixture off its universe
+#[utoipa::path(delete, path = "/fixture/{id}/universe", tag = "fixture", responses((status = 200, body = FixtureReport)))]
+async fn unassign_fixture(State(show): TheShow, Path(id): Path<String>) -> Answer {
+    Ok(Json(show.assign_fixture(&id, None).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct PatternTrigger {
+    /// When the fade out begins at the latest, from 1 to 600000.
+    stop_after_ms: Option<u32>,
+}
+
+/// Run one of a fixture's patterns
+#[utoipa::path(
+    post, path = "/fixture/{id}/pattern/{pattern_id}/trigger", tag = "fixture", request_body = Option<PatternTrigger>,
+    responses((status = 200, body = FixtureReport)),
+)]
+async fn trigger_pattern(
+    State(show): TheShow,
+    Path((id, pattern_id)): Path<(String, String)>,
+    Parsed(request): Parsed<PatternTrigger>,
+) -> Answer {
+    Ok(Json(show.trigger_pattern(&id, &pattern_id, request.stop_after_ms).await?))
+}
+
+/// Run a pattern that is not stored
+#[utoipa::path(
+    post, path = "/fixture/{id}/pattern/preview", tag = "fixture", request_body = Preview,
+    responses((status = 200, body = FixtureReport)),
+)]
+async fn preview_pattern(
+    State(show): TheShow,
+    Path(id): Path<String>,
+    Parsed(preview): Parsed<Preview>,
+) -> Answer {
+    Ok(Json(show.preview_pattern(&id, &preview).await?))
+}
+
+/// Fade out a fixture's pattern, or drop its live values
+#[utoipa::path(post, path = "/fixture/{id}/pattern/stop", tag = "fixture", responses((status = 200, body = FixtureReport)))]
+async fn stop_pattern(State(show): TheShow, Path(id): Path<String>) -> Answer {
+    Ok(Json(show.stop_pattern(&id).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct LiveValues {
+    values: Vec<ChannelValue>,
+    /// When all drop to 0, from 1 to 600000.
+    timeout_ms: u32,
+}
+
+/// Set channels by hand
+///
+/// Values add to those of earlier calls. They cancel and block patterns.
+#[utoipa::path(
+    post, path = "/fixture/{id}/live", tag = "fixture", request_body = LiveValues,
+    responses((status = 200, body = FixtureReport)),
+)]
+async fn set_live(State(show): TheShow, Path(id): Path<String>, Parsed(live): Parsed<LiveValues>) -> Answer {
+    Ok(Json(show.set_live(&id, &live.values, live.timeout_ms).await?))
+}

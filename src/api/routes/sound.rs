@@ -1,0 +1,136 @@
+//! Sounds and the mixer.
+
+use std::path::PathBuf;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, Request, State};
+use axum::http::HeaderValue;
+use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use axum::response::{IntoResponse, Response};
+use tokio::io::AsyncWriteExt;
+use tower::ServiceExt;
+use tower_http::services::ServeFile;
+use utoipa_axum::routes;
+
+use super::{Routes, TheShow};
+use crate::api::body::{Chunks, Parsed};
+use crate::api::error::Result;
+use crate::api::{List, Status};
+use crate::model::SoundName;
+use crate::output::sound::Controls;
+use crate::show::{Fault, MixerChange, SoundReport, SoundRequest, most_bytes_for};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_sounds))
+        .routes(routes!(get_sound, put_sound, delete_sound))
+        .routes(routes!(get_mp3))
+        .routes(routes!(play_sound))
+        .routes(routes!(stop_sounds))
+        .routes(routes!(get_mixer, change_mixer))
+}
+
+fn safe_name(file: &str) -> Result<SoundName> {
+    Ok(SoundName::new(file).map_err(|cause| Fault::Forbidden.because(cause))?)
+}
+
+/// With ranges, which players need for seeking.
+async fn serve(path: PathBuf, name: &SoundName, request: Request) -> Response {
+    const TYPES: [(&str, &str); 5] = [
+        ("wav", "audio/wav"),
+        ("mp3", "audio/mpeg"),
+        ("flac", "audio/flac"),
+        ("ogg", "audio/ogg"),
+        ("json", "application/json"),
+    ];
+    let mut response = ServeFile::new(path).oneshot(request).await.into_response();
+    if response.status().is_success() {
+        let known = TYPES.iter().find(|(extension, _)| name.has_extension_among(&[extension]));
+        let headers = response.headers_mut();
+        headers.insert(
+            CONTENT_TYPE,
+            HeaderValue::from_static(known.map_or("text/plain; charset=utf-8", |(_, kind)| kind)),
+        );
+        headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    }
+    response
+}
+
+/// List the sounds
+#[utoipa::path(get, path = "/sound", tag = "sound", responses((status = 200, body = List<SoundReport>)))]
+async fn list_sounds(State(show): TheShow) -> Result<Json<List<SoundReport>>> {
+    Ok(Json(List::from_iter(show.sounds().await?)))
+}
+
+/// Download a sound, or a cue file or transcript
+#[utoipa::path(get, path = "/sound/{file}", tag = "sound", responses((status = 200, content_type = "audio/*")))]
+async fn get_sound(State(show): TheShow, Path(file): Path<String>, request: Request) -> Result<Response> {
+    let name = safe_name(&file)?;
+    Ok(serve(show.sound_path(name.clone()).await?, &name, request).await)
+}
+
+/// Download a sound as an MP3
+///
+/// `file` is the sound's stem and `.mp3`. An MP3 is served as it is, and any other format is encoded.
+#[utoipa::path(get, path = "/sound/mp3/{file}", tag = "sound", responses((status = 200, content_type = "audio/mpeg")))]
+async fn get_mp3(State(show): TheShow, Path(file): Path<String>, request: Request) -> Result<Response> {
+    let name = safe_name(&file)?;
+    if !name.has_extension_among(&["mp3"]) {
+        return Err(Fault::NotFound.because(format!("ask for {}.mp3", name.stem())).into());
+    }
+    Ok(serve(show.mp3_path(name.clone()).await?, &name, request).await)
+}
+
+/// Upload a sound, or a cue file or transcript for one
+///
+/// The body is the file: WAV, MP3, FLAC or Ogg Vorbis; Rhubarb's JSON or TSV; or text.
+#[utoipa::path(
+    put, path = "/sound/{file}", tag = "sound", request_body(content_type = "application/octet-stream"),
+    responses((status = 200, body = SoundReport)),
+)]
+async fn put_sound(State(show): TheShow, Path(file): Path<String>, body: Body) -> Result<Json<SoundReport>> {
+    let name = safe_name(&file)?;
+    let (mut chunks, draft) = (Chunks::new(body, most_bytes_for(&name)?)?, show.draft_sound().await?);
+    let unwritable = |cause| Fault::Internal.because(format!("cannot write to the sound folder: {cause}"));
+    let mut writer = tokio::fs::File::from(draft.reopen().map_err(unwritable)?);
+    while let Some(chunk) = chunks.next().await? {
+        writer.write_all(&chunk).await.map_err(unwritable)?;
+    }
+    writer.flush().await.map_err(unwritable)?;
+    Ok(Json(show.keep_sound(name, draft).await?))
+}
+
+/// Delete a sound, or a cue file or transcript
+#[utoipa::path(delete, path = "/sound/{file}", tag = "sound", responses((status = 200, body = Status)))]
+async fn delete_sound(State(show): TheShow, Path(file): Path<String>) -> Result<Json<Status>> {
+    show.delete_sound(safe_name(&file)?).await?;
+    Ok(Json(Status::ok(format!("deleted {file}"))))
+}
+
+/// Play a sound by itself
+#[utoipa::path(post, path = "/sound/play", tag = "sound", request_body = SoundRequest, responses((status = 200, body = Status)))]
+async fn play_sound(State(show): TheShow, Parsed(request): Parsed<SoundRequest>) -> Result<Json<Status>> {
+    show.play_sound(&request).await?;
+    let unheard = show.sound_health().problem.map(|problem| format!(", but it cannot be heard: {problem}"));
+    Ok(Json(Status::ok(format!("playing {}{}", request.file_name, unheard.unwrap_or_default()))))
+}
+
+/// End the sounds that no animation is playing
+#[utoipa::path(post, path = "/sound/stop", tag = "sound", responses((status = 200, body = Status)))]
+async fn stop_sounds(State(show): TheShow) -> Result<Json<Status>> {
+    show.stop_sounds().await?;
+    Ok(Json(Status::ok("ended the sounds that no animation is playing")))
+}
+
+/// Get the volume and the offset
+#[utoipa::path(get, path = "/sound/mixer", tag = "sound", responses((status = 200, body = Controls)))]
+async fn get_mixer(State(show): TheShow) -> Json<Controls> {
+    Json(show.mixer())
+}
+
+/// Change the volume or the offset, also while sound plays
+#[utoipa::path(patch, path = "/sound/mixer", tag = "sound", request_body = MixerChange, responses((status = 200, body = Controls)))]
+async fn change_mixer(State(show): TheShow, Parsed(change): Parsed<MixerChange>) -> Result<Json<Controls>> {
+    Ok(Json(show.change_mixer(change).await?))
+}

@@ -1,0 +1,54 @@
+//! What sources are handed: everything loaded, and matched to figures.
+
+use std::sync::Arc;
+
+use crate::model::{Animation, FigureId, Id, Mode, Sound, Universe};
+
+/// An animation with its frames loaded and its tracks matched to figures.
+pub struct Cue {
+    pub animation: Arc<Animation>,
+    pub parts: Vec<Part>,
+    pub sound: Option<Arc<Sound>>,
+}
+
+/// Which figure performs a track, and where.
+#[derive(Clone, PartialEq)]
+pub struct Part {
+    pub track: usize,
+    pub figure: FigureId,
+    pub universe: Universe,
+}
+
+/// The clips of a playlist, or of a creature's idle.
+#[derive(PartialEq)]
+pub struct Repertoire {
+    /// The playlist's, or the creature's.
+    pub id: Id,
+    pub clips: Vec<Choice>,
+    pub mode: Mode,
+    pub gap_ms: u32,
+}
+
+#[derive(PartialEq)]
+pub struct Choice {
+    pub cue: Arc<Cue>,
+    /// Above 0.
+    pub weight: u32,
+    /// Its place in the document's list, which missing clips do not shift.
+    pub place: usize,
+}
+
+impl Cue {
+    pub(super) fn places(&self) -> impl Iterator<Item = (&FigureId, Universe)> {
+        self.parts.iter().map(|part| (&part.figure, part.universe))
+    }
+}
+
+/// The library shares one copy of each version of an animation, so frames need no comparing.
+impl PartialEq for Cue {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.animation, &other.animation)
+            && self.parts == other.parts
+            && self.sound == other.sound
+    }
+}

@@ -1,0 +1,38 @@
+//! The frame thread must not wait for the allocator.
+
+use super::*;
+use crate::model::Frames;
+
+#[test]
+fn a_steady_tick_allocates_nothing_with_every_kind_of_source_running() {
+    let patterns =
+        json!([{"id": "p", "name": "glow", "values": [{"channel": "red", "value": 200}], "fade_in_ms": 60}]);
+    let bindings =
+        json!([{"creature_id": "rat", "pattern_id": "p", "on_reason": "playlist", "on_state": "running"}]);
+    let mut engine = Engine::with([
+        creature("owl", 1, json!({"handover_ms": 200})),
+        creature("rat", 5, json!({})),
+        creature("bare", 20, json!({"inputs": [], "universe": null})),
+        fixture(json!({"patterns": patterns, "bindings": bindings})),
+    ]);
+    let clips = |name| [9, 14].map(|length| (with_sound(cue(20, &[(name, ramp(0..length))]), 300), 1));
+    engine.start_playlist(universe(1), &repertoire(Mode::Weighted, 100, clips("rat")), 1).unwrap();
+    engine.set_idle(&id("rat"), Some((universe(1), &repertoire(Mode::Shuffle, 0, clips("rat")))), 2);
+    engine.start(looped(cue(33, &[("owl", ramp(0..50))])));
+    engine.start(once(cue(20, &[("owl", ramp(0..50))])));
+    engine.play_sound(sound(500), true).unwrap();
+    let (bare, reel) = (id("bare"), Reel::new(id("bare"), universe(1), None, Frames::with_room(999, 3)));
+    engine.record(&mut Some(Take::new(SessionId::nil(), vec![reel], None, 999))).unwrap();
+
+    let (mut handed_back, mut sounds) = (Vec::with_capacity(9999), 0);
+    let mut tick = || {
+        engine.stream(CONSOLE, &bare, universe(1), &[1, 2, 3]).unwrap();
+        engine.step(1);
+        sounds += engine.sounds().count();
+        handed_back.extend(engine.events().drain(..));
+    };
+    tick();
+    let allocations = allocation_counter::measure(|| (0..500).for_each(|_| tick()));
+    assert_eq!((allocations.count_total, allocations.count_current), (0, 0));
+    assert!(handed_back.len() > 100 && sounds > 1000);
+}

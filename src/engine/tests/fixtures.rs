@@ -1,0 +1,92 @@
+//! Patterns, live values, bindings and safe values.
+
+use super::*;
+
+fn red(value: u8, fade_in_ms: u32, hold_ms: u32, fade_out_ms: u32) -> Look {
+    Look { values: vec![(0, value)], fade_in_ms, hold_ms, fade_out_ms }
+}
+
+fn lit(changes: Value) -> Engine {
+    let mut engine = Engine::with([fixture(changes)]);
+    engine.show_look(&lamp(), &Look { values: vec![(0, 200), (1, 90)], ..red(0, 0, 0, 0) }, None).unwrap();
+    assert_eq!(engine.next(101, 2), [200, 90]);
+    engine
+}
+
+#[test]
+fn a_pattern_fades_in_holds_and_fades_out() {
+    let mut engine = Engine::with([fixture(json!({}))]);
+    engine.show_look(&lamp(), &red(200, 80, 40, 40), None).unwrap();
+    assert_eq!(engine.watch(101, 9), [50, 100, 150, 200, 200, 200, 100, 0, 0]);
+    engine.show_look(&lamp(), &red(200, 80, 0, 40), Some(40)).unwrap();
+    assert_eq!(engine.watch(101, 4), [50, 100, 50, 0]);
+}
+
+#[test]
+fn the_newest_pattern_fades_from_the_one_before_and_covers_every_channel() {
+    let mut engine = lit(json!({}));
+    engine.show_look(&lamp(), &red(100, 40, 0, 0), None).unwrap();
+    assert_eq!([engine.next(101, 2), engine.next(101, 2)], [[150, 45], [100, 0]]);
+}
+
+#[test]
+fn live_values_merge_block_patterns_and_time_out() {
+    let mut engine = lit(json!({}));
+    engine.set_live(&lamp(), &[(0, 7)], 40).unwrap();
+    assert_eq!(engine.next(101, 2), [7, 0]);
+    engine.set_live(&lamp(), &[(1, 8)], 40).unwrap();
+    assert_eq!(engine.show_look(&lamp(), &red(255, 0, 0, 0), None), Ok(false));
+    assert_eq!([engine.next(101, 2), engine.next(101, 2), engine.next(101, 2)], [[7, 8], [7, 8], [0, 0]]);
+}
+
+#[test]
+fn a_binding_follows_its_creature_at_home() {
+    let patterns =
+        json!([{"id": "p", "name": "glow", "values": [{"channel": "red", "value": 200}], "fade_out_ms": 40}]);
+    let bindings =
+        json!([{"creature_id": "OWL", "pattern_id": "p", "on_reason": "play", "on_state": "running"}]);
+    let mut engine = Engine::with([
+        creature("owl", 1, json!({})),
+        fixture(json!({"patterns": patterns, "bindings": bindings})),
+    ]);
+    let scene = cue(20, &[("owl", ramp([1, 2, 3]))]);
+    let parts = vec![Part { universe: universe(2), ..scene.parts[0].clone() }];
+    engine.start(once(Arc::new(Cue { animation: scene.animation.clone(), parts, sound: None })));
+    assert_eq!(engine.watch(101, 5), [0; 5]);
+    engine.start(once(scene));
+    assert_eq!(engine.watch(101, 7), [0, 200, 200, 200, 100, 0, 0]);
+}
+
+#[test]
+fn a_stop_keeps_work_lights_on_and_turns_fog_off() {
+    let channels = json!([{"offset": 0, "name": "red"}, {"offset": 1, "name": "fog", "safe": 5}]);
+    for (changes, expected) in [
+        (json!({}), [200, 90]),
+        (json!({"type": "fogger"}), [0, 0]),
+        (json!({"channels": channels}), [200, 5]),
+        (json!({"type": "smoke_machine", "channels": channels}), [0, 5]),
+    ] {
+        let mut engine = lit(changes);
+        engine.stop(None);
+        assert_eq!(engine.next(101, 2), expected);
+        assert_eq!(engine.set_live(&lamp(), &[(1, 255)], 40), Err(Refusal::Stopped));
+        engine.reset(None);
+        assert_eq!(engine.next(101, 2), expected);
+    }
+}
+
+#[test]
+fn a_fogger_is_never_left_running_in_slots_that_it_leaves() {
+    let fogger = json!({"type": "fogger"});
+    let leavings: [fn(&mut Engine); 4] = [
+        |engine| engine.dismiss(&lamp()),
+        |engine| engine.cast(fixture(json!({"type": "fogger", "assigned_universe": null}))),
+        |engine| engine.cast(fixture(json!({"type": "fogger", "channel_offset": 200}))),
+        |engine| engine.terminate(universe(1)).unwrap(),
+    ];
+    for leave in leavings {
+        let mut engine = lit(fogger.clone());
+        leave(&mut engine);
+        assert_eq!(engine.next(101, 2), [0, 0]);
+    }
+}

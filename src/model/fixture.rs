@@ -1,0 +1,263 @@
+//! The fixture document: a light or an effect, with its patterns and what sets them off.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::json::{self, Extra, null_as_default};
+use super::{
+    Channel, Document, Figure, FigureId, Id, Invalid, Joint, Kind, Look, Named, Nature, Own, Reaction,
+    Reason, State, Universe, limits,
+};
+
+/// A fixture. Keys beyond these are kept.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Fixture {
+    /// Derived from the name when left out.
+    #[schema(required = false)]
+    pub id: Id,
+    pub name: String,
+    /// `light`, `smoke_machine`, `fogger` or `generic`. It is required, because it decides what a stop does.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub channel_offset: Channel,
+    /// Without one it is not sent. An upsert that leaves it out keeps the stored one.
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<Universe>)]
+    pub assigned_universe: Own<Universe>,
+    pub channels: Vec<FixtureChannel>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub patterns: Vec<Pattern>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub bindings: Vec<Binding>,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FixtureChannel {
+    /// From the fixture's `channel_offset`.
+    pub offset: u16,
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// What it takes on a stop and before shutdown. Without one it holds; on a fogger or smoke machine it is 0.
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<u8>)]
+    pub safe: Own<u8>,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Pattern {
+    pub id: Id,
+    pub name: String,
+    /// Channels that are not named go to 0.
+    pub values: Vec<ChannelValue>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub fade_in_ms: u32,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub fade_out_ms: u32,
+    /// 0 holds until it is stopped.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub hold_ms: u32,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ChannelValue {
+    /// A channel's name.
+    pub channel: String,
+    pub value: u8,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+/// Runs a pattern while a creature's activity matches. A condition that is left out matches anything.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Binding {
+    pub creature_id: String,
+    pub pattern_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_reason: Option<Reason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_state: Option<State>,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+impl Fixture {
+    fn slots(&self) -> usize {
+        self.channels.iter().map(|channel| usize::from(channel.offset) + 1).max().unwrap_or(1)
+    }
+
+    fn makes_fog(&self) -> bool {
+        matches!(Id::key_of(&self.kind).replace([' ', '-'], "_").as_str(), "fogger" | "smoke_machine")
+    }
+
+    pub fn figure(&self) -> Figure {
+        let joint = |slot: u16| {
+            let channel = self.channels.iter().find(|channel| channel.offset == slot);
+            let safe = channel.and_then(|channel| channel.safe.get()).or(self.makes_fog().then_some(0));
+            Joint { rest: Some(0), safe, ..Joint::plain(slot) }
+        };
+        let react = |binding: &Binding| {
+            let look = Arc::new(self.look(self.pattern(&binding.pattern_id)?).ok()?);
+            Some(Reaction {
+                creature: Id::key_of(&binding.creature_id),
+                reason: binding.on_reason,
+                state: binding.on_state,
+                look,
+            })
+        };
+        Figure {
+            id: FigureId::Fixture(self.id.clone()),
+            name: self.name.clone(),
+            start: self.channel_offset,
+            home: self.assigned_universe.get(),
+            // A light's cue is meant to snap, and patterns bring their own fades.
+            handover_ms: 0,
+            joints: (0..self.slots() as u16).map(joint).collect(),
+            declared_slots: Some(self.slots()),
+            nature: Nature::Fixture { reactions: self.bindings.iter().filter_map(react).collect() },
+        }
+    }
+
+    /// By id, or else by a name that only one has.
+    pub fn pattern(&self, reference: &str) -> Option<&Pattern> {
+        let key = Id::key_of(reference);
+        let mut named = self.patterns.iter().filter(|pattern| Id::key_of(&pattern.name) == key);
+        self.patterns
+            .iter()
+            .find(|pattern| pattern.id.key() == key)
+            .or(named.next().filter(|_| named.next().is_none()))
+    }
+
+    pub fn look(&self, pattern: &Pattern) -> Result<Look, Invalid> {
+        let Pattern { fade_in_ms, fade_out_ms, hold_ms, .. } = *pattern;
+        Ok(Look { values: self.resolve(&pattern.values)?, fade_in_ms, hold_ms, fade_out_ms })
+    }
+
+    /// Each value with its channel's offset.
+    pub fn resolve(&self, values: &[ChannelValue]) -> Result<Vec<(u16, u8)>, Invalid> {
+        Invalid::check_count("values", values.len(), limits::FIXTURE_CHANNELS)?;
+        let resolve = |(index, value): (usize, &ChannelValue)| {
+            let key = Id::key_of(&value.channel);
+            let channel =
+                self.channels.iter().find(|channel| Id::key_of(&channel.name) == key).ok_or_else(|| {
+                    let names = self
+                        .channels
+                        .iter()
+                        .map(|channel| channel.name.as_str())
+                        .collect::<Vec<_>>()
+                        .join(", ");
+                    let cause = format!("{} has no channel {:?}; it has {names}", self.name, value.channel);
+                    Invalid::field(format!("values[{index}].channel"), json::excerpt(&cause))
+                })?;
+            Ok((channel.offset, value.value))
+        };
+        values.iter().enumerate().map(resolve).collect()
+    }
+
+    fn check_channels(&self) -> Result<(), Invalid> {
+        Invalid::check_range("the number of channels", self.channels.len(), 1..=limits::FIXTURE_CHANNELS)?;
+        let (mut names, mut offsets) = (BTreeSet::new(), BTreeSet::new());
+        for (index, channel) in self.channels.iter().enumerate() {
+            let field = |key: &str| format!("channels[{index}].{key}");
+            Invalid::check_name(field("name"), &channel.name)?;
+            if !names.insert(Id::key_of(&channel.name)) {
+                return Err(Invalid::field(
+                    field("name"),
+                    format!("two channels are named {:?}", channel.name),
+                ));
+            }
+            if !offsets.insert(channel.offset) {
+                return Err(Invalid::field(
+                    field("offset"),
+                    format!("two channels have offset {}", channel.offset),
+                ));
+            }
+            if usize::from(channel.offset) >= self.channel_offset.room() {
+                let cause = format!(
+                    "from channel_offset {} it is past slot 512, where a universe ends",
+                    self.channel_offset
+                );
+                return Err(Invalid::field(field("offset"), cause));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_patterns(&self) -> Result<(), Invalid> {
+        Invalid::check_count("patterns", self.patterns.len(), limits::PATTERNS)?;
+        let mut ids = BTreeSet::new();
+        for (index, pattern) in self.patterns.iter().enumerate() {
+            Invalid::check_name(format_args!("patterns[{index}].name"), &pattern.name)?;
+            if !ids.insert(&pattern.id) {
+                return Err(Invalid::field(
+                    format!("patterns[{index}].id"),
+                    format!("two patterns have the id {}", pattern.id),
+                ));
+            }
+            self.look(pattern).map_err(|cause| Invalid::new(format!("patterns[{index}].{cause}")))?;
+        }
+        Invalid::check_count("bindings", self.bindings.len(), limits::BINDINGS)?;
+        for (index, binding) in self.bindings.iter().enumerate() {
+            Invalid::check_name(format_args!("bindings[{index}].creature_id"), &binding.creature_id)?;
+            if self.pattern(&binding.pattern_id).is_none() {
+                let cause = format!("there is no pattern {:?}", json::excerpt(&binding.pattern_id));
+                return Err(Invalid::field(format!("bindings[{index}].pattern_id"), cause));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Named for Fixture {
+    const KIND: Kind = Kind::Fixture;
+
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Document for Fixture {
+    const OWN_KEYS: &[(&str, &[&str])] = &[("", &["assigned_universe"]), ("channels", &["safe"])];
+
+    fn parse(json: &[u8]) -> Result<Self, Invalid> {
+        json::from_object(json::parse_document(json)?)
+    }
+
+    fn inherit(&mut self, stored: &Self) {
+        self.id = stored.id.clone();
+        self.assigned_universe.inherit(&stored.assigned_universe);
+        for channel in self.channels.iter_mut().take(limits::FIXTURE_CHANNELS) {
+            let key = Id::key_of(&channel.name);
+            stored
+                .channels
+                .iter()
+                .find(|old| Id::key_of(&old.name) == key)
+                .inspect(|old| channel.safe.inherit(&old.safe));
+        }
+    }
+
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::check_name("name", &self.name)?;
+        Invalid::check_name("type", &self.kind)?;
+        self.check_channels()?;
+        self.check_patterns()
+    }
+}

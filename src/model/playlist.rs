@@ -1,0 +1,99 @@
+//! The playlist document.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::json::{self, Extra, null_as_default};
+use super::{Document, Id, Invalid, Kind, Named, Own, limits};
+
+/// A playlist. Keys beyond these are kept.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Playlist {
+    /// Derived from the name when left out.
+    #[schema(required = false)]
+    pub id: Id,
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<Mode>)]
+    pub mode: Own<Mode>,
+    /// The pause between two clips. With the default, 0, one follows the other on the very next tick.
+    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[schema(value_type = Option<u32>)]
+    pub gap_ms: Own<u32>,
+    pub items: Vec<PlaylistItem>,
+    /// It is counted on saving.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub number_of_items: u64,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PlaylistItem {
+    /// An animation's id or title.
+    pub animation_id: String,
+    /// 1 by default. In every mode, 0 is never played.
+    #[serde(default = "one", deserialize_with = "null_as_one")]
+    pub weight: u32,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+fn one() -> u32 {
+    1
+}
+
+fn null_as_one<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_else(one))
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = PlaylistMode)]
+pub enum Mode {
+    /// At random, by weight. A clip may follow itself.
+    #[default]
+    Weighted,
+    Ordered,
+    /// Each clip once, in a random order, and never one twice in a row.
+    Shuffle,
+}
+
+impl Named for Playlist {
+    const KIND: Kind = Kind::Playlist;
+
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Document for Playlist {
+    const OWN_KEYS: &[(&str, &[&str])] = &[("", &["mode", "gap_ms"])];
+
+    fn parse(json: &[u8]) -> Result<Self, Invalid> {
+        let playlist: Self = json::from_object(json::parse_document(json)?)?;
+        Ok(Self { number_of_items: playlist.items.len() as u64, ..playlist })
+    }
+
+    fn inherit(&mut self, stored: &Self) {
+        self.id = stored.id.clone();
+        self.mode.inherit(&stored.mode);
+        self.gap_ms.inherit(&stored.gap_ms);
+    }
+
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::check_name("name", &self.name)?;
+        Invalid::check_range("gap_ms", self.gap_ms.get().unwrap_or(0), 0..=limits::GAP_MS)?;
+        Invalid::check_count("items", self.items.len(), limits::CLIPS)?;
+        let mut items = self.items.iter().enumerate();
+        items.try_for_each(|(index, item)| {
+            Invalid::check_name(format_args!("items[{index}].animation_id"), &item.animation_id)
+        })
+    }
+}

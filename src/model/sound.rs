@@ -1,0 +1,83 @@
+//! Sounds: their names, and what is known of one that is ready to play.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use super::id::check_label;
+use super::json::excerpt;
+use super::{Invalid, limits};
+
+pub const AUDIO_EXTENSIONS: [&str; 4] = ["wav", "mp3", "flac", "ogg"];
+
+/// Files that belong to the sound with the same stem: Rhubarb's cues in two forms, and a transcript.
+pub const COMPANION_EXTENSIONS: [&str; 3] = ["json", "tsv", "txt"];
+
+/// In a multitrack file this channel is background music, and those before it are creatures' voices.
+pub const MUSIC_CHANNEL: usize = 17;
+
+/// A bare file name, which cannot leave the sound folder.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SoundName(String);
+
+impl SoundName {
+    pub fn new(name: &str) -> Result<Self, Invalid> {
+        let refuse = |cause: &str| Invalid::new(format!("the file name {:?} {cause}", excerpt(name)));
+        check_label(name, limits::FILE_NAME_BYTES).map_err(|cause| refuse(&cause))?;
+        if name.starts_with('.') || name.contains(['/', '\\', ':']) {
+            return Err(refuse("must not start with a dot or contain / \\ or :"));
+        }
+        Ok(Self(name.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn stem(&self) -> &str {
+        self.0.rsplit_once('.').map_or(&self.0, |(stem, _)| stem)
+    }
+
+    pub fn has_extension_among(&self, extensions: &[&str]) -> bool {
+        self.0
+            .rsplit_once('.')
+            .is_some_and(|(_, own)| extensions.iter().any(|other| own.eq_ignore_ascii_case(other)))
+    }
+
+    pub fn is_audio(&self) -> bool {
+        self.has_extension_among(&AUDIO_EXTENSIONS)
+    }
+
+    pub fn check_is_audio(&self) -> Result<(), Invalid> {
+        if self.is_audio() {
+            return Ok(());
+        }
+        Err(Invalid::new(format!("{self} is not a sound; use .wav, .mp3, .flac or .ogg")))
+    }
+}
+
+impl fmt::Display for SoundName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A file that has been found and examined.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sound {
+    pub path: PathBuf,
+    pub sample_rate: u32,
+    pub channels: usize,
+    pub duration_ms: u64,
+    pub purpose: Purpose,
+}
+
+/// What a sound's channels carry, which decides their speakers and what ducks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// Speech or effects for the whole room.
+    Foreground,
+    /// Music that ducks under everything else.
+    Background,
+    /// One creature on each channel, and music on [`MUSIC_CHANNEL`].
+    Multitrack,
+}

@@ -1,0 +1,116 @@
+//! The sound folder. Files are known by their bare names, at any depth, so people may also copy them in by hand.
+//!
+//! Everything here blocks.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+use walkdir::WalkDir;
+
+use crate::model::{Id, SoundName};
+
+const DEEPEST: usize = 16;
+
+/// Uploads that are under way. The dot keeps them out of every list.
+const DRAFT_PREFIX: &str = ".upload-";
+
+pub struct SoundFolder {
+    root: PathBuf,
+    /// MP3s that have been encoded for previews.
+    previews: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct SoundFile {
+    pub name: SoundName,
+    pub path: PathBuf,
+    pub size: u64,
+}
+
+impl SoundFolder {
+    /// Clears what an earlier run left behind.
+    pub fn open(root: PathBuf, previews: PathBuf) -> io::Result<Self> {
+        fs::create_dir_all(&root)?;
+        for entry in fs::read_dir(&root)?
+            .flatten()
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX))
+        {
+            fs::remove_file(entry.path())?;
+        }
+        if previews.exists() {
+            fs::remove_dir_all(&previews)?;
+        }
+        Ok(Self { root, previews })
+    }
+
+    /// Every file by its name in lower case. Of two with one name, the one nearer the top counts.
+    /// Links are not followed, so nothing outside the folder can be reached.
+    pub fn files(&self) -> BTreeMap<String, SoundFile> {
+        let walk = WalkDir::new(&self.root).min_depth(1).max_depth(DEEPEST).sort_by_file_name().into_iter();
+        let visible = walk.filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+        let mut entries: Vec<_> = visible.flatten().filter(|entry| entry.file_type().is_file()).collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.depth()));
+        let describe = |entry: walkdir::DirEntry| {
+            let (name, size) =
+                (SoundName::new(entry.file_name().to_str()?).ok()?, entry.metadata().ok()?.len());
+            Some((Id::key_of(name.as_str()), SoundFile { name, size, path: entry.into_path() }))
+        };
+        entries.into_iter().filter_map(describe).collect()
+    }
+
+    pub fn find(&self, name: &SoundName) -> Option<SoundFile> {
+        let path = self.root.join(name.as_str());
+        match path.symlink_metadata() {
+            Ok(found) if found.is_file() => Some(SoundFile { name: name.clone(), path, size: found.len() }),
+            _ => self.files().remove(&Id::key_of(name.as_str())),
+        }
+    }
+
+    /// A file that vanishes unless it is given to [`Self::keep`].
+    pub fn draft(&self) -> io::Result<NamedTempFile> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        builder.prefix(DRAFT_PREFIX).tempfile_in(&self.root)
+    }
+
+    /// Puts a draft in the place of any file of that name, whole or not at all.
+    pub fn keep(&self, draft: NamedTempFile, name: &SoundName) -> io::Result<()> {
+        let path = self.find(name).map_or_else(|| self.root.join(name.as_str()), |old| old.path);
+        draft.as_file().sync_all()?;
+        draft.persist(&path)?;
+        #[cfg(unix)]
+        File::open(path.parent().unwrap_or(&self.root))?.sync_all()?;
+        Ok(())
+    }
+
+    pub fn delete(&self, file: &SoundFile) -> io::Result<()> {
+        let _ = fs::remove_file(self.preview_path(file));
+        fs::remove_file(&file.path)
+    }
+
+    /// The sound's preview, which `encode` writes unless there is one of this very file.
+    pub fn preview(
+        &self,
+        file: &SoundFile,
+        encode: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<PathBuf> {
+        let modified = |path: &Path| path.metadata()?.modified();
+        let (path, source_time) = (self.preview_path(file), modified(&file.path)?);
+        if modified(&path).ok() != Some(source_time) {
+            fs::create_dir_all(&self.previews)?;
+            let mut draft = NamedTempFile::new_in(&self.previews)?;
+            encode(draft.as_file_mut())?;
+            draft.as_file().set_modified(source_time)?;
+            draft.persist(&path)?;
+        }
+        Ok(path)
+    }
+
+    fn preview_path(&self, file: &SoundFile) -> PathBuf {
+        self.previews.join(format!("{}.mp3", Id::key_of(file.name.as_str())))
+    }
+}

@@ -1,0 +1,144 @@
+//! The sound folder and lip sync. `pulse` has what needs a sound server.
+
+use std::fs;
+
+use nix::sys::signal::SIGTERM;
+
+use crate::support::*;
+
+/// A tone from 0.4 to 0.8 s of 1.2, on the last channel.
+fn syllable(channels: u16) -> Vec<u8> {
+    wav(8000, channels, 1.2, |time, channel| {
+        if (0.4..0.8).contains(&time) && channel + 1 == channels { tone(440.0, time) } else { 0.0 }
+    })
+}
+
+#[test]
+fn a_sound_is_uploaded_listed_served_and_deleted() {
+    let (server, file) = (Server::start(), syllable(1));
+    server.upload("Line%201.WAV", &file).ok();
+    server.upload("line%201.txt", b"Hello").ok();
+    fs::create_dir(server.setup.path("data/sounds/act 2")).unwrap();
+    fs::write(server.setup.path("data/sounds/act 2/by-hand.wav"), &file).unwrap();
+    let listed = server.get("/sound").ok();
+    assert_eq!(
+        listed["items"][1],
+        json!({"file_name": "Line 1.WAV", "size": file.len(), "transcript": "line 1.txt", "lipsync": ""})
+    );
+    assert_eq!(server.get("/sound/by-hand.wav").bytes, file);
+    assert_eq!(
+        server.request("GET", "/api/v1/sound/line%201.wav", &[("range", "bytes=0-3")], b"").bytes,
+        b"RIFF"
+    );
+    server.upload("line%201.wav", b"not audio").refused(400, "invalid", "not WAV");
+    assert_eq!(server.get("/sound").ok(), listed);
+    server.delete("/sound/by-hand.wav").ok();
+    server.get("/sound/by-hand.wav").refused(404, "not_found", "by-hand");
+}
+
+#[test]
+fn names_cannot_leave_the_sound_folder() {
+    let server = Server::start();
+    fs::write(server.setup.path("data/secret.wav"), syllable(1)).unwrap();
+    std::os::unix::fs::symlink("../secret.wav", server.setup.path("data/sounds/link.wav")).unwrap();
+    for name in ["..%2Fsecret.wav", "..%5Csecret.wav", "%2Fsecret.wav", "a%00.wav"] {
+        for (method, folder) in [("GET", ""), ("PUT", ""), ("DELETE", ""), ("GET", "mp3/")] {
+            server.send(method, &format!("/sound/{folder}{name}"), syllable(1)).refused(
+                403,
+                "forbidden",
+                "file name",
+            );
+        }
+    }
+    server.get("/sound/link.wav").refused(404, "not_found", "link.wav");
+    server.post("/sound/play", json!({"file_name": "../secret.wav"})).refused(400, "invalid", "file name");
+    server.upload("run.sh", b"echo").refused(400, "invalid", "not a sound");
+}
+
+#[test]
+fn other_formats_are_encoded_as_mp3_and_an_mp3_is_served_as_it_is() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    server.upload("line.wav", &syllable(3)).ok();
+    let encoded = server.get("/sound/mp3/line.mp3").bytes;
+    server.upload("copy.mp3", &encoded).ok();
+    assert_eq!(server.get("/sound/mp3/copy.mp3").bytes, encoded);
+    assert_open_for_the_syllable(&mouth(&server, "copy.mp3"), 255);
+    server.get("/sound/mp3/none.mp3").refused(404, "not_found", "none");
+}
+
+#[test]
+fn without_a_device_or_its_file_an_animation_still_moves() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    assert_eq!(server.status()["sound"]["available"], false);
+    let (mut console, mut scene) = (server.console(), animation("scene", &[("owl", ramp([7]))]));
+    scene["metadata"]["sound_file"] = json!("lost.wav");
+    server.play(scene, json!({}));
+    assert_eq!(server.wire(1).next().slots[1], 7);
+    console.hears("notice", "plays without its sound");
+}
+
+#[test]
+fn the_mixer_is_checked_and_kept() {
+    let server = Setup::new("sound_offset_ms = 40").start();
+    server.patch("/sound/mixer", json!({"volume": 0.5, "offset_ms": 90})).ok();
+    server.patch("/sound/mixer", json!({"volume": 11})).refused(400, "invalid", "volume");
+    let server = server.end(SIGTERM).start();
+    assert_eq!(
+        server.patch("/sound/mixer", json!({"offset_ms": null})).ok(),
+        json!({"volume": 0.5, "music_volume": 1.0, "offset_ms": 40})
+    );
+}
+
+/// The owl's second slot on each frame of a new lip sync.
+pub fn mouth(server: &Server, file: &str) -> Vec<u8> {
+    let made = server.post("/animation/from-sound", json!({"sound_file": file, "creature_id": "owl"})).ok();
+    frames_of(&made["tracks"][0]).iter().map(|frame| frame[1]).collect()
+}
+
+#[track_caller]
+fn assert_open_for_the_syllable(mouth: &[u8], wide: u8) {
+    let closed = mouth[0];
+    assert!(mouth[..16].iter().chain(&mouth[41..]).all(|value| *value == closed), "{mouth:?}");
+    assert!(
+        mouth[19] > closed && mouth[21..36].iter().all(|value| (wide - 15..=wide).contains(value)),
+        "{mouth:?}"
+    );
+}
+
+#[test]
+fn lip_sync_drives_the_mouth_within_its_range_over_the_speech_loop() {
+    let inputs = json!([{"name": "neck", "slot": 0}, {"name": "beak", "slot": 1, "min": 30, "max": 180}, {"name": "tail", "slot": 2, "rest": 9}]);
+    let server = Server::with([creature(
+        "owl",
+        1,
+        json!({"inputs": inputs, "mouth_slot": 0, "audio_channel": 3, "speech_loop_animation_ids": ["sway"]}),
+    )]);
+    server.post("/animation", animation("sway", &[("owl", ramp([1, 2]))])).ok();
+    server.upload("line.wav", &syllable(3)).ok();
+    let made = server
+        .post(
+            "/animation/from-sound",
+            json!({"sound_file": "line.wav", "creature_id": "owl", "title": "Hoot"}),
+        )
+        .ok();
+    assert_eq!(server.get("/animation/hoot").ok(), made);
+    assert_eq!(
+        (&made["metadata"]["sound_file"], &made["metadata"]["number_of_frames"]),
+        (&json!("line.wav"), &json!(60))
+    );
+    assert_eq!(frames_of(&made["tracks"][0])[..3], [[1, 30, 9], [2, 30, 9], [1, 30, 9]]);
+    assert_open_for_the_syllable(&mouth(&server, "line.wav"), 180);
+}
+
+#[test]
+fn a_cue_file_wins_over_the_loudness() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    server.upload("line.wav", &wav(8000, 1, 1.2, |time, _| tone(440.0, time))).ok();
+    server.upload("line.json", br#"{"mouthCues": [{"start": 0.4, "end": 0.8, "value": "Z"}]}"#).refused(
+        400,
+        "invalid",
+        "mouthCues[0]",
+    );
+    server.upload("line.json", br#"{"mouthCues": [{"start": 0.4, "end": 0.8, "value": "D"}]}"#).ok();
+    assert_open_for_the_syllable(&mouth(&server, "line.wav"), 255);
+}

@@ -99,11 +99,13 @@ impl Actor {
         self.news.take()
     }
 
-    /// Its slots as they are on the wire, with 0 in those that it has never written.
+    /// Its frame as its holders want it, with 0 in slots that it has never written.
     pub fn read<'a>(&self, frame: &'a mut Slots) -> &'a [u8] {
         let length = self.figure.declared_slots.unwrap_or(self.states.len());
         frame[..length].fill(0);
-        self.posed_joints().for_each(|(joint, value)| joint.write(value, frame));
+        for (joint, state) in self.figure.joints.iter().zip(&self.states) {
+            state.target().into_iter().for_each(|value| joint.write(value, frame));
+        }
         &frame[..length]
     }
 
@@ -182,6 +184,12 @@ impl Actor {
         if self.frozen {
             // It is painted once more, for its safe values.
             return std::mem::take(&mut self.restless);
+        }
+        if self.holder.is_some() && !self.wanted && self.news != Some(News::Finished) {
+            // Its clip was cut before the frame that would have turned the fog off.
+            self.joints_mut()
+                .filter(|(joint, _)| joint.safe == Some(0))
+                .for_each(|(joint, state)| state.freeze(joint));
         }
         let handover_ticks = self.handover_ticks();
         let (mut moving, mut holder) = (false, None);

@@ -34,6 +34,11 @@ impl JointState {
         self.posed.then_some((self.value + 0.5) as u16)
     }
 
+    /// Where it is wanted, before the crossfade and the limits.
+    pub fn target(&self) -> Option<u16> {
+        self.posed.then_some((self.target + 0.5) as u16)
+    }
+
     pub fn holder(&self) -> Option<Holder> {
         self.holder
     }

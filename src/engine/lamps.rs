@@ -125,14 +125,38 @@ impl Lamps {
         Ok(())
     }
 
-    /// Fades out its pattern, or drops its live values.
-    pub fn release(&mut self, fixture: &FigureId) {
-        self.0.get_mut(fixture).and_then(|lamp| lamp.run.as_mut()).into_iter().for_each(Run::release);
+    /// Fades out its pattern, or drops its live values or whatever it has been left at.
+    pub fn release(&mut self, fixture: &FigureId, stage: &mut Stage) {
+        let Some(lamp) = self.0.get_mut(fixture) else { return };
+        let is_left = |stage: &Stage| {
+            lamp.figure
+                .home
+                .and_then(|home| stage.actor(stage.find(fixture, home)?))
+                .is_some_and(|actor| actor.holder().is_none())
+        };
+        if lamp.run.is_none() && is_left(stage) && !stage.latch().holds(fixture) {
+            lamp.start(&Look::default(), None, stage);
+        }
+        lamp.run.iter_mut().for_each(Run::release);
     }
 
     /// Ends runs without a fade, so that channels stay as they are.
     pub fn cancel_where(&mut self, is_cancelled: impl Fn(&Figure) -> bool) {
         self.0.values_mut().filter(|lamp| is_cancelled(&lamp.figure)).for_each(|lamp| lamp.run = None);
+    }
+
+    /// Releases what a creature has set off, when no more will be heard of it under this name and home.
+    pub fn part_from(&mut self, creature: &Figure) {
+        for Lamp { figure, matching, run, .. } in self.0.values_mut() {
+            for (index, _) in reactions(figure)
+                .iter()
+                .enumerate()
+                .filter(|(_, reaction)| creature.answers_to(&reaction.creature))
+            {
+                matching[index] = false;
+                run.iter_mut().filter(|run| run.reaction == Some(index)).for_each(Run::release);
+            }
+        }
     }
 
     /// A rehearsal away from a creature's home sets off nothing.
@@ -169,7 +193,8 @@ impl Lamps {
                 .home
                 .and_then(|home| stage.find(&lamp.figure.id, home))
                 .and_then(|key| stage.actor_mut(key));
-            if !actor.is_some_and(|actor| lamp.offer(elapsed, actor)) {
+            // A run waits out a stop, so that a light stays as it is.
+            if !actor.is_some_and(|actor| actor.is_frozen() || lamp.offer(elapsed, actor)) {
                 lamp.run = None;
             }
         }

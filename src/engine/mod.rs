@@ -139,12 +139,18 @@ impl Engine {
 
     /// Adds a figure, or replaces it while it goes on with what it is doing.
     pub fn cast(&mut self, figure: Arc<Figure>) {
+        if let Some(old) =
+            self.stage.creature(&figure.id).filter(|old| (old.home, &old.name) != (figure.home, &figure.name))
+        {
+            self.lamps.part_from(old);
+        }
         self.lamps.cast(&figure);
         self.stage.cast(figure);
     }
 
     pub fn dismiss(&mut self, figure: &FigureId) {
         self.playbacks.set_idle(figure, None, 0, &mut self.stage);
+        self.stage.creature(figure).into_iter().for_each(|creature| self.lamps.part_from(creature));
         self.lamps.dismiss(figure);
         self.stage.dismiss(figure);
     }
@@ -205,6 +211,9 @@ impl Engine {
     }
 
     pub fn stop_playlist(&mut self, universe: Universe, let_finish: bool) {
+        if let Some(playlist) = self.playbacks.playlist_on(universe).filter(|_| !let_finish) {
+            self.sounds.end_those_of(playlist);
+        }
         self.playbacks.stop_playlist(universe, let_finish, &mut self.stage);
     }
 
@@ -233,7 +242,7 @@ impl Engine {
     }
 
     pub fn release_look(&mut self, fixture: &FigureId) {
-        self.lamps.release(fixture);
+        self.lamps.release(fixture, &mut self.stage);
     }
 
     /// Plays a sound by itself, from its very start.
@@ -255,7 +264,7 @@ impl Engine {
         self.stage.terminate(universe)?;
         self.streams.end_where(&self.stage, |actor| actor.universe == Some(universe));
         self.lamps.cancel_where(|fixture| fixture.home == Some(universe));
-        self.playbacks.stop_playlist(universe, false, &mut self.stage);
+        self.stop_playlist(universe, false);
         self.playbacks.cancel_confined_to(&mut self.stage, |_, other| other == universe);
         Ok(())
     }
@@ -268,7 +277,8 @@ impl Engine {
         });
         let latch = self.stage.latch().clone();
         self.streams.end_where(&self.stage, actor::Actor::is_frozen);
-        self.lamps.cancel_where(|fixture| latch.holds(&fixture.id));
+        // What was made safe must not start again with the reset.
+        self.lamps.cancel_where(|fixture| latch.holds(&fixture.id) && fixture.has_safe_values());
         self.playbacks.cancel_confined_to(&mut self.stage, |figure, _| latch.holds(figure));
         for index in 0..self.takes.len() {
             if self.takes[index].reels.iter().any(|reel| latch.holds(&reel.figure)) {

@@ -229,6 +229,12 @@ impl Playback {
             }
             let frames = &clip.cue.animation.tracks[part.track].frames;
             match moment.map(|moment| moment.read(frames)) {
+                Some((slots, value_of)) if clip.playhead.paused => {
+                    // A pause may last for hours, and fog must not.
+                    actor.offer(self.holder, slots, |joint| {
+                        if joint.safe == Some(0) { Some(0.0) } else { value_of(joint) }
+                    });
+                }
                 Some((slots, value_of)) => actor.offer(self.holder, slots, value_of),
                 // At any speed but 1, the last tick may have fallen short of the last frame.
                 None => actor.leave(self.holder, frames.held_at(usize::MAX)),
@@ -238,6 +244,7 @@ impl Playback {
         if moment.is_none()
             && let Some(rest_of_sound) = self.sounding()
         {
+            tick.sounds.end_those_of(self.holder);
             // With every voice taken, it is cut short.
             let _ = tick.sounds.add(rest_of_sound, speed);
         }

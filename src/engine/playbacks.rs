@@ -55,7 +55,12 @@ impl Playbacks {
     }
 
     pub fn start(&mut self, play: &Play, role: Role, lead_in: u32, stage: &mut Stage) -> Result<(), Refusal> {
-        stage.latch().check(play.cue.places().map(|(figure, _)| figure))?;
+        stage.latch().check(
+            play.cue
+                .places()
+                .map(|(figure, _)| figure)
+                .filter(|figure| matches!(figure, FigureId::Creature(_))),
+        )?;
         let duration_ms = play.cue.animation.duration_ms();
         if play.start_ms >= duration_ms {
             return Err(Refusal::PastTheEnd { field: "start_ms", duration_ms });
@@ -107,6 +112,10 @@ impl Playbacks {
             let _ = stage.find(figure, universe).map_or_else(|| stage.enter(figure, universe), Ok);
         }
         playback.replace_repertoire(clips.clone(), stage);
+    }
+
+    pub fn playlist_on(&self, universe: Universe) -> Option<Holder> {
+        self.iter().find(|playback| is_playlist_on(playback, universe)).map(|playback| playback.holder)
     }
 
     pub fn stop_playlist(&mut self, universe: Universe, let_finish: bool, stage: &mut Stage) {
@@ -173,11 +182,15 @@ impl Playbacks {
         Ok(())
     }
 
-    /// Ends what has no figure outside `is_lost`. Idle only ever waits.
+    /// Ends the plays whose creatures are all lost, or whose fixtures are if they have none.
     pub fn cancel_confined_to(&mut self, stage: &mut Stage, is_lost: impl Fn(&FigureId, Universe) -> bool) {
         self.cancel_where(stage, |playback| {
             let is_confined = |cue: &Arc<Cue>| {
-                !cue.parts.is_empty() && cue.places().all(|(figure, universe)| is_lost(figure, universe))
+                let has_creatures = creature_universes(cue).next().is_some();
+                let mut leads = cue
+                    .places()
+                    .filter(|(figure, _)| !has_creatures || matches!(figure, FigureId::Creature(_)));
+                !cue.parts.is_empty() && leads.all(|(figure, universe)| is_lost(figure, universe))
             };
             !playback.is_rota() && playback.cue().is_some_and(is_confined)
         });
@@ -205,6 +218,7 @@ impl Playbacks {
             };
             if must_wait {
                 playback.cut(tick.stage);
+                tick.sounds.end_those_of(playback.holder);
             }
             let goes_on = if must_wait { !is_finishing } else { playback.offer(tick) };
             if goes_on {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Refusal;
+use super::holder::Holder;
 use super::playhead::stride;
 use crate::model::{Sound, Speed, limits};
 
@@ -20,12 +21,12 @@ pub struct Sounding {
 
 /// The same for as long as one sound plays: its source, and which of that source's clips it is.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct VoiceId(pub(super) super::holder::Holder, pub(super) u64);
+pub struct VoiceId(pub(super) Holder, pub(super) u64);
 
 #[cfg(test)]
 impl VoiceId {
     pub fn numbered(number: u64) -> Self {
-        Self(super::holder::Holder::new(super::holder::Layer::Idle, 0), number)
+        Self(Holder::new(super::holder::Layer::Idle, 0), number)
     }
 }
 
@@ -50,6 +51,10 @@ impl FreeSounds {
         Refusal::check_room("sounds playing", self.0.len(), limits::VOICES)?;
         self.0.push((sounding, speed));
         Ok(())
+    }
+
+    pub fn end_those_of(&mut self, source: Holder) {
+        self.0.retain(|(sounding, _)| sounding.id.0 != source);
     }
 
     pub fn clear(&mut self) {

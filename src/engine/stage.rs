@@ -72,6 +72,10 @@ impl Stage {
         self.actors.get_mut(key)
     }
 
+    pub fn creature(&self, id: &FigureId) -> Option<&Figure> {
+        Some(self.roles.get(id)?.figure.as_ref()).filter(|figure| figure.roams())
+    }
+
     pub fn find(&self, figure: &FigureId, universe: Universe) -> Option<ActorKey> {
         self.roles.get(figure)?.actors.get(&Some(universe)).copied()
     }
@@ -159,7 +163,7 @@ impl Stage {
     pub fn terminate(&mut self, universe: Universe) -> Result<(), Refusal> {
         let state = self.universes.get_mut(&universe).filter(|state| state.is_live());
         let state = state.ok_or(Refusal::NotLive(universe))?;
-        let has_safe_values = |key| self.actors[key].figure.joints.iter().any(|joint| joint.safe.is_some());
+        let has_safe_values = |key| self.actors[key].figure.has_safe_values();
         // Receivers ignore the values in a terminated packet.
         let lingering = if state.actors().any(has_safe_values) {
             self.config.shortest_pulse.saturating_add(3)

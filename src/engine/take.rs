@@ -1,4 +1,4 @@
-//! Recording: one frame a tick of each creature, as it is on the wire.
+//! Recording: one frame a tick of each creature's stream.
 
 use uuid::Uuid;
 
@@ -28,14 +28,14 @@ pub struct Reel {
     pub universe: Universe,
     /// If only some joints are recorded, the slots on which they start. The stream then drives no others.
     pub slots: Option<Vec<u16>>,
+    /// Empty until the creature is streamed.
     pub frames: Frames,
-    pub was_streamed: bool,
     actor: ActorKey,
 }
 
 impl Reel {
     pub fn new(figure: FigureId, universe: Universe, slots: Option<Vec<u16>>, frames: Frames) -> Self {
-        Self { figure, universe, slots, frames, was_streamed: false, actor: ActorKey::default() }
+        Self { figure, universe, slots, frames, actor: ActorKey::default() }
     }
 }
 
@@ -111,13 +111,18 @@ impl Engine {
             if !take.rolling || due == 0 {
                 continue;
             }
-            for reel in &mut take.reels {
-                let (mut buffer, Some(actor)) = ([0; SLOTS], self.stage.actor(reel.actor)) else { continue };
-                let frame = actor.read(&mut buffer);
-                (0..due).for_each(|_| reel.frames.push(frame));
-                reel.was_streamed |= actor.is_streamed();
-            }
             take.frames += due;
+            for reel in &mut take.reels {
+                // The first frame also stands for the time before it, and the last for a silence, so neither jumps.
+                match self.stage.actor(reel.actor).filter(|actor| actor.is_streamed()) {
+                    Some(actor) => {
+                        let mut buffer = [0; SLOTS];
+                        let frame = actor.read(&mut buffer);
+                        (reel.frames.len()..take.frames).for_each(|_| reel.frames.push(frame));
+                    }
+                    None => (0..due).for_each(|_| reel.frames.repeat_last()),
+                }
+            }
             if take.frames == take.most_frames {
                 self.halt_take(index);
             }

@@ -140,6 +140,15 @@ impl Creature {
         })
     }
 
+    /// Whether its own `rest` or its motor says that the input on this slot rests near the top of its range.
+    pub fn rests_high(&self, slot: u16) -> bool {
+        self.inputs.iter().find(|input| input.slot == slot).is_some_and(|input| {
+            let ((min, max), motor) = (input.range(), self.motor_position(&input.name));
+            let by_motor = motor.is_some_and(|position| Id::key_of(position) == "max");
+            input.rest.get().map_or(by_motor, |rest| max - rest < (max - min) / 4)
+        })
+    }
+
     pub fn figure(&self) -> Figure {
         Figure {
             id: FigureId::Creature(self.id.clone()),

@@ -61,7 +61,7 @@ pub struct Reaction {
 }
 
 /// A fixture's pattern, ready to run.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Look {
     /// By slot within the fixture. All others are 0.
     pub values: Vec<(u16, u8)>,
@@ -75,6 +75,10 @@ impl Figure {
     /// A creature may be driven on any universe. A fixture is wired to one.
     pub fn roams(&self) -> bool {
         matches!(self.nature, Nature::Creature { .. })
+    }
+
+    pub fn has_safe_values(&self) -> bool {
+        self.joints.iter().any(|joint| joint.safe.is_some())
     }
 
     /// A frame without the half of a 16-bit value that it may end in.

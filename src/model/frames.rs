@@ -59,6 +59,14 @@ impl Frames {
         self.count += 1;
     }
 
+    /// Does nothing if there is none.
+    pub fn repeat_last(&mut self) {
+        if let Some(run) = self.runs.last() {
+            self.bytes.extend_from_within(self.bytes.len() - run.width..);
+            self.count += 1;
+        }
+    }
+
     /// Frame `index`, or the last one for any index past the end. With no frames, no bytes.
     pub fn held_at(&self, index: usize) -> &[u8] {
         let Some(last) = self.count.checked_sub(1) else { return &[] };

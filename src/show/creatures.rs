@@ -55,7 +55,15 @@ impl Show {
     }
 
     /// A controller's own config, with the universe that it listens to as the creature's home.
-    pub async fn register(&self, creature: Creature, universe: Universe) -> Result<CreatureReport> {
+    pub async fn register(&self, mut creature: Creature, universe: Universe) -> Result<CreatureReport> {
+        // Controllers register on every connection, and their files seldom know which animations we have.
+        if let Some(stored) = self.library.read().creatures.get(&creature.id) {
+            creature.idle_animation_ids =
+                creature.idle_animation_ids.or_else(|| stored.idle_animation_ids.clone());
+            creature.speech_loop_animation_ids =
+                creature.speech_loop_animation_ids.or_else(|| stored.speech_loop_animation_ids.clone());
+            creature.mouth_input = creature.mouth_input.or_else(|| stored.mouth_input.clone());
+        }
         let report = self.put_creature(Creature { universe: Own::Set(universe), ..creature }).await?;
         tracing::info!("the controller of {} has registered, on universe {universe}", report.creature.name);
         Ok(report)

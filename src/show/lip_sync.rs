@@ -35,13 +35,15 @@ impl Show {
         let (creature, name) =
             (self.find::<Creature>(&request.creature_id)?, SoundName::new(&request.sound_file)?);
         let (mouth, voice) = (creature.mouth()?, creature.audio_channel);
+        let closes_at_max = creature.rests_high(mouth);
         let title = request.title.unwrap_or_else(|| name.stem().into());
         Invalid::check_name("title", &title)?;
         let (sound, openings) = self.with_sounds(move |sounds| openings(sounds, &name, voice)).await?;
 
         let (figure, speech_loop) =
             (creature.derived.clone(), self.speech_loop(&creature, &creature.derived).await?);
-        let frames = off_thread(move || compose(&figure, mouth, &openings, speech_loop)).await?;
+        let frames =
+            off_thread(move || compose(&figure, (mouth, closes_at_max), &openings, speech_loop)).await?;
         let mut animation =
             Animation::new(Uuid::new_v4().into(), title, vec![Track::for_creature(&creature.id, frames)]);
         (animation.metadata.sound_file, animation.metadata.multitrack_audio) =
@@ -106,15 +108,18 @@ fn cues_beside(sounds: &Sounds, name: &SoundName) -> Result<Option<Vec<Cue>>> {
     Ok(None)
 }
 
-fn compose(figure: &Figure, mouth_slot: u16, openings: &[f32], speech_loop: Option<SpeechLoop>) -> Frames {
+fn compose(
+    figure: &Figure,
+    (mouth_slot, closes_at_max): (u16, bool),
+    openings: &[f32],
+    speech_loop: Option<SpeechLoop>,
+) -> Frames {
     let mouth = figure
         .joints
         .iter()
         .find(|joint| joint.end() > mouth_slot.into())
         .copied()
         .unwrap_or(Joint::plain(mouth_slot));
-    // A mouth that rests near its top is one that closes there.
-    let closes_at_max = mouth.rest.is_some_and(|rest| mouth.max - rest < (mouth.max - mouth.min) / 4);
     let (closed, open) = if closes_at_max { (mouth.max, mouth.min) } else { (mouth.min, mouth.max) };
 
     let body = speech_loop.as_ref().map(|(animation, track)| {

@@ -47,8 +47,12 @@ impl Show {
         let playlist = self.find::<Playlist>(reference)?;
         let rota = self.load_playlist(&playlist, named).await?;
         if rota.clips.clips.is_empty() {
-            let cause = rota.troubles.first().map_or("no item has a weight above 0", String::as_str);
-            return Err(Invalid::new(format!("{} has nothing to play: {cause}", rota.subject)).into());
+            let no_weight = format!("{} has no item with a weight above 0", rota.subject);
+            return Err(Invalid::new(format!(
+                "there is nothing to play: {}",
+                rota.troubles.first().unwrap_or(&no_weight)
+            ))
+            .into());
         }
         let mut parts = rota.clips.clips.iter().flat_map(|clip| &clip.cue.parts);
         let universe =

@@ -149,6 +149,23 @@ impl Show {
         Ok(())
     }
 
+    /// At shutdown. Nobody has approved these takes, so each becomes an animation of its own.
+    pub(super) async fn rescue_recordings(&self) {
+        let detach = |recording: &mut Recording| {
+            recording.report.animation_id = None;
+            recording.report.id.to_string()
+        };
+        let ids: Vec<_> = self.recordings.0.lock().await.values_mut().map(detach).collect();
+        for id in ids {
+            match self.finish_recording(&id, None).await {
+                Ok(animation) => {
+                    tracing::info!("an unfinished take is stored as {:?}", animation.metadata.title)
+                }
+                Err(error) => tracing::warn!("an unfinished take is not stored: {error}"),
+            }
+        }
+    }
+
     /// Stores the take as a new version of its animation, or as a new animation.
     pub async fn finish_recording(&self, id: &str, title: Option<String>) -> Result<Animation> {
         title.iter().try_for_each(|title| Invalid::check_name("title", title))?;
@@ -156,7 +173,7 @@ impl Show {
         let recording = self.halt(&mut recordings, id).await?;
         let id = recording.report.id;
         let reels: Vec<_> =
-            recording.take.iter().flat_map(|take| &take.reels).filter(|reel| reel.was_streamed).collect();
+            recording.take.iter().flat_map(|take| &take.reels).filter(|reel| reel.frames.len() > 0).collect();
         if reels.is_empty() {
             recordings.remove(&id);
             return Err(Fault::Conflict
@@ -235,7 +252,14 @@ fn lay_in(animation: &mut Animation, reel: &Reel, library: &Library) {
     };
     track.frames = match &reel.slots {
         Some(slots) => (0..length.max(track.frames.len()))
-            .map(|index| overdub(figure, slots, track.frames.held_at(index), taken(index)))
+            .map(|index| {
+                overdub(
+                    figure,
+                    if index < length { slots } else { &[] },
+                    track.frames.held_at(index),
+                    taken(index),
+                )
+            })
             .collect(),
         None => (0..length).map(taken).collect(),
     };

@@ -201,7 +201,7 @@ impl Show {
                     repertoire.clips.push(Choice { cue, weight, place });
                 }
                 Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
-                Err(error) => troubles.push(format!("{subject} skips a clip: {error}")),
+                Err(error) => troubles.push(format!("{subject} cannot play a clip: {error}")),
             }
         }
         troubles.dedup();

@@ -126,6 +126,7 @@ impl Show {
         };
         let latch = self.runtime.urgent_ticket().await?.command(freeze).await?;
         let saved = self.save(&saving, Some(latch), "the poses are not saved").await;
+        self.rescue_recordings().await;
         self.runtime.shut_down();
         // For good, so that nothing saves this last freeze as a stop.
         std::mem::forget(saving);

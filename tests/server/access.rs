@@ -79,6 +79,13 @@ fn the_description_is_whole_and_its_page_needs_no_other_host() {
         let pointer = reference.split('"').next().unwrap();
         assert!(description.pointer(pointer).is_some(), "{pointer} is missing");
     }
+    let operations = description["paths"]
+        .as_object()
+        .unwrap()
+        .values()
+        .flat_map(|path| path.as_object().unwrap().values());
+    let mut responses = operations.flat_map(|operation| operation["responses"].as_object().unwrap().values());
+    assert!(responses.all(|response| response["description"].is_string()));
     let page = server.request("GET", "/docs/", &[], b"").text();
     let links: Vec<_> =
         page.split(['"']).filter(|part| part.ends_with(".js") || part.ends_with(".css")).collect();

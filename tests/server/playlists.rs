@@ -22,7 +22,7 @@ fn start(server: &Server, clips: &[&str]) -> Value {
 fn a_missing_clip_is_reported_and_joins_in_when_it_is_stored() {
     let server = with_clips(&[("first", 1)]);
     let (mut console, wire) = (server.console(), server.wire(1));
-    assert!(start(&server, &["first", "second"])["message"].as_str().unwrap().contains("skips a clip"));
+    assert!(start(&server, &["first", "second"])["message"].as_str().unwrap().contains("cannot play a clip"));
     console.hears("notice", "second");
     assert_eq!(
         console.hears("playlist-status", "first-id"),
@@ -85,10 +85,12 @@ fn an_interrupt_hands_back_and_is_refused_on_a_streamed_creature() {
 #[test]
 fn idle_needs_no_script_and_its_setting_outlasts_registration_and_a_restart() {
     let server = with_clips(&[("blink", 7)]);
-    let config = json!({"id": "owl-id", "name": "owl", "channel_offset": 1, "idle_animation_ids": ["blink"], "inputs": [{"name": "neck", "slot": 0}]});
+    let config =
+        json!({"id": "owl-id", "name": "owl", "channel_offset": 1, "inputs": [{"name": "neck", "slot": 0}]});
     let register = |server: &Server| {
         server.post("/creature/register", json!({"creature_config": config.to_string(), "universe": 4})).ok()
     };
+    server.post("/creature", creature("owl", 1, json!({"idle_animation_ids": ["blink"]}))).ok();
     assert_eq!(register(&server)["handover_ms"], 0);
     server.wire(4).shows(1, &[7]);
     let off = server.patch("/creature/owl/idle", json!({"enabled": false})).ok();

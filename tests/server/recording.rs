@@ -17,7 +17,7 @@ fn take(server: &Server, request: Value, frame: &[u8], frames: u64) -> String {
 #[test]
 fn head_first_then_beak_and_the_earlier_version_comes_back() {
     let server = Server::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
-    let head: Vec<_> = (0..200).map(|value| base64([value, 0])).collect();
+    let head: Vec<_> = (0..200).cycle().take(3000).map(|value| base64([value, 0])).collect();
     let original =
         server.post("/animation", animation("scene", &[("owl", head), ("bat", ramp([60; 200]))])).ok();
     let wire = server.wire(1);
@@ -25,10 +25,10 @@ fn head_first_then_beak_and_the_earlier_version_comes_back() {
     assert!(wire.shows(2, &[77, 60]).slots[1] < 200, "the head plays along");
 
     let dubbed = server.post(&format!("{route}/finish"), json!({})).ok();
-    assert_eq!(
-        frames_of(&dubbed["tracks"][0])[..200],
-        (0..200).map(|value| vec![value, 77]).collect::<Vec<_>>()
-    );
+    let (head, beak): (Vec<_>, Vec<_>) =
+        frames_of(&dubbed["tracks"][0]).iter().map(|frame| (frame[0], frame[1])).unzip();
+    assert!(head[..200].iter().copied().eq(0..200) && beak[..10] == [77; 10], "{head:?} {beak:?}");
+    assert_eq!(beak.last(), Some(&0), "the old beak goes on after the take");
     assert_eq!(dubbed["tracks"][1], original["tracks"][1]);
     server.post(&format!("{route}/finish"), json!({})).refused(404, "not_found", "no recording");
     assert_eq!(server.post("/animation/scene/version/1/restore", json!({})).ok(), original);
@@ -80,4 +80,14 @@ fn ten_earlier_versions_are_kept() {
     server.delete("/animation/scene").ok();
     assert_eq!(server.post("/animation", animation("scene", &[("owl", ramp([9]))])).code, 200);
     assert_eq!(server.get("/animation/scene/version").ok()["count"], 1);
+}
+
+#[test]
+fn a_shutdown_stores_an_unfinished_take_beside_its_animation() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    let original = server.post("/animation", animation("scene", &[("owl", ramp([1]))])).ok();
+    let route = take(&server, json!({"animation_id": "scene"}), &[9, 9], 3);
+    let server = server.end(nix::sys::signal::SIGTERM).start();
+    assert_eq!(server.get("/animation/scene").ok(), original);
+    assert_eq!(frames_of(&server.get(&route.replace("recording", "animation")).ok()["tracks"][0])[0], [9, 9]);
 }

@@ -107,7 +107,7 @@ fn assert_open_for_the_syllable(mouth: &[u8], wide: u8) {
 
 #[test]
 fn lip_sync_drives_the_mouth_within_its_range_over_the_speech_loop() {
-    let inputs = json!([{"name": "neck", "slot": 0}, {"name": "beak", "slot": 1, "min": 30, "max": 180}, {"name": "tail", "slot": 2, "rest": 9}]);
+    let inputs = json!([{"name": "neck", "slot": 0}, {"name": "beak", "slot": 1, "min": 30, "max": 120}, {"name": "tail", "slot": 2, "rest": 9}]);
     let server = Server::with([creature(
         "owl",
         1,
@@ -127,7 +127,7 @@ fn lip_sync_drives_the_mouth_within_its_range_over_the_speech_loop() {
         (&json!("line.wav"), &json!(60))
     );
     assert_eq!(frames_of(&made["tracks"][0])[..3], [[1, 30, 9], [2, 30, 9], [1, 30, 9]]);
-    assert_open_for_the_syllable(&mouth(&server, "line.wav"), 180);
+    assert_open_for_the_syllable(&mouth(&server, "line.wav"), 120);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use axum::Json;
 use axum::extract::State;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -72,6 +72,14 @@ pub async fn description() -> Json<utoipa::openapi::OpenApi> {
             .into_iter()
             .flatten()
         {
+            for response in operation.responses.responses.values_mut() {
+                // The specification demands one.
+                if let RefOr::T(response) = response
+                    && response.description.is_empty()
+                {
+                    response.description = "Success".into();
+                }
+            }
             operation.responses.responses.insert("default".into(), failure.clone().into());
         }
     }

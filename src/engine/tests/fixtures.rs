@@ -90,3 +90,61 @@ fn a_fogger_is_never_left_running_in_slots_that_it_leaves() {
         assert_eq!(engine.next(101, 2), [0, 0]);
     }
 }
+
+#[test]
+fn fog_goes_off_when_its_clip_is_cut_and_a_light_holds() {
+    for (kind, expected) in [("fogger", [0]), ("light", [255])] {
+        let mut engine = Engine::with([fixture(json!({"type": kind}))]);
+        let animation = cue(20, &[("any", ramp([255, 255, 255, 0]))]).animation.clone();
+        let parts = vec![Part { track: 0, figure: lamp(), universe: universe(1) }];
+        let session = engine.start(once(Arc::new(Cue { animation, parts, sound: None })));
+        assert_eq!(engine.next(101, 1), [255]);
+        engine.end(session).unwrap();
+        assert_eq!(engine.next(101, 1), expected);
+        engine.release_look(&lamp());
+        assert_eq!(engine.next(101, 1), [0]);
+    }
+}
+
+#[test]
+fn a_lights_timeout_waits_out_a_stop() {
+    let mut engine = lit(json!({}));
+    engine.set_live(&lamp(), &[(0, 7)], 40).unwrap();
+    engine.step(1);
+    engine.stop(None);
+    assert_eq!(engine.watch(101, 9), [7; 9]);
+    engine.reset(None);
+    assert_eq!(engine.watch(101, 2), [7, 0]);
+}
+
+#[test]
+fn fog_goes_off_when_its_scene_is_paused_or_its_creature_is_stopped() {
+    let mut engine = Engine::with([creature("owl", 1, json!({})), fixture(json!({"type": "fogger"}))]);
+    let scene = cue(20, &[("owl", ramp([1])), ("any", ramp([255]))]);
+    let parts = vec![scene.parts[0].clone(), Part { figure: lamp(), ..scene.parts[1].clone() }];
+    let session =
+        engine.start(looped(Arc::new(Cue { animation: scene.animation.clone(), parts, sound: None })));
+    for (paused, expected) in [(true, [0]), (false, [255])] {
+        engine.adjust(session, Adjustment { paused: Some(paused), ..Adjustment::default() }).unwrap();
+        assert_eq!(engine.next(101, 1), expected);
+    }
+    engine.stop(Some(&id("owl")));
+    assert_eq!((engine.next(101, 1), engine.census().playbacks), (vec![0], 0));
+}
+
+#[test]
+fn a_binding_lets_go_when_its_creature_is_deleted_or_moves_house() {
+    let patterns = json!([{"id": "p", "name": "glow", "values": [{"channel": "red", "value": 200}]}]);
+    let bound = json!({"patterns": patterns, "bindings": [{"creature_id": "owl", "pattern_id": "p", "on_state": "running"}]});
+    let leavings: [fn(&mut Engine); 2] = [
+        |engine| engine.dismiss(&id("owl")),
+        |engine| engine.cast(creature("owl", 1, json!({"universe": 2}))),
+    ];
+    for leave in leavings {
+        let mut engine = Engine::with([creature("owl", 1, json!({})), fixture(bound.clone())]);
+        engine.start(looped(cue(20, &[("owl", ramp([1]))])));
+        assert_eq!(engine.watch(101, 2), [0, 200]);
+        leave(&mut engine);
+        assert_eq!(engine.next(101, 1), [0]);
+    }
+}

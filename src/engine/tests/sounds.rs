@@ -67,3 +67,14 @@ fn a_playlists_next_sound_is_known_ahead_and_keeps_its_voice() {
         [(-60, 1), (-40, 2), (-20, 2), (0, 7)].map(|(place, value)| (place, value, ticks[0].2))
     );
 }
+
+#[test]
+fn a_playlists_long_sounds_do_not_pile_up_or_outlast_a_cut() {
+    let clips = repertoire(Mode::Ordered, 0, [(with_sound(cue(20, &[("owl", ramp([1, 2]))]), 60_000), 1)]);
+    let mut engine = engine();
+    engine.start_playlist(universe(1), &clips, 0).unwrap();
+    engine.watch(1, 50);
+    assert_eq!(places_ms(&mut engine).len(), 3, "the last, the present and the next");
+    engine.stop_playlist(universe(1), false);
+    assert!(places_ms(&mut engine).is_empty());
+}

@@ -104,6 +104,8 @@ impl Record {
         self.counters.idle_started_total += u64::from(is_running(Reason::Idle) && !was_idling);
         self.counters.idle_stopped_total += u64::from(was_idling && !is_running(Reason::Idle));
         if activity.state == State::Running {
+            // Nearly always one, and there may be thousands of creatures.
+            self.running.reserve_exact(1);
             self.running.push(activity.clone());
         } else {
             self.ended = activity.clone();

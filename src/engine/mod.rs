@@ -65,7 +65,7 @@ pub use take::{Reel, Take};
 pub use view::{FigureView, HeldBy, PlaybackView, PlaylistView};
 
 use crate::model::{Figure, FigureId, Look, Slots, Sound, Speed, Sway, Universe};
-use crate::motion::World;
+use crate::motion::Lookout;
 use holder::{Holder, Layer};
 use lamps::Lamps;
 use playback::{Role, Tick};
@@ -111,7 +111,7 @@ pub struct Engine {
     playbacks: Playbacks,
     player: Player,
     queues: BTreeMap<FigureId, queue::Queue>,
-    world: Arc<World>,
+    lookout: Lookout,
     /// `None` only while it is at work.
     sequencer: Option<Box<Sequencer>>,
     signals: Signals,
@@ -137,7 +137,7 @@ impl Engine {
             playbacks: Playbacks::default(),
             player: Player::default(),
             queues: BTreeMap::new(),
-            world: Arc::default(),
+            lookout: Lookout::default(),
             sequencer: Some(Box::default()),
             signals: Signals::default(),
             floor: Floor::default(),

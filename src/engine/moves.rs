@@ -7,12 +7,12 @@ use super::holder::Layer;
 use super::queue::{Halt, Queue, Submission};
 use super::{Engine, Event, Refusal};
 use crate::model::{FigureId, OffsetChange, Speed, Trouble};
-use crate::motion::World;
+use crate::motion::{Lookout, World};
 
 impl Engine {
     /// Gives back the old one.
     pub fn set_world(&mut self, world: Arc<World>) -> Arc<World> {
-        std::mem::replace(&mut self.world, world)
+        std::mem::replace(&mut self.lookout, Lookout::new(world)).world().clone()
     }
 
     /// False if the queue has moved on, and the move must be planned again.
@@ -87,19 +87,14 @@ impl Engine {
 
     /// After a step. What was clear when it was planned may not be now: arms move, and obstacles are added.
     pub(super) fn guard_arms(&mut self) {
-        let (arms, world) = (&self.stage.arms, &self.world);
+        let (arms, lookout) = (&self.stage.arms, &mut self.lookout);
+        let is_driven = |arm: &Arm| (arm.holder().is_some() || arm.has_offset()) && arm.is_moving();
+        if arms.iter().any(is_driven) {
+            lookout.observe(|robot| arms.get(robot).filter(|arm| arm.is_located()).map(Arm::braking));
+        }
         let halts = arms.iter().filter_map(|arm| {
-            let is_driven = arm.is_moving() && (arm.holder().is_some() || arm.has_offset());
-            let known = |robot: &FigureId| arms.get(robot).filter(|arm| arm.is_located());
-            let threat = || {
-                world.threat(
-                    arm.mechanism(),
-                    arm.is_on_vetted_path(),
-                    |robot| Some(known(robot)?.ride),
-                    |robot| known(robot).map(Arm::braking),
-                )
-            };
-            let halt = match (arm.offset_fault(), is_driven.then(threat).flatten()) {
+            let threat = is_driven(arm).then(|| lookout.threat(arm.mechanism(), arm.is_on_vetted_path()));
+            let halt = match (arm.offset_fault(), threat.flatten()) {
                 (Some(fault), _) => Halt::Offset(fault),
                 (None, Some(pair)) if arm.has_offset() => Halt::Offset(OffsetFault::Collision(pair)),
                 (None, pair) => Halt::Collision(pair?),
@@ -111,7 +106,7 @@ impl Engine {
             // Whoever queued a move hears that it failed. Any other source might try again for ever.
             let latches = matches!(halt, Halt::Collision(_))
                 && self.queues.get(robot).and_then(Queue::holder) != holder;
-            self.stage.events.push_back(Event::Halted(mechanism.clone(), halt, self.world.clone()));
+            self.stage.events.push_back(Event::Halted(mechanism.clone(), halt, self.lookout.world().clone()));
             self.stage.arms.get_mut(robot).map(Arm::end_offset);
             self.end_sources_of(robot, halt);
             if latches {

@@ -14,8 +14,10 @@ pub struct Joints {
 }
 
 impl Joints {
-    pub fn from_fn(count: usize, value: impl FnMut(usize) -> f64) -> Self {
-        (0..count).map(value).collect()
+    pub fn from_fn(count: usize, mut value: impl FnMut(usize) -> f64) -> Self {
+        let mut joints = Self::zeros(count);
+        joints.iter_mut().enumerate().for_each(|(joint, place)| *place = value(joint));
+        joints
     }
 
     pub fn zeros(count: usize) -> Self {

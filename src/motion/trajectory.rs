@@ -65,9 +65,8 @@ impl Trajectory {
             return self.positions.row(next.saturating_sub(1)).into();
         }
         let (start, end) = (self.times[next - 1], self.times[next]);
-        Joints::from_fn(self.positions.width(), |joint| {
-            self.cubic(next - 1, joint).at((time - start) / (end - start))
-        })
+        let (cubic, share) = (self.cubics(next - 1), (time - start) / (end - start));
+        Joints::from_fn(self.positions.width(), |joint| cubic(joint).at(share))
     }
 
     pub fn velocity_at(&self, time: f64) -> Joints {
@@ -111,12 +110,24 @@ impl Trajectory {
     }
 
     pub(super) fn cubic(&self, segment: usize, joint: usize) -> Cubic {
+        self.cubics(segment)(joint)
+    }
+
+    /// By joint.
+    fn cubics(&self, segment: usize) -> impl Fn(usize) -> Cubic {
         let length = self.times[segment + 1] - self.times[segment];
-        let [from, to] = [segment, segment + 1].map(|index| self.positions.row(index)[joint]);
-        let [leaving, arriving] =
-            [segment, segment + 1].map(|index| length * self.velocities.row(index)[joint]);
-        let rise = to - from;
-        Cubic([from, leaving, 3.0 * rise - 2.0 * leaving - arriving, leaving + arriving - 2.0 * rise])
+        let (from, to) = (self.positions.row(segment), self.positions.row(segment + 1));
+        let (leaving, arriving) = (self.velocities.row(segment), self.velocities.row(segment + 1));
+        move |joint| {
+            let (rise, leaving, arriving) =
+                (to[joint] - from[joint], length * leaving[joint], length * arriving[joint]);
+            Cubic([
+                from[joint],
+                leaving,
+                3.0 * rise - 2.0 * leaving - arriving,
+                leaving + arriving - 2.0 * rise,
+            ])
+        }
     }
 }
 

@@ -37,11 +37,18 @@ impl Tape {
     }
 
     pub(super) fn digest(&self, hash: &mut Sha256) {
+        let mut bytes = Vec::new();
         for (tick, row) in self.changes() {
-            hash.update(tick.to_le_bytes());
+            bytes.extend(tick.to_le_bytes());
             // Adding 0 turns -0 into 0.
-            row.iter().for_each(|value| hash.update((value + 0.0).to_le_bytes()));
+            row.iter().for_each(|value| bytes.extend((value + 0.0).to_le_bytes()));
+            // Many small updates would take longer than the hashing itself.
+            if bytes.len() > 16_384 {
+                hash.update(&bytes);
+                bytes.clear();
+            }
         }
+        hash.update(bytes);
     }
 }
 

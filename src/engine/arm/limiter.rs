@@ -43,7 +43,7 @@ impl Limiter {
     }
 
     pub fn is_moving(&self) -> bool {
-        self.step.largest() > 0.0
+        self.step.iter().any(|step| *step != 0.0)
     }
 
     /// How many ticks it takes to stop.
@@ -134,6 +134,10 @@ impl Limiter {
 /// The longest step that, with those that it takes to stop after it, covers no more than `distance`.
 fn stoppable(distance: f64, change: f64) -> f64 {
     let distance = distance.max(0.0);
-    let later_steps = (((1.0 + 8.0 * distance / change).sqrt() - 1.0) / 2.0).floor();
+    if distance < change {
+        return distance;
+    }
+    // The cast rounds down, and is several times as fast as `floor`.
+    let later_steps = (((1.0 + 8.0 * distance / change).sqrt() - 1.0) / 2.0) as i64 as f64;
     distance / (later_steps + 1.0) + change * later_steps / 2.0
 }

@@ -165,10 +165,13 @@ impl Arm {
 
     pub fn braking(&self) -> Braking {
         let rest = |ticks: f64| match self.offset.output() {
+            None => self.rest_on_path(ticks),
             Some(output) if self.offset.is_changing() && !self.limiter.is_moving() => {
                 output.resting_place(&self.mechanism.axes, ticks)
             }
-            _ => self.rest_on_path(ticks).plus(1.0, &self.position().minus(self.position_on_path())),
+            Some(output) => {
+                self.rest_on_path(ticks).plus(1.0, &output.position().minus(self.position_on_path()))
+            }
         };
         // While it gathers speed, its resting place moves up to three times as fast as it does.
         let earlier = -self.limiter.ticks_to_stop(&self.mechanism.axes).min(4.0) / 2.0;

@@ -221,7 +221,7 @@ impl Sequencer {
         engine.floor.run_movers(
             if self.programs.is_empty() { 0 } else { elapsed },
             &mut engine.stage.arms,
-            &engine.world,
+            engine.lookout.world(),
         );
         let failed = self.tasks.advance(elapsed, engine);
         self.fail(failed, engine);

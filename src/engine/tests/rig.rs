@@ -58,7 +58,7 @@ impl Rig {
                 index,
                 &wanted,
                 self.profile,
-                &Surroundings { world: &self.engine.world, standing: &[] },
+                &Surroundings { world: self.engine.lookout.world(), standing: &[] },
             )?;
             if self.engine.enqueue(&Submission::new(&longer, &queue)).unwrap() {
                 self.itinerary = (longer, index);

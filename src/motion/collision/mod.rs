@@ -2,6 +2,7 @@
 
 mod body;
 mod guard;
+mod lookout;
 mod path;
 mod solid;
 mod sweep;
@@ -11,6 +12,7 @@ mod tests;
 use std::sync::Arc;
 
 pub use guard::Braking;
+pub use lookout::Lookout;
 pub use sweep::Sweep;
 
 use crate::model::{Mechanism, Obstacle};

@@ -111,3 +111,38 @@ proptest! {
         prop_assert!(if is_clear { least >= 4.75 } else { least < 12.0 }, "{least}");
     }
 }
+
+#[test]
+fn what_a_lookout_remembers_hides_no_threat() {
+    let arms = [("left", 0, 0), ("right", 450, 180)].map(|(name, x, turn)| {
+        mechanism(json!({"name": name, "model": "parol6", "base": [x, 0, 0, 0, 0, turn]}))
+    });
+    let post = obstacle([0.0, 330.0, 300.0, 0.0, 0.0, 0.0], json!({"capsule": [5, 600]}));
+    let world = Arc::new(World::new(5.0, &arms, [&post]));
+    let (mut lookout, mut dice, mut threats) =
+        (Lookout::new(world.clone()), fastrand::Rng::with_seed(1), [0; 2]);
+    let mut places = [arms[0].home, arms[1].home];
+    for leg in 0..60 {
+        let steps = [0, 1]
+            .map(|arm| Joints::zeros(6).plus(1.0 / 40.0, &arms[arm].any_pose(&mut dice).minus(&places[arm])));
+        for tick in 0..40 {
+            places = [0, 1].map(|arm| places[arm].plus(1.0, &steps[arm]));
+            let slide = if leg % 4 == 0 { -8.0 * f64::from(tick) } else { 0.0 };
+            let brakings = [0, 1].map(|arm| Braking {
+                now: places[arm],
+                rests: [1.0, 3.0].map(|ticks| places[arm].plus(ticks, &steps[arm])),
+                ride: glam::DAffine3::from_translation(DVec3::X * slide * arm as f64),
+            });
+            lookout.observe(|robot| Some(brakings[usize::from(*robot == arms[1].id)]));
+            for arm in [0, 1] {
+                let guard = guard::Guard::new(&world, arm, &brakings[arm]);
+                let own =
+                    guard.own_threat(world.own_pairs(arm).filter(|pair| pair.other == Other::Obstacle(0)));
+                let other = guard.threat_from(1 - arm, &brakings[1 - arm]);
+                assert_eq!(lookout.threat(&arms[arm], true), own.or(other));
+                threats = [threats[0] + u32::from(own.is_some()), threats[1] + u32::from(other.is_some())];
+            }
+        }
+    }
+    assert!(threats.iter().all(|count| *count > 0), "{threats:?}");
+}

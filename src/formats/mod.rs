@@ -4,6 +4,7 @@ pub mod audio;
 pub mod link_file;
 pub mod motion_file;
 pub mod mp3;
+pub mod osc;
 pub mod parol6;
 pub mod resample;
 pub mod rhubarb;

@@ -1,17 +1,16 @@
 //! `menagerie bake`.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use super::bake_folder::{file_names, write};
 use super::show_dir::ShowDir;
 use super::table::table;
 use super::{counted, say, say_json};
-use crate::formats::trace;
-use crate::model::{Invalid, json};
-use crate::show::{BakeReport, SetReport};
-use crate::timeline::{Arguments, Query, ScriptOptions, Timeline, UsdOptions};
+use crate::model::json;
+use crate::show::SetReport;
+use crate::timeline::ScriptOptions;
 
 /// A show that repeats all day would flood the terminal.
 const MOST_SPANS_SHOWN: usize = 60;
@@ -41,14 +40,16 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let (script, mut problems) = (args.urscript.as_ref().map(read).transpose()?, Vec::new());
     let scenarios = Some(args.scenario.clone()).filter(|named| !named.is_empty());
-    let set = args.show.rehearsal()?.bake_set(
+    let rehearsal = args.show.rehearsal()?;
+    // Of every scenario, so that each has the same folder whichever others are baked.
+    let folders = file_names(rehearsal.scenario_names());
+    let set = rehearsal.bake_set(
         scenarios,
         || true,
         |timeline, report| {
-            let written = args.out.iter().try_for_each(|out| {
-                write(&out.join(file_name(report.scenario_name())), &timeline, report, script.as_ref())
-            });
-            problems.extend(written.err().map(|cause| format!("{}: {cause:#}", report.scenario_name())));
+            let (Some(out), scenario) = (&args.out, report.scenario_name()) else { return };
+            let failures = write(&out.join(&folders[scenario]), &timeline, report, script.as_ref());
+            problems.extend(failures.iter().map(|cause| format!("{scenario}: {cause:#}")));
         },
     )?;
     if args.json {
@@ -83,47 +84,5 @@ fn describe(set: &SetReport) -> std::io::Result<()> {
             "warning: no scenario takes arm {} of step {:?} in {:?}",
             arm.arm, arm.step, arm.sequence
         ))
-    })
-}
-
-/// A user's name cannot lead out of the folder.
-fn file_name(name: &str) -> String {
-    name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_")
-}
-
-fn write(
-    folder: &Path,
-    timeline: &Timeline,
-    report: &BakeReport,
-    script: Option<&ScriptOptions>,
-) -> Result<()> {
-    let save = |name: &str, bytes: Result<Vec<u8>, Invalid>| -> Result<()> {
-        let (path, bytes) = (folder.join(name), bytes.with_context(|| format!("cannot export {name}"))?);
-        let saved = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, bytes));
-        saved.with_context(|| format!("cannot write {}", path.display()))
-    };
-    save("timeline.json", Ok(serde_json::to_vec_pretty(report)?))?;
-    save(
-        "joint_report.json",
-        Ok(serde_json::to_vec_pretty(&timeline.member(Query::JointReport, &Arguments::default())?)?),
-    )?;
-    save("chart.svg", Ok(timeline.chart().into()))?;
-    save("trace.csv", Ok(trace::write(&timeline.trace()).into()))?;
-    save("handshake.md", Ok(timeline.handshake_spec(&BTreeMap::new()).into()))?;
-    save("show.usda", timeline.usd(&UsdOptions::default()).map(Into::into))?;
-    for performer in timeline
-        .performers
-        .iter()
-        .filter(|performer| !performer.moves.is_empty() && !performer.joint_names.is_empty())
-    {
-        let given = Arguments { robot: Some(performer.name.clone()), ..Arguments::default() };
-        let stem = format!("trajectory-{}", file_name(&performer.name));
-        save(&format!("{stem}.csv"), timeline.export_csv(&given))?;
-        save(&format!("{stem}.json"), timeline.export_json(&given))?;
-    }
-    script.map_or(Ok(()), |options| {
-        let program = timeline.urscript(options)?;
-        program.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-        save("program.script", Ok(program.script.into()))
     })
 }

@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand, and what they share.
 
 mod bake;
+mod bake_folder;
 mod check;
 mod client;
 mod diff;

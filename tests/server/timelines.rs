@@ -455,6 +455,33 @@ fn the_command_bakes_without_a_server_to_the_same_hash() {
 }
 
 #[test]
+fn the_command_writes_the_other_files_when_one_fails() {
+    let setup = exported(json!({}));
+    for blocked in ["chart.svg", "handshake.md"] {
+        fs::create_dir_all(setup.path("out/visitor").join(blocked)).unwrap();
+    }
+    let said = failure(offline(&setup, &["bake", "show", "greet", "--out", "out"]));
+    assert!(["2 problems", "chart.svg", "handshake.md"].iter().all(|words| said.contains(words)), "{said}");
+    for written in ["trace.csv", "show.usda", "trajectory-owl.json"] {
+        assert!(setup.path("out/visitor").join(written).is_file(), "{written}");
+    }
+}
+
+#[test]
+fn scenarios_with_like_names_get_folders_of_their_own() {
+    let visitor = &greet()["scenarios"]["visitor"];
+    let setup = exported(json!({"scenarios": {"a b": visitor, "a_b": visitor, "A/b": visitor}}));
+    let scenario_in = |folder: &str| {
+        let report = fs::read(setup.path(folder).join("timeline.json")).unwrap();
+        serde_json::from_slice::<Value>(&report).unwrap()["scenario"].take()
+    };
+    printed(offline(&setup, &["bake", "show", "greet", "--out", "all"]));
+    assert_eq!(["all/a_b", "all/A_b-2", "all/a_b-3"].map(scenario_in), ["a_b", "A/b", "a b"]);
+    printed(offline(&setup, &["bake", "show", "greet", "--out", "one", "--scenario", "A B"]));
+    assert_eq!(scenario_in("one/a_b-3"), "a b");
+}
+
+#[test]
 fn the_command_fails_on_an_unmet_expectation() {
     let setup = exported(json!({"expect": [{"step": "wave", "end": 2.5}]}));
     let said = failure(offline(&setup, &["bake", "show", "greet"]));

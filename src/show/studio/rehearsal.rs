@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::compiler::Setting;
 use super::{Studio, named};
 use crate::engine::{Body, Choice, Deed, Failure, Repertoire, Script, ScriptStep, Test};
-use crate::model::{BASELINE, Id, Invalid, Mode, Sequence, Speed, Universe, limits};
+use crate::model::{BASELINE, Id, Invalid, Mode, Scenario, Sequence, Speed, Universe, limits};
 use crate::show::cues::Casting;
 use crate::show::{Error, Fault, Result};
 use crate::timeline::{BakeError, Member, Production, Timeline, seconds};
@@ -200,20 +200,20 @@ impl Rehearsal {
         Ok(names)
     }
 
+    /// Every name that can be baked, the baseline's last.
+    pub fn scenario_names(&self) -> impl Iterator<Item = &str> {
+        self.written_scenarios().map(|(name, _)| name).chain([BASELINE])
+    }
+
+    fn written_scenarios(&self) -> impl Iterator<Item = (&str, &Scenario)> {
+        let all = self.sequences.iter().flat_map(|sequence| &sequence.scenarios);
+        all.map(|(name, changes)| (name.as_str(), changes))
+    }
+
     pub fn bake(&self, scenario: Option<&str>, goes_on: impl Fn() -> bool) -> Result<Timeline> {
-        let all: Vec<_> = self
-            .sequences
-            .iter()
-            .flat_map(|sequence| &sequence.scenarios)
-            .map(|(name, changes)| (name.as_str(), changes))
-            .collect();
-        let found = Invalid::find(
-            "scenario",
-            scenario.unwrap_or(BASELINE),
-            all.iter().map(|(name, _)| *name).chain([BASELINE]),
-        )?;
-        self.production.bake(all.get(found).copied(), self.max_duration, goes_on).map_err(|error| match error
-        {
+        let found = Invalid::find("scenario", scenario.unwrap_or(BASELINE), self.scenario_names())?;
+        let scenario = self.written_scenarios().nth(found);
+        self.production.bake(scenario, self.max_duration, goes_on).map_err(|error| match error {
             BakeError::Invalid(invalid) => invalid.into(),
             BakeError::Failed(place, failure) => {
                 let error = Error::from(failure);

@@ -58,7 +58,13 @@ pub fn run(args: &Args) -> Result<()> {
         describe(&set)?
     }
 
-    problems.extend(set.failures.iter().map(|failure| format!("{}: {}", failure.scenario, failure.error)));
+    for failure in &set.failures {
+        problems.push(format!(
+            "{}: {}",
+            failure.scenario.as_deref().unwrap_or("a live start"),
+            failure.error
+        ));
+    }
     for report in &set.timelines {
         problems.extend(report.unmet.iter().map(|unmet| format!("{}: {unmet}", report.scenario_name())));
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::recorder::Recorder;
 use super::{Timeline, waiting};
 use crate::engine::{Config, Engine, Failure, Refusal, Repertoire, Scenery, Script, TICK_SECONDS};
-use crate::model::{Figure, Invalid, Obstacle, Scenario, Universe, limits};
+use crate::model::{Figure, FigureId, Invalid, Joints, Obstacle, Scenario, Universe, limits};
 use crate::motion::World;
 
 /// How often the size and the caller's patience are looked at.
@@ -115,6 +115,17 @@ impl Production {
         Ok(engine)
     }
 
+    /// The robots that a scenario starts elsewhere than at home.
+    pub fn placements(&self, scenario: &Scenario) -> Result<Vec<(FigureId, Joints)>, Invalid> {
+        let place = |(name, positions): (&String, &Vec<f64>)| {
+            let robot = &self.scenery.robots[self.scenery.robot_named(name)?].it;
+            let joints = robot.joints("joints", positions)?;
+            robot.check_range(&joints).map_err(Invalid::new)?;
+            Ok((robot.id.clone(), robot.clamp(&joints)))
+        };
+        scenario.joints.iter().map(place).collect()
+    }
+
     /// Applies a scenario's start, and gives its events in order.
     fn prepare<'a>(
         &self,
@@ -122,7 +133,7 @@ impl Production {
         scenario: &'a Scenario,
         recorder: &Recorder,
     ) -> Result<Vec<(u32, &'a str, bool)>, Invalid> {
-        let Scenery { robots, props, .. } = self.scenery.as_ref();
+        let props = &self.scenery.props;
         for (is_stuck, levels) in [(false, &scenario.signals), (true, &scenario.stuck)] {
             for (name, level) in levels {
                 recorder.check_lane(name, is_stuck)?;
@@ -134,11 +145,8 @@ impl Production {
             let prop = Invalid::find("prop", name, props.iter().map(|prop| prop.it.name.as_str()))?;
             engine.floor().place_prop(prop, pose.transform());
         }
-        for (name, positions) in &scenario.joints {
-            let robot = &robots[self.scenery.robot_named(name)?].it;
-            let joints = robot.joints("joints", positions)?;
-            robot.check_range(&joints).map_err(Invalid::new)?;
-            engine.place_robot(&robot.id, robot.clamp(&joints));
+        for (robot, joints) in self.placements(scenario)? {
+            engine.place_robot(&robot, joints);
         }
         let mut timed: Vec<_> = scenario.events.iter().collect();
         timed.sort_by(|one, other| one.at.total_cmp(&other.at));

@@ -218,6 +218,41 @@ fn a_set_of_bakes_reports_failures_and_untaken_arms() {
     assert_eq!(set["untaken"].as_array().unwrap().len(), 2);
 }
 
+/// Its first step turns the gimbal by `first`, and an arm that is never taken turns it by `spare` more.
+fn turns(first: i32, spare: i32, scenarios: Value) -> Value {
+    let turn = |name, by| json!({"name": name, "do": [{"move_j": {"robot": "gimbal", "angles": [by, 0], "rel": true}}]});
+    let arms = json!([{"when": {"signal": "never"}, "steps": [turn("spare", spare)]}, {"when": "otherwise", "steps": []}]);
+    json!({"name": "turns", "signals": {"never": false}, "scenarios": scenarios,
+        "steps": [turn("first", first), {"name": "which", "select": arms}]})
+}
+
+#[test]
+fn a_set_of_bakes_fails_on_a_move_that_no_scenario_takes_and_no_start_allows() {
+    let server = Server::start();
+    server.post("/robot", gimbal(json!({}))).ok();
+    let failures = |sequence| {
+        server.post("/sequence", sequence).ok();
+        server.post("/sequence/turns/bake_set", json!({})).ok()["failures"].as_array().unwrap().clone()
+    };
+    let from = |pan: i32| json!({"joints": {"gimbal": [pan, 0]}});
+    // The range ends at 100. Only the last of these starts leaves room for both turns.
+    let many = (1..=12).map(|place| (format!("start {place:02}"), from(-5 * place))).collect();
+    assert_eq!(failures(turns(60, 98, many)), [Value::Null; 0]);
+    assert_eq!(failures(turns(120, 30, json!({"left": from(-60)}))), [Value::Null; 0]);
+
+    let met = failures(turns(120, 0, json!({})));
+    assert!(met.len() == 1 && met[0]["scenario"] == "baseline", "{met:?}");
+    for sequence in [turns(120, 50, json!({"left": from(-60)})), turns(60, 60, json!({}))] {
+        let unmet = failures(sequence);
+        assert!(unmet.len() == 1 && unmet[0]["scenario"].is_null(), "{unmet:?}");
+        assert!(unmet[0]["error"].as_str().unwrap().contains("step \"spare\""), "{unmet:?}");
+    }
+    server.post("/sequence/turns/start", json!({})).refused(422, "joint_limit", "step \"spare\"");
+    printed(server.run(&["export", "show"]));
+    let said = failure(offline(&server.end(SIGTERM), &["bake", "show", "turns"]));
+    assert!(said.contains("a live start: sequence \"turns\", step \"spare\""), "{said}");
+}
+
 #[test]
 fn choose_follows_its_weights_and_its_seed() {
     let server = Server::start();

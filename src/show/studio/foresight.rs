@@ -2,7 +2,7 @@
 //!
 //! A live step then moves in the tick in which it is entered, as it does in a bake.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Studio;
@@ -25,6 +25,8 @@ struct Seer<'a> {
     script: &'a Script,
     /// By step and deed.
     plans: BTreeMap<[usize; 2], Vec<Arc<Trajectory>>>,
+    /// The moves that were refused from every start at which they were first met, in the order of meeting.
+    refusals: Vec<([usize; 2], Error)>,
     planned: usize,
     /// So that nested repeats cannot multiply without end.
     visits: usize,
@@ -33,9 +35,11 @@ struct Seer<'a> {
 impl Studio {
     /// A move that is refused from every start at which it is first met is an error.
     pub fn foresee(script: &mut Script, present: impl Iterator<Item = (FigureId, Joints)>) -> Result<()> {
-        let mut seer = Seer { script, plans: BTreeMap::new(), planned: 0, visits: 0 };
-        seer.step(0, &mut present.map(|(robot, joints)| (robot, vec![joints])).collect(), true)?;
-        for ([step, deed], plans) in seer.plans {
+        let Seer { plans, refusals, .. } = Seer::walk(script, present);
+        if let Some((_, error)) = refusals.into_iter().next() {
+            return Err(error);
+        }
+        for ([step, deed], plans) in plans {
             if let Body::Do { deeds, .. } = &mut script.steps[step].body
                 && let Deed::Moves(list) = &mut deeds[deed]
             {
@@ -46,6 +50,22 @@ impl Studio {
     }
 }
 
+/// The moves that would refuse a live start, and that cannot be planned from any other of these starts either.
+pub(super) fn hopeless_moves(
+    script: &Script,
+    starts: impl Iterator<Item = impl IntoIterator<Item = (FigureId, Joints)>>,
+) -> Vec<Error> {
+    let (mut refused, mut planned) = (BTreeMap::new(), BTreeSet::new());
+    // One walk from all of them at once would drop those beyond `MOST_POSES`.
+    for Seer { plans, refusals, .. } in starts.map(|start| Seer::walk(script, start)) {
+        planned.extend(plans.into_iter().filter(|(_, plans)| !plans.is_empty()).map(|(place, _)| place));
+        for (place, error) in refusals {
+            refused.entry(place).or_insert(error);
+        }
+    }
+    refused.into_iter().filter(|(place, _)| !planned.contains(place)).map(|(_, error)| error).collect()
+}
+
 fn add(known: &mut Vec<Joints>, more: impl IntoIterator<Item = Joints>) {
     for joints in more {
         if known.len() < MOST_POSES && !known.contains(&joints) {
@@ -54,40 +74,44 @@ fn add(known: &mut Vec<Joints>, more: impl IntoIterator<Item = Joints>) {
     }
 }
 
-impl Seer<'_> {
-    fn block(&mut self, block: &[usize], poses: &mut Poses, is_first: bool) -> Result<()> {
-        block.iter().try_for_each(|step| self.step(*step, poses, is_first))
+impl<'a> Seer<'a> {
+    fn walk(script: &'a Script, start: impl IntoIterator<Item = (FigureId, Joints)>) -> Self {
+        let mut seer = Self { script, plans: BTreeMap::new(), refusals: Vec::new(), planned: 0, visits: 0 };
+        seer.step(0, &mut start.into_iter().map(|(robot, joints)| (robot, vec![joints])).collect(), true);
+        seer
     }
 
-    fn step(&mut self, step: usize, poses: &mut Poses, is_first: bool) -> Result<()> {
+    fn block(&mut self, block: &[usize], poses: &mut Poses, is_first: bool) {
+        block.iter().for_each(|step| self.step(*step, poses, is_first));
+    }
+
+    fn step(&mut self, step: usize, poses: &mut Poses, is_first: bool) {
         self.visits += 1;
         match &self.script.steps[step].body {
             Body::Do { deeds, .. } => {
-                (0..deeds.len()).try_for_each(|deed| self.deed([step, deed], poses, is_first))
+                (0..deeds.len()).for_each(|deed| self.deed([step, deed], poses, is_first))
             }
             Body::Repeat(laps, block) => {
                 for lap in 0..laps.unwrap_or(MOST_LAPS).min(MOST_LAPS) {
                     let before = poses.clone();
-                    self.block(block, poses, is_first && lap == 0)?;
+                    self.block(block, poses, is_first && lap == 0);
                     if *poses == before || self.visits > 16 * self.script.steps.len() {
                         break;
                     }
                 }
-                Ok(())
             }
             branching => {
                 let before = std::mem::take(poses);
-                branching.blocks().into_iter().try_for_each(|block| {
+                for block in branching.blocks() {
                     let mut after = before.clone();
-                    self.block(block, &mut after, is_first)?;
+                    self.block(block, &mut after, is_first);
                     after.into_iter().for_each(|(robot, ends)| add(poses.entry(robot).or_default(), ends));
-                    Ok(())
-                })
+                }
             }
         }
     }
 
-    fn deed(&mut self, place: [usize; 2], poses: &mut Poses, is_first: bool) -> Result<()> {
+    fn deed(&mut self, place: [usize; 2], poses: &mut Poses, is_first: bool) {
         let step = &self.script.steps[place[0]];
         let mut lead = |robot: &FigureId, end: &mut dyn FnMut(&Joints) -> Option<Joints>| {
             let (known, mut ends) = (poses.entry(robot.clone()).or_default(), Vec::new());
@@ -108,9 +132,8 @@ impl Seer<'_> {
                     Some(plans.iter().find(|plan| plan.at(0.0) == *start)?.at(f64::INFINITY))
                 });
                 if let Some(error) = refusal.filter(|_| is_first && ends == 0) {
-                    return Err(error
-                        .fault
-                        .because(format!("sequence {:?}, step {:?}: {error}", self.script.name, step.name)));
+                    let cause = format!("sequence {:?}, step {:?}: {error}", self.script.name, step.name);
+                    self.refusals.push((place, error.fault.because(cause)));
                 }
             }
             Deed::ArmRamp { robot, targets, .. } => {
@@ -133,6 +156,5 @@ impl Seer<'_> {
             }
             _ => {}
         }
-        Ok(())
     }
 }

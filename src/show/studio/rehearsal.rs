@@ -1,12 +1,13 @@
 //! Bakes sequences, an animation or a playlist, in one scenario or several.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::compiler::Setting;
+use super::foresight::hopeless_moves;
 use super::{Studio, named};
 use crate::engine::{Body, Choice, Deed, Failure, Repertoire, Script, ScriptStep, Test};
 use crate::model::{BASELINE, Id, Invalid, Mode, Scenario, Sequence, Speed, Universe, limits};
@@ -238,6 +239,24 @@ impl Rehearsal {
     /// What its sequences expect of a timeline, and do not get.
     pub fn unmet(&self, timeline: &Timeline) -> Vec<String> {
         self.sequences.iter().flat_map(|sequence| timeline.unmet(sequence)).collect()
+    }
+
+    /// The moves, in any arm, that can be planned neither from home nor from where any scenario starts.
+    pub(super) fn hopeless_moves(&self, goes_on: impl Fn() -> bool) -> Result<Vec<Error>> {
+        let Production { scenery, scripts, .. } = &self.production;
+        let home: BTreeMap<_, _> =
+            scenery.robots.iter().map(|robot| (robot.it.id.clone(), robot.it.home)).collect();
+        let mut starts = vec![home.clone()];
+        // A scenario with a mistake in it says so when it is baked.
+        for placed in self.written_scenarios().flat_map(|(_, changes)| self.production.placements(changes)) {
+            let start = home.clone().into_iter().chain(placed).collect();
+            if !starts.contains(&start) {
+                starts.push(start);
+            }
+        }
+        let in_script = |script| hopeless_moves(script, starts.iter().take_while(|_| goes_on()).cloned());
+        let errors = scripts.iter().map(Arc::as_ref).flat_map(in_script).collect();
+        goes_on().then_some(errors).ok_or_else(|| Fault::LimitReached.because("planning takes too long"))
     }
 
     pub fn untaken(&self, coverage: &Coverage) -> Vec<UntakenArm> {

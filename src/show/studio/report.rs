@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::rehearsal::{Coverage, Rehearsal, UntakenArm};
 use crate::model::BASELINE;
-use crate::show::Result;
+use crate::show::{Error, Result};
 use crate::timeline::{Branch, Lane, Span, Timeline};
 
 #[derive(Clone, Serialize, ToSchema)]
@@ -41,7 +41,8 @@ pub struct SetReport {
 
 #[derive(Serialize, ToSchema)]
 pub struct ScenarioFailure {
-    pub scenario: String,
+    /// Null for a move that no bake got to, and that would refuse a live start.
+    pub scenario: Option<String>,
     pub error: String,
 }
 
@@ -85,8 +86,15 @@ impl Rehearsal {
                     keep(timeline, &mut report);
                     set.timelines.push(report);
                 }
-                Err(error) => set.failures.push(ScenarioFailure { scenario, error: error.to_string() }),
+                Err(error) => {
+                    set.failures.push(ScenarioFailure { scenario: Some(scenario), error: error.to_string() })
+                }
             }
+        }
+        // A bake that failed may have done so at one of these very moves.
+        if set.failures.is_empty() {
+            let failure = |error: Error| ScenarioFailure { scenario: None, error: error.to_string() };
+            set.failures.extend(self.hopeless_moves(goes_on)?.into_iter().map(failure));
         }
         Ok(SetReport { untaken: self.untaken(&coverage), ..set })
     }

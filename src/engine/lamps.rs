@@ -32,6 +32,8 @@ struct Run {
     fade_out_ms: u64,
     /// The reaction that started it.
     reaction: Option<usize>,
+    /// The mark of the sequence that started it.
+    owner: Option<Holder>,
 }
 
 fn reactions(figure: &Figure) -> &[Reaction] {
@@ -91,14 +93,13 @@ impl Lamps {
         fixture: &FigureId,
         look: &Look,
         stop_after_ms: Option<u32>,
+        owner: Option<Holder>,
         stage: &mut Stage,
     ) -> Result<bool, Refusal> {
-        let run = self.enter(fixture, stage)?.start(look, None, stage);
-        Ok(run
-            .map(|run| {
-                run.release_ms = run.release_ms.min(stop_after_ms.map_or(u64::MAX, u64::from).max(TICK_MS))
-            })
-            .is_some())
+        let Some(run) = self.enter(fixture, stage)?.start(look, None, stage) else { return Ok(false) };
+        run.release_ms = run.release_ms.min(stop_after_ms.map_or(u64::MAX, u64::from).max(TICK_MS));
+        run.owner = owner;
+        Ok(true)
     }
 
     /// Takes the place of any pattern. Values add to those before, and all drop to 0 after the timeout.
@@ -121,7 +122,15 @@ impl Lamps {
             });
         lamp.aim(values);
         let release_ms = u64::from(timeout_ms).max(TICK_MS);
-        lamp.run = Some(Run { holder, age_ms: 0, fade_in_ms: 0, release_ms, fade_out_ms: 0, reaction: None });
+        lamp.run = Some(Run {
+            holder,
+            age_ms: 0,
+            fade_in_ms: 0,
+            release_ms,
+            fade_out_ms: 0,
+            reaction: None,
+            owner: None,
+        });
         Ok(())
     }
 
@@ -138,6 +147,12 @@ impl Lamps {
             lamp.start(&Look::default(), None, stage);
         }
         lamp.run.iter_mut().for_each(Run::release);
+    }
+
+    /// Fades out the patterns that a sequence has started, and that nothing has replaced.
+    pub fn release_those_of(&mut self, owner: Holder) {
+        let runs = self.0.values_mut().flat_map(|lamp| &mut lamp.run);
+        runs.filter(|run| run.owner == Some(owner)).for_each(Run::release);
     }
 
     /// Ends runs without a fade, so that channels stay as they are.
@@ -228,7 +243,15 @@ impl Lamp {
         let release_ms =
             if look.hold_ms == 0 { u64::MAX } else { TICK_MS.max(fade_in_ms + u64::from(look.hold_ms)) };
         let holder = stage.new_holder(Layer::Foreground);
-        Some(self.run.insert(Run { holder, age_ms: 0, fade_in_ms, release_ms, fade_out_ms, reaction }))
+        Some(self.run.insert(Run {
+            holder,
+            age_ms: 0,
+            fade_in_ms,
+            release_ms,
+            fade_out_ms,
+            reaction,
+            owner: None,
+        }))
     }
 
     fn aim(&mut self, values: &[(u16, u8)]) {

@@ -119,6 +119,8 @@ pub struct Engine {
     /// The place among the signals of each lane that the floor writes.
     lanes: Vec<usize>,
     relays: relays::Relays,
+    /// The creatures whose present overlay a sequence has set, with its mark.
+    overlay_owners: BTreeMap<FigureId, Holder>,
     is_rehearsal: bool,
     /// Robots on their way to their `home`.
     going_home: Vec<(FigureId, Holder)>,
@@ -143,6 +145,7 @@ impl Engine {
             floor: Floor::default(),
             lanes: Vec::new(),
             relays: relays::Relays::default(),
+            overlay_owners: BTreeMap::new(),
             is_rehearsal: config.is_rehearsal,
             going_home: Vec::new(),
             sounds: FreeSounds::default(),
@@ -207,6 +210,9 @@ impl Engine {
         {
             self.lamps.part_from(old);
         }
+        if !self.stage.creature(&figure.id).is_some_and(|old| overlay::outlasts_edit(old, &figure)) {
+            self.overlay_owners.remove(&figure.id);
+        }
         self.lamps.cast(&figure);
         self.relays.cast(&figure, &mut self.signals);
         self.stage.cast(figure);
@@ -217,11 +223,13 @@ impl Engine {
         self.stage.creature(figure).into_iter().for_each(|creature| self.lamps.part_from(creature));
         self.lamps.dismiss(figure);
         self.relays.dismiss(figure);
+        self.overlay_owners.remove(figure);
         self.stage.dismiss(figure);
     }
 
     /// Takes the place of a creature's stored overlay, until that is edited. With `None` it fades out.
     pub fn set_overlay(&mut self, creature: &FigureId, sway: Option<&Arc<Sway>>) {
+        self.overlay_owners.remove(creature);
         self.stage.set_overlay(creature, sway);
     }
 
@@ -310,7 +318,7 @@ impl Engine {
         look: &Look,
         stop_after_ms: Option<u32>,
     ) -> Result<bool, Refusal> {
-        self.lamps.show(fixture, look, stop_after_ms, &mut self.stage)
+        self.lamps.show(fixture, look, stop_after_ms, None, &mut self.stage)
     }
 
     pub fn set_live(

@@ -3,12 +3,18 @@
 use std::sync::Arc;
 
 use super::{TICK_SECONDS, ticks_in};
-use crate::model::Sway;
+use crate::model::{Figure, Sway};
 use crate::motion::{CYCLES_A_SECOND, smooth, wave_at};
 
 const CYCLES: u64 = (TICK_SECONDS * CYCLES_A_SECOND) as u64;
 
 const FADE_OUT_MS: u32 = 500;
+
+/// Whether an overlay that was set live stays when its creature is edited. It goes by slot.
+pub fn outlasts_edit(old: &Figure, new: &Figure) -> bool {
+    old.overlay == new.overlay
+        && old.joints.iter().map(|joint| joint.slot).eq(new.joints.iter().map(|joint| joint.slot))
+}
 
 #[derive(Clone)]
 pub struct OverlayState {

@@ -18,6 +18,7 @@ pub use scenery::{LaneKind, Rider, Scenery, Watcher, displacement};
 pub use script::{Block, Body, Deed, MoveList, Script, ScriptStep, SignalUse, Test};
 pub(super) use signals::Signals;
 
+use super::holder::Layer;
 use super::{Engine, Event, Halt, Refusal};
 use crate::model::{FigureId, Id, Joints, Mechanism, limits};
 use crate::motion::{Rejection, Trajectory};
@@ -90,7 +91,8 @@ impl Engine {
                 .iter()
                 .map(|signal| self.signals.place_of(&signal.name, signal.initial))
                 .collect::<Result<_, _>>()?;
-            let program = Program::new(script.clone(), places, seed.unwrap_or(script.seed));
+            let mark = self.stage.new_holder(Layer::Foreground);
+            let program = Program::new(script.clone(), mark, places, seed.unwrap_or(script.seed));
             self.rewind_signals(&program);
             self.with_sequencer(|sequencer, _| sequencer.starting.push(program));
         }
@@ -313,10 +315,14 @@ impl Sequencer {
         else {
             return;
         };
+        engine.lamps.release_those_of(program.mark);
         for deed in program.script.deeds() {
             match deed {
-                Deed::Look { fixture, .. } => engine.release_look(fixture),
-                Deed::Overlay { creature, .. } => engine.set_overlay(creature, None),
+                Deed::Overlay { creature, .. }
+                    if engine.overlay_owners.get(creature) == Some(&program.mark) =>
+                {
+                    engine.set_overlay(creature, None);
+                }
                 Deed::Offset { robot, .. } => {
                     engine.stage.arms.get_mut(robot).into_iter().for_each(|arm| _ = arm.end_offset());
                 }

@@ -8,10 +8,13 @@ use super::happening::{Failure, Happening};
 use super::script::{Body, Script, Test};
 use super::tasks::Tasks;
 use crate::engine::Engine;
+use crate::engine::holder::Holder;
 use crate::model::limits;
 
 pub struct Program {
     pub script: Arc<Script>,
+    /// Tells the patterns and overlays that this run has set from any other's.
+    pub mark: Holder,
     /// Each of the script's signals' place in the engine.
     pub places: Vec<usize>,
     /// Their levels after its last turn, against which edges are seen.
@@ -33,9 +36,9 @@ struct Frame {
 }
 
 impl Program {
-    pub fn new(script: Arc<Script>, places: Vec<usize>, seed: u64) -> Self {
+    pub fn new(script: Arc<Script>, mark: Holder, places: Vec<usize>, seed: u64) -> Self {
         let (memory, stack) = (vec![false; places.len()], Vec::with_capacity(limits::NESTING));
-        Self { script, places, memory, stack, entered_at: 0, entries: 0, dice: Rng::with_seed(seed) }
+        Self { script, mark, places, memory, stack, entered_at: 0, entries: 0, dice: Rng::with_seed(seed) }
     }
 
     /// The step that it is in.

@@ -148,7 +148,7 @@ impl Tasks {
                 )));
             }
             Deed::Look { fixture, look, stop_after_ms } => {
-                engine.show_look(fixture, look, *stop_after_ms)?;
+                engine.lamps.show(fixture, look, *stop_after_ms, Some(program.mark), &mut engine.stage)?;
                 engine.lamps.offer_new(fixture, &mut engine.stage);
                 let release = [
                     (look.hold_ms > 0).then(|| look.fade_in_ms.saturating_add(look.hold_ms)),
@@ -208,7 +208,10 @@ impl Tasks {
                 }
                 engine.change_offset(robot, change)?;
             }
-            Deed::Overlay { creature, sway } => engine.set_overlay(creature, sway.as_ref()),
+            Deed::Overlay { creature, sway } => {
+                engine.set_overlay(creature, sway.as_ref());
+                engine.overlay_owners.insert(creature.clone(), program.mark);
+            }
             Deed::Attach { prop, robot, link } => {
                 engine
                     .floor

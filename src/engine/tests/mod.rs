@@ -12,6 +12,7 @@ mod playback;
 mod player;
 mod playlists;
 mod rig;
+mod sequences;
 mod sounds;
 mod stop;
 mod streams;

@@ -118,7 +118,7 @@ impl Tasks {
     ) -> Result<Option<Work>, Failure> {
         let (script, now) = (&program.script, engine.tick);
         let deed = &script.steps[place[0]].body.deeds()[place[1]];
-        self.check_is_free(deed)?;
+        self.check_is_free(script, deed)?;
         let prop_failure = |engine: &Engine, prop: usize, cause| {
             Failure::Other(format!("the prop {:?} {cause}", engine.floor.scenery.props[prop].it.name))
         };
@@ -228,9 +228,10 @@ impl Tasks {
         Ok(None)
     }
 
-    /// Only ramps on different joints may share a robot, and a joint of any figure takes one ramp at a time.
-    fn check_is_free(&self, deed: &Deed) -> Result<(), Failure> {
-        let clashes = |other: &Deed| match (deed, other) {
+    /// Only ramps on different joints may share a robot. Any other figure's joint takes one ramp of each sequence at a
+    /// time, and follows the newest.
+    fn check_is_free(&self, script: &Arc<Script>, deed: &Deed) -> Result<(), Failure> {
+        let clashes = |task: &&Task| match (deed, task.deed()) {
             (Deed::ArmRamp { robot, targets, .. }, Deed::ArmRamp { robot: theirs, targets: others, .. }) => {
                 robot.id == theirs.id
                     && targets.iter().any(|(joint, _)| others.iter().any(|(other, _)| joint == other))
@@ -239,12 +240,13 @@ impl Tasks {
                 Deed::Ramp { figure, universe, targets, .. },
                 Deed::Ramp { figure: theirs, universe: there, targets: others, .. },
             ) => {
-                (figure, universe) == (theirs, there)
+                Arc::ptr_eq(script, &task.script)
+                    && (figure, universe) == (theirs, there)
                     && targets.iter().any(|(slot, _)| others.iter().any(|(other, _)| slot == other))
             }
-            _ => other.robots().any(|robot| deed.moves_robot(&robot.id)),
+            (_, other) => other.robots().any(|robot| deed.moves_robot(&robot.id)),
         };
-        let busy = self.running.iter().find(|task| clashes(task.deed()));
+        let busy = self.running.iter().find(clashes);
         busy.map_or(Ok(()), |task| {
             Err(Failure::Other(format!(
                 "it moves a joint that step {:?} is still driving",

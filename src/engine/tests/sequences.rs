@@ -91,3 +91,25 @@ fn its_overlay_stays_its_own_through_an_edit_that_does_not_replace_it() {
         assert_eq!(engine.settled_without("show"), [neck, 0]);
     }
 }
+
+pub fn turn_neck(to: f64, seconds: f64) -> Deed {
+    Deed::Ramp { figure: id("owl"), universe: universe(1), targets: vec![(0, to)], seconds }
+}
+
+#[test]
+fn of_two_sequences_that_ramp_one_input_the_newer_wins_while_it_lasts() {
+    let mut engine = owl_and_lamp();
+    engine.run("older", [vec![turn_neck(228.0, 2.0)]]);
+    assert_eq!(engine.watch(1, 49)[48], 177);
+    engine.run("newer", [vec![turn_neck(78.0, 0.4)]]);
+    let neck = engine.watch(1, 20);
+    assert!(neck.iter().rev().is_sorted() && [neck[0], neck[9], neck[19]] == [177, 128, 78], "{neck:?}");
+    assert_eq!((engine.settled()[0], engine.sequences().len()), (228, 2));
+}
+
+#[test]
+fn one_sequence_cannot_ramp_an_input_twice_at_once() {
+    let mut engine = owl_and_lamp();
+    engine.run("show", [vec![turn_neck(228.0, 2.0), turn_neck(78.0, 1.0)]]);
+    assert!(engine.events().iter().any(|event| matches!(event, Event::Sequence(.., Happening::Failed(..)))));
+}

@@ -136,7 +136,7 @@ impl Production {
         let props = &self.scenery.props;
         for (is_stuck, levels) in [(false, &scenario.signals), (true, &scenario.stuck)] {
             for (name, level) in levels {
-                recorder.check_lane(name, is_stuck)?;
+                recorder.check_signal(name, is_stuck)?;
                 // Its name is known already, so this cannot be refused.
                 let _ = engine.preset_signal(name, *level, is_stuck);
             }
@@ -153,6 +153,6 @@ impl Production {
         let events = timed.into_iter().flat_map(|event| {
             event.set.iter().map(|(name, level)| (tick_of(event.at), name.as_str(), *level))
         });
-        events.map(|event| recorder.check_lane(event.1, false).map(|()| event)).collect()
+        events.map(|event| recorder.check_signal(event.1, false).map(|()| event)).collect()
     }
 }

@@ -113,10 +113,14 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// A sensor or a device can only be stuck, and not set.
-    pub fn check_lane(&self, name: &str, is_stuck: bool) -> Result<(), Invalid> {
-        let settable = self.timeline.lanes.iter().filter(|lane| is_stuck || lane.kind == LaneKind::Signal);
-        Invalid::find("signal", name, settable.map(|lane| lane.name.as_str())).map(drop)
+    /// A sensor or a device can only be stuck, and not set. A signal that only fixtures follow has no lane.
+    pub fn check_signal(&self, name: &str, is_stuck: bool) -> Result<(), Invalid> {
+        let lanes = self.timeline.lanes.iter().filter(|lane| is_stuck || lane.kind == LaneKind::Signal);
+        let relays = self.production.members.iter().flat_map(|member| &member.figure.relays);
+        let followed =
+            relays.map(|relay| &relay.signal).filter(|name| !self.lanes.contains_key(&Id::key_of(name)));
+        Invalid::find("signal", name, lanes.map(|lane| &lane.name).chain(followed).map(String::as_str))
+            .map(drop)
     }
 
     pub fn bytes(&self) -> usize {

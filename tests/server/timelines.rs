@@ -319,6 +319,21 @@ fn sequences_baked_together_share_their_signals() {
 }
 
 #[test]
+fn a_scenario_sets_a_signal_that_only_a_fixture_follows_but_not_a_sensor() {
+    let server = Server::start();
+    let channels = json!([{"offset": 0, "name": "red", "signal": "eye"}, {"offset": 1, "name": "fog", "signal": "haze", "on": 180}]);
+    server.post("/fixture", fixture(json!({"channels": channels}))).ok();
+    let eye = json!({"name": "eye", "beam": {"from": [0, 0, 0], "to": [1, 0, 0]}});
+    server.post("/scene", json!({"name": "porch", "sensors": [eye]})).ok();
+    let still = json!({"name": "still", "steps": [pause("wait", 0.08)], "scenarios": {
+        "misty": {"signals": {"haze": true}, "events": [{"at": 0.04, "set": {"Haze": false}}]},
+        "seen": {"signals": {"eye": true}}}});
+    let frames = Baked::new(&server, still.clone(), json!({"scenario": "misty"})).frames("1");
+    assert_eq!(frames.iter().map(|frame| frame[101]).collect::<Vec<_>>(), [180, 180, 0, 0, 0]);
+    try_bake(&server, still, json!({"scenario": "seen"})).refused(400, "invalid", "the valid names are haze");
+}
+
+#[test]
 fn a_bake_that_would_wait_for_ever_names_what_it_waits_for() {
     let server = with_greet();
     server.post("/sequence/greet/bake", json!({"max_duration": 2})).refused(

@@ -153,7 +153,14 @@ impl Invalid {
         if range.contains(&value) {
             return Ok(());
         }
-        Err(Self::field(field, format!("{value} is out of range; use {} to {}", range.start(), range.end())))
+        let [value, least, most] = [&value, range.start(), range.end()].map(super::Brief);
+        Err(Self::field(field, format!("{value} is out of range; use {least} to {most}")))
+    }
+
+    /// A query string, unlike JSON, can spell NaN and infinity.
+    pub fn check_finite(field: &str, value: Option<f64>) -> Result<(), Self> {
+        let odd = value.filter(|value| !value.is_finite());
+        odd.map_or(Ok(()), |value| Err(Self::field(field, format!("{value} is not a finite number"))))
     }
 
     pub fn check_count(field: impl fmt::Display, count: usize, most: usize) -> Result<(), Self> {

@@ -3,6 +3,7 @@
 mod activity;
 mod address;
 mod animation;
+mod brief;
 mod creature;
 mod document;
 mod endpoint;
@@ -32,6 +33,7 @@ mod tests;
 pub use activity::{Reason, State};
 pub use address::{Channel, Footprint, SLOTS, Slots, Universe};
 pub use animation::{Animation, Metadata, Synopsis, Track};
+pub use brief::Brief;
 pub use creature::Creature;
 pub use document::{Document, Invalid, Kind, Named};
 pub use endpoint::Endpoint;

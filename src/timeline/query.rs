@@ -71,6 +71,24 @@ pub struct Arguments {
     pub safety_factor: Option<f64>,
 }
 
+impl Arguments {
+    /// A time outside the bake is no mistake. `dt` is checked where it is used.
+    fn check(&self) -> Result<(), Invalid> {
+        for (field, time) in [("t", self.t), ("start", self.start), ("end", self.end)] {
+            Invalid::check_finite(field, time)?;
+        }
+        for (field, number) in [
+            ("grip_force_n", self.grip_force_n),
+            ("mu", self.mu),
+            ("payload_kg", self.payload_kg),
+            ("safety_factor", self.safety_factor),
+        ] {
+            Invalid::check_range(field, number.unwrap_or(0.0), 0.0..=limits::MAGNITUDE)?;
+        }
+        Ok(())
+    }
+}
+
 impl Timeline {
     pub fn robot_names(&self) -> Vec<String> {
         self.scenery.robots.iter().map(|robot| robot.it.name.clone()).collect()
@@ -93,12 +111,11 @@ impl Timeline {
 
     /// A record is given as it is, and anything else under the member's name.
     pub fn member(&self, member: Query, given: &Arguments) -> Result<Value, Invalid> {
+        given.check()?;
         let place = || self.performer(given.robot.as_deref());
         let who = || place().map(|place| &self.performers[place]);
         let name = || given.name.as_deref().ok_or_else(|| Invalid::field("name", "is missing"));
-        let time = || {
-            given.t.filter(|time| !time.is_nan()).ok_or_else(|| Invalid::field("t", "give a time in seconds"))
-        };
+        let time = || given.t.ok_or_else(|| Invalid::field("t", "give a time in seconds"));
         let value = match member {
             Query::StepSpan => return self.step_span(name()?),
             Query::Signal => return self.signal(name()?, given.t),
@@ -187,7 +204,7 @@ impl Timeline {
             let (times, positions, velocities) = curve.into_parts();
             return Ok(Waypoints { joint_names, positions, times, velocities: Some(velocities) });
         };
-        Invalid::check_range("dt", step, 1e-6..=f64::MAX)?;
+        Invalid::check_range("dt", step, 1e-6..=limits::MAGNITUDE)?;
         let numbers = ((self.duration() / step) as usize + 2).saturating_mul(joint_names.len());
         Invalid::check_count("numbers in the trajectory; use a larger dt", numbers, limits::TRACK_NUMBERS)?;
         Invalid::check_count("joints, for a dt", joint_names.len(), limits::JOINTS)?;
@@ -220,6 +237,7 @@ impl Timeline {
 
     /// The base64 of its slots in each tick from `start` to `end`, both included.
     pub fn frames(&self, universe: Universe, given: &Arguments) -> Result<Vec<String>, Invalid> {
+        given.check()?;
         let numbers: Vec<_> = self.universes.keys().map(Universe::to_string).collect();
         let tape = self.universes.get(&universe).ok_or_else(|| {
             Invalid::unknown("universe", &universe.to_string(), numbers.iter().map(String::as_str))

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::{Grasp, Timeline, seconds};
 use crate::engine::{TICK_SECONDS, displacement};
-use crate::model::{Invalid, MoverKind, ToolPose};
+use crate::model::{Invalid, MoverKind, ToolPose, limits};
 use crate::motion::{Solid, links};
 
 /// So that a fine `dt` on a long bake cannot run for hours.
@@ -58,7 +58,7 @@ pub struct Gripper {
 impl Timeline {
     /// Between robots' moving links and their loads on one side, and obstacles and free props on the other.
     pub fn min_clearance(&self, step: f64) -> Result<Clearance, Invalid> {
-        Invalid::check_range("dt", step, 1e-6..=f64::MAX)?;
+        Invalid::check_range("dt", step, 1e-6..=limits::MAGNITUDE)?;
         let samples = (self.duration() / step).ceil() as usize;
         Invalid::check_count("samples; use a larger dt", samples, MOST_SAMPLES)?;
         let obstacles: Vec<_> =

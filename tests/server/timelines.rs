@@ -176,6 +176,36 @@ fn a_bake_leaves_the_live_show_alone_and_is_kept_until_it_is_deleted() {
     assert_eq!(server.get("/timeline").ok()["count"], 0);
 }
 
+#[test]
+fn a_query_refuses_numbers_that_are_not_finite_and_shows_huge_ones_briefly() {
+    let server = with_greet();
+    let baked = visit(&server);
+    let ask = |query: &str| server.get(&baked.route(&format!("/{query}")));
+    for (member, key) in [
+        ("signal/fog", "t"),
+        ("sample", "t"),
+        ("universe/1", "start"),
+        ("universe/1", "end"),
+        ("export_usd", "end"),
+        ("trajectory", "dt"),
+        ("grasp_report", "mu"),
+        ("grasp_report", "safety_factor"),
+    ] {
+        for number in ["NaN", "inf", "-inf"] {
+            ask(&format!("{member}?{key}={number}")).refused(400, "invalid", &format!("{key}: {number} is"));
+        }
+    }
+    ask("grasp_report?mu=-0.5").refused(400, "invalid", "mu: -0.5 is out of range");
+    ask("trajectory?dt=1e-300").refused(400, "invalid", "1e-300 is out of range; use 0.000001 to 1000000000");
+    ask("export_usd?start=1e300").refused(400, "invalid", "start 1e300 and end 3.5;");
+    server.post("/sequence/greet/bake", json!({"max_duration": 1e300})).refused(
+        400,
+        "invalid",
+        " 1e300 is out",
+    );
+    assert_eq!(baked.member("sample?t=1e300"), json!([100.0, 128.0]));
+}
+
 fn fork() -> Value {
     let arm = |when, name| json!({"when": when, "steps": [pause(name, 0.1)]});
     let arms = [
@@ -375,7 +405,8 @@ fn a_mistake_names_its_step_and_the_valid_names() {
         (doing(json!({"move_j": {"robot": "gimbal", "angles": [500, 0]}})), "pan"),
         (doing(json!({"detach": "hat"})), "there are none"),
         (ramp_of("owl", json!({"wing": 1})), "the valid names are jaw, neck"),
-        (ramp_of("gimbal", json!({"tilt": 101})), "tilt"),
+        (ramp_of("gimbal", json!({"tilt": 101})), "tilt would be at 101.000"),
+        (ramp_of("gimbal", json!({"tilt": 1e300})), "tilt would be at 1e300"),
     ] {
         let sequence = json!({"name": "wrong", "steps": [merged(json!({"name": "oops"}), step)]});
         let answer = try_bake(&server, sequence, json!({}));

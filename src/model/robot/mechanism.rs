@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Chain, Link};
-use crate::model::{FigureId, Invalid, Joints, limits};
+use crate::model::{Brief, FigureId, Invalid, Joints, limits};
 
 /// Files round their numbers, so a position may be this far past a limit. It is then sent as the limit.
 const ROUNDING: f64 = 1e-3;
@@ -80,7 +80,7 @@ impl Axis {
     }
 
     pub fn out_of_range(&self, position: f64) -> String {
-        let Self { name, unit, min, max, .. } = self;
+        let (Self { name, unit, min, max, .. }, position) = (self, Brief(position));
         format!(
             "joint {name} would be at {position:.3}{unit}, outside its range of {min:.3} to {max:.3}{unit}"
         )

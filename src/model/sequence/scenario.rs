@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Sequence;
-use crate::model::{Id, Invalid, ToolPose, limits};
+use crate::model::{Brief, Id, Invalid, ToolPose, limits};
 
 /// The scenario that changes nothing.
 pub const BASELINE: &str = "baseline";
@@ -97,8 +97,8 @@ impl Bounds {
 impl std::fmt::Display for Bounds {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Exactly(only) => write!(f, "{only} s"),
-            Self::Between([least, most]) => write!(f, "{least} to {most} s"),
+            Self::Exactly(only) => write!(f, "{} s", Brief(only)),
+            Self::Between([least, most]) => write!(f, "{} to {} s", Brief(least), Brief(most)),
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{decimal, identifier, metres};
-use crate::model::{Capsule, Invalid, Shape};
+use crate::model::{Brief, Capsule, Invalid, Shape};
 use crate::motion::frames;
 use crate::timeline::Timeline;
 
@@ -66,10 +66,13 @@ impl Timeline {
     fn window(&self, options: &UsdOptions) -> Result<Window, Invalid> {
         let (fps, duration) = (options.fps.unwrap_or(60.0), self.duration());
         Invalid::check_range("fps", fps, 0.001..=1000.0)?;
+        Invalid::check_finite("start", options.start)?;
+        Invalid::check_finite("end", options.end)?;
         let (from, to) = (options.start.unwrap_or(0.0), options.end.unwrap_or(duration));
         let [start, end] = [from, to].map(|time| time.clamp(0.0, duration));
         let last_code = (end - start) * fps;
-        if last_code.is_nan() || last_code < 1e-5 {
+        if last_code < 1e-5 {
+            let [from, to] = [from, to].map(Brief);
             return Err(Invalid::new(format!(
                 "nothing lies between start {from} and end {to}; the bake runs from 0 to {duration} s"
             )));

@@ -471,6 +471,23 @@ fn a_step_plays_a_sound_or_a_motion_file_and_sets_an_offset_or_an_overlay() {
 }
 
 #[test]
+fn a_pattern_of_the_first_tick_wins_over_one_that_is_bound_to_idle() {
+    let server = with_greet();
+    server.post("/creature", creature("owl", 1, json!({"idle_animation_ids": ["wave-id"]}))).ok();
+    let pattern = |name, red| json!({"id": name, "name": name, "values": [{"channel": "red", "value": red}]});
+    let bindings = json!([{"creature_id": "owl-id", "pattern_id": "dim", "on_reason": "idle"}]);
+    let patterns = [pattern("dim", 30), pattern("bright", 250)];
+    server.post("/fixture", fixture(json!({"patterns": patterns, "bindings": bindings}))).ok();
+    let red = |actions: Value| {
+        let steps = [merged(pause("open", 0.08), json!({"do": actions}))];
+        let frames = Baked::new(&server, json!({"name": "open", "steps": steps}), json!({})).frames("1");
+        frames.iter().map(|frame| frame[100]).collect::<Vec<_>>()
+    };
+    assert_eq!(red(json!([])), [30; 5]);
+    assert_eq!(red(json!([{"pattern": {"fixture": "lamp", "pattern": "bright"}}])), [250; 5]);
+}
+
+#[test]
 fn the_joint_report_finds_the_frame_that_is_too_fast() {
     let inputs = json!([{"name": "neck", "slot": 0, "max_speed": 500}, {"name": "jaw", "slot": 1}]);
     let server = Server::with([creature("owl", 1, json!({"inputs": inputs}))]);

@@ -1,8 +1,10 @@
 //! The frame thread must not wait for the allocator.
 
 use super::rig::{Rig, gimbal};
+use super::sequences::{script, turn_neck};
 use super::*;
-use crate::model::Frames;
+use crate::model::{Frames, Scene};
+use crate::motion::World;
 
 #[test]
 fn a_steady_tick_allocates_nothing_with_every_kind_of_source_running() {
@@ -67,4 +69,46 @@ fn nor_does_it_with_an_arm_that_changes_hands() {
     });
     assert_eq!((allocations.count_total, allocations.count_current), (0, 0));
     assert_eq!(rig.view().held_by, HeldBy::MotionPlayer);
+}
+
+#[test]
+fn nor_does_it_with_a_sequence_that_plays_ramps_moves_and_watches_a_sensor() {
+    let Rig { mut engine, arm, profile, .. } = Rig::new(crate::testing::mechanism(json!({"model": "ur10e"})));
+    engine.cast(creature("rat", 5, json!({})));
+    let scene = json!({"name": "bar",
+        "props": [{"name": "cup", "pose": [0, 0, 3000, 0, 0, 0], "shape": {"box": [40, 40, 60]}}],
+        "sensors": [{"name": "eye", "beam": {"from": [200, -50, 3000], "to": [200, 50, 3000]}}],
+        "movers": [{"name": "rail", "kind": "axis", "direction": [1, 0, 0], "range": [0, 900], "speed": 100, "running": true}]});
+    let scene = Scene::read(&bytes_of(&scene)).unwrap();
+    let scenery = Scenery {
+        robots: vec![Rider { it: arm.clone(), rides: None }],
+        props: vec![Rider { it: scene.props[0].clone(), rides: Some(0) }],
+        sensors: vec![Watcher { sensor: scene.sensors[0].clone(), props: vec![0], robots: vec![0] }],
+        movers: scene.movers.clone(),
+    };
+    let turn =
+        crate::testing::planned("move_j", json!({"angles": [30, 0, 0, 0, 0, 0], "rel": true, "duration": 8}));
+    let world = Arc::new(World::new(5.0, [&arm], []));
+    let mut list = MoveList { robot: arm.clone(), moves: vec![turn], profile, world, foreseen: Vec::new() };
+    list.foreseen = vec![list.plan(&arm.home).unwrap()];
+    let play = Deed::Play { cue: cue(20, &[("rat", ramp(0..50))]), speed: Speed::NORMAL, looping: true };
+    let show = script("show", [vec![play, turn_neck(228.0, 8.0), Deed::Moves(list)]]);
+    engine.start_sequences(&[Arc::new(show)], &Arc::new(scenery), None).unwrap();
+    engine.step(1);
+
+    let mut handed_back = Vec::with_capacity(999);
+    let allocations = allocation_counter::measure(|| {
+        for _ in 0..200 {
+            engine.step(1);
+            handed_back.extend(engine.events().drain(..));
+        }
+    });
+    assert_eq!((allocations.count_total, allocations.count_current), (0, 0));
+    let edges =
+        handed_back.iter().filter(|event| matches!(event, Event::Signal(name, ..) if &**name == "eye"));
+    assert_eq!((edges.count(), engine.sequences().len()), (2, 1));
+    assert_eq!(engine.slots_on(1, 1, 1), [178]);
+    assert_eq!(engine.watch(5, 3), [1, 2, 3]);
+    let turned = engine.positions().next().unwrap()[0] - arm.home[0];
+    assert!((10.0..20.0).contains(&turned), "{turned}");
 }

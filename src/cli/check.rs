@@ -13,7 +13,7 @@ use crate::formats::rhubarb;
 use crate::formats::show_file::Entry;
 use crate::model::{
     Animation, Creature, Document, Figure, Fixture, Id, Kind, Neighbours, Obstacle, Playlist, Robot, Scene,
-    Sequence, SoundName, limits,
+    Schedule, Sequence, SoundName, Trigger, limits,
 };
 
 #[derive(clap::Args)]
@@ -125,6 +125,19 @@ impl Checker {
             Kind::Obstacle => drop(self.read::<Obstacle>(path, entry)?),
             Kind::Scene => drop(self.read::<Scene>(path, entry)?),
             Kind::Sequence => drop(self.read::<Sequence>(path, entry)?),
+            Kind::Trigger => {
+                let trigger: Trigger = self.read(path, entry)?;
+                let orders = trigger.read_orders()?;
+                orders
+                    .references()
+                    .for_each(|(kind, name)| self.refer(&trigger.name, kind.noun(), [name].into_iter()));
+            }
+            Kind::Schedule => {
+                let schedule: Schedule = self.read(path, entry)?;
+                schedule
+                    .references()
+                    .for_each(|(kind, name)| self.refer(&schedule.name, kind.noun(), [name].into_iter()));
+            }
             Kind::Animation => {
                 let animation: Animation = self.read(path, entry)?;
                 let Animation { metadata, tracks, .. } = &animation;

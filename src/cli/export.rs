@@ -14,8 +14,8 @@ use super::client::{Client, Remote, segment};
 use super::files::{self, Findings, Found};
 use super::trajectory;
 use crate::model::{
-    Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Sequence, SoundName,
-    spell_out,
+    Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Schedule, Sequence,
+    SoundName, Trigger, spell_out,
 };
 use crate::show::SoundReport;
 
@@ -55,6 +55,8 @@ pub fn run(args: &Args) -> Result<()> {
             Kind::Obstacle => exporter.export::<Obstacle>("")?,
             Kind::Scene => exporter.export::<Scene>("")?,
             Kind::Sequence => exporter.export::<Sequence>("")?,
+            Kind::Trigger => exporter.export::<Trigger>("")?,
+            Kind::Schedule => exporter.export::<Schedule>("")?,
             Kind::Animation => exporter.export::<Animation>("")?,
             Kind::Playlist => exporter.export::<Playlist>("")?,
         }

@@ -11,7 +11,8 @@ use super::{counted, say, say_json};
 use crate::formats::show_file::{self, Entry};
 use crate::formats::{rhubarb, trajectory};
 use crate::model::{
-    AUDIO_EXTENSIONS, Creature, Document, Fixture, Kind, Playlist, Sequence, limits, misspellings,
+    AUDIO_EXTENSIONS, Creature, Document, Fixture, Kind, Playlist, Schedule, Sequence, Trigger, limits,
+    misspellings,
 };
 
 /// Room for the largest animation when it is indented.
@@ -137,6 +138,8 @@ impl Findings {
             Kind::Fixture => of::<Fixture>(entry),
             Kind::Playlist => of::<Playlist>(entry),
             Kind::Sequence => of::<Sequence>(entry),
+            Kind::Trigger => of::<Trigger>(entry),
+            Kind::Schedule => of::<Schedule>(entry),
             Kind::Scene | Kind::Robot | Kind::Obstacle | Kind::Animation => Vec::new(),
         };
         self.warnings.extend(found.into_iter().map(|warning| format!("{}: {warning}", path.display())));

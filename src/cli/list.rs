@@ -10,7 +10,9 @@ use super::status::condition;
 use super::table::table;
 use super::{say, say_json};
 use crate::api::List;
-use crate::model::{Creature, Fixture, Metadata, Obstacle, Playlist, Reason, Scene, Sequence};
+use crate::model::{
+    Creature, Fixture, Metadata, Obstacle, Playlist, Reason, Scene, Schedule, Sequence, Trigger,
+};
 use crate::show::{PlaybackReport, RobotReport, SoundReport, UniverseSummary};
 
 #[derive(clap::Args)]
@@ -39,6 +41,10 @@ enum What {
     Sequences,
     #[value(alias = "scene")]
     Scenes,
+    #[value(alias = "trigger")]
+    Triggers,
+    #[value(alias = "schedule")]
+    Schedules,
     #[value(alias = "sound")]
     Sounds,
     #[value(alias = "playback")]
@@ -77,6 +83,8 @@ impl What {
             Self::Playlists => "playlist",
             Self::Sequences => "sequence",
             Self::Scenes => "scene",
+            Self::Triggers => "trigger",
+            Self::Schedules => "schedule",
             Self::Sounds => "sound",
             Self::Playbacks => "playback",
             Self::Universes => "universe",
@@ -111,6 +119,18 @@ impl What {
                     [name, props.len().to_string(), sensors.len().to_string(), movers.len().to_string()]
                 };
                 table(["scene", "props", "sensors", "movers"], rows(items, row)?)
+            }
+            Self::Triggers => {
+                let row = |Trigger { name, on, id, .. }| {
+                    [name, on.map_or("-".into(), |on| serde_json::json!(on).to_string()), id.to_string()]
+                };
+                table(["trigger", "on", "id"], rows(items, row)?)
+            }
+            Self::Schedules => {
+                let row = |Schedule { name, time_zone, hours, cron, .. }| {
+                    [name, time_zone, hours.len().to_string(), cron.len().to_string()]
+                };
+                table(["schedule", "time zone", "hours", "cron"], rows(items, row)?)
             }
             Self::Sounds => table(
                 ["sound", "bytes"],

@@ -8,6 +8,7 @@ use super::files;
 use super::settings::Settings;
 use crate::model::{
     Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Sequence, SoundName,
+    Trigger,
 };
 use crate::show::{BakeRequest, Rehearsal, Studio, Subject, examine_sound};
 
@@ -57,6 +58,8 @@ fn add_file(studio: &mut Studio, path: &Path) -> Result<()> {
             Kind::Obstacle => studio.add::<Obstacle>(json)?,
             Kind::Scene => studio.add::<Scene>(json)?,
             Kind::Sequence => studio.add::<Sequence>(json)?,
+            Kind::Trigger => studio.add::<Trigger>(json)?,
+            Kind::Schedule => {}
             Kind::Playlist => studio.add::<Playlist>(json)?,
             Kind::Animation => studio.add_animation(Animation::read(json)?),
         }

@@ -237,6 +237,19 @@ impl Actor {
         }
     }
 
+    /// Eases to rest, without its overlay. One that is stopped stays where it is.
+    pub fn park(&mut self, ticks: u16) {
+        self.set_overlay(None);
+        let is_frozen = self.frozen;
+        for (joint, state) in self.joints_mut().filter(|_| !is_frozen) {
+            match (joint.safe, joint.rest) {
+                (Some(safe), _) => state.ease_to(safe.into(), 0),
+                (None, Some(rest)) => state.ease_to(rest, ticks),
+                (None, None) => {}
+            }
+        }
+    }
+
     pub fn set_overlay(&mut self, sway: Option<&Arc<Sway>>) {
         match &mut self.overlay {
             Some(overlay) => overlay.replace(sway.cloned()),

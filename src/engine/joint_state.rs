@@ -101,7 +101,8 @@ impl JointState {
     pub fn step(&mut self, joint: &Joint, overlay: f64, handover_ticks: u16, shortest_pulse: u8) -> bool {
         let bidder = self.bidder.take();
         if bidder.is_some() && bidder != self.holder {
-            self.fade(handover_ticks);
+            // A slow way to rest, as after a start, is not hurried by a source that takes over.
+            self.fade(handover_ticks.max(self.fade_left));
         }
         self.holder = bidder;
 

@@ -8,6 +8,7 @@ mod actor;
 mod arm;
 mod arms;
 mod canvas;
+mod closing;
 mod cue;
 mod escort;
 mod event;
@@ -64,7 +65,7 @@ pub use stream::ConsoleId;
 pub use take::{Reel, Take};
 pub use view::{FigureView, HeldBy, PlaybackView, PlaylistView};
 
-use crate::model::{Figure, FigureId, Look, Slots, Sound, Speed, Sway, Universe};
+use crate::model::{Figure, FigureId, Id, Look, Slots, Sound, Speed, Sway, Universe};
 use crate::motion::Lookout;
 use holder::{Holder, Layer};
 use lamps::Lamps;
@@ -304,6 +305,13 @@ impl Engine {
             self.sounds.end_those_of(playlist);
         }
         self.playbacks.stop_playlist(universe, let_finish, &mut self.stage);
+    }
+
+    /// On every universe on which it is running.
+    pub fn stop_playlist_by_id(&mut self, playlist: &Id, let_finish: bool) {
+        for view in self.playlists().iter().filter(|view| view.playlist.as_ref() == Some(playlist)) {
+            self.stop_playlist(view.universe, let_finish);
+        }
     }
 
     /// Sets what a creature plays on a universe whenever nothing else wants it. It outlasts a stop.

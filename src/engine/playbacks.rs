@@ -232,7 +232,8 @@ impl Playbacks {
                 }
                 Role::Idle { figure, universe, .. } => {
                     let actor = tick.stage.find(figure, *universe).and_then(|key| tick.stage.actor(key));
-                    (!(actor.is_some_and(Actor::is_unclaimed) && tick.stage.is_live(*universe)), false)
+                    let is_free = actor.is_some_and(Actor::is_unclaimed) && tick.stage.is_live(*universe);
+                    (!is_free || tick.stage.is_parked(), false)
                 }
                 Role::Play | Role::Interrupt | Role::Backing => (false, false),
             };

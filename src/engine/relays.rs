@@ -33,6 +33,11 @@ impl Relays {
         self.0.retain(|state| state.figure.id != *figure);
     }
 
+    /// Every channel waits for a new rise.
+    pub fn let_go(&mut self) {
+        self.0.iter_mut().for_each(|state| state.holder = None);
+    }
+
     /// A channel is held while its signal is high. After a stop it waits for a new rise, so that fog stays off.
     pub fn offer(&mut self, signals: &Signals, stage: &mut Stage) {
         for RelayState { figure, index, signal, was_high, holder } in &mut self.0 {

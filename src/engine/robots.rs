@@ -134,6 +134,19 @@ impl Engine {
         }
     }
 
+    /// Nobody knows what became of them meanwhile.
+    pub fn latch_robots_after_crash(&mut self) {
+        let free = self
+            .stage
+            .arms
+            .iter()
+            .map(Arm::mechanism)
+            .filter(|robot| !self.latch().figures.contains(&robot.id));
+        for robot in free.cloned().collect::<Vec<_>>() {
+            self.latch_robot(robot, Trouble::Crash);
+        }
+    }
+
     pub(super) fn latch_robot(&mut self, mechanism: Arc<Mechanism>, trouble: Trouble) {
         self.stop(Some(&mechanism.id));
         self.stage.arms.get_mut(&mechanism.id).into_iter().for_each(|arm| arm.blame(trouble));

@@ -7,6 +7,7 @@ use super::actor::{Actor, ActorKey, Actors, News};
 use super::arms::Arms;
 use super::canvas::Canvas;
 use super::holder::{Holder, Layer};
+use super::overlay::outlasts_edit;
 use super::universe::UniverseState;
 use super::{Config, Event, Latch, Pose, Refusal};
 use crate::model::{Figure, FigureId, SLOTS, Slots, Sway, Universe, limits};
@@ -27,6 +28,7 @@ pub struct Stage {
     /// Homeless figures that need an actor of their own on a universe, to ease from what it shows.
     stepping_out: Vec<(Arc<Figure>, Universe)>,
     latch: Latch,
+    is_parked: bool,
     holders: u64,
     /// The actors whose activity may have changed in the last step.
     pub news: Vec<(ActorKey, News)>,
@@ -52,6 +54,7 @@ impl Stage {
             backdrop: Vec::with_capacity(SLOTS),
             stepping_out: Vec::new(),
             latch: Latch::default(),
+            is_parked: false,
             holders: 0,
             news: Vec::new(),
             events: VecDeque::with_capacity(EVENT_ROOM),
@@ -104,15 +107,13 @@ impl Stage {
     }
 
     pub fn cast(&mut self, figure: Arc<Figure>) {
-        let new_role =
-            || Role { figure: figure.clone(), overlay: figure.overlay.clone(), actors: BTreeMap::new() };
+        let overlay = figure.overlay.clone().filter(|_| !self.is_parked);
+        let new_role = || Role { figure: figure.clone(), overlay: overlay.clone(), actors: BTreeMap::new() };
         let role = self.roles.entry(figure.id.clone()).or_insert_with(new_role);
         let old = std::mem::replace(&mut role.figure, figure.clone());
         let actors = role.actors.clone();
-        // A live overlay goes by slot, so it does not outlast a change of the slots.
-        let slots = |figure: &Figure| figure.joints.iter().map(|joint| joint.slot).collect::<Vec<_>>();
-        if old.overlay != figure.overlay || (role.overlay.is_some() && slots(&old) != slots(&figure)) {
-            self.set_overlay(&figure.id, figure.overlay.as_ref());
+        if !outlasts_edit(&old, &figure) {
+            self.set_overlay(&figure.id, overlay.as_ref());
         }
         for (place, key) in &actors {
             if old.footprint() != figure.footprint() {
@@ -193,6 +194,25 @@ impl Stage {
         state.terminate(lingering);
         state.actors().for_each(|key| self.actors[key].make_safe());
         Ok(())
+    }
+
+    pub fn is_parked(&self) -> bool {
+        self.is_parked
+    }
+
+    pub fn park(&mut self, ticks: u16) {
+        self.is_parked = true;
+        self.roles.values_mut().for_each(|role| role.overlay = None);
+        self.actors.values_mut().for_each(|actor| actor.park(ticks));
+    }
+
+    /// Stored overlays come back, where no other has been set.
+    pub fn unpark(&mut self) {
+        let was_parked = std::mem::take(&mut self.is_parked);
+        for role in self.roles.values_mut().filter(|role| was_parked && role.overlay.is_none()) {
+            role.overlay = role.figure.overlay.clone();
+            role.actors.values().for_each(|key| self.actors[*key].set_overlay(role.overlay.as_ref()));
+        }
     }
 
     pub fn refade_all(&mut self) {

@@ -50,7 +50,7 @@ fn keys_of(value: &RawValue) -> Option<BTreeMap<String, &RawValue>> {
 
 fn recognise(value: &RawValue) -> Result<Entry, Invalid> {
     /// The first kind that has one of its keys wins.
-    const TELLTALES: [(Kind, &[&str]); 9] = [
+    const TELLTALES: [(Kind, &[&str]); 11] = [
         (Kind::Animation, &["tracks", "metadata"]),
         (Kind::Creature, &["inputs", "motors"]),
         (Kind::Fixture, &["channels", "patterns", "assigned_universe"]),
@@ -60,6 +60,8 @@ fn recognise(value: &RawValue) -> Result<Entry, Invalid> {
         (Kind::Obstacle, &["shape"]),
         (Kind::Sequence, &["steps"]),
         (Kind::Scene, &["props", "sensors", "movers"]),
+        (Kind::Trigger, &["do"]),
+        (Kind::Schedule, &["time_zone", "hours", "cron"]),
     ];
     let keys = keys_of(value).unwrap_or_default();
     let (kind, _) = TELLTALES
@@ -67,7 +69,7 @@ fn recognise(value: &RawValue) -> Result<Entry, Invalid> {
         .find(|(_, telltales)| telltales.iter().any(|key| keys.contains_key(*key)))
         .ok_or_else(|| {
             Invalid::new(
-                "not a show file: it has none of the keys channel_offset, channels, tracks, items, link, shape, steps and props",
+                "not a show file: it has none of the keys channel_offset, channels, tracks, items, link, shape, steps, props, do and hours",
             )
         })?;
     Ok(Entry { kind: *kind, json: value.get().to_owned() })

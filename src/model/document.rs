@@ -18,10 +18,12 @@ pub enum Kind {
     Playlist,
     Scene,
     Sequence,
+    Trigger,
+    Schedule,
 }
 
 impl Kind {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Creature,
         Self::Fixture,
         Self::Robot,
@@ -30,6 +32,8 @@ impl Kind {
         Self::Playlist,
         Self::Scene,
         Self::Sequence,
+        Self::Trigger,
+        Self::Schedule,
     ];
 
     /// The noun in routes, messages and the database.
@@ -43,6 +47,8 @@ impl Kind {
             Self::Playlist => "playlist",
             Self::Scene => "scene",
             Self::Sequence => "sequence",
+            Self::Trigger => "trigger",
+            Self::Schedule => "schedule",
         }
     }
 
@@ -60,6 +66,8 @@ impl Kind {
             Self::Playlist => limits::PLAYLISTS,
             Self::Scene => limits::SCENES,
             Self::Sequence => limits::SEQUENCES,
+            Self::Trigger => limits::TRIGGERS,
+            Self::Schedule => limits::SCHEDULES,
             Self::Animation => limits::ANIMATIONS,
         }
     }

@@ -67,6 +67,13 @@ pub const TRACK_SECONDS: f64 = 86_400.0;
 /// In the joint tracks of one animation: seven hours at 20 ms for six joints with velocities.
 pub const TRACK_NUMBERS: usize = 16 * VALUES;
 
+pub const TRIGGERS: usize = 1024;
+/// That wait for one trigger.
+pub const QUEUED_FIRINGS: usize = 16;
+pub const SCHEDULES: usize = 64;
+/// Of a schedule's hours, exceptions and cron entries, each.
+pub const SCHEDULE_ENTRIES: usize = 366;
+
 pub const PLAYLISTS: usize = 10_000;
 /// In a playlist, or in a creature's idle or speech list.
 pub const CLIPS: usize = 10_000;

@@ -24,11 +24,13 @@ mod playlist;
 mod robot;
 mod rows;
 mod scene;
+mod schedule;
 mod sequence;
 mod sound;
 mod speed;
 #[cfg(test)]
 mod tests;
+mod trigger;
 
 pub use activity::{Reason, State};
 pub use address::{Channel, Footprint, SLOTS, Slots, Universe};
@@ -56,9 +58,11 @@ pub use robot::{
 };
 pub use rows::Rows;
 pub use scene::{Mover, MoverKind, Prop, Scene, Sensor, Zone};
+pub use schedule::{Calendar, CronEntry, Opener, Schedule};
 pub use sequence::{
     Action, BASELINE, Condition, Expectation, Form, MoverCommand, MoverGoal, Ramp, Repeat, Scenario,
     Sequence, Step,
 };
 pub use sound::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Purpose, Sound, SoundName};
 pub use speed::Speed;
+pub use trigger::{Orders, Stimulus, Trigger, WhileBusy};

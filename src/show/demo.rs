@@ -32,7 +32,8 @@ fn documents<D: Document>() -> Result<Vec<D>> {
 }
 
 impl Show {
-    /// Stores what the library lacks of the demo, and loops one animation. It never replaces anything.
+    /// Stores what the library lacks of the demo, and loops one animation unless a show has been resumed. It never
+    /// replaces anything.
     pub async fn start_demo(self: &Arc<Self>) -> Result<()> {
         for file in files("sounds").collect::<Vec<_>>() {
             let name = SoundName::new(&file.path().file_name().unwrap_or_default().to_string_lossy())?;
@@ -66,6 +67,9 @@ impl Show {
             self.put(sequence).await?;
         }
         self.add_demo_motion().await?;
+        if self.has_resumed() {
+            return Ok(());
+        }
         self.play(&PlayRequest { animation_id: LOOPED.into(), looping: Some(true), ..PlayRequest::default() })
             .await
             .map(drop)

@@ -9,7 +9,8 @@ use super::catalog::Catalog;
 use super::library::{Entry, Library};
 use super::{Result, Show};
 use crate::model::{
-    Creature, Document, Figure, Fixture, Invalid, Kind, Mechanism, Obstacle, Playlist, Robot, Scene, Sequence,
+    Calendar, Creature, Document, Figure, Fixture, Invalid, Kind, Mechanism, Obstacle, Orders, Playlist,
+    Robot, Scene, Schedule, Sequence, Trigger,
 };
 use crate::runtime::Ticket;
 use crate::store::DatabaseError;
@@ -62,20 +63,26 @@ macro_rules! editable {
             }
 
             fn role(derived: &$derived) -> Role {
-                let role: fn($derived) -> Role = $role;
-                role(derived.clone())
+                let role: fn(&$derived) -> Role = $role;
+                role(derived)
             }
         }
     };
 }
 
-editable!(Creature, creatures, Arc<Figure>, |creature| Ok(creature.figure().into()), Role::Figure);
-editable!(Fixture, fixtures, Arc<Figure>, |fixture| Ok(fixture.figure().into()), Role::Figure);
-editable!(Robot, robots, Arc<Mechanism>, |robot| Ok(robot.mechanism()?.into()), Role::Robot);
+editable!(Creature, creatures, Arc<Figure>, |creature| Ok(creature.figure().into()), |it| Role::Figure(
+    it.clone()
+));
+editable!(Fixture, fixtures, Arc<Figure>, |fixture| Ok(fixture.figure().into()), |it| Role::Figure(
+    it.clone()
+));
+editable!(Robot, robots, Arc<Mechanism>, |robot| Ok(robot.mechanism()?.into()), |it| Role::Robot(it.clone()));
 editable!(Obstacle, obstacles, (), |_| Ok(()), |()| Role::None);
 editable!(Scene, scenes, (), |_| Ok(()), |()| Role::None);
 editable!(Sequence, sequences, (), |_| Ok(()), |()| Role::None);
 editable!(Playlist, playlists, (), |_| Ok(()), |()| Role::None);
+editable!(Trigger, triggers, Orders, Trigger::read_orders, |_| Role::None);
+editable!(Schedule, schedules, Calendar, Calendar::new, |_| Role::None);
 
 impl Show {
     pub(super) async fn turn_to_edit(&self) -> Result<Turn<'_>> {

@@ -8,8 +8,8 @@ use tokio::sync::Mutex;
 use super::catalog::Catalog;
 use super::edits::{Editable, Shelved};
 use crate::model::{
-    Animation, Creature, Figure, FigureId, Fixture, Id, Kind, Mechanism, Named, Neighbours, Obstacle,
-    Playlist, Robot, Scene, Sequence, Synopsis,
+    Animation, Calendar, Creature, Figure, FigureId, Fixture, Id, Kind, Mechanism, Named, Neighbours,
+    Obstacle, Orders, Playlist, Robot, Scene, Schedule, Sequence, Synopsis, Trigger,
 };
 use crate::store::{Database, DatabaseError};
 
@@ -21,6 +21,8 @@ pub struct Library {
     pub obstacles: Catalog<Entry<Obstacle, ()>>,
     pub scenes: Catalog<Entry<Scene, ()>>,
     pub sequences: Catalog<Entry<Sequence, ()>>,
+    pub triggers: Catalog<Entry<Trigger, Orders>>,
+    pub schedules: Catalog<Entry<Schedule, Calendar>>,
     pub animations: Catalog<Entry<Synopsis, LoadedFrames>>,
     pub playlists: Catalog<Entry<Playlist, ()>>,
 }
@@ -73,6 +75,8 @@ impl Library {
             obstacles: catalog_of(database.all::<Obstacle>().await?.into_iter().map(shelved)),
             scenes: catalog_of(database.all::<Scene>().await?.into_iter().map(shelved)),
             sequences: catalog_of(database.all::<Sequence>().await?.into_iter().map(shelved)),
+            triggers: catalog_of(database.all::<Trigger>().await?.into_iter().map(shelved)),
+            schedules: catalog_of(database.all::<Schedule>().await?.into_iter().map(shelved)),
             playlists: catalog_of(database.all::<Playlist>().await?.into_iter().map(shelved)),
             animations: catalog_of(
                 database.all::<Synopsis>().await?.into_iter().map(|row| row.map(Entry::from)),
@@ -95,6 +99,25 @@ impl Library {
             FigureId::Robot(id) => self.robots.get(id).map(|robot| &robot.name),
         };
         name.cloned().unwrap_or_else(|| figure.id().to_string())
+    }
+
+    /// A sentence for each thing that a trigger or a schedule names, and that cannot be found.
+    pub fn loose_ends(&self) -> impl Iterator<Item = String> {
+        let check = |owner: Kind, owner_name: &str, (kind, name): (Kind, &String)| {
+            let error = match kind {
+                Kind::Animation => self.animations.find(name).err(),
+                Kind::Playlist => self.playlists.find(name).err(),
+                Kind::Sequence => self.sequences.find(name).err(),
+                _ => self.triggers.find(name).err(),
+            };
+            Some(format!("{owner} {owner_name:?} will fail: {}", error?))
+        };
+        let of_triggers = self.triggers.iter().flat_map(move |trigger| {
+            trigger.derived.references().filter_map(move |named| check(Kind::Trigger, &trigger.name, named))
+        });
+        of_triggers.chain(self.schedules.iter().flat_map(move |schedule| {
+            schedule.references().filter_map(move |named| check(Kind::Schedule, &schedule.name, named))
+        }))
     }
 
     pub fn neighbours(&self) -> Neighbours<'_> {

@@ -8,6 +8,7 @@ mod counters;
 mod creatures;
 mod cues;
 mod date;
+mod day;
 mod demo;
 mod edits;
 mod error;
@@ -25,6 +26,7 @@ mod playback;
 mod playlists;
 mod queue;
 mod recording;
+mod restart;
 mod robots;
 mod rotas;
 mod run_log;
@@ -35,6 +37,7 @@ mod status;
 mod stop;
 mod studio;
 mod timelines;
+mod triggers;
 mod universes;
 mod validation;
 mod world;
@@ -44,7 +47,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use parking_lot::RwLock;
-use tokio::sync::{Mutex, broadcast};
+use tokio::sync::{Mutex, broadcast, watch};
 use tokio::task::JoinHandle;
 
 pub use activity::{ActivityReport, CreatureRuntime};
@@ -53,6 +56,7 @@ pub use console::Console;
 pub use counters::{Counter, Counters};
 pub use creatures::CreatureReport;
 pub use date::Date;
+pub use day::Outlook;
 pub use error::{Error, Fault, Result};
 pub use fixtures::{FixtureReport, Preview};
 pub use lip_sync::LipSyncRequest;
@@ -75,6 +79,7 @@ pub use status::Status;
 pub use stop::StopRequest;
 pub use studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Studio, Subject};
 pub use timelines::TimelineSummary;
+pub use triggers::{Cause, FireRequest, Firing, TriggerStatus};
 pub use universes::{FigureReport, HolderKind, UniverseReport, UniverseSummary};
 pub use validation::{CreatureVerdict, FixtureVerdict};
 
@@ -131,6 +136,11 @@ pub struct Show {
     recordings: recording::Recordings,
     activities: activity::Activities,
     tally: counters::Tally,
+    triggers: triggers::Triggers,
+    day: day::Day,
+    restart: restart::Restart,
+    /// Changes whenever a play, a playlist or a sequence may have begun or ended.
+    turnover: watch::Sender<()>,
     news: broadcast::Sender<News>,
 }
 
@@ -156,7 +166,17 @@ impl Show {
         }
         let world = library.world(config.clearance);
         engine.set_world(world.clone());
-        let is_easing = stop::resume(&mut engine, &folder.load());
+        stop::restore(&mut engine, &folder.load());
+        let (mut before, day) = (folder.load_running(), day::Day::new(&library));
+        if before.in_use {
+            engine.latch_robots_after_crash();
+        }
+        if engine.latch().stopped {
+            before.ongoing.clear();
+        }
+        if !day.is_open() {
+            engine.park();
+        }
         let stops = engine.latch().into();
         let sound_dir = config.sound_dir.unwrap_or_else(|| folder.path().join("sounds"));
         let in_sound_dir = format!("cannot use the sound folder {}", sound_dir.display());
@@ -194,19 +214,22 @@ impl Show {
             recordings: Default::default(),
             activities: Default::default(),
             tally: Default::default(),
+            triggers: Default::default(),
+            day,
+            restart: restart::Restart::new(before.ongoing),
+            turnover: watch::Sender::new(()),
             news: broadcast::Sender::new(news::BACKLOG),
         });
         show.reload_motion_player().await?;
         tokio::spawn(show.clone().keep_rotas());
-        if is_easing {
-            tokio::spawn(show.clone().save_once_at_rest());
-        }
         let listener = show.clone();
         let running = tokio::spawn(async move {
             while let Some(report) = reports.recv().await {
                 listener.hear(report);
             }
         });
+        show.keep_for_a_restart();
+        show.begin_day().await;
         Ok((show, running))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::broadcast;
 
-use super::{ActivityReport, Counter, Error, MoveNews, PlaylistStatus, SequenceStatus, Show};
+use super::{ActivityReport, Counter, Error, Firing, MoveNews, PlaylistStatus, SequenceStatus, Show};
 use crate::engine::Event;
 use crate::model::{Id, Kind};
 use crate::runtime::Report;
@@ -18,6 +18,9 @@ pub enum News {
     Changed(Kind),
     SoundsChanged,
     Notice(String),
+    Firing(Firing),
+    /// Opening hours have begun or ended.
+    Opening(bool),
     Playlist(PlaylistStatus),
     Move(MoveNews),
     Sequence(SequenceStatus),
@@ -50,6 +53,14 @@ impl Show {
     pub(super) fn changed(&self, kind: Kind) {
         self.announce(News::Changed(kind));
         self.rotas.review();
+        if kind == Kind::Schedule {
+            self.day.review();
+        }
+    }
+
+    /// Wakes whoever follows which plays, playlists and sequences are running.
+    pub(super) fn note_turnover(&self) {
+        self.turnover.send_replace(());
     }
 
     pub(super) fn warn(&self, message: String) {
@@ -61,8 +72,11 @@ impl Show {
         self.count(Counter::EventsProcessed);
         match report {
             // These came back to be freed.
-            Report::Event(Event::Ended(playback)) => drop(playback),
             Report::Event(Event::Spent(memory)) => drop(memory),
+            Report::Event(Event::Ended(playback)) => {
+                drop(playback);
+                self.note_turnover();
+            }
             Report::Event(Event::Latched(robot, trouble)) => {
                 self.warn(format!(
                     "{} has stopped because {trouble}, and does not move until a reset",
@@ -75,7 +89,10 @@ impl Show {
             Report::Event(Event::Sequence(script, tick, happening)) => {
                 self.note_sequence(script, tick, happening)
             }
-            Report::Event(Event::Signal(name, level, tick)) => self.note_signal(&name, level, tick),
+            Report::Event(Event::Signal(name, level, tick)) => {
+                self.note_signal(&name, level, tick);
+                self.stimulate_by_signal(&name, level);
+            }
             Report::Event(Event::Activity(activity)) => self.note_activity(activity),
             Report::Event(Event::Playlist(view)) => self.note_playlist(view),
             Report::Event(Event::Overlap { universe, figures: [visitor, other], shared }) => {

@@ -107,6 +107,9 @@ impl Show {
         let session = play.session;
         self.runtime.ticket()?.command(move |engine| engine.play(&play)).await??;
         self.count(Counter::AnimationsPlayed);
+        if request.looping == Some(true) && interrupt.is_none() {
+            self.remember_loop(session, request.universe);
+        }
         silent_because.into_iter().for_each(|cause| self.warn(cause));
         Ok(session)
     }
@@ -123,7 +126,9 @@ impl Show {
         }
         let adjustment =
             Adjustment { paused: change.paused, speed: change.speed, position_ms: change.position_ms };
-        Ok(self.runtime.ticket()?.command(move |engine| engine.adjust(session, adjustment)).await??.into())
+        let view = self.runtime.ticket()?.command(move |engine| engine.adjust(session, adjustment)).await??;
+        self.note_turnover();
+        Ok(view.into())
     }
 
     pub async fn end_playback(&self, session: &str) -> Result<()> {

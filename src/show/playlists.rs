@@ -40,8 +40,13 @@ impl Show {
         Ok(self.put(playlist).await?.document.clone())
     }
 
-    /// Without a universe it is the playlist of its first creature's home, or with only robots of the first. Gives what it has to skip.
-    pub async fn start_playlist(&self, reference: &str, named: Option<Universe>) -> Result<Vec<String>> {
+    /// Without a universe it is the playlist of its first creature's home, or with only robots of the first.
+    /// Gives that universe, and what it has to skip.
+    pub async fn start_playlist(
+        &self,
+        reference: &str,
+        named: Option<Universe>,
+    ) -> Result<(Universe, Vec<String>)> {
         self.check_not_stopped()?;
         let mut sent = self.rotas.sent.lock().await;
         let playlist = self.find::<Playlist>(reference)?;
@@ -65,9 +70,11 @@ impl Show {
         let (clips, seed, troubles) = (rota.clips.clone(), seed(), rota.troubles.clone());
         self.runtime.ticket()?.command(move |engine| engine.start_playlist(universe, &clips, seed)).await??;
         sent.playlists.insert(universe, rota);
+        self.rotas.note_request(universe, named.is_some());
         self.report_troubles(&sent);
         self.count(Counter::PlaylistsStarted);
-        Ok(troubles)
+        self.note_turnover();
+        Ok((universe, troubles))
     }
 
     /// Succeeds also when none is running.

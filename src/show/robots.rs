@@ -208,7 +208,10 @@ impl Show {
     pub async fn home(&self, reference: &str) -> Result<String> {
         let mechanism = self.find::<Robot>(reference)?.derived.clone();
         let (robot, name) = (mechanism.id.clone(), &mechanism.name);
-        self.check_way_home(&mechanism).await?;
+        // A controller's own homing takes a way that we do not know.
+        if !mechanism.link.homes_itself() {
+            self.check_way_home(&mechanism).await?;
+        }
         self.runtime.ticket()?.command(move |engine| engine.home(&robot)).await??;
         let view = self
             .watch_robot(&mechanism.id, HOMING, |view| view.homing || view.fitness == Err(Unfit::NotReady))
@@ -222,11 +225,27 @@ impl Show {
         }
     }
 
-    /// A controller's own homing takes a way that we do not know.
-    async fn check_way_home(&self, robot: &Arc<Mechanism>) -> Result<()> {
-        if robot.link.homes_itself() {
+    /// One after another, so that each finds the others standing still. One whose way is not clear stays.
+    pub(super) async fn park_robots(self: Arc<Self>) {
+        let robots = self.library.read().robots.by_name();
+        for robot in robots.iter().map(|robot| &robot.derived) {
+            if let Err(error) = self.park_robot(robot).await {
+                self.warn(format!("{} is not parked: {error}", robot.name));
+            }
+        }
+    }
+
+    async fn park_robot(&self, robot: &Arc<Mechanism>) -> Result<()> {
+        let id = robot.id.clone();
+        if self.watch_robot(&id, HOMING, |view| view.moving).await?.joints == robot.home {
             return Ok(());
         }
+        self.check_way_home(robot).await?;
+        self.runtime.ticket()?.command(move |engine| engine.park_robot(&id)).await??;
+        self.watch_robot(&robot.id, HOMING, |view| view.homing).await.map(drop)
+    }
+
+    async fn check_way_home(&self, robot: &Arc<Mechanism>) -> Result<()> {
         let (robot, world, views) = (robot.clone(), self.world(), self.robot_views().await?);
         let check = move || {
             let checked = world.check_way(&[(&robot, robot.home)], &placed(&views));

@@ -2,7 +2,7 @@
 //!
 //! The engine then needs nothing from us to go on from clip to clip, even with the database away.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -24,6 +24,8 @@ pub struct Rotas {
     pub(super) sent: Mutex<Sent>,
     /// What is being skipped or is silent, by the playlist's or idle's description.
     troubles: parking_lot::Mutex<BTreeMap<String, Vec<String>>>,
+    /// The universes of the playlists whose requests named none.
+    unnamed: parking_lot::Mutex<BTreeSet<Universe>>,
     due: Notify,
 }
 
@@ -47,6 +49,20 @@ impl Rotas {
         self.due.notify_one();
     }
 
+    pub fn note_request(&self, universe: Universe, is_named: bool) {
+        let mut unnamed = self.unnamed.lock();
+        if is_named {
+            unnamed.remove(&universe)
+        } else {
+            unnamed.insert(universe)
+        };
+    }
+
+    /// What the request for the playlist on this universe named.
+    pub fn named_universe(&self, universe: Universe) -> Option<Universe> {
+        Some(universe).filter(|universe| !self.unnamed.lock().contains(universe))
+    }
+
     pub fn troubles(&self) -> Vec<String> {
         self.troubles.lock().values().flatten().cloned().collect()
     }
@@ -64,7 +80,8 @@ pub fn seed() -> u64 {
 impl Show {
     pub(super) async fn keep_rotas(self: Arc<Self>) {
         loop {
-            if self.refresh_rotas().await.and(self.refresh_motion_player().await).is_ok() {
+            let refreshed = self.refresh_rotas().await.and(self.refresh_motion_player().await);
+            if refreshed.and(self.refresh_triggers().await).is_ok() {
                 tokio::time::sleep(PAUSE).await;
                 self.rotas.due.notified().await;
             } else {

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::{Error, Fault, News, Result, Show};
 use crate::engine::{Happening, Script};
 use crate::formats::trace::Trace;
-use crate::model::{Id, Sequence};
+use crate::model::{Id, Kind, Sequence};
 use crate::timeline::seconds;
 
 /// The oldest that has ended makes room.
@@ -98,11 +98,18 @@ impl Runs {
 impl Show {
     pub(super) fn note_sequence(self: &Arc<Self>, script: Arc<Script>, tick: u64, happening: Happening) {
         let ended = |state| SequenceStatus { state, ..SequenceStatus::running(&script, None) };
+        if matches!(happening, Happening::Finished | Happening::Stopped | Happening::Failed(..)) {
+            self.note_turnover();
+        }
         let status = match happening {
-            Happening::Started(levels) => return self.runs.begin(&script, tick, &levels),
             Happening::NeedsPlan { task, step, deed, start } => {
                 return drop(tokio::spawn(self.clone().plan_late(script, task, [step, deed], start)));
             }
+            Happening::Failed(_, failure) if script.kind == Kind::Trigger => {
+                return self.warn(format!("trigger {:?} failed: {}", script.name, Error::from(failure)));
+            }
+            _ if script.kind == Kind::Trigger => return,
+            Happening::Started(levels) => return self.runs.begin(&script, tick, &levels),
             Happening::Entered(step) => SequenceStatus::running(&script, Some(step)),
             Happening::Finished => ended(SequenceState::Finished),
             Happening::Stopped => ended(SequenceState::Stopped),

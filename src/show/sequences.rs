@@ -5,13 +5,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::library::Library;
 use super::run_log::SequenceStatus;
-use super::studio::{Studio, Subject};
+use super::studio::{Studio, Wants};
+use super::triggers::ShelvedTrigger;
 use super::{Result, Show, off_thread};
-use crate::engine::{Deed, Engine, LaneKind, Script};
+use crate::engine::{Deed, Engine, LaneKind, Scenery, Script};
 use crate::model::{Id, Invalid, Joints, Purpose, Scene, Sequence};
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StartRequest {
     /// Other sequences that start in the same tick.
@@ -27,9 +29,15 @@ pub struct SignalReport {
     pub value: bool,
 }
 
+/// Scripts that start in the same tick.
+pub struct Programme {
+    pub scripts: Vec<Arc<Script>>,
+    scenery: Arc<Scenery>,
+}
+
 impl Show {
-    /// A copy of the library, with the animations and sounds that a subject needs.
-    pub(super) async fn studio(&self, subject: &Subject, is_bake: bool) -> Result<Studio> {
+    /// A copy of the library, with the animations and sounds that are wanted of it.
+    pub(super) async fn studio(&self, wants: impl FnOnce(&Library) -> Wants) -> Result<Studio> {
         let mut studio = Studio {
             library: self.library.read().clone(),
             animations: Default::default(),
@@ -39,7 +47,7 @@ impl Show {
             clearance: self.clearance,
             shortest_pulse: self.shortest_pulse,
         };
-        let (animations, mut sounds) = studio.wants(subject, is_bake);
+        let Wants { animations, mut sounds } = wants(&studio.library);
         // What is unknown is left for the studio to report, since it knows the step.
         let known = animations.iter().filter(|name| studio.library.animations.find(name).is_ok());
         for reference in known.collect::<Vec<_>>() {
@@ -64,24 +72,51 @@ impl Show {
         self.find::<Sequence>(reference)?;
         let names: Vec<_> =
             [reference.to_owned()].into_iter().chain(request.with.into_iter().flatten()).collect();
-        let studio = self.studio(&Subject::Sequences(names.clone()), false).await?;
-        let robots = self.robot_views().await?;
-        let (scripts, scenery) = off_thread(move || -> Result<_> {
-            let (setting, mut scripts) = (studio.setting()?, Vec::new());
-            for sequence in studio.sequences(&names)? {
-                let mut script = studio.compile(&sequence, &setting)?;
+        self.start_programme(self.programme(names, None).await?, request.seed).await?;
+        self.sequence_status(reference).await
+    }
+
+    /// Compiles these sequences, after a trigger's own actions if it has any, and plans their moves.
+    pub(super) async fn programme(
+        &self,
+        sequences: Vec<String>,
+        trigger: Option<Arc<ShelvedTrigger>>,
+    ) -> Result<Programme> {
+        let trigger = trigger.filter(|trigger| !trigger.derived.actions.is_empty());
+        let wants = |library: &Library| {
+            let mut wants = Wants::default();
+            wants.add_sequences(&sequences, library);
+            trigger.iter().for_each(|trigger| wants.add_orders(&trigger.derived, library));
+            wants
+        };
+        let studio = self.studio(wants).await?;
+        // Asking takes a tick, which a scene without arms need not wait.
+        let robots = if studio.library.robots.len() == 0 { Vec::new() } else { self.robot_views().await? };
+        off_thread(move || {
+            let (setting, sequences) = (studio.setting()?, studio.sequences(&sequences)?);
+            let own = trigger
+                .iter()
+                .map(|trigger| studio.compile_trigger(trigger, &trigger.derived.actions, &setting));
+            let foresee = |script: Result<Script>| {
+                let mut script = script?;
                 Studio::foresee(
                     &mut script,
                     robots.iter().map(|view| (view.mechanism.id.clone(), view.on_path)),
                 )?;
-                scripts.push(Arc::new(script));
-            }
-            Ok((scripts, setting.scenery))
+                Ok(Arc::new(script))
+            };
+            let scripts = own.chain(sequences.iter().map(|sequence| studio.compile(sequence, &setting)));
+            Ok(Programme { scripts: scripts.map(foresee).collect::<Result<_>>()?, scenery: setting.scenery })
         })
-        .await??;
-        let start = move |engine: &mut Engine| engine.start_sequences(&scripts, &scenery, request.seed);
+        .await?
+    }
+
+    pub(super) async fn start_programme(&self, programme: Programme, seed: Option<u64>) -> Result<()> {
+        let start =
+            move |engine: &mut Engine| engine.start_sequences(&programme.scripts, &programme.scenery, seed);
         self.runtime.ticket()?.command(start).await??;
-        self.sequence_status(reference).await
+        self.note_turnover();
+        Ok(())
     }
 
     pub async fn stop_sequence(&self, reference: &str) -> Result<String> {
@@ -124,7 +159,7 @@ impl Show {
         Ok(())
     }
 
-    /// Those that sequences declare or fixtures follow, and then the stage's.
+    /// Those that sequences, fixtures and triggers name, and then the stage's.
     pub async fn signals(&self) -> Result<Vec<SignalReport>> {
         let levels = self.runtime.ticket()?.inspect(Engine::signal_levels).await?;
         let levels: std::collections::BTreeMap<_, _> =

@@ -17,6 +17,8 @@ pub struct Status {
     pub version: String,
     /// Whether the stop is latched.
     pub stopped: bool,
+    /// False outside opening hours.
+    pub open: bool,
     /// The names of the creatures that are stopped by themselves.
     pub stopped_creatures: Vec<String>,
     pub robots: Vec<RobotStatus>,
@@ -35,7 +37,8 @@ pub struct Status {
     pub animations: usize,
     pub fixtures: usize,
     pub playlists: usize,
-    /// Stored figures that overlap, clips that playlists and idles are skipping, and the motion player's links.
+    /// Stored figures that overlap, clips that playlists and idles are skipping, the motion player's links, and what
+    /// triggers and schedules name in vain.
     pub warnings: Vec<String>,
 }
 
@@ -67,6 +70,7 @@ impl Show {
         Status {
             version: env!("CARGO_PKG_VERSION").into(),
             stopped: stats.is_stopped(),
+            open: self.is_open(),
             stopped_creatures: self
                 .stopped_figures()
                 .iter()
@@ -97,6 +101,7 @@ impl Show {
                 .troubles()
                 .into_iter()
                 .chain(self.motion_player.iter().flat_map(|player| player.warnings()))
+                .chain(library.loose_ends())
                 .chain(library.neighbours().all_overlaps())
                 .take(MOST_WARNINGS)
                 .collect(),

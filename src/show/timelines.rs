@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Subject};
+use super::studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Subject, Wants};
 use super::{Fault, Result, Show, off_thread};
 use crate::model::{Invalid, Playlist, Sequence, json, limits};
 use crate::timeline::Timeline;
@@ -104,7 +104,8 @@ impl Show {
         }
         let (deadline, waiter) = (Instant::now() + LONGEST, Arc::new(()));
         let turn = BAKES.acquire().await.map_err(|closed| Fault::Internal.because(closed))?;
-        let (studio, awaited) = (self.studio(&subject, true).await?, Arc::downgrade(&waiter));
+        let (studio, awaited) =
+            (self.studio(|library| Wants::of_bake(&subject, library)).await?, Arc::downgrade(&waiter));
         off_thread(move || {
             let (_turn, rehearsal) = (turn, studio.rehearsal(&subject, &request)?);
             work(rehearsal, request, &|| awaited.strong_count() > 0 && Instant::now() < deadline)

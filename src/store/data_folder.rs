@@ -1,19 +1,23 @@
-//! State that belongs to this machine and must not depend on the database: the CID, the stop and poses.
+//! State that belongs to this machine and must not depend on the database: the CID, the stop, poses, and what is
+//! running.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::engine::{Latch, Pose};
+use crate::model::{Id, Speed, Universe};
 
 const CID: &str = "cid";
 const LATCH: &str = "stop.json";
 const POSES: &str = "poses.json";
 const MIXER: &str = "mixer.json";
+const RUNNING: &str = "running.json";
+const CRON: &str = "cron.json";
 
 pub struct DataFolder {
     path: PathBuf,
@@ -25,6 +29,23 @@ pub struct DataFolder {
 pub struct SavedState {
     pub latch: Latch,
     pub poses: Vec<Pose>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Running {
+    /// Only a proper shutdown makes this false.
+    pub in_use: bool,
+    /// The oldest of each kind first, since the newest wins.
+    pub ongoing: Vec<Ongoing>,
+}
+
+/// Something that goes on until someone ends it. The universe is the one that its request named.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ongoing {
+    Playlist { id: Id, universe: Option<Universe> },
+    Loop { id: Id, universe: Option<Universe>, speed: Speed },
+    Sequence { id: Id },
 }
 
 impl DataFolder {
@@ -92,6 +113,30 @@ impl DataFolder {
         self.replace(MIXER, &serde_json::to_vec(mixer)?)
     }
 
+    pub fn load_running(&self) -> Running {
+        self.read(RUNNING).unwrap_or_else(|cause| {
+            tracing::warn!("cannot read {RUNNING} ({cause}); nothing is resumed");
+            Running { in_use: true, ongoing: Vec::new() }
+        })
+    }
+
+    pub fn save_running(&self, running: &Running) -> io::Result<()> {
+        self.replace(RUNNING, &serde_json::to_vec(running)?)
+    }
+
+    /// The times for which cron entries have been fired.
+    pub fn load_cron<T: DeserializeOwned + Default>(&self) -> T {
+        self.read(CRON)
+            .inspect_err(|cause| {
+                tracing::warn!("cannot read {CRON} ({cause}); a recent cron entry may fire again")
+            })
+            .unwrap_or_default()
+    }
+
+    pub fn save_cron(&self, seen: &impl Serialize) -> io::Result<()> {
+        self.replace(CRON, &serde_json::to_vec(seen)?)
+    }
+
     fn read<T: DeserializeOwned + Default>(&self, name: &str) -> io::Result<T> {
         match fs::read(self.path.join(name)) {
             Ok(json) => Ok(serde_json::from_slice(&json)?),
@@ -100,8 +145,11 @@ impl DataFolder {
         }
     }
 
-    /// A power cut leaves the old file or the new one, never a part.
+    /// A power cut leaves the old file or the new one, never a part. Nothing is written if they are the same.
     fn replace(&self, name: &str, contents: &[u8]) -> io::Result<()> {
+        if fs::read(self.path.join(name)).is_ok_and(|old| old == contents) {
+            return Ok(());
+        }
         let draft = self.path.join(format!("{name}.new"));
         let mut file = File::create(&draft)?;
         file.write_all(contents)?;

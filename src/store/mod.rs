@@ -8,6 +8,6 @@ mod motion_folder;
 mod sounds;
 
 pub use connection::{Database, DatabaseError, Location};
-pub use data_folder::{DataFolder, SavedState};
+pub use data_folder::{DataFolder, Ongoing, Running, SavedState};
 pub use motion_folder::{LoadedFile, MotionFiles, MotionFolder, SkippedFile};
 pub use sounds::{SoundFile, SoundFolder};

@@ -34,7 +34,7 @@ fn words(test: &Test, script: &Script, scenery: &Scenery) -> String {
     };
     match test {
         Test::Immediately => "nothing".into(),
-        Test::Done => "what it started to end".into(),
+        Test::Done | Test::Quiet => "what it started to end".into(),
         Test::Elapsed(ticks) => format!("{} s to pass", super::seconds(*ticks)),
         Test::Level(signal, level) => format!("{} to be {level}", script.signals[*signal].name),
         Test::Edge(signal, level) => format!(

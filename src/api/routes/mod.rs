@@ -12,11 +12,13 @@ mod playlist;
 mod recording;
 mod robot;
 mod scene;
+mod schedule;
 mod sequence;
 mod server;
 mod sound;
 mod timeline;
 mod timeline_export;
+mod trigger;
 mod universe;
 
 use std::sync::Arc;
@@ -58,6 +60,8 @@ pub fn all() -> Routes {
         .merge(obstacle::routes())
         .merge(scene::routes())
         .merge(sequence::routes())
+        .merge(trigger::routes())
+        .merge(schedule::routes())
         .merge(timeline::routes())
         .merge(timeline_export::routes())
         .merge(motion_player::routes())

@@ -76,7 +76,7 @@ async fn start_playlist(
     State(show): TheShow,
     Parsed(request): Parsed<PlaylistStart>,
 ) -> Result<Json<Status>> {
-    let troubles = show.start_playlist(&request.playlist_id, request.universe).await?;
+    let (_, troubles) = show.start_playlist(&request.playlist_id, request.universe).await?;
     Ok(Json(Status::ok([vec![format!("started {}", request.playlist_id)], troubles].concat().join("; "))))
 }
 

@@ -96,6 +96,8 @@ impl Hub {
                         Ok(News::Move(news)) => self.send(&Outgoing::RobotMove(news)),
                         Ok(News::Sequence(status)) => self.send(&Outgoing::SequenceStatus(status)),
                         Ok(News::Signal { name, value }) => self.send(&Outgoing::Signal { name, value }),
+                        Ok(News::Firing(firing)) => self.send(&Outgoing::TriggerFiring(firing)),
+                        Ok(News::Opening(open)) => self.send(&Outgoing::Opening { open }),
                         Ok(News::Notice(message)) => self.send(&Outgoing::notice(&message)),
                         Err(RecvError::Lagged(_)) => changed.extend(Kind::ALL.map(cache_of).into_iter().chain([SOUND_CACHE])),
                         Err(RecvError::Closed) => return,

@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 use crate::model::json::{self, Extra, excerpt};
 use crate::model::{Id, Invalid, Kind, Offset, OffsetFrame, Reason, State, Universe};
 use crate::show::{
-    ActivityReport, Counters, CreatureRuntime, Date, MoveNews, PlaylistStatus, SensorKind, SequenceStatus,
-    Show,
+    ActivityReport, Counters, CreatureRuntime, Date, Firing, MoveNews, PlaylistStatus, SensorKind,
+    SequenceStatus, Show,
 };
 
 /// Creature Console's Linux client takes no larger frame, and does not join fragments.
@@ -106,6 +106,8 @@ pub enum Outgoing {
     RobotMove(MoveNews),
     SequenceStatus(SequenceStatus),
     Signal { name: String, value: bool },
+    TriggerFiring(Firing),
+    Opening { open: bool },
 }
 
 #[derive(Serialize)]
@@ -233,6 +235,8 @@ pub fn cache_of(kind: Kind) -> &'static str {
         Kind::Fixture => "fixture",
         Kind::Animation => "animation",
         Kind::Playlist => "playlist",
-        Kind::Robot | Kind::Obstacle | Kind::Scene | Kind::Sequence => "unknown",
+        Kind::Robot | Kind::Obstacle | Kind::Scene | Kind::Sequence | Kind::Trigger | Kind::Schedule => {
+            "unknown"
+        }
     }
 }

@@ -59,13 +59,14 @@ impl Engine {
     ) -> Result<(), Refusal> {
         self.stage.latch().check(std::iter::empty())?;
         let mut running: Vec<_> = self.sequences().into_iter().map(|view| view.script).collect();
-        if !running.is_empty() && *scenery != self.floor.scenery {
+        let needs_scenery = scripts.iter().any(|script| script.needs_scenery());
+        if !running.is_empty() && needs_scenery && *scenery != self.floor.scenery {
             return Err(Refusal::Sequence(
                 "the stage or a robot has changed since the running sequences started; stop them first"
                     .into(),
             ));
         }
-        let is_first = running.is_empty();
+        let is_first = running.is_empty() && !scripts.is_empty();
         for script in scripts {
             Refusal::check_room("sequences running", running.len(), limits::RUNNING_SEQUENCES)?;
             running.iter().try_for_each(|other| script.check_beside(other)).map_err(Refusal::Sequence)?;
@@ -168,6 +169,21 @@ impl Engine {
         });
     }
 
+    pub(super) fn set_last_lap(&mut self, is_last: bool) {
+        self.with_sequencer(|Sequencer { programs, starting, .. }, _| {
+            programs.iter_mut().chain(starting).for_each(|program| program.is_on_last_lap = is_last);
+        });
+    }
+
+    pub(super) fn has_sequence_mid_scene(&self) -> bool {
+        self.sequencer.as_deref().is_some_and(|Sequencer { programs, starting, tasks }| {
+            !starting.is_empty()
+                || tasks.has_any_that_ends()
+                || programs.iter().any(|program| program.waits_for_time(self.tick))
+                || self.floor.movers.iter().any(|mover| mover.goal.is_some())
+        })
+    }
+
     pub(super) fn claim_for_sequences(&mut self) {
         self.with_sequencer(|sequencer, engine| sequencer.tasks.claim(engine));
     }
@@ -203,7 +219,7 @@ impl Engine {
     }
 
     /// By anything but a sequence's own tasks.
-    fn is_driven(&self, robot: &FigureId) -> bool {
+    pub(super) fn is_driven(&self, robot: &FigureId) -> bool {
         self.playbacks
             .iter()
             .filter_map(|playback| playback.cue())

@@ -24,6 +24,8 @@ pub struct Program {
     pub entered_at: u64,
     /// How many steps it has entered. Tasks carry this, to say which entry started them.
     pub entries: u64,
+    /// It ends where it would begin another lap of an endless repeat.
+    pub is_on_last_lap: bool,
     dice: Rng,
 }
 
@@ -38,7 +40,17 @@ struct Frame {
 impl Program {
     pub fn new(script: Arc<Script>, mark: Holder, places: Vec<usize>, seed: u64) -> Self {
         let (memory, stack) = (vec![false; places.len()], Vec::with_capacity(limits::NESTING));
-        Self { script, mark, places, memory, stack, entered_at: 0, entries: 0, dice: Rng::with_seed(seed) }
+        Self {
+            script,
+            mark,
+            places,
+            memory,
+            stack,
+            entered_at: 0,
+            entries: 0,
+            is_on_last_lap: false,
+            dice: Rng::with_seed(seed),
+        }
     }
 
     /// The step that it is in.
@@ -50,6 +62,16 @@ impl Program {
     /// Whether it is within a repeat that has no end.
     pub fn is_endless(&self) -> bool {
         self.stack.iter().any(|frame| matches!(self.script.steps[frame.owner].body, Body::Repeat(None, _)))
+    }
+
+    /// Whether time alone may yet take it out of its step.
+    pub fn waits_for_time(&self, now: u64) -> bool {
+        let is_timed = |test: &Test| test.longest_wait() > now - self.entered_at;
+        self.step().is_some_and(|step| match &self.script.steps[step].body {
+            Body::Do { until, .. } => is_timed(until),
+            Body::Select(arms) => arms.iter().any(|(guard, _)| is_timed(guard)),
+            Body::Choose(_) | Body::Repeat(..) => true,
+        })
     }
 
     pub fn remember(&mut self, engine: &Engine) {
@@ -107,6 +129,7 @@ impl Program {
         while let Some(frame) = self.stack.last_mut() {
             let owner = &script.steps[frame.owner].body;
             match owner.block(frame.arm).get(frame.at).map(|step| (*step, &script.steps[*step].body)) {
+                None if self.is_on_last_lap && matches!(owner, Body::Repeat(None, _)) => self.stack.clear(),
                 None if matches!(owner, Body::Repeat(laps, _) if laps.is_none_or(|laps| frame.laps + 1 < laps)) =>
                 {
                     (frame.at, frame.laps) = (0, frame.laps.saturating_add(1));
@@ -148,6 +171,7 @@ impl Program {
         match test {
             Test::Immediately => true,
             Test::Done => !tasks.is_awaited_by(self),
+            Test::Quiet => !tasks.has_any_of(self),
             Test::Elapsed(ticks) => engine.tick - self.entered_at >= *ticks,
             Test::Level(signal, wanted) => level(*signal) == *wanted,
             Test::Edge(signal, to) => level(*signal) == *to && self.memory[*signal] != *to,

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use crate::engine::{Cue, MotionCue, Repertoire};
 use crate::model::{
-    FigureId, Id, Joints, Look, Mechanism, Move, MoverCommand, OffsetChange, Profile, Sound, Speed, Sway,
-    Universe,
+    FigureId, Id, Joints, Kind, Look, Mechanism, Move, MoverCommand, OffsetChange, Profile, Sound, Speed,
+    Sway, Universe,
 };
 use crate::motion::{Itinerary, Rejection, Surroundings, Trajectory, World};
 
 pub struct Script {
+    /// Of the document that it was made from: a sequence or a trigger.
+    pub kind: Kind,
     pub id: Id,
     pub name: String,
     /// The first is a [`Body::Repeat`] around all the others, and has no name.
@@ -53,6 +55,8 @@ pub enum Test {
     Immediately,
     /// What this step started is over.
     Done,
+    /// Nothing that the script started is running, not even a loop.
+    Quiet,
     /// Ticks.
     Elapsed(u64),
     Level(usize, bool),
@@ -141,6 +145,19 @@ impl MoveList {
             .iter()
             .try_fold(empty, |before, wanted| before.with(0, wanted, self.profile, &around))?;
         Ok(Arc::new(whole.trajectory()))
+    }
+}
+
+impl Test {
+    /// In ticks.
+    pub(super) fn longest_wait(&self) -> u64 {
+        match self {
+            Self::Elapsed(ticks) => *ticks,
+            Self::AllOf(tests) | Self::AnyOf(tests) => {
+                tests.iter().map(Self::longest_wait).max().unwrap_or(0)
+            }
+            _ => 0,
+        }
     }
 }
 
@@ -233,19 +250,34 @@ impl Script {
     /// With no steps yet.
     pub fn new(id: Id, name: &str) -> Self {
         let steps = vec![ScriptStep { name: String::new(), body: Body::Repeat(Some(1), Vec::new()) }];
-        Self { id, name: name.into(), steps, signals: Vec::new(), seed: 0, commands: BTreeSet::new() }
+        Self {
+            kind: Kind::Sequence,
+            id,
+            name: name.into(),
+            steps,
+            signals: Vec::new(),
+            seed: 0,
+            commands: BTreeSet::new(),
+        }
     }
 
     /// Whether it may run while another does.
     pub fn check_beside(&self, other: &Self) -> Result<(), String> {
         match self.commands.intersection(&other.commands).next() {
-            _ if self.id == other.id => Err(format!("the sequence {:?} is running already", self.name)),
+            _ if self.id == other.id => Err(format!("the {} {:?} is running already", self.kind, self.name)),
             Some(shared) => Err(format!(
-                "the sequences {:?} and {:?} would both command the {shared}",
-                other.name, self.name
+                "the {} {:?} and the {} {:?} would both command the {shared}",
+                other.kind, other.name, self.kind, self.name
             )),
             None => Ok(()),
         }
+    }
+
+    /// A trigger tests no sensor, so it can run on any scenery unless it handles a prop or a mover.
+    pub(super) fn needs_scenery(&self) -> bool {
+        let handles =
+            |deed: &Deed| matches!(deed, Deed::Attach { .. } | Deed::Detach(_) | Deed::Command { .. });
+        self.kind != Kind::Trigger || self.deeds().any(handles)
     }
 
     pub fn deeds(&self) -> impl Iterator<Item = &Deed> {

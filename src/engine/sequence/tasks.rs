@@ -36,6 +36,14 @@ impl Tasks {
         })
     }
 
+    pub fn has_any_of(&self, program: &Program) -> bool {
+        self.running.iter().any(|task| Arc::ptr_eq(&task.script, &program.script))
+    }
+
+    pub fn has_any_that_ends(&self) -> bool {
+        self.running.iter().any(|task| task.awaited_by.is_some())
+    }
+
     pub fn moves_robot(&self, robot: &FigureId) -> bool {
         self.running.iter().any(|task| task.deed().moves_robot(robot))
     }

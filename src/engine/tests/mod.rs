@@ -2,6 +2,7 @@
 
 mod allocation;
 mod arms;
+mod closing;
 mod figures;
 mod fixtures;
 mod hand_over;

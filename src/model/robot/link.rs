@@ -157,6 +157,8 @@ pub enum Trouble {
     Controller(&'static str),
     #[error("there was a gap of {milliseconds} ms between two ticks while it moved")]
     Gap { milliseconds: u64 },
+    #[error("the server was not shut down properly")]
+    Crash,
     #[error("it was about to collide")]
     Collision,
     #[error("joint {} was {error:.1} away from where it had been sent", joint + 1)]

@@ -12,6 +12,13 @@ use crate::model::{Invalid, Move, MoveArguments, MoveKind, OffsetChange, Overlay
 const KINDS: &str = "play, sound, pattern, motion_file, move_j, move_l, move_c, move_s, move_p, ramp, set, path_offset, \
                      overlay, attach, detach and mover";
 
+/// More kinds that the caller reads itself, each with the argument that may stand alone.
+type Others<'a> = &'a [(&'a str, &'a str)];
+
+fn kinds(others: Others) -> String {
+    others.iter().map(|(kind, _)| *kind).chain([KINDS]).collect::<Vec<_>>().join(", ")
+}
+
 /// Names are as the document has them.
 #[derive(Clone, Debug)]
 pub enum Action {
@@ -88,21 +95,29 @@ pub enum MoverGoal {
 }
 
 /// An action's arguments, from which each that is read is taken.
-struct Arguments(Extra);
+pub struct Arguments(Extra);
 
 impl Arguments {
-    fn optional<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>, Invalid> {
+    pub fn optional<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>, Invalid> {
         let value = self.0.shift_remove(key).unwrap_or_default();
         serde_json::from_value(value)
             .map_err(|cause| Invalid::field(key, json::in_plain_words(&cause.to_string())))
     }
 
-    fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, Invalid> {
+    pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, Invalid> {
         self.optional(key)?.ok_or_else(|| Invalid::field(key, "is missing"))
     }
 
     fn rest<T: DeserializeOwned>(&mut self) -> Result<T, Invalid> {
         json::from_object(std::mem::take(&mut self.0))
+    }
+
+    /// Refuses any that has not been read.
+    pub fn finish(&self) -> Result<(), Invalid> {
+        self.0
+            .keys()
+            .next()
+            .map_or(Ok(()), |key| Err(Invalid::new(format!("{:?} is not a known key", excerpt(key)))))
     }
 }
 
@@ -116,25 +131,43 @@ struct StrictMove {
 
 impl Action {
     pub(super) fn read(json: &Value) -> Result<Self, Invalid> {
-        let entry =
-            json.as_object().filter(|object| object.len() == 1).and_then(|object| object.iter().next());
-        let (kind, argument) = entry
-            .ok_or_else(|| Invalid::new(format!("an action is an object with one of the keys {KINDS}")))?;
-        // These need only one argument, which may stand alone.
-        let only = [("play", "animation"), ("sound", "file"), ("motion_file", "id"), ("detach", "prop")];
-        let mut arguments = Arguments(match (argument, only.iter().find(|(other, _)| other == kind)) {
-            (Value::Object(object), _) => object.clone(),
-            (_, Some((_, key))) => Extra::from_iter([((*key).to_owned(), argument.clone())]),
-            _ => return Err(Invalid::field(excerpt(kind), "takes an object")),
-        });
-        let action = Self::from_arguments(kind, &mut arguments)
-            .map_err(|cause| Invalid::field(excerpt(kind), cause))?;
-        arguments.0.keys().next().map_or(Ok(action), |key| {
-            Err(Invalid::field(kind, format!("{:?} is not a known key", excerpt(key))))
-        })
+        let (kind, mut given) = Self::arguments(json, &[])?;
+        let action = Self::from_arguments(kind, &mut given, &[]);
+        action
+            .and_then(|action| given.finish().map(|()| action))
+            .map_err(|cause| Invalid::field(excerpt(kind), cause))
     }
 
-    fn from_arguments(kind: &str, given: &mut Arguments) -> Result<Self, Invalid> {
+    /// With its kind.
+    pub(in crate::model) fn arguments<'a>(
+        json: &'a Value,
+        others: Others,
+    ) -> Result<(&'a str, Arguments), Invalid> {
+        let entry =
+            json.as_object().filter(|object| object.len() == 1).and_then(|object| object.iter().next());
+        let (kind, argument) = entry.ok_or_else(|| {
+            Invalid::new(format!("an action is an object with one of the keys {}", kinds(others)))
+        })?;
+        // These need only one argument, which may stand alone.
+        let only = [("play", "animation"), ("sound", "file"), ("motion_file", "id"), ("detach", "prop")];
+        let arguments = match (argument, only.iter().chain(others).find(|(other, _)| other == kind)) {
+            (Value::Object(object), _) => object.clone(),
+            (_, Some((_, key))) => Extra::from_iter([((*key).to_owned(), argument.clone())]),
+            _ => {
+                return Err(Invalid::field(
+                    excerpt(kind),
+                    format!("takes an object, or is not one of {}", kinds(others)),
+                ));
+            }
+        };
+        Ok((kind, Arguments(arguments)))
+    }
+
+    pub(in crate::model) fn from_arguments(
+        kind: &str,
+        given: &mut Arguments,
+        others: Others,
+    ) -> Result<Self, Invalid> {
         if let Ok(kind) = serde_json::from_value::<MoveKind>(kind.into()) {
             let (robot, StrictMove { arguments, unknown }) = (given.take("robot")?, given.rest()?);
             given.0 = unknown;
@@ -181,7 +214,7 @@ impl Action {
             },
             "detach" => Self::Detach(given.take("prop")?),
             "mover" => Self::Mover { name: given.take("name")?, command: given.rest()? },
-            _ => return Err(Invalid::new(format!("is no action; there are {KINDS}"))),
+            _ => return Err(Invalid::new(format!("is no action; there are {}", kinds(others)))),
         })
     }
 }

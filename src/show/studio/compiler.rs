@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::{Studio, named};
 use crate::engine::{Block, Body, Deed, Scenery, Script, ScriptStep, SignalUse, Test};
-use crate::model::{Condition, Form, Id, Invalid, Mechanism, Repeat, Sequence, Step, limits};
+use crate::model::{
+    Action, Condition, Form, Id, Invalid, Kind, Mechanism, Repeat, Sequence, Step, Trigger, limits,
+};
 use crate::motion::World;
 use crate::show::library::Library;
 use crate::show::{Error, Result};
@@ -29,11 +31,16 @@ impl Setting {
 }
 
 impl Library {
-    /// Every signal that a sequence declares or a fixture follows, by key, with its name and its level at the start.
+    /// Every signal that a sequence declares, or a fixture or a trigger names, by key, with its name and its level at
+    /// the start.
     pub fn signals(&self) -> BTreeMap<String, (String, bool)> {
         let followed = self.figures().flat_map(|figure| &figure.relays).map(|relay| (&relay.signal, &false));
         let declared = self.sequences.iter().flat_map(|sequence| &sequence.signals);
+        let of_triggers = self.triggers.iter().flat_map(|trigger| {
+            trigger.edge().map(|(signal, _)| signal).into_iter().chain(trigger.derived.signals())
+        });
         let mut signals: BTreeMap<_, _> = followed
+            .chain(of_triggers.map(|signal| (signal, &false)))
             .chain(declared)
             .map(|(name, level)| (Id::key_of(name), (name.clone(), *level)))
             .collect();
@@ -84,23 +91,40 @@ impl Studio {
             initial: Some(*level),
             is_written: false,
         });
-        let others = self.library.signals().into_values().map(|(name, level)| (name, Some(level)));
-        let mut compiler = Compiler {
-            studio: self,
-            setting,
-            script: Script {
-                signals: own.collect(),
-                seed: sequence.seed.unwrap_or(0),
-                ..Script::new(sequence.id.clone(), &sequence.name)
-            },
-            foreign: others.chain(lanes.into_iter().map(|(name, _)| (name, None))).collect(),
-            held: BTreeSet::new(),
+        let script = Script {
+            signals: own.collect(),
+            seed: sequence.seed.unwrap_or(0),
+            ..Script::new(sequence.id.clone(), &sequence.name)
         };
+        let mut compiler = self.compiler(script, setting);
         let block = compiler
             .block(&sequence.steps)
             .map_err(|error| error.fault.because(format!("sequence {:?}, {error}", sequence.name)))?;
         compiler.script.steps[0].body = Body::Repeat(Repeat::laps(sequence.repeat), block);
         Ok(compiler.script)
+    }
+
+    /// A trigger's actions as one step, which lasts as long as any of them does.
+    pub fn compile_trigger(
+        &self,
+        trigger: &Trigger,
+        actions: &[Action],
+        setting: &Setting,
+    ) -> Result<Script> {
+        // A sequence may have the same id.
+        let id = Id::derived_from(&format!("trigger\n{}", trigger.id.key()));
+        let mut compiler =
+            self.compiler(Script { kind: Kind::Trigger, ..Script::new(id, &trigger.name) }, setting);
+        let body = Body::Do { deeds: compiler.deeds(actions.to_vec())?, until: Test::Quiet };
+        compiler.script.steps.push(ScriptStep { name: "do".into(), body });
+        compiler.script.steps[0].body = Body::Repeat(Some(1), vec![1]);
+        Ok(compiler.script)
+    }
+
+    fn compiler<'a>(&'a self, script: Script, setting: &'a Setting) -> Compiler<'a> {
+        let others = self.library.signals().into_values().map(|(name, level)| (name, Some(level)));
+        let foreign = others.chain(setting.scenery.lanes().into_iter().map(|(name, _)| (name, None)));
+        Compiler { studio: self, setting, script, foreign: foreign.collect(), held: BTreeSet::new() }
     }
 }
 

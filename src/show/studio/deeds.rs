@@ -6,7 +6,7 @@ use super::compiler::Compiler;
 use super::named;
 use crate::engine::{Deed, MoveList, TICK_SECONDS};
 use crate::model::{
-    Action, Figure, Id, Invalid, Mover, MoverCommand, MoverGoal, PathOffset, Purpose, Ramp, limits,
+    Action, Figure, Id, Invalid, Kind, Mover, MoverCommand, MoverGoal, PathOffset, Purpose, Ramp, limits,
 };
 use crate::motion::check_weave;
 use crate::show::cues::{Casting, universe_for};
@@ -154,8 +154,11 @@ impl Compiler<'_> {
         if signal.initial.is_none() {
             return Err(Invalid::new(format!("{name:?} is a sensor or a mover, and cannot be set")).into());
         }
-        signal.is_written = true;
-        self.script.commands.insert(format!("signal {:?}", Id::key_of(name)));
+        // A trigger sets it from outside, as a request does: it neither owns it nor puts it back.
+        if self.script.kind == Kind::Sequence {
+            signal.is_written = true;
+            self.script.commands.insert(format!("signal {:?}", Id::key_of(name)));
+        }
         Ok(place)
     }
 

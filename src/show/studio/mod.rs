@@ -6,12 +6,14 @@ mod foresight;
 mod rehearsal;
 mod report;
 mod scenery;
+mod wants;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use rehearsal::{BakeRequest, Rehearsal, Subject};
 pub use report::{BakeReport, SetReport};
+pub use wants::Wants;
 
 use super::catalog::Catalog;
 use super::cues::{Casting, audit_now};
@@ -20,7 +22,7 @@ use super::library::{Entry, Library};
 use super::world::{Stretch, check_cue_now};
 use super::{Fault, Result};
 use crate::engine::{ArmPart, Cue};
-use crate::model::{Action, Animation, Id, Invalid, Named, Purpose, Sound, Speed, Synopsis};
+use crate::model::{Animation, Id, Invalid, Named, Purpose, Sound, Speed, Synopsis};
 use crate::motion::{Trajectory, World};
 use crate::store::MotionFiles;
 
@@ -73,35 +75,6 @@ impl Studio {
 
     pub fn add_sound(&mut self, name: &str, sound: Sound) {
         self.sounds.insert(Id::key_of(name), sound);
-    }
-
-    /// The animations and the sounds that a subject names. A bake has idle clips too.
-    pub(super) fn wants(&self, subject: &Subject, is_bake: bool) -> (BTreeSet<String>, BTreeSet<String>) {
-        let (mut animations, mut sounds) = (BTreeSet::new(), BTreeSet::new());
-        match subject {
-            Subject::Animation(reference) => animations.extend([reference.clone()]),
-            Subject::Playlist(reference) => {
-                let items =
-                    self.library.playlists.find(reference).into_iter().flat_map(|playlist| &playlist.items);
-                animations.extend(items.map(|item| item.animation_id.clone()));
-            }
-            Subject::Sequences(all) => {
-                for action in all
-                    .iter()
-                    .filter_map(|name| self.library.sequences.find(name).ok())
-                    .flat_map(|sequence| sequence.actions())
-                {
-                    match action {
-                        Action::Play { animation, .. } => animations.extend([animation]),
-                        Action::Sound { file, .. } => sounds.extend([file]),
-                        _ => {}
-                    }
-                }
-            }
-        }
-        let idlers = self.library.creatures.iter().filter(|creature| is_bake && creature.idles());
-        animations.extend(idlers.flat_map(|creature| creature.idle_animation_ids.iter().flatten().cloned()));
-        (animations, sounds)
     }
 
     fn sound(&self, name: &str, purpose: Purpose) -> Option<Arc<Sound>> {

@@ -178,7 +178,7 @@ fn commanded(script: &Script, deed: &Deed) -> Vec<Subject> {
 fn awaited(script: &Script, deeds: &[Deed], test: &Test) -> Vec<Subject> {
     match test {
         Test::Immediately | Test::Elapsed(_) => Vec::new(),
-        Test::Done => {
+        Test::Done | Test::Quiet => {
             deeds.iter().filter(|deed| has_an_end(deed)).flat_map(|deed| commanded(script, deed)).collect()
         }
         Test::Level(place, _) | Test::Edge(place, _) => vec![signal(script, *place)],

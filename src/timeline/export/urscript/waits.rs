@@ -58,7 +58,7 @@ impl Program<'_> {
             Test::RobotDone(robot) if robot.id == self.robot.id => Ok(TRUE.into()),
             Test::RobotDone(robot) => self.input(&robot.name),
             Test::DeviceDone(place) => self.input(mover(place)),
-            Test::Done => {
+            Test::Done | Test::Quiet => {
                 let mut arrivals = Vec::new();
                 for deed in deeds {
                     if let Deed::Command {

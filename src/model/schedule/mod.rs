@@ -1,0 +1,160 @@
+//! The schedule document: opening hours, and firings by the clock.
+
+mod calendar;
+mod dates;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use calendar::Calendar;
+
+use super::json::{self, Extra};
+use super::{Document, Id, Invalid, Kind, Named, Universe, limits};
+
+/// A schedule. Keys beyond these are kept.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Schedule {
+    /// Derived from the name when left out.
+    #[schema(required = false)]
+    pub id: Id,
+    pub name: String,
+    /// Such as `Europe/London`.
+    pub time_zone: String,
+    /// With false it is ignored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enabled: Option<bool>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hours: Vec<Hours>,
+    /// Dates on which it does not open: `2027-01-01`, or `01-01` for every year.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub except: Vec<String>,
+    /// What opening starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<Opener>,
+    /// How long a scene may go on after closing. The default is five minutes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finish_ms: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cron: Vec<CronEntry>,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub extra: Extra,
+}
+
+/// Its days and dates are those on which it opens.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hours {
+    /// `mon` to `sun`. By default every day.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub days: Option<Vec<String>>,
+    /// The first date: `2027-10-01`, or `10-01` for every year.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// The last date.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<String>,
+    /// `18:30` or `18:30:15`.
+    pub open: String,
+    /// If it is not after `open`, it is on the next day.
+    pub close: String,
+}
+
+/// One of `playlist` and `sequence`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Opener {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub playlist: Option<String>,
+    /// For the playlist.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub universe: Option<Universe>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sequence: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CronEntry {
+    /// Minute, hour, day, month and weekday, with seconds before them if there are six.
+    pub at: String,
+    /// An id or a name.
+    pub trigger: String,
+    /// It fires outside opening hours too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub when_closed: bool,
+}
+
+impl Schedule {
+    pub fn is_enabled(&self) -> bool {
+        self.enabled.unwrap_or(true)
+    }
+
+    /// The playlist, sequence and triggers that it names.
+    pub fn references(&self) -> impl Iterator<Item = (Kind, &String)> {
+        let starts = self
+            .start
+            .iter()
+            .flat_map(|start| [(Kind::Playlist, &start.playlist), (Kind::Sequence, &start.sequence)]);
+        let starts = starts.filter_map(|(kind, name)| Some((kind, name.as_ref()?)));
+        starts.chain(self.cron.iter().map(|entry| (Kind::Trigger, &entry.trigger)))
+    }
+
+    pub fn time_to_finish(&self) -> std::time::Duration {
+        std::time::Duration::from_millis(self.finish_ms.unwrap_or(300_000).into())
+    }
+}
+
+impl Named for Schedule {
+    const KIND: Kind = Kind::Schedule;
+
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Document for Schedule {
+    const OWN_KEYS: &[(&str, &[&str])] = &[("", &["enabled", "start", "finish_ms"])];
+
+    fn parse(json: &[u8]) -> Result<Self, Invalid> {
+        json::from_object(json::parse_document(json)?)
+    }
+
+    fn inherit(&mut self, stored: &Self) {
+        self.id = stored.id.clone();
+    }
+
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::check_name("name", &self.name)?;
+        Invalid::check_count("hours", self.hours.len(), limits::SCHEDULE_ENTRIES)?;
+        Invalid::check_count("except", self.except.len(), limits::SCHEDULE_ENTRIES)?;
+        Invalid::check_count("cron", self.cron.len(), limits::SCHEDULE_ENTRIES)?;
+        Invalid::check_range("finish_ms", self.finish_ms.unwrap_or(0), 0..=limits::GAP_MS)?;
+        if self.hours.is_empty() && (self.cron.is_empty() || self.start.is_some()) {
+            return Err(Invalid::field(
+                "hours",
+                "give at least one, such as {\"open\": \"10:00\", \"close\": \"18:00\"}",
+            ));
+        }
+        match &self.start {
+            None => {}
+            Some(Opener { playlist: Some(name), sequence: None, .. })
+            | Some(Opener { playlist: None, sequence: Some(name), universe: None }) => {
+                Invalid::check_name("start", name)?
+            }
+            Some(_) => {
+                return Err(Invalid::field(
+                    "start",
+                    "name a playlist, with or without a universe, or a sequence",
+                ));
+            }
+        }
+        Calendar::new(self).map(drop)
+    }
+}

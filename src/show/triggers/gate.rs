@@ -1,0 +1,195 @@
+//! Whether a trigger may fire now. It has no clock of its own.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use super::firing::{Cause, Hindrance};
+use crate::model::{Trigger, WhileBusy, limits};
+
+/// `Run` is whatever a firing has started.
+pub struct Gate<Run> {
+    phase: Phase<Run>,
+    queue: VecDeque<Cause>,
+    /// When its input last changed, either way.
+    stirred_at: Option<Instant>,
+    ended_at: Option<Instant>,
+    /// Counts the starts, so that whoever watches a run can tell that it has been replaced.
+    turn: u64,
+}
+
+enum Phase<Run> {
+    Free,
+    Starting,
+    Running(Run),
+}
+
+/// The right to start. It must be followed by [`Gate::started`].
+#[derive(Debug, PartialEq)]
+pub struct Turn<Run> {
+    pub number: u64,
+    /// What a restart has to end first.
+    pub replaces: Option<Run>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Admission<Run> {
+    Start(Turn<Run>),
+    Queued,
+}
+
+impl<Run> Default for Gate<Run> {
+    fn default() -> Self {
+        Self { phase: Phase::Free, queue: VecDeque::new(), stirred_at: None, ended_at: None, turn: 0 }
+    }
+}
+
+fn left(since: Option<Instant>, milliseconds: Option<u32>, now: Instant) -> Duration {
+    let length = Duration::from_millis(milliseconds.unwrap_or(0).into());
+    since.map_or(Duration::ZERO, |since| length.saturating_sub(now.saturating_duration_since(since)))
+}
+
+impl<Run> Gate<Run> {
+    /// Notes a change of its input, and says whether that had been quiet for long enough.
+    pub fn stir(&mut self, trigger: &Trigger, now: Instant) -> bool {
+        left(self.stirred_at.replace(now), trigger.debounce_ms, now).is_zero()
+    }
+
+    pub fn admit(
+        &mut self,
+        trigger: &Trigger,
+        cause: Cause,
+        now: Instant,
+    ) -> Result<Admission<Run>, Hindrance> {
+        match (trigger.while_busy.unwrap_or_default(), &self.phase) {
+            (_, Phase::Free) if self.queue.is_empty() => {
+                let is_cool = self.cooldown_left(trigger, now).is_zero();
+                is_cool.then(|| Admission::Start(self.take_turn())).ok_or(Hindrance::Cooldown)
+            }
+            (WhileBusy::Restart, Phase::Running(_)) => Ok(Admission::Start(self.take_turn())),
+            (WhileBusy::Ignore | WhileBusy::Restart, _) => Err(Hindrance::Busy),
+            (WhileBusy::Queue, _) if self.queue.len() >= limits::QUEUED_FIRINGS => Err(Hindrance::QueueFull),
+            (WhileBusy::Queue, _) => {
+                self.queue.push_back(cause);
+                Ok(Admission::Queued)
+            }
+        }
+    }
+
+    fn take_turn(&mut self) -> Turn<Run> {
+        self.turn += 1;
+        let replaces = match std::mem::replace(&mut self.phase, Phase::Starting) {
+            Phase::Running(run) => Some(run),
+            Phase::Free | Phase::Starting => None,
+        };
+        Turn { number: self.turn, replaces }
+    }
+
+    /// A firing that started nothing costs no cooldown.
+    pub fn started(&mut self, run: Option<Run>) {
+        self.phase = run.map_or(Phase::Free, Phase::Running);
+    }
+
+    /// False if a restart has taken this turn's place.
+    pub fn ended(&mut self, turn: u64, now: Instant) -> bool {
+        if turn == self.turn && matches!(self.phase, Phase::Running(_)) {
+            (self.phase, self.ended_at) = (Phase::Free, Some(now));
+        }
+        turn == self.turn
+    }
+
+    /// The firing that has waited longest, for whoever had this turn and has let the cooldown pass.
+    pub fn next_after(&mut self, turn: u64) -> Option<(Cause, Turn<Run>)> {
+        let cause = self.queue.pop_front_if(|_| turn == self.turn)?;
+        Some((cause, self.take_turn()))
+    }
+
+    pub fn drop_queue(&mut self) {
+        self.queue.clear();
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !matches!(self.phase, Phase::Free)
+    }
+
+    pub fn queued(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn cooldown_left(&self, trigger: &Trigger, now: Instant) -> Duration {
+        left(self.ended_at.filter(|_| !self.is_busy()), trigger.cooldown_ms, now)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::Document;
+
+    struct Rig(Gate<&'static str>, Trigger, Instant);
+
+    impl Rig {
+        fn new(while_busy: &str) -> Self {
+            let trigger = json!({"name": "door", "do": [{"play": "boo"}], "cooldown_ms": 1000, "debounce_ms": 50, "while_busy": while_busy});
+            let mut rig =
+                Self(Gate::default(), Trigger::read(trigger.to_string().as_bytes()).unwrap(), Instant::now());
+            assert_eq!(rig.admit(0), start(1, None));
+            rig
+        }
+
+        fn at(&self, milliseconds: u64) -> Instant {
+            self.2 + Duration::from_millis(milliseconds)
+        }
+
+        fn admit(&mut self, milliseconds: u64) -> Result<Admission<&'static str>, Hindrance> {
+            let now = self.at(milliseconds);
+            self.0.admit(&self.1, Cause::Request, now)
+        }
+    }
+
+    fn start(number: u64, replaces: Option<&str>) -> Result<Admission<&str>, Hindrance> {
+        Ok(Admission::Start(Turn { number, replaces }))
+    }
+
+    #[test]
+    fn the_cooldown_runs_from_the_end_and_not_from_a_failure() {
+        let mut rig = Rig::new("ignore");
+        rig.0.started(Some("scene"));
+        assert_eq!(rig.admit(4000), Err(Hindrance::Busy));
+        assert!(rig.0.ended(1, rig.at(5000)));
+        assert_eq!([rig.admit(5999), rig.admit(6000)], [Err(Hindrance::Cooldown), start(2, None)]);
+        rig.0.started(None);
+        assert!(rig.0.ended(2, rig.at(6001)));
+        assert_eq!(rig.admit(6002), start(3, None));
+    }
+
+    #[test]
+    fn a_restart_takes_the_run_over_but_not_while_it_is_being_started() {
+        let mut rig = Rig::new("restart");
+        assert_eq!(rig.admit(1), Err(Hindrance::Busy));
+        rig.0.started(Some("first"));
+        assert_eq!(rig.admit(100), start(2, Some("first")));
+        rig.0.started(Some("second"));
+        assert!(!rig.0.ended(1, rig.at(120)) && rig.0.is_busy());
+    }
+
+    #[test]
+    fn a_queue_is_bounded_and_cannot_be_jumped() {
+        let mut rig = Rig::new("queue");
+        rig.0.started(Some("first"));
+        assert!((0..limits::QUEUED_FIRINGS).all(|_| rig.admit(10) == Ok(Admission::Queued)));
+        rig.0.ended(1, rig.at(500));
+        assert_eq!(rig.admit(2000), Err(Hindrance::QueueFull));
+        assert_eq!(rig.0.next_after(1), Some((Cause::Request, Turn { number: 2, replaces: None })));
+        assert_eq!((rig.0.next_after(1), rig.0.queued()), (None, limits::QUEUED_FIRINGS - 1));
+    }
+
+    #[test]
+    fn a_contact_that_bounces_counts_once_for_each_quiet_spell() {
+        let Rig(mut gate, trigger, start) = Rig::new("ignore");
+        let quiet =
+            [0, 5, 40, 80, 130, 179].map(|time| gate.stir(&trigger, start + Duration::from_millis(time)));
+        assert_eq!(quiet, [true, false, false, false, true, false]);
+    }
+}

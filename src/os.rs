@@ -72,6 +72,26 @@ pub fn ignores_hangup() -> bool {
     ignored.is_none_or(|signals| signals & 1 == 1)
 }
 
+/// What an ordinary user may still write to the disk that holds `path`.
+pub fn free_bytes(path: &std::path::Path) -> Option<u64> {
+    cfg_select! {
+        unix => rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize)),
+        _ => None,
+    }
+}
+
+/// Whether a time server keeps the clock, where the system says.
+pub fn is_clock_synchronised() -> Option<bool> {
+    #[cfg(target_os = "linux")]
+    {
+        // SAFETY: all zeros is a valid `timex`, and with no mode set the call only fills it in.
+        let state = unsafe { libc::adjtimex(&mut std::mem::zeroed()) };
+        (state >= 0).then_some(state != libc::TIME_ERROR)
+    }
+    #[cfg(not(target_os = "linux"))]
+    None
+}
+
 pub use clock::{now, sleep_until};
 
 /// The monotonic clock, and sleeping to a deadline on it.

@@ -1,5 +1,6 @@
 //! Request bodies: bounded in size and time, and always read to the end.
 
+use std::fs::File;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Frame, Incoming, SizeHint};
 use serde::de::DeserializeOwned;
+use tokio::io::AsyncWriteExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -117,6 +119,17 @@ impl Chunks {
         self.received += data.len() as u64;
         self.check_size(self.received)?;
         Ok(Some(data))
+    }
+
+    /// Writes all of it to a file, and gives that back.
+    pub async fn save(mut self, file: File) -> Result<File> {
+        let unwritable = |cause| Fault::Internal.because(format!("cannot write the upload to disk: {cause}"));
+        let mut writer = tokio::fs::File::from(file);
+        while let Some(chunk) = self.next().await? {
+            writer.write_all(&chunk).await.map_err(unwritable)?;
+        }
+        writer.flush().await.map_err(unwritable)?;
+        Ok(writer.into_std().await)
     }
 }
 

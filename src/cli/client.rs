@@ -13,11 +13,13 @@ use super::{say, say_json};
 use crate::api::{List, PREFIX, Status};
 use crate::model::limits;
 
+pub const DEFAULT_SERVER: &str = "http://127.0.0.1:8000";
+
 #[derive(Clone, clap::Args)]
 pub struct Remote {
     /// The server's address
-    #[arg(long, value_name = "URL", env = "MENAGERIE_SERVER", default_value = "http://127.0.0.1:8000")]
-    server: String,
+    #[arg(long, value_name = "URL", env = "MENAGERIE_SERVER", default_value = DEFAULT_SERVER)]
+    pub server: String,
     /// The server's token
     #[arg(long, env = "MENAGERIE_TOKEN", hide_env_values = true)]
     token: Option<String>,
@@ -39,6 +41,10 @@ pub struct Client {
 pub struct Refused(pub Status);
 
 impl Remote {
+    pub fn new(server: &str, token: Option<String>) -> Self {
+        Self { server: server.into(), token, json: false }
+    }
+
     pub fn client(&self) -> Client {
         self.client_waiting(Duration::from_secs(600))
     }
@@ -94,8 +100,13 @@ impl Client {
         self.request(Method::PUT, path, file)
     }
 
+    pub fn post_file<T: DeserializeOwned>(&self, path: &str, file: &std::fs::File) -> Result<T> {
+        self.request(Method::POST, path, file)
+    }
+
     pub fn download(&self, path: &str, file: &mut impl std::io::Write) -> Result<()> {
-        std::io::copy(&mut self.exchange(Method::GET, path, ())?.into_reader(), file)?;
+        std::io::copy(&mut self.exchange(Method::GET, path, ())?.into_reader(), file)
+            .context("the download broke off; if the server ended it, its log says why")?;
         Ok(())
     }
 

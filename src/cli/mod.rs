@@ -1,10 +1,13 @@
 //! The command line: one file for each subcommand, and what they share.
 
+mod backup;
 mod bake;
 mod bake_folder;
 mod check;
 mod client;
+mod completions;
 mod diff;
+mod doctor;
 mod export;
 mod files;
 mod import;
@@ -15,8 +18,10 @@ mod play;
 mod serve;
 mod settings;
 mod show_dir;
+mod site;
 mod status;
 mod stop;
+mod systemd;
 mod table;
 mod trajectory;
 
@@ -55,6 +60,14 @@ enum Command {
     Diff(diff::Args),
     /// Watch the sACN that is on the wire, with a bar for each joint
     Monitor(monitor::Args),
+    /// Save the whole show in one file, with a server or without
+    Backup(backup::Args),
+    /// Replace the whole show with a backup, with a server or without
+    Restore(backup::Args),
+    /// Look for what is wrong with the show, its network and its machine
+    Doctor(doctor::Args),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Args),
 }
 
 pub fn run() -> ExitCode {
@@ -71,6 +84,13 @@ pub fn run() -> ExitCode {
         Command::Bake(args) => bake::run(&args),
         Command::Diff(args) => diff::run(args),
         Command::Monitor(args) => monitor::run(&args),
+        Command::Backup(args) => backup::back_up(&args),
+        Command::Restore(args) => backup::restore(&args),
+        Command::Doctor(args) => match doctor::run(&args) {
+            Ok(verdict) => return verdict,
+            Err(error) => Err(error),
+        },
+        Command::Completions(args) => completions::run(&args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -10,6 +10,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::broadcast;
 
 use super::settings::Settings;
+use super::systemd::Systemd;
 use super::{logging, say, status};
 use crate::show::Show;
 use crate::{api, os};
@@ -85,11 +86,14 @@ async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>)
     // A show that has started must not end over its own greeting.
     let _ = say(lines.join("\n"));
 
+    let systemd = Systemd::from_environment();
     tokio::select! {
+        never = systemd.attend(|| show.stats().ticks.get()) => match never {},
         never = api::serve(listener, api::router(show.clone(), access, log_lines)) => match never {},
         _ = &mut frame_thread => bail!("the frame thread has died"),
         () = asked_to_quit => tracing::info!("shutting down"),
     }
+    let _ = systemd.tell("STOPPING=1");
     let closed = show.close().await;
     frame_thread.await?;
     Ok(closed?)

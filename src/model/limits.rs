@@ -97,6 +97,13 @@ pub const SOUND_CHANNELS: usize = 32;
 pub const VOICES: usize = 64;
 pub const SOUND_OFFSET_MS: i32 = 1000;
 
+/// A backup that is sent to a server.
+pub const BACKUP_BYTES: u64 = 64 << 30;
+/// Files in a backup: every version of every animation, and as much again.
+pub const BACKUP_MEMBERS: usize = 2_200_000;
+/// Universes on which the doctor listens for other sources.
+pub const EXAMINED_UNIVERSES: usize = 128;
+
 pub const RECORDINGS: usize = 16;
 /// Four hours.
 pub const RECORDING_FRAMES: usize = 720_000;

@@ -68,6 +68,11 @@ impl Runtime {
         self.ordinary.try_ticket()
     }
 
+    /// Waits for a place, for a change that has been made already.
+    pub async fn ticket_in_turn(&self) -> Result<Ticket, Unavailable> {
+        self.ordinary.ticket().await
+    }
+
     pub async fn urgent_ticket(&self) -> Result<Ticket, Unavailable> {
         self.urgent.ticket().await
     }

@@ -3,13 +3,14 @@
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
+use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
 use super::catalog::Catalog;
 use super::edits::{Editable, Shelved};
 use crate::model::{
-    Animation, Calendar, Creature, Figure, FigureId, Fixture, Id, Kind, Mechanism, Named, Neighbours,
-    Obstacle, Orders, Playlist, Robot, Scene, Schedule, Sequence, Synopsis, Trigger,
+    Animation, Calendar, Creature, Figure, FigureId, Fixture, Id, Invalid, Kind, Mechanism, Named,
+    Neighbours, Obstacle, Orders, Playlist, Robot, Scene, Schedule, Sequence, Synopsis, Trigger, json,
 };
 use crate::store::{Database, DatabaseError};
 
@@ -130,6 +131,25 @@ fn shelved<D: Editable>(row: Result<D, DatabaseError>) -> Result<Shelved<D>, Dat
     let document = row?;
     let subject = format!("{} {:?}", D::KIND, document.name());
     document.shelve().map_err(|cause| DatabaseError::Damaged(subject, cause.to_string()))
+}
+
+/// Whether [`Library::load`] would take this row. Gives its id.
+pub fn check_stored(kind: Kind, body: &[u8]) -> Result<Id, Invalid> {
+    fn check<D: Editable + DeserializeOwned>(body: &[u8]) -> Result<Id, Invalid> {
+        Ok(json::parse::<D>(body)?.shelve()?.document.id().clone())
+    }
+    match kind {
+        Kind::Creature => check::<Creature>(body),
+        Kind::Fixture => check::<Fixture>(body),
+        Kind::Robot => check::<Robot>(body),
+        Kind::Obstacle => check::<Obstacle>(body),
+        Kind::Scene => check::<Scene>(body),
+        Kind::Sequence => check::<Sequence>(body),
+        Kind::Playlist => check::<Playlist>(body),
+        Kind::Trigger => check::<Trigger>(body),
+        Kind::Schedule => check::<Schedule>(body),
+        Kind::Animation => Ok(json::parse::<Synopsis>(body)?.id),
+    }
 }
 
 fn catalog_of<T: Named>(rows: impl IntoIterator<Item = Result<T, DatabaseError>>) -> Catalog<T> {

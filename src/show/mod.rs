@@ -2,6 +2,7 @@
 
 mod activity;
 mod animations;
+mod backup;
 mod catalog;
 mod console;
 mod counters;
@@ -10,6 +11,7 @@ mod cues;
 mod date;
 mod day;
 mod demo;
+mod doctor;
 mod edits;
 mod error;
 mod fixtures;
@@ -26,6 +28,7 @@ mod playback;
 mod playlists;
 mod queue;
 mod recording;
+mod reload;
 mod restart;
 mod robots;
 mod rotas;
@@ -52,11 +55,13 @@ use tokio::task::JoinHandle;
 
 pub use activity::{ActivityReport, CreatureRuntime};
 pub use animations::VersionReport;
+pub use backup::{Backup, BackupReport, back_up_folder, restore_folder};
 pub use console::Console;
 pub use counters::{Counter, Counters};
 pub use creatures::CreatureReport;
 pub use date::Date;
 pub use day::Outlook;
+pub use doctor::{Check, Finding, Severity, examine_folder};
 pub use error::{Error, Fault, Result};
 pub use fixtures::{FixtureReport, Preview};
 pub use lip_sync::LipSyncRequest;
@@ -91,6 +96,7 @@ use crate::runtime::{Links, Runtime};
 use crate::store::{DataFolder, Database, Location, MotionFolder, SoundFolder};
 use library::Library;
 
+#[derive(Clone)]
 pub struct Config {
     pub data_dir: PathBuf,
     /// SQLite in the data folder when `None`.
@@ -111,12 +117,29 @@ pub struct Config {
     pub clearance: f64,
 }
 
+impl Config {
+    pub fn location(&self) -> Location {
+        self.database.clone().unwrap_or_else(|| Location::file(self.data_dir.join("menagerie.db")))
+    }
+
+    fn sound_dir(&self) -> PathBuf {
+        self.sound_dir.clone().unwrap_or_else(|| self.data_dir.join("sounds"))
+    }
+
+    fn sound_folder(&self) -> SoundFolder {
+        SoundFolder::at(self.sound_dir(), self.data_dir.join("previews"))
+    }
+}
+
 pub struct Show {
+    config: Config,
     library: RwLock<Library>,
     database: Database,
     location: Location,
     /// Held from reading a stored document to replacing it, so that memory and database change in one order.
     editing: Mutex<()>,
+    /// Written while a backup or a restore is under way.
+    archiving: Arc<tokio::sync::RwLock<()>>,
     folder: Arc<DataFolder>,
     stops: stop::Stops,
     runtime: Runtime,
@@ -150,7 +173,7 @@ impl Show {
         let in_folder = || format!("cannot use the data folder {}", config.data_dir.display());
         let folder = DataFolder::open(&config.data_dir).with_context(in_folder)?;
         let cid = folder.cid().with_context(in_folder)?;
-        let location = config.database.unwrap_or_else(|| Location::file(folder.database_file()));
+        let (location, kept_config) = (config.location(), config.clone());
         let in_database = || format!("cannot open the library in {location}");
         let database = Database::open(&location).await.with_context(in_database)?;
         let library = Library::load(&database).await.with_context(in_database)?;
@@ -178,9 +201,8 @@ impl Show {
             engine.park();
         }
         let stops = engine.latch().into();
-        let sound_dir = config.sound_dir.unwrap_or_else(|| folder.path().join("sounds"));
-        let in_sound_dir = format!("cannot use the sound folder {}", sound_dir.display());
-        let sounds = SoundFolder::open(sound_dir, folder.path().join("previews")).context(in_sound_dir)?;
+        let in_sound_dir = format!("cannot use the sound folder {}", config.sound_dir().display());
+        let sounds = config.sound_folder().open().context(in_sound_dir)?;
         let (conductor, mixer) = mixer::Mixer::open(config.sound, config.sound_controls, &folder)
             .context("cannot start the sound thread")?;
         let identity = Identity { cid, name: config.source_name, priority: config.priority };
@@ -189,10 +211,12 @@ impl Show {
             .context("cannot start the frame thread")?;
 
         let show = Arc::new(Self {
+            config: kept_config,
             library: RwLock::new(library),
             database,
             location,
             editing: Mutex::default(),
+            archiving: Arc::default(),
             folder: Arc::new(folder),
             stops,
             runtime,

@@ -183,6 +183,7 @@ impl Show {
     }
 
     pub async fn delete_sound(&self, name: SoundName) -> Result<()> {
+        let _no_backup = self.check_not_archiving()?;
         self.with_sounds(move |sounds| {
             let file = sounds.find(&name)?;
             sounds.examined.lock().remove(&file.path);
@@ -193,7 +194,7 @@ impl Show {
         Ok(())
     }
 
-    fn sounds_changed(&self) {
+    pub(super) fn sounds_changed(&self) {
         self.announce(News::SoundsChanged);
         self.rotas.review();
     }

@@ -10,9 +10,9 @@ use crate::model::{Animation, Frames, Id, JointTrack, Kind, Own, Synopsis, limit
 
 const NEXT_VERSION: &str =
     "SELECT COALESCE(MAX(version), 0) + 1 FROM animation_version WHERE animation_id = $1";
-const INSERT_VERSION: &str =
+pub(super) const INSERT_VERSION: &str =
     "INSERT INTO animation_version (animation_id, version, saved_at, body) VALUES ($1, $2, $3, $4)";
-const INSERT_TRACK: &str =
+pub(super) const INSERT_TRACK: &str =
     "INSERT INTO track (animation_id, version, position, shape, frames) VALUES ($1, $2, $3, $4, $5)";
 const DELETE_VERSIONS_BEFORE: &str = "DELETE FROM animation_version WHERE animation_id = $1 AND version < $2";
 const LIST_VERSIONS: &str =
@@ -35,14 +35,14 @@ pub struct Version {
 }
 
 /// A track's shape, as JSON, and its bytes.
-type TrackRow = (String, Vec<u8>);
+pub(super) type TrackRow = (String, Vec<u8>);
 
 fn joint_tracks(tracks: &mut Own<Vec<JointTrack>>) -> &mut [JointTrack] {
     if let Own::Set(tracks) = tracks { tracks } else { &mut [] }
 }
 
 /// Empties every track. Joint tracks come last, each as [`JointTrack::take_numbers`] gives it.
-fn take_tracks(animation: &mut Animation) -> Vec<TrackRow> {
+pub(super) fn take_tracks(animation: &mut Animation) -> Vec<TrackRow> {
     fn row((shape, bytes): (impl serde::Serialize, Vec<u8>)) -> TrackRow {
         (serde_json::json!(shape).to_string(), bytes)
     }
@@ -52,7 +52,7 @@ fn take_tracks(animation: &mut Animation) -> Vec<TrackRow> {
         .collect()
 }
 
-fn with_tracks(
+pub(super) fn with_tracks(
     mut animation: Animation,
     mut rows: impl Iterator<Item = TrackRow>,
 ) -> Result<Animation, DatabaseError> {

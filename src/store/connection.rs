@@ -63,6 +63,11 @@ impl Location {
     pub fn file(path: PathBuf) -> Self {
         Self::Sqlite(Box::new(SqliteConnectOptions::new().filename(path)))
     }
+
+    /// Whether opening it would make a new, empty file.
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Sqlite(options) if matches!(options.get_filename().try_exists(), Ok(false)))
+    }
 }
 
 impl FromStr for Location {

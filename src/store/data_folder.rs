@@ -61,8 +61,14 @@ impl DataFolder {
         }
     }
 
-    pub fn database_file(&self) -> PathBuf {
-        self.path.join("menagerie.db")
+    pub fn is_in_use(path: &Path) -> bool {
+        File::open(path.join("lock"))
+            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// The CID of a folder that is not open.
+    pub fn cid_in(path: &Path) -> Option<Uuid> {
+        Uuid::try_parse_ascii(fs::read(path.join(CID)).ok()?.trim_ascii()).ok()
     }
 
     /// This installation's sACN identity, made on first use.

@@ -10,12 +10,10 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
+use super::draft::{DRAFT_PREFIX, draft_in};
 use crate::model::{Id, SoundName};
 
 const DEEPEST: usize = 16;
-
-/// Uploads that are under way. The dot keeps them out of every list.
-const DRAFT_PREFIX: &str = ".upload-";
 
 pub struct SoundFolder {
     root: PathBuf,
@@ -31,19 +29,23 @@ pub struct SoundFile {
 }
 
 impl SoundFolder {
-    /// Clears what an earlier run left behind.
-    pub fn open(root: PathBuf, previews: PathBuf) -> io::Result<Self> {
-        fs::create_dir_all(&root)?;
-        for entry in fs::read_dir(&root)?
+    pub fn at(root: PathBuf, previews: PathBuf) -> Self {
+        Self { root, previews }
+    }
+
+    /// For a server to use. Clears what an earlier run left behind.
+    pub fn open(self) -> io::Result<Self> {
+        fs::create_dir_all(&self.root)?;
+        for entry in fs::read_dir(&self.root)?
             .flatten()
             .filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX))
         {
             fs::remove_file(entry.path())?;
         }
-        if previews.exists() {
-            fs::remove_dir_all(&previews)?;
+        if self.previews.exists() {
+            fs::remove_dir_all(&self.previews)?;
         }
-        Ok(Self { root, previews })
+        Ok(self)
     }
 
     /// Every file by its name in lower case. Of two with one name, the one nearer the top counts.
@@ -71,10 +73,7 @@ impl SoundFolder {
 
     /// A file that vanishes unless it is given to [`Self::keep`].
     pub fn draft(&self) -> io::Result<NamedTempFile> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        builder.prefix(DRAFT_PREFIX).tempfile_in(&self.root)
+        draft_in(&self.root)
     }
 
     /// Puts a draft in the place of any file of that name, whole or not at all.

@@ -7,6 +7,7 @@
 
 mod access;
 mod animations;
+mod backup;
 mod command_line;
 mod compatibility;
 mod creatures;
@@ -34,3 +35,4 @@ mod timeline_exports;
 mod timelines;
 mod trajectories;
 mod triggers;
+mod upkeep;

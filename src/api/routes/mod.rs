@@ -20,6 +20,7 @@ mod timeline;
 mod timeline_export;
 mod trigger;
 mod universe;
+mod upkeep;
 
 use std::sync::Arc;
 
@@ -68,6 +69,7 @@ pub fn all() -> Routes {
         .merge(sound::routes())
         .merge(recording::routes())
         .merge(universe::routes())
+        .merge(upkeep::routes())
         .routes(routes!(websocket::open_websocket));
     Routes::with_openapi(Description::openapi()).nest(PREFIX, routes)
 }

@@ -8,7 +8,6 @@ use axum::extract::{Path, Request, State};
 use axum::http::HeaderValue;
 use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
-use tokio::io::AsyncWriteExt;
 use tower::ServiceExt;
 use tower_http::services::ServeFile;
 use utoipa_axum::routes;
@@ -91,13 +90,9 @@ async fn get_mp3(State(show): TheShow, Path(file): Path<String>, request: Reques
 )]
 async fn put_sound(State(show): TheShow, Path(file): Path<String>, body: Body) -> Result<Json<SoundReport>> {
     let name = safe_name(&file)?;
-    let (mut chunks, draft) = (Chunks::new(body, most_bytes_for(&name)?)?, show.draft_sound().await?);
+    let (chunks, draft) = (Chunks::new(body, most_bytes_for(&name)?)?, show.draft_sound().await?);
     let unwritable = |cause| Fault::Internal.because(format!("cannot write to the sound folder: {cause}"));
-    let mut writer = tokio::fs::File::from(draft.reopen().map_err(unwritable)?);
-    while let Some(chunk) = chunks.next().await? {
-        writer.write_all(&chunk).await.map_err(unwritable)?;
-    }
-    writer.flush().await.map_err(unwritable)?;
+    chunks.save(draft.reopen().map_err(unwritable)?).await?;
     Ok(Json(show.keep_sound(name, draft).await?))
 }
 

@@ -13,6 +13,7 @@ use std::net::SocketAddrV4;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+pub use interface::Interface;
 pub use listener::Listener;
 pub use watch::{Health, Watch};
 
@@ -68,6 +69,11 @@ pub fn open(identity: Identity, config: Config) -> io::Result<(Sender, Watch)> {
     let first_sequence = (time_of_day.as_millis() * u128::from(config.rate) / 1000) as u8;
     let packets = Packets::new(identity, first_sequence);
     Ok((Sender { packets, multicast, unicast, first_to_send: 0 }, watch))
+}
+
+/// The bytes of send buffer that this many universes need, if the system allows less.
+pub fn lacking_buffer(universes: usize) -> Option<usize> {
+    Route::multicast(1).ok()?.fit_buffer_to(universes)
 }
 
 impl Sender {

@@ -109,7 +109,11 @@ impl Route {
 
     /// Grows the send buffer to hold a whole round. If the system allows less, gives the bytes needed.
     pub fn fit_buffer(&self) -> Option<usize> {
-        let needed = self.largest_round.load(Relaxed) * BUFFER_PER_PACKET;
+        self.fit_buffer_to(self.largest_round.load(Relaxed))
+    }
+
+    pub fn fit_buffer_to(&self, packets: usize) -> Option<usize> {
+        let needed = packets * BUFFER_PER_PACKET;
         let fits = || self.socket.send_buffer_size().is_ok_and(|size| size >= needed);
         if !fits() {
             // Both fail or are capped without privilege, which the size read back shows.

@@ -75,6 +75,12 @@ impl Watch {
         Ok(Self(watcher))
     }
 
+    /// The problems of those routes whose sends are failing.
+    pub fn failures(&self) -> Vec<String> {
+        let watcher = self.0.lock();
+        watcher.routes.iter().filter_map(|watched| watcher.problems.get(&watched.subject).cloned()).collect()
+    }
+
     pub fn health(&self) -> Health {
         let watcher = self.0.lock();
         let (config, found) = (&watcher.config, watcher.interface.as_ref());

@@ -65,6 +65,21 @@ impl TestDatabase {
         }
     }
 
+    pub fn run(&self, statement: &'static str) {
+        runtime().block_on(async {
+            match self {
+                Self::Sqlite(file) => {
+                    let mut connection = SqliteConnectOptions::new().filename(file).connect().await.unwrap();
+                    sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+                }
+                Self::Postgres { url, .. } => {
+                    let mut connection = url.parse::<PgConnectOptions>().unwrap().connect().await.unwrap();
+                    sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+                }
+            }
+        });
+    }
+
     pub fn outage(&self) -> Outage {
         match self {
             Self::Sqlite(file) => runtime().block_on(async {

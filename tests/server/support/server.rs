@@ -75,6 +75,10 @@ impl Setup {
         self.folder.path().join(name)
     }
 
+    pub fn run_sql(&self, statement: &'static str) {
+        self.database.run(statement);
+    }
+
     pub fn command(&self) -> Command {
         let mut command = menagerie();
         command.current_dir(&self.folder).args([

@@ -1,0 +1,142 @@
+//! Puts a backup in the place of a show. All that needs room is written before anything is replaced.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::contents::{Backup, BackupReport};
+use super::files::Files;
+use super::item::Item;
+use super::{Vault, disk_failure};
+use crate::formats::motion_file;
+use crate::model::Id;
+use crate::show::{Fault, Result};
+use crate::store::{Draft, Member, Whole, checksum_of};
+
+const UNDO: &str = "before-restore.tar";
+
+/// What no two files of a show can share: a sound's name in any letter case, and a motion file's id.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Sound(String),
+    Profile(u32),
+    Links,
+}
+
+impl Place {
+    fn of(item: &Item) -> Option<Self> {
+        match item {
+            Item::Sound(name) => Some(Self::Sound(Id::key_of(name))),
+            Item::MotionFile(name) => motion_file::id_of(name).ok().map(Self::Profile),
+            Item::LinkFile => Some(Self::Links),
+            _ => None,
+        }
+    }
+}
+
+impl Vault<'_> {
+    pub(super) fn restore(&self, backup: &Backup) -> Result<BackupReport> {
+        let (drafts, displaced) = self.stage_files(backup)?;
+        let undo = self.stage_undo(&displaced)?;
+        let library = self.stage_library(backup)?;
+
+        let mut report = backup.report();
+        report.undo = undo.as_ref().map(|undo| undo.target().display().to_string());
+        undo.map_or(Ok(()), Draft::keep).map_err(disk_failure)?;
+        self.runtime.block_on(library.commit())?;
+        replace_files(drafts, &displaced).map_err(|cause| {
+            Fault::Internal
+                .because(format!("the library is restored, but not every file: {cause}; restore again"))
+        })?;
+        report.warnings.extend(self.unused_files(&report));
+        Ok(report)
+    }
+
+    /// Drafts of the files that differ from the show's, and the show's files that they displace.
+    fn stage_files(&self, backup: &Backup) -> Result<(Vec<Draft>, Files)> {
+        let mut displaced = self.files()?;
+        let present: BTreeMap<_, _> =
+            displaced.iter().filter_map(|(item, path)| Some((Place::of(item)?, path.clone()))).collect();
+        let taken: BTreeSet<_> = backup.items().filter_map(|(item, _)| Place::of(item)).collect();
+        displaced.retain(|item, _| Place::of(item).is_some_and(|place| taken.contains(&place)));
+
+        let mut drafts = Vec::new();
+        for (item, member) in backup.items() {
+            let target = match item {
+                Item::Sound(name) => {
+                    let old = present.get(&Place::Sound(Id::key_of(name))).cloned();
+                    old.unwrap_or_else(|| self.config.sound_dir().join(name))
+                }
+                Item::MotionFile(name) => self.motion_folder().join(name),
+                Item::LinkFile => self.link_file(),
+                _ => continue,
+            };
+            if displaced.get(item).is_some_and(|path| is_same(path, member)) {
+                displaced.remove(item);
+                continue;
+            }
+            let staged =
+                Draft::write(&target, |file| io::copy(&mut backup.archive.read(member)?, file).map(drop));
+            let unwritable =
+                |cause| Fault::Internal.because(format!("cannot write {}: {cause}", target.display()));
+            drafts.push(staged.map_err(unwritable)?);
+        }
+        Ok((drafts, displaced))
+    }
+
+    /// A backup of all that the restore replaces, unless that is nothing.
+    fn stage_undo(&self, displaced: &Files) -> Result<Option<Draft>> {
+        let mut snapshot = self.runtime.block_on(self.database.snapshot())?;
+        let is_empty = self.runtime.block_on(snapshot.documents())?.is_empty()
+            && self.runtime.block_on(snapshot.versions())?.is_empty();
+        if is_empty && displaced.is_empty() {
+            return Ok(None);
+        }
+        let write = |file: &mut File| self.write(snapshot, displaced, file).map_err(io::Error::other);
+        let undo = Draft::write(&self.config.data_dir.join(UNDO), write);
+        undo.map(Some)
+            .map_err(|cause| Fault::Internal.because(format!("cannot keep the present show: {cause}")))
+    }
+
+    fn stage_library(&self, backup: &Backup) -> Result<Whole> {
+        let mut library = self.runtime.block_on(self.database.replacement())?;
+        for (item, member) in backup.items() {
+            match item {
+                Item::Document { kind, id } => {
+                    self.runtime.block_on(library.put_document(kind, id, &backup.text(item, member)?))?;
+                }
+                Item::Version { number, .. } => {
+                    let (animation, saved_at) = (backup.animation(item, member)?, member.modified.try_into());
+                    self.runtime.block_on(library.put_version(
+                        animation,
+                        (*number).into(),
+                        saved_at.unwrap_or(0),
+                    ))?;
+                }
+                _ => {}
+            }
+        }
+        Ok(library)
+    }
+
+    fn unused_files(&self, report: &BackupReport) -> Vec<String> {
+        let player = self.config.motion_player.as_ref();
+        let (folder, links) = (self.motion_folder(), self.link_file());
+        let motion = (report.motion_files > 0 && player.is_none())
+            .then(|| format!("to play the motion files in {}, set motion_player_enable", folder.display()));
+        let links = (report.link_file && player.is_none_or(|player| player.linking.is_none()))
+            .then(|| format!("to use the link file, set motion_player_linking to {}", links.display()));
+        motion.into_iter().chain(links).collect()
+    }
+}
+
+fn is_same(path: &Path, member: &Member) -> bool {
+    File::open(path).and_then(checksum_of).is_ok_and(|checksum| checksum == member.checksum)
+}
+
+fn replace_files(drafts: Vec<Draft>, displaced: &Files) -> io::Result<()> {
+    let targets: BTreeSet<PathBuf> = drafts.iter().map(|draft| draft.target().into()).collect();
+    displaced.values().filter(|path| !targets.contains(*path)).try_for_each(fs::remove_file)?;
+    drafts.into_iter().try_for_each(Draft::keep)
+}

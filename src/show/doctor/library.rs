@@ -1,0 +1,107 @@
+//! Figures that share slots, and documents that name what is not there.
+
+use std::collections::BTreeSet;
+
+use super::{Check, Finding};
+use crate::model::{Action, Id, Universe};
+use crate::show::Config;
+use crate::show::backup::check_document;
+use crate::show::library::Library;
+use crate::store::{Database, DatabaseError};
+
+pub const MEND: &str = "store what is missing with `menagerie import`, or correct the document that is named";
+
+/// Who names something, and the name.
+type Need = (String, String);
+
+/// The rows that the library leaves out, which otherwise only the log tells of.
+pub async fn damaged(database: &Database) -> Result<Vec<Finding>, DatabaseError> {
+    let (mut snapshot, mut findings) = (database.snapshot().await?, Vec::new());
+    for (kind, id) in snapshot.documents().await? {
+        if let Err(cause) = check_document(&kind, &id, &snapshot.document(&kind, &id).await?) {
+            let message = format!("{kind} {id:?} is damaged, and left out of the show: {cause}");
+            findings.push(Check("database").problem(message, "import it again, or restore a backup"));
+        }
+    }
+    Ok(findings)
+}
+
+impl Library {
+    pub(super) fn homes(&self) -> BTreeSet<Universe> {
+        self.figures().filter_map(|figure| figure.home).collect()
+    }
+
+    pub(super) fn has_sound(&self) -> bool {
+        !self.needed_sounds().is_empty()
+    }
+
+    pub(super) fn examine(&self, config: &Config) -> Vec<Finding> {
+        let (overlaps, clips, sounds) = (Check("overlaps"), Check("clips"), Check("sounds"));
+        let (neighbours, files) = (self.neighbours(), config.sound_folder().files());
+        let overlapping = neighbours
+            .all_overlaps()
+            .map(|overlap| overlaps.problem(overlap, "give one of them another channel_offset or universe"));
+        let missing_clips =
+            self.needed_clips().into_iter().filter_map(|(who, clip)| {
+                Some(clips.problem(
+                    format!("{who} cannot play a clip: {}", self.animations.find(&clip).err()?),
+                    MEND,
+                ))
+            });
+        let missing_sounds =
+            self.needed_sounds().into_iter().filter(|(_, file)| !files.contains_key(&Id::key_of(file)));
+        let missing_sounds = missing_sounds.map(|(who, file)| {
+            let remedy =
+                format!("store it with `menagerie import`, or copy it to {}", config.sound_dir().display());
+            sounds.problem(format!("{who} plays without its sound: there is no sound {file:?}"), remedy)
+        });
+        let loose_ends = self.loose_ends().map(|loose_end| Check("triggers").problem(loose_end, MEND));
+        let findings = [
+            Check("triggers").unless(loose_ends, "all that triggers and schedules name is stored"),
+            overlaps.unless(overlapping, "no figures share a slot"),
+            clips.unless(missing_clips, "every clip that is named is stored"),
+            sounds.unless(missing_sounds, "every sound that is named is stored"),
+        ];
+        findings.into_iter().flatten().collect()
+    }
+
+    /// Worded as a running playlist or idle words its troubles, so that each is told once.
+    fn needed_clips(&self) -> BTreeSet<Need> {
+        let mut needs = self.needs_of_actions(|action| match action {
+            Action::Play { animation, .. } => Some(animation),
+            _ => None,
+        });
+        for creature in self.creatures.iter() {
+            for (list, clips) in
+                [("idle", &creature.idle_animation_ids), ("speech", &creature.speech_loop_animation_ids)]
+            {
+                let who = format!("the {list} of {}", creature.name);
+                needs.extend(clips.iter().flatten().map(|clip| (who.clone(), clip.clone())));
+            }
+        }
+        for playlist in self.playlists.iter() {
+            let who = format!("playlist {:?}", playlist.name);
+            needs.extend(playlist.items.iter().map(|item| (who.clone(), item.animation_id.clone())));
+        }
+        needs
+    }
+
+    fn needed_sounds(&self) -> BTreeSet<Need> {
+        let mut needs = self.needs_of_actions(|action| match action {
+            Action::Sound { file, .. } => Some(file),
+            _ => None,
+        });
+        let all = self.animations.iter().map(|animation| &animation.metadata);
+        let sounding = all.filter(|metadata| !metadata.sound_file.is_empty());
+        needs.extend(sounding.map(|metadata| (format!("{:?}", metadata.title), metadata.sound_file.clone())));
+        needs
+    }
+
+    fn needs_of_actions(&self, named_by: fn(Action) -> Option<String>) -> BTreeSet<Need> {
+        let needs = self.sequences.iter().flat_map(|sequence| {
+            let names = sequence.actions().filter_map(named_by);
+            names.map(|name| (format!("sequence {:?}", sequence.name), name))
+        });
+        needs.collect()
+    }
+}

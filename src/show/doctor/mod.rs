@@ -1,0 +1,169 @@
+//! Looks for what goes wrong in the field, in a running show or in one that will not start.
+
+mod library;
+mod machine;
+mod network;
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::library::Library;
+use super::{Config, Result, RobotStatus, Show, Status, off_thread};
+use crate::output::sound;
+use crate::store::{DataFolder, Database, DatabaseError};
+
+/// Of one check. Enough to show the mistake.
+const MOST_FINDINGS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Ok,
+    /// The show runs, but is at risk.
+    Warning,
+    /// The show, or part of it, does not run as it should.
+    Problem,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Finding {
+    /// What was looked at, such as `interface`.
+    pub check: String,
+    pub severity: Severity,
+    pub message: String,
+    /// There unless all is well.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
+}
+
+/// The name of something that is looked at.
+#[derive(Clone, Copy)]
+pub struct Check(pub &'static str);
+
+impl Check {
+    pub fn ok(self, message: impl Display) -> Finding {
+        Finding { check: self.0.into(), severity: Severity::Ok, message: message.to_string(), remedy: None }
+    }
+
+    pub fn warning(self, message: impl Display, remedy: impl Display) -> Finding {
+        Finding { severity: Severity::Warning, remedy: Some(remedy.to_string()), ..self.ok(message) }
+    }
+
+    pub fn problem(self, message: impl Display, remedy: impl Display) -> Finding {
+        Finding { severity: Severity::Problem, ..self.warning(message, remedy) }
+    }
+
+    /// The first of `findings`, or else that all is well.
+    fn unless(self, findings: impl IntoIterator<Item = Finding>, all_is_well: impl Display) -> Vec<Finding> {
+        let findings: Vec<_> = findings.into_iter().take(MOST_FINDINGS).collect();
+        if findings.is_empty() { vec![self.ok(all_is_well)] } else { findings }
+    }
+}
+
+impl Show {
+    pub async fn examine(self: &Arc<Self>) -> Result<Vec<Finding>> {
+        let (status, live, show) = (self.status().await, self.universes().await?, self.clone());
+        let damaged = library::damaged(&self.database).await;
+        off_thread(move || {
+            let (config, library) = (&show.config, show.library.read().clone());
+            let mut universes = library.homes();
+            universes.extend(live.iter().map(|live| live.universe));
+            let mut findings = database(config, damaged);
+            findings.extend(network::examine(config, &universes, Some(status.sacn.cid), true));
+            findings.extend(show.network.failures().into_iter().map(network::failure));
+            findings.extend(library.examine(config));
+            findings.push(machine::audio(config, &status.sound, library.has_sound()));
+            findings.extend(machine::examine(config, status.real_time));
+            findings.push(machine::ticks(status.ticks, status.missed_ticks));
+            let told: BTreeSet<_> = findings.iter().map(|finding| finding.message.clone()).collect();
+            let others = status.warnings.iter().filter(|warning| !told.contains(*warning));
+            findings.extend(others.map(|warning| Check("show").warning(warning, library::MEND)));
+            findings.extend(halts(&status));
+            findings
+        })
+        .await
+    }
+}
+
+fn database(config: &Config, damaged: Result<Vec<Finding>, DatabaseError>) -> Vec<Finding> {
+    let (check, location) = (Check("database"), config.location());
+    let remedy = "check database_url, and that the database is running. If an SQLite file is damaged, move it \
+        and its -wal file away and run `menagerie restore FILE`";
+    match damaged {
+        Ok(damaged) => check.unless(damaged, location),
+        Err(cause) => vec![check.problem(format!("{location}: {cause}"), remedy)],
+    }
+}
+
+/// Whatever keeps a figure from moving.
+fn halts(status: &Status) -> Vec<Finding> {
+    let whole_show = status.stopped.then(|| "the show".to_owned());
+    let robots = status.robots.iter().filter(|robot| robot.runtime.stopped && !status.stopped);
+    let stopped = whole_show.iter().chain(&status.stopped_creatures).chain(robots.map(|robot| &robot.name));
+    let stops = stopped.map(|name| {
+        Check("stop").warning(format!("{name} is stopped"), "when it is safe, run `menagerie reset`")
+    });
+    let links = status.robots.iter().filter_map(|RobotStatus { name, runtime }| {
+        let problem = runtime.problem.as_deref().or((!runtime.connected).then_some("it is not connected"))?;
+        let remedy = "check its power, its cable and the address in its link";
+        Some(Check("robots").problem(format!("{name}: {problem}"), remedy))
+    });
+    stops.chain(links).take(MOST_FINDINGS).collect()
+}
+
+/// The same without a server. It makes no folder or database, and sends nothing.
+pub fn examine_folder(config: &Config) -> anyhow::Result<Vec<Finding>> {
+    let (stored, library) = read_library(config)?;
+    let mut findings = vec![machine::data_folder(&config.data_dir)];
+    findings.extend(stored);
+    let universes = library.as_ref().map(Library::homes).unwrap_or_default();
+    let (cid, is_sending) = (DataFolder::cid_in(&config.data_dir), DataFolder::is_in_use(&config.data_dir));
+    findings.extend(network::examine(config, &universes, cid, is_sending));
+    findings.extend(library.iter().flat_map(|library| library.examine(config)));
+    findings.push(machine::audio(
+        config,
+        &try_sound(config)?,
+        library.is_some_and(|library| library.has_sound()),
+    ));
+    let is_real_time = std::thread::spawn(crate::os::prioritise_this_thread).join().unwrap_or(false);
+    findings.extend(machine::examine(config, is_real_time));
+    Ok(findings)
+}
+
+fn read_library(config: &Config) -> std::io::Result<(Vec<Finding>, Option<Library>)> {
+    let (location, mut library) = (config.location(), None);
+    if location.is_absent() {
+        let remedy =
+            "name the show's folder with --data-dir or --config, or start one with `menagerie serve`";
+        return Ok((
+            vec![Check("database").warning(format!("there is no library in {location}"), remedy)],
+            None,
+        ));
+    }
+    let damaged = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let database = Database::open(&location).await?;
+        library = Some(Library::load(&database).await?);
+        let damaged = library::damaged(&database).await;
+        database.close().await;
+        damaged
+    });
+    Ok((database(config, damaged), library))
+}
+
+/// Opens the device as a server would, and plays silence.
+fn try_sound(config: &Config) -> std::io::Result<sound::Health> {
+    let (_conductor, desk) = sound::open(config.sound.clone(), config.sound_controls)?;
+    for _ in 0..40 {
+        let health = desk.health();
+        if health.available || health.problem.is_some() {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    Ok(desk.health())
+}

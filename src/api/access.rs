@@ -46,8 +46,12 @@ impl Access {
         self.token.is_some() || !self.trusted_networks.is_empty()
     }
 
+    pub fn trusts(&self, client: IpAddr) -> bool {
+        self.trusted_networks.iter().any(|network| network.contains(&client))
+    }
+
     fn check_client(&self, headers: &HeaderMap, client: IpAddr, path: &str) -> Result<()> {
-        if self.trusted_networks.iter().any(|network| network.contains(&client)) {
+        if self.trusts(client) {
             return Ok(());
         }
         let Some(token) = &self.token else {

@@ -1,8 +1,9 @@
-//! HTTP and the WebSocket. Each route parses, calls the show and words the answer.
+//! HTTP, the WebSocket and the network inputs. Each route parses, calls the show and words the answer.
 
 mod access;
 mod body;
 mod error;
+pub mod inputs;
 mod metrics;
 mod routes;
 mod server;

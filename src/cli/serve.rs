@@ -37,6 +37,12 @@ pub struct Args {
     /// The network interface to send sACN on [default: loopback, which moves nothing]
     #[arg(long, value_name = "NAME")]
     sacn_interface: Option<String>,
+    /// The UDP address for OSC, such as 127.0.0.1:9000 [default: off]
+    #[arg(long, value_name = "ADDR")]
+    osc_listen: Option<String>,
+    /// The MQTT broker, as mqtt://USER:PASSWORD@HOST:PORT [default: off]
+    #[arg(long, value_name = "URL")]
+    mqtt_url: Option<String>,
     /// A secret that clients must send
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     token: Option<String>,
@@ -63,13 +69,15 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>) -> Result<()> {
-    let Settings { listen, demo, access, show: config, .. } = settings;
+    let Settings { listen, demo, access, inputs, show: config, .. } = settings;
     // First, so that a second server fails before it has sent anything.
     let listener = bind(listen)
         .with_context(|| format!("cannot listen on {listen}; choose another address with --listen"))?;
+    let inputs = api::inputs::Inputs::bind(inputs)?;
     let asked_to_quit = quit_signal()?;
     let data_dir = config.data_dir.clone();
     let (show, mut frame_thread) = Show::open(config).await?;
+    let inputs = inputs.start(&show, &access);
 
     let address = listener.local_addr()?;
     let demo = if demo { Some(show.start_demo().await) } else { None };
@@ -90,6 +98,7 @@ async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>)
     tokio::select! {
         never = systemd.attend(|| show.stats().ticks.get()) => match never {},
         never = api::serve(listener, api::router(show.clone(), access, log_lines)) => match never {},
+        never = inputs => match never {},
         _ = &mut frame_thread => bail!("the frame thread has died"),
         () = asked_to_quit => tracing::info!("shutting down"),
     }

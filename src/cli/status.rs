@@ -50,6 +50,13 @@ pub fn essentials(status: &Status) -> Vec<String> {
     if !sacn.unicast.is_empty() {
         lines.push(format!("sACN: also unicast to {}", sacn.unicast.join(", ")));
     }
+    lines.extend(status.inputs.sacn.iter().map(|input| {
+        let (universes, sources) = (counted(input.universes, "universe"), counted(input.sources, "source"));
+        let heard = format!("{universes} on {}, with {sources}", input.interface);
+        format!("sACN input: {}", input.problem.as_ref().unwrap_or(&heard))
+    }));
+    lines.extend(status.inputs.osc.iter().map(|address| format!("OSC: listening on UDP {address}")));
+    lines.extend(status.inputs.mqtt.iter().map(|mqtt| format!("MQTT: {mqtt}")));
     lines.push(match (&status.sound.device, &status.sound.problem) {
         (Some(device), _) => format!(
             "Sound: {device}, {}, {} ms of latency",

@@ -61,7 +61,7 @@ pub use sequence::{
     SequenceView, SignalUse, Test, Watcher, displacement,
 };
 pub use sounds::{Sounding, VoiceId};
-pub use stream::ConsoleId;
+pub use stream::{ConsoleId, SlotSet};
 pub use take::{Reel, Take};
 pub use view::{FigureView, HeldBy, PlaybackView, PlaylistView};
 
@@ -235,16 +235,17 @@ impl Engine {
     }
 
     /// Stages a live frame for the next step.
-    pub fn stream(
+    pub fn stream_part(
         &mut self,
         console: ConsoleId,
         figure: &FigureId,
         universe: Universe,
         frame: &[u8],
+        skipped: SlotSet,
     ) -> Result<(), Refusal> {
         self.stage.latch().check([figure].into_iter())?;
         let actor = self.stage.enter(figure, universe)?;
-        self.streams.stage(console, actor, frame, self.tick, &mut self.stage)
+        self.streams.stage(console, actor, frame, skipped, self.tick, &mut self.stage)
     }
 
     /// Lets go of a figure at once, where silence would take a second.

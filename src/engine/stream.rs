@@ -15,6 +15,23 @@ const SILENCE: u64 = 1000 / TICK_MS;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConsoleId(pub u64);
 
+/// Some of a frame's slots.
+#[derive(Clone, Copy)]
+pub struct SlotSet([u64; SLOTS / 64]);
+
+impl SlotSet {
+    pub const NONE: Self = Self([0; _]);
+    pub const ALL: Self = Self([u64::MAX; _]);
+
+    pub fn remove(&mut self, slot: u16) {
+        self.0[usize::from(slot / 64)] &= !(1 << (slot % 64));
+    }
+
+    fn contains(&self, slot: u16) -> bool {
+        self.0[usize::from(slot / 64)] & 1 << (slot % 64) != 0
+    }
+}
+
 #[derive(Default)]
 pub struct Streams {
     by_actor: BTreeMap<ActorKey, Stream>,
@@ -28,6 +45,8 @@ struct Stream {
     /// Each frame is laid over those before, so a short one leaves the other joints alone.
     frame: Slots,
     length: usize,
+    /// Joints that start on these are left to other sources.
+    skipped: SlotSet,
     heard_at: u64,
     /// Its console has gone, but its last frame still counts for one tick.
     ending: bool,
@@ -43,6 +62,7 @@ impl Streams {
         console: ConsoleId,
         actor: ActorKey,
         frame: &[u8],
+        skipped: SlotSet,
         now: u64,
         stage: &mut Stage,
     ) -> Result<(), Refusal> {
@@ -51,14 +71,21 @@ impl Streams {
             Some(stream) => stream,
             None => {
                 let holder = stage.new_holder(Layer::Stream);
-                let stream =
-                    Stream { console, holder, frame: [0; SLOTS], length: 0, heard_at: now, ending: false };
+                let stream = Stream {
+                    console,
+                    holder,
+                    frame: [0; SLOTS],
+                    length: 0,
+                    skipped,
+                    heard_at: now,
+                    ending: false,
+                };
                 self.by_actor.entry(actor).insert_entry(stream).into_mut()
             }
         };
         let length = frame.len().min(SLOTS);
         stream.frame[..length].copy_from_slice(&frame[..length]);
-        (stream.length, stream.heard_at) = (stream.length.max(length), now);
+        (stream.length, stream.skipped, stream.heard_at) = (stream.length.max(length), skipped, now);
         Ok(())
     }
 
@@ -94,6 +121,7 @@ impl Streams {
             actor.offer(stream.holder, frame.len(), |joint| {
                 joint
                     .read(frame)
+                    .filter(|_| !stream.skipped.contains(joint.slot))
                     .filter(|_| mask.is_none_or(|slots| slots.contains(&joint.slot)))
                     .map(f64::from)
             });

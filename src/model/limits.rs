@@ -118,6 +118,14 @@ pub const PLAYBACKS: usize = 32_768;
 /// Pairs of creature and universe that are being streamed, over all consoles.
 pub const STREAMS: usize = 16_384;
 
+/// Plays and signals from OSC, and from MQTT, that wait for their turn.
+pub const WAITING_CUES: usize = 256;
+pub const MQTT_MESSAGE_BYTES: usize = 64 * 1024;
+/// That triggers watch.
+pub const INPUT_UNIVERSES: usize = 1024;
+/// Of one incoming universe.
+pub const SACN_SOURCES: usize = 16;
+
 /// In a row of a motion file, after the time. This is Motorcortex's.
 pub const MOTION_COLUMNS: usize = 50;
 /// An hour at 100 Hz for six joints is 45 MB.

@@ -65,4 +65,4 @@ pub use sequence::{
 };
 pub use sound::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Purpose, Sound, SoundName};
 pub use speed::Speed;
-pub use trigger::{Orders, Stimulus, Trigger, WhileBusy};
+pub use trigger::{MqttStimulus, Orders, SacnStimulus, Stimulus, Trigger, WhileBusy};

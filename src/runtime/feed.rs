@@ -3,7 +3,7 @@
 use triple_buffer::{Input, Output, triple_buffer};
 
 use super::Report;
-use crate::engine::{ConsoleId, Engine, TICK_MS};
+use crate::engine::{ConsoleId, Engine, SlotSet, TICK_MS};
 use crate::model::{FigureId, SLOTS, Slots, Universe};
 
 /// A console that keeps being refused is told once a second.
@@ -13,6 +13,7 @@ const COMPLAINT_TICKS: u64 = 1000 / TICK_MS;
 struct Message {
     frame: Slots,
     length: usize,
+    skipped: SlotSet,
     closed: bool,
 }
 
@@ -32,18 +33,18 @@ pub struct Tap {
 }
 
 pub fn open(console: ConsoleId, figure: FigureId, universe: Universe) -> (Feed, Box<Tap>) {
-    let latest = Message { frame: [0; SLOTS], length: 0, closed: false };
+    let latest = Message { frame: [0; SLOTS], length: 0, skipped: SlotSet::NONE, closed: false };
     let (input, output) = triple_buffer(&latest);
     (Feed { input, latest }, Box::new(Tap { output, console, figure, universe, quiet_until: 0 }))
 }
 
 impl Feed {
-    pub fn send(&mut self, frame: &[u8]) {
+    pub fn send(&mut self, frame: &[u8], skipped: SlotSet) {
         // A short frame must not hide the tail of a longer one that no tick has seen yet.
         let unseen = if self.input.consumed() { 0 } else { self.latest.length };
         let length = frame.len().min(SLOTS);
         self.latest.frame[..length].copy_from_slice(&frame[..length]);
-        self.latest.length = length.max(unseen);
+        (self.latest.length, self.latest.skipped) = (length.max(unseen), skipped);
         self.input.write(self.latest.clone());
     }
 }
@@ -51,7 +52,7 @@ impl Feed {
 impl Drop for Feed {
     fn drop(&mut self) {
         self.latest.closed = true;
-        self.send(&[]);
+        self.send(&[], self.latest.skipped);
     }
 }
 
@@ -61,9 +62,10 @@ impl Tap {
         if !self.output.update() {
             return true;
         }
-        let Message { frame, length, closed } = self.output.output_buffer();
+        let Message { frame, length, skipped, closed } = self.output.output_buffer();
         if *length > 0
-            && let Err(refusal) = engine.stream(self.console, &self.figure, self.universe, &frame[..*length])
+            && let Err(refusal) =
+                engine.stream_part(self.console, &self.figure, self.universe, &frame[..*length], *skipped)
             && tick >= self.quiet_until
         {
             self.quiet_until = tick + COMPLAINT_TICKS;

@@ -10,8 +10,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::cues::universe_for;
 use super::{Counter, Error, Result, Show};
-use crate::engine::{ConsoleId, Refusal};
-use crate::model::{FigureId, Universe, limits};
+use crate::engine::{ConsoleId, Refusal, SlotSet};
+use crate::model::{Figure, FigureId, Universe, limits};
 use crate::runtime::Feed;
 
 /// Well after the engine has let go of a silent stream, its feed is closed too.
@@ -76,18 +76,28 @@ impl Console {
     /// Stages a frame for the next tick.
     pub fn stream(&mut self, creature: &str, universe: Option<Universe>, frame: &[u8]) -> Result<()> {
         let figure = self.show.library.read().creatures.find(creature)?.derived.clone();
-        let frame = figure.whole_joints(frame);
+        self.stream_part(&figure, universe, figure.whole_joints(frame), SlotSet::NONE)
+    }
+
+    /// Joints that start on the `skipped` slots are left to other sources.
+    pub(super) fn stream_part(
+        &mut self,
+        figure: &Figure,
+        universe: Option<Universe>,
+        frame: &[u8],
+        skipped: SlotSet,
+    ) -> Result<()> {
         self.show.count(Counter::FramesStreamed);
-        let (now, place) = (Instant::now(), (figure.id.clone(), universe_for(&figure, universe)?));
+        let (now, place) = (Instant::now(), (figure.id.clone(), universe_for(figure, universe)?));
         if let Some(open) = self.feeds.get_mut(&place) {
-            open.feed.send(frame);
+            open.feed.send(frame, skipped);
             open.used_at = now;
             return Ok(());
         }
         let too_many = |_| Refusal::TooMany { what: "streams", limit: limits::STREAMS };
         let room = self.show.consoles.feed_room.clone().try_acquire_owned().map_err(too_many)?;
         let mut feed = self.show.runtime.feed(self.id, place.0.clone(), place.1)?;
-        feed.send(frame);
+        feed.send(frame, skipped);
         self.feeds.insert(place, OpenFeed { feed, used_at: now, _room: room });
         Ok(())
     }

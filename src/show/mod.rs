@@ -14,7 +14,9 @@ mod demo;
 mod doctor;
 mod edits;
 mod error;
+mod faders;
 mod fixtures;
+mod inputs;
 mod library;
 mod lip_sync;
 mod mixer;
@@ -63,7 +65,9 @@ pub use date::Date;
 pub use day::Outlook;
 pub use doctor::{Check, Finding, Severity, examine_folder};
 pub use error::{Error, Fault, Result};
+pub use faders::Faders;
 pub use fixtures::{FixtureReport, Preview};
+pub use inputs::{InputHealth, MqttHealth, SacnInputHealth};
 pub use lip_sync::LipSyncRequest;
 pub use mixer::MixerChange;
 pub use motion_player::{PlayerReport, PlayerRequest, ProfileList};
@@ -155,6 +159,7 @@ pub struct Show {
     sounds: Arc<sounds::Sounds>,
     mixer: mixer::Mixer,
     consoles: console::Consoles,
+    inputs: parking_lot::Mutex<InputHealth>,
     rotas: rotas::Rotas,
     recordings: recording::Recordings,
     activities: activity::Activities,
@@ -234,6 +239,7 @@ impl Show {
             sounds: Arc::new(sounds.into()),
             mixer,
             consoles: Default::default(),
+            inputs: Default::default(),
             rotas: Default::default(),
             recordings: Default::default(),
             activities: Default::default(),

@@ -35,6 +35,13 @@ pub struct Programme {
     scenery: Arc<Scenery>,
 }
 
+impl SignalReport {
+    /// The others are the stage's sensors and movers.
+    pub fn can_be_set(&self) -> bool {
+        matches!(self.kind, LaneKind::Signal)
+    }
+}
+
 impl Show {
     /// A copy of the library, with the animations and sounds that are wanted of it.
     pub(super) async fn studio(&self, wants: impl FnOnce(&Library) -> Wants) -> Result<Studio> {

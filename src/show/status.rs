@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{RobotStatus, Show};
+use super::{InputHealth, RobotStatus, Show};
 use crate::model::Kind;
 use crate::output::sacn::Health;
 use crate::output::sound::Health as SoundHealth;
@@ -24,6 +24,7 @@ pub struct Status {
     pub robots: Vec<RobotStatus>,
     pub sacn: Health,
     pub sound: SoundHealth,
+    pub inputs: InputHealth,
     pub database: DatabaseStatus,
     /// Whether the frame thread has real-time priority.
     pub real_time: bool,
@@ -80,6 +81,7 @@ impl Show {
             robots,
             sacn: self.network(),
             sound: self.sound_health(),
+            inputs: self.inputs.lock().clone(),
             database: DatabaseStatus {
                 location: self.location.to_string(),
                 available: problem.is_none(),

@@ -58,6 +58,11 @@ impl Show {
         if self.stats().is_stopped() { Err(Refusal::Stopped.into()) } else { Ok(()) }
     }
 
+    /// It changes with every stop, of any figure.
+    pub(super) fn stops_asked(&self) -> u64 {
+        self.stops.asked.load(SeqCst)
+    }
+
     pub(super) fn stopped_figures(&self) -> BTreeSet<FigureId> {
         self.stops.figures.lock().clone()
     }

@@ -12,6 +12,7 @@ mod command_line;
 mod compatibility;
 mod creatures;
 mod fixtures;
+mod inputs;
 mod isolated;
 mod links;
 mod motion_player;

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use toml::Table;
 use tracing::level_filters::LevelFilter;
 
-use crate::api::Access;
+use crate::api::{Access, inputs};
 use crate::formats::sacn::{HIGHEST_PRIORITY, PORT};
 use crate::model::{Invalid, Universe, limits};
 use crate::output::{sacn, sound};
@@ -45,6 +45,12 @@ struct Written {
     sacn_source_name: String,
     sacn_rate: u32,
     sacn_unicast: BTreeMap<String, Vec<String>>,
+    sacn_input_interface: String,
+    osc_listen: String,
+    mqtt_url: String,
+    mqtt_prefix: String,
+    mqtt_discovery_prefix: String,
+    fader_hold_ms: u32,
     sound_dir: String,
     sound_device: String,
     sound_latency_ms: u32,
@@ -84,6 +90,12 @@ impl Default for Written {
             sacn_source_name: "Menagerie".into(),
             sacn_rate: 50,
             sacn_unicast: BTreeMap::new(),
+            sacn_input_interface: String::new(),
+            osc_listen: String::new(),
+            mqtt_url: String::new(),
+            mqtt_prefix: "menagerie".into(),
+            mqtt_discovery_prefix: "homeassistant".into(),
+            fader_hold_ms: 5000,
             sound_dir: String::new(),
             sound_device: String::new(),
             sound_latency_ms: 50,
@@ -106,6 +118,7 @@ pub struct Settings {
     pub demo: bool,
     pub log_level: LevelFilter,
     pub access: Access,
+    pub inputs: inputs::Config,
     pub show: show::Config,
     /// Of variables and keys that name no setting.
     pub warnings: Vec<String>,
@@ -123,13 +136,16 @@ fn unless_empty(text: String) -> Option<String> {
     Some(text).filter(|text| !text.is_empty())
 }
 
+fn socket_address(setting: &str, text: &str) -> Result<SocketAddr> {
+    let address = text.to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
+    address.with_context(|| format!("{setting}: {text:?} is not an address and port, like 127.0.0.1:8000"))
+}
+
 impl Written {
     fn interpret(self) -> Result<Settings> {
-        let listen = self.listen.to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
-        let listen = listen.with_context(|| {
-            format!("listen: {:?} is not an address and port, like 127.0.0.1:8000", self.listen)
-        })?;
+        let listen = socket_address("listen", &self.listen)?;
         let access = self.access()?;
+        let inputs = self.inputs()?;
         ensure!(
             listen.ip().to_canonical().is_loopback() || access.is_guarded(),
             "listen: on {listen}, anyone on the network could move the figures. Set --token TOKEN, or list who \
@@ -163,7 +179,7 @@ impl Written {
             source_name: self.sacn_source_name,
             priority: self.sacn_priority as u8,
         };
-        Ok(Settings { listen, demo: self.demo, log_level, access, show, warnings: Vec::new() })
+        Ok(Settings { listen, demo: self.demo, log_level, access, inputs, show, warnings: Vec::new() })
     }
 
     fn access(&self) -> Result<Access> {
@@ -184,6 +200,31 @@ impl Written {
             token: unless_empty(self.token.clone()),
             trusted_networks: self.trusted_networks.iter().map(network).collect::<Result<_>>()?,
             allowed_hosts: self.allowed_hosts.clone(),
+        })
+    }
+
+    fn inputs(&self) -> Result<inputs::Config> {
+        let osc = unless_empty(self.osc_listen.clone())
+            .map(|text| socket_address("osc_listen", &text))
+            .transpose()?;
+        ensure!(
+            osc.is_none_or(|address| address.ip().to_canonical().is_loopback())
+                || !self.trusted_networks.is_empty(),
+            "osc_listen: OSC has no token, so on {} anyone on the network could move the figures. List who may \
+             send in trusted_networks (as in MENAGERIE_TRUSTED_NETWORKS=192.168.1.0/24), or listen on 127.0.0.1",
+            self.osc_listen
+        );
+        let discovery_prefix =
+            Some(self.mqtt_discovery_prefix.as_str()).filter(|text| !matches!(*text, "" | "none"));
+        let mqtt = unless_empty(self.mqtt_url.clone())
+            .map(|url| inputs::MqttConfig::new(&url, &self.mqtt_prefix, discovery_prefix));
+        Invalid::check_range("fader_hold_ms", self.fader_hold_ms, 100..=limits::GAP_MS)?;
+        Ok(inputs::Config {
+            osc,
+            mqtt: mqtt.transpose()?,
+            sacn_interface: unless_empty(self.sacn_input_interface.clone())
+                .or_else(|| unless_empty(self.sacn_interface.clone())),
+            fader_hold: std::time::Duration::from_millis(self.fader_hold_ms.into()),
         })
     }
 

@@ -48,6 +48,8 @@ fn a_bad_value_is_named_with_its_source() {
         ("sacn_unicast = { 1 = ['239.255.0.1'] }", "not one host's"),
         ("database_url = 'mysql://show'", "database_url: use postgres://"),
         ("listen = '0.0.0.0:8000'", "Set --token"),
+        ("token = 'secret'\nosc_listen = '0.0.0.0:9000'", "osc_listen: OSC has no token"),
+        ("osc_listen = '9000'", "osc_listen: \"9000\" is not an address"),
     ] {
         let error = parse(line.parse().unwrap()).and_then(Written::interpret).err().unwrap();
         assert!(format!("{error:#}").contains(cause), "{error:#}");

@@ -157,6 +157,16 @@ impl Engine {
         play.session
     }
 
+    fn stream(
+        &mut self,
+        console: ConsoleId,
+        figure: &FigureId,
+        universe: Universe,
+        frame: &[u8],
+    ) -> Result<(), Refusal> {
+        self.stream_part(console, figure, universe, frame, SlotSet::NONE)
+    }
+
     fn send(&mut self, name: &str, frame: &[u8]) {
         self.stream(CONSOLE, &id(name), universe(1), frame).unwrap();
     }

@@ -11,7 +11,7 @@ pub fn ensure_isolation() {
     assert_eq!(std::env::var("ISOLATED").as_deref(), Ok("1"), "run this under scripts/isolated");
 }
 
-fn ip(arguments: &str) {
+pub fn ip(arguments: &str) {
     ensure_isolation();
     assert!(Command::new("ip").args(arguments.split(' ')).status().unwrap().success(), "ip {arguments}");
 }

@@ -1,0 +1,89 @@
+//! Which broker, and under which topics.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use percent_encoding::percent_decode_str;
+use rumqttc::Login;
+
+use crate::model::{Endpoint, limits};
+
+const PORT: u16 = 1883;
+
+/// Mosquitto's limit.
+const MOST_LEVELS: usize = 200;
+
+pub struct Config {
+    pub(super) broker: Endpoint,
+    pub(super) login: Option<Login>,
+    pub(super) prefix: String,
+    /// Where Home Assistant looks for devices.
+    pub(super) discovery_prefix: Option<String>,
+}
+
+impl Config {
+    /// No error repeats the URL, which may hold a password.
+    pub fn new(url: &str, prefix: &str, discovery_prefix: Option<&str>) -> Result<Self> {
+        ensure!(!url.starts_with("mqtts:"), "mqtt_url: TLS is not supported; bridge through a local broker");
+        let rest = url.strip_prefix("mqtt://").context("mqtt_url: use mqtt://[USER:PASSWORD@]HOST[:PORT]")?;
+        let (login, host) = rest.rsplit_once('@').map_or((None, rest), |(login, host)| (Some(login), host));
+        let host = host.trim_end_matches('/');
+        let host = host.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).unwrap_or(host);
+        let login = login.map(|login| {
+            let (user, password) = login.split_once(':').unwrap_or((login, ""));
+            let [user, password] = [user, password].map(|part| percent_decode_str(part).decode_utf8_lossy());
+            Login::new(user, password)
+        });
+        Ok(Self {
+            broker: Endpoint::parse(host, Some(PORT)).map_err(|cause| anyhow!("mqtt_url: {cause}"))?,
+            login,
+            prefix: checked("mqtt_prefix", prefix)?,
+            discovery_prefix: discovery_prefix
+                .map(|text| checked("mqtt_discovery_prefix", text))
+                .transpose()?,
+        })
+    }
+}
+
+fn checked(setting: &str, prefix: &str) -> Result<String> {
+    let prefix = prefix.trim_end_matches('/');
+    ensure!(is_topic(prefix), "{setting}: {prefix:?} is not a topic without wildcards, like menagerie");
+    Ok(prefix.into())
+}
+
+/// A broker hangs up on a client that names anything else.
+pub fn is_topic(text: &str) -> bool {
+    let is_noncharacter = |code: u32| code & 0xFFFE == 0xFFFE || (0xFDD0..=0xFDEF).contains(&code);
+    (1..=limits::NAME_BYTES).contains(&text.len())
+        && text.split('/').count() <= MOST_LEVELS
+        && !text.contains(|c: char| matches!(c, '+' | '#') || c.is_control() || is_noncharacter(c.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_gives_the_broker_and_the_login() {
+        for (url, broker, login) in [
+            ("mqtt://hub.local", "hub.local:1883", None),
+            ("mqtt://[::1]/", "[::1]:1883", None),
+            ("mqtt://owl:p@ss:%20w@127.0.0.1:7", "127.0.0.1:7", Some(Login::new("owl", "p@ss: w"))),
+        ] {
+            let config = Config::new(url, "menagerie", None).unwrap();
+            assert_eq!((config.broker.to_string().as_str(), config.login), (broker, login));
+        }
+    }
+
+    #[test]
+    fn a_refusal_names_the_setting_and_never_the_password() {
+        for (url, prefix, cause) in [
+            ("mqtts://owl:secret@hub", "menagerie", "mqtt_url: TLS"),
+            ("owl:secret@hub", "menagerie", "mqtt_url: use mqtt://"),
+            ("mqtt://owl:secret", "menagerie", "mqtt_url: expected HOST:PORT"),
+            ("mqtt://owl:secret@hub", "show/#", "mqtt_prefix"),
+            ("mqtt://owl:secret@hub", "", "mqtt_prefix"),
+        ] {
+            let error = Config::new(url, prefix, None).err().unwrap().to_string();
+            assert!(error.starts_with(cause) && !error.contains("secret"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! A client of an MQTT broker, which keeps trying for as long as the server runs.
+
+mod config;
+mod connection;
+mod session;
+mod state;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rumqttc::{Connect, LastWill, QoS};
+
+pub use config::Config;
+
+use super::complaints::Complaints;
+use super::verbs::Verbs;
+use crate::show::{Cause, MqttHealth, Show};
+use connection::Connection;
+use session::Session;
+
+const RETRY: Duration = Duration::from_secs(2);
+
+/// The longest that every broker must accept.
+const CLIENT_ID_BYTES: usize = 23;
+
+struct Client {
+    config: Config,
+    show: Arc<Show>,
+    complaints: Arc<Complaints>,
+    verbs: Verbs,
+}
+
+pub fn start(config: Config, show: Arc<Show>, fader_hold: Duration) -> impl Future<Output = ()> {
+    let complaints = Arc::new(Complaints::new("MQTT"));
+    let verbs = Verbs::new(show.clone(), Cause::Mqtt, complaints.clone(), fader_hold);
+    let mut client = Client { config, show, complaints, verbs };
+    client.note(false, None);
+    async move {
+        loop {
+            let Err(error) = client.converse().await;
+            client.verbs.faders.let_go();
+            client.note(false, Some(format!("{error:#}")));
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+}
+
+impl Client {
+    async fn converse(&mut self) -> anyhow::Result<Infallible> {
+        // The same after a restart, so that the broker ends the old connection, and sends its will, first.
+        let mut id = format!("menagerie{}", self.show.network().cid.simple());
+        id.truncate(CLIENT_ID_BYTES);
+        // We never say goodbye, so the will also tells of a shutdown.
+        let will = LastWill::new(self.config.topic("status"), state::OFFLINE, QoS::AtLeastOnce, true);
+        let greeting =
+            Connect { last_will: Some(will), login: self.config.login.clone(), ..Connect::new(id) };
+        let connection = Connection::open(&self.config.broker, greeting).await?;
+        self.note(true, None);
+        Session::new(self, connection).run().await
+    }
+
+    /// Logs each change once.
+    fn note(&self, connected: bool, problem: Option<String>) {
+        let health = MqttHealth { broker: self.config.broker.to_string(), connected, problem };
+        if self
+            .show
+            .note_inputs(|inputs| inputs.mqtt.replace(health.clone()))
+            .is_some_and(|old| old != health)
+        {
+            if health.problem.is_some() {
+                self.complaints.log(health);
+            } else {
+                tracing::info!("MQTT: {health}");
+            }
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! What is said and heard over one connection.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+use std::time::Duration;
+
+use anyhow::Result;
+use rumqttc::{Packet, Publish, QoS, Subscribe, SubscribeReasonCode, Unsubscribe};
+use tokio::sync::broadcast::error::RecvError;
+use tokio::time::{MissedTickBehavior, interval};
+
+use super::Client;
+use super::config::is_topic;
+use super::connection::{Connection, Incoming};
+use super::state::{ONLINE, Retained};
+use crate::api::inputs::is_of_triggers;
+use crate::api::inputs::verbs::{PATHS, is_press};
+use crate::formats::osc::Argument;
+use crate::model::json::excerpt;
+use crate::model::{Id, MqttStimulus, Stimulus, limits};
+use crate::show::{Cause, News};
+
+/// How often the state is looked at, so that an import of many documents is published once.
+const REVIEW: Duration = Duration::from_millis(250);
+
+pub struct Session<'a> {
+    client: &'a mut Client,
+    connection: Connection,
+    /// By their own topics, each with the only payload that fires it.
+    triggers: BTreeMap<String, Vec<(Id, Option<String>)>>,
+    subscribed: BTreeSet<String>,
+    /// Subscriptions that have had no answer, by packet id.
+    asked: BTreeMap<u16, String>,
+    last_packet_id: u16,
+    published: Retained,
+    is_inventory_stale: bool,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(client: &'a mut Client, connection: Connection) -> Self {
+        Self {
+            client,
+            connection,
+            triggers: BTreeMap::new(),
+            subscribed: BTreeSet::new(),
+            asked: BTreeMap::new(),
+            last_packet_id: 0,
+            published: Retained::new(),
+            is_inventory_stale: true,
+        }
+    }
+
+    pub async fn run(mut self) -> Result<Infallible> {
+        let (mut news, mut reviews) = (self.client.show.subscribe(), interval(REVIEW));
+        reviews.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        self.subscribe()?;
+        self.publish_state().await?;
+        // Last, so that whoever sees it can be heard.
+        self.retain((self.client.config.topic("status"), ONLINE.into()))?;
+        loop {
+            tokio::select! {
+                biased;
+                news = news.recv() => self.tell(news)?,
+                _ = reviews.tick() => self.publish_state().await?,
+                () = self.client.verbs.hold_faders() => {}
+                incoming = self.connection.next() => self.hear(incoming?)?,
+            }
+        }
+    }
+
+    /// Brings the subscriptions into line with the triggers.
+    fn subscribe(&mut self) -> Result<()> {
+        let Client { config, show, complaints, .. } = &*self.client;
+        self.triggers.clear();
+        for (trigger, stimulus) in show.stimuli() {
+            let Stimulus::Mqtt(MqttStimulus { topic, payload }) = stimulus else { continue };
+            // Under our prefix it would be heard twice, or be fired by its own firing.
+            if is_topic(&topic) && !topic.starts_with(&config.topic("")) {
+                self.triggers.entry(topic).or_default().push((trigger, payload));
+            } else {
+                complaints.log(format_args!(
+                    "trigger {trigger} cannot listen on {topic:?}; use a plain topic outside {}/",
+                    config.prefix
+                ));
+            }
+        }
+        let ours = PATHS.iter().map(|path| config.topic(path)).chain(config.inventory_filters());
+        let wanted: BTreeSet<_> = ours.chain(self.triggers.keys().cloned()).collect();
+        let before = std::mem::replace(&mut self.subscribed, wanted.clone());
+        for filter in before.difference(&wanted) {
+            let pkid = self.next_packet_id();
+            self.connection.send(Packet::Unsubscribe(Unsubscribe { pkid, ..Unsubscribe::new(filter) }))?;
+        }
+        for filter in wanted.difference(&before) {
+            let pkid = self.next_packet_id();
+            self.asked.insert(pkid, filter.clone());
+            self.connection
+                .send(Packet::Subscribe(Subscribe { pkid, ..Subscribe::new(filter, QoS::AtMostOnce) }))?;
+        }
+        Ok(())
+    }
+
+    fn next_packet_id(&mut self) -> u16 {
+        self.last_packet_id = self.last_packet_id.checked_add(1).unwrap_or(1);
+        self.last_packet_id
+    }
+
+    fn tell(&mut self, news: Result<News, RecvError>) -> Result<()> {
+        if is_of_triggers(&news) {
+            self.subscribe()?;
+        }
+        match news {
+            Ok(News::Changed(_)) | Err(_) => self.is_inventory_stale = true,
+            Ok(News::Signal { name, value }) => self.retain(self.client.config.signal(&name, value))?,
+            Ok(News::Firing(firing)) => {
+                self.publish(self.client.config.topic("state/firing"), serde_json::to_string(&firing)?)?;
+            }
+            Ok(_) => {}
+        }
+        Ok(())
+    }
+
+    async fn publish_state(&mut self) -> Result<()> {
+        // If the engine is too busy to answer, the next review asks again.
+        if self.is_inventory_stale
+            && let Ok(inventory) = self.client.config.inventory(&self.client.show).await
+        {
+            self.is_inventory_stale = false;
+            let is_gone = |topic: &String, _: &mut _| {
+                !inventory.contains_key(topic) && self.client.config.is_inventory(topic)
+            };
+            let gone: Vec<_> = self.published.extract_if(.., is_gone).collect();
+            gone.into_iter().try_for_each(|(topic, _)| self.publish(topic, String::new()))?;
+            inventory.into_iter().try_for_each(|message| self.retain(message))?;
+        }
+        self.client
+            .config
+            .switches(&self.client.show)
+            .into_iter()
+            .try_for_each(|message| self.retain(message))
+    }
+
+    /// Publishes it unless the broker has it.
+    fn retain(&mut self, (topic, payload): (String, String)) -> Result<()> {
+        if self.published.get(&topic) == Some(&payload) {
+            return Ok(());
+        }
+        self.published.insert(topic.clone(), payload.clone());
+        self.publish(topic, payload)
+    }
+
+    /// An empty payload makes the broker forget the topic.
+    fn publish(&mut self, topic: String, payload: String) -> Result<()> {
+        self.connection
+            .send(Packet::Publish(Publish { retain: true, ..Publish::new(topic, QoS::AtMostOnce, payload) }))
+    }
+
+    fn hear(&mut self, incoming: Incoming) -> Result<()> {
+        match incoming {
+            Incoming::Packet(Packet::Publish(message)) if self.client.config.is_inventory(&message.topic) => {
+                // It was deleted while we were not connected.
+                if message.retain && !self.published.contains_key(&message.topic) {
+                    self.publish(message.topic, String::new())?;
+                }
+            }
+            Incoming::Packet(Packet::Publish(message)) => self.obey(&message),
+            Incoming::Packet(Packet::SubAck(answer)) => {
+                let filter = self.asked.remove(&answer.pkid).unwrap_or_default();
+                if answer.return_codes.contains(&SubscribeReasonCode::Failure) {
+                    self.client.note(true, Some(format!("it does not let us subscribe to {filter:?}")));
+                }
+            }
+            Incoming::Packet(_) => {}
+            Incoming::Oversized(topic) => self.client.complaints.log(format_args!(
+                "a message on {:?} is ignored: it has over {} bytes",
+                excerpt(&topic),
+                limits::MQTT_MESSAGE_BYTES
+            )),
+        }
+        Ok(())
+    }
+
+    fn obey(&mut self, Publish { topic, payload, retain, .. }: &Publish) {
+        let Client { config, show, complaints, verbs } = &mut *self.client;
+        let payload = String::from_utf8_lossy(payload);
+        let argument = Argument::Text(payload.trim());
+        let ignore =
+            |cause| complaints.log(format_args!("a message on {:?} is ignored: {cause}", excerpt(topic)));
+        // A broker marks only what it had stored before we subscribed.
+        match topic.strip_prefix(&config.topic("")) {
+            Some(_) if *retain => ignore("it is retained, and may be of any age"),
+            Some(path) if payload.is_empty() && path != "stop" => {
+                ignore("an empty payload only clears a retained message; send 1");
+            }
+            Some(path) => verbs.obey(path, argument),
+            None if *retain || payload.is_empty() => {}
+            None => {
+                for (trigger, wanted) in self.triggers.get(topic).into_iter().flatten() {
+                    let is_active = wanted
+                        .as_ref()
+                        .map_or_else(|| is_press(argument), |wanted| wanted.trim() == payload.trim());
+                    show.stimulate(trigger, is_active, Cause::Mqtt);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Open Sound Control over UDP.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use socket2::SockRef;
+use tokio::net::UdpSocket;
+
+use super::complaints::Complaints;
+use super::is_of_triggers;
+use super::verbs::{Verbs, is_press};
+use crate::api::Access;
+use crate::formats::osc::{Message, decode};
+use crate::model::json::excerpt;
+use crate::model::{Id, Stimulus};
+use crate::show::{Cause, Show};
+
+const PREFIX: &str = "/menagerie/";
+
+const LARGEST_DATAGRAM: usize = 65_536;
+
+/// Room for a burst, so that the system does not drop a stop that comes at its end.
+const RECEIVE_BUFFER_BYTES: usize = 1 << 20;
+
+pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = std::net::UdpSocket::bind(address)?;
+    socket.set_nonblocking(true)?;
+    SockRef::from(&socket).set_recv_buffer_size(RECEIVE_BUFFER_BYTES)?;
+    UdpSocket::from_std(socket)
+}
+
+pub fn start(
+    socket: UdpSocket,
+    show: Arc<Show>,
+    access: Access,
+    fader_hold: Duration,
+) -> impl Future<Output = ()> {
+    show.note_inputs(|inputs| inputs.osc = socket.local_addr().ok().map(|address| address.to_string()));
+    let complaints = Arc::new(Complaints::new("OSC"));
+    let verbs = Verbs::new(show.clone(), Cause::Osc, complaints.clone(), fader_hold);
+    Listener { show, access, complaints, verbs, triggers: BTreeMap::new() }.run(socket)
+}
+
+struct Listener {
+    show: Arc<Show>,
+    access: Access,
+    complaints: Arc<Complaints>,
+    verbs: Verbs,
+    /// By their own addresses.
+    triggers: BTreeMap<String, Vec<Id>>,
+}
+
+impl Listener {
+    async fn run(mut self, socket: UdpSocket) {
+        let (mut news, mut buffer) = (self.show.subscribe(), vec![0; LARGEST_DATAGRAM]);
+        self.review();
+        loop {
+            tokio::select! {
+                // So a trigger is heard as soon as it is stored, and a flood cannot starve the faders.
+                biased;
+                news = news.recv() => if is_of_triggers(&news) {
+                    self.review();
+                },
+                () = self.verbs.hold_faders() => {}
+                received = socket.recv_from(&mut buffer) => match received {
+                    Ok((length, sender)) => self.hear(&buffer[..length], sender.ip().to_canonical()).await,
+                    Err(error) => self.complaints.log(error),
+                },
+            }
+        }
+    }
+
+    fn review(&mut self) {
+        self.triggers.clear();
+        for (trigger, stimulus) in self.show.stimuli() {
+            if let Stimulus::Osc(address) = stimulus {
+                self.triggers.entry(address).or_default().push(trigger);
+            }
+        }
+    }
+
+    async fn hear(&mut self, datagram: &[u8], sender: IpAddr) {
+        if !(sender.is_loopback() || self.access.trusts(sender)) {
+            return self.complaints.log(format_args!("{sender} is ignored: it is not in trusted_networks"));
+        }
+        match decode(datagram) {
+            Ok(messages) => {
+                for message in messages {
+                    self.obey(message);
+                    // A flood of large bundles would otherwise keep this worker from a stop that it has read.
+                    tokio::task::coop::consume_budget().await;
+                }
+            }
+            Err(cause) => self.complaints.log(format_args!("a packet from {sender} is not OSC: {cause}")),
+        }
+    }
+
+    fn obey(&mut self, Message { address, argument }: Message) {
+        match (address.strip_prefix(PREFIX), self.triggers.get(address)) {
+            (Some(path @ "stop"), _) | (Some(path), None) => self.verbs.obey(path, argument),
+            (_, Some(triggers)) => triggers
+                .iter()
+                .for_each(|trigger| self.show.stimulate(trigger, is_press(argument), Cause::Osc)),
+            (None, None) => self.complaints.log(format_args!(
+                "{:?} is ignored: it is no trigger's address, and does not start with {PREFIX}",
+                excerpt(address)
+            )),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Sockets that hear some universes on one interface, by multicast or unicast.
+
+use std::future::poll_fn;
+use std::io;
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::task::Poll;
+
+use socket2::{Domain, InterfaceIndexOrAddress, Socket, Type};
+use tokio::io::ReadBuf;
+use tokio::net::UdpSocket;
+
+use crate::formats::sacn::{PORT, group};
+use crate::model::Universe;
+
+/// Linux refuses a socket any more, unless it is told otherwise.
+const GROUPS_A_SOCKET: usize = 20;
+
+#[derive(Default)]
+pub struct Sockets {
+    all: Vec<UdpSocket>,
+    /// They take turns, so that a busy one cannot starve the others.
+    turn: usize,
+}
+
+impl Sockets {
+    pub fn open(interface: u32, universes: &[Universe]) -> io::Result<Self> {
+        let all = universes.chunks(GROUPS_A_SOCKET).map(|some| open(interface, some));
+        Ok(Self { all: all.collect::<io::Result<_>>()?, turn: 0 })
+    }
+
+    /// Gives the length of the next datagram. It may be cancelled.
+    pub async fn receive(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        poll_fn(|context| {
+            for _ in 0..self.all.len() {
+                self.turn = (self.turn + 1) % self.all.len();
+                let mut datagram = ReadBuf::new(buffer);
+                if self.all[self.turn].poll_recv(context, &mut datagram)?.is_ready() {
+                    return Poll::Ready(Ok(datagram.filled().len()));
+                }
+            }
+            Poll::Pending
+        })
+        .await
+    }
+}
+
+fn open(interface: u32, universes: &[Universe]) -> io::Result<UdpSocket> {
+    let socket = Socket::new(Domain::IPV4, Type::DGRAM, None)?;
+    socket.set_reuse_address(true)?;
+    socket.set_nonblocking(true)?;
+    #[cfg(target_os = "linux")]
+    socket.set_multicast_all_v4(false)?;
+    // Otherwise unicast would be heard from every network.
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    socket.bind_device_by_index_v4(std::num::NonZero::new(interface))?;
+    socket.bind(&SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, PORT).into())?;
+    for universe in universes {
+        socket.join_multicast_v4_n(group(*universe).ip(), &InterfaceIndexOrAddress::Index(interface))?;
+    }
+    UdpSocket::from_std(socket.into())
+}

@@ -1,0 +1,182 @@
+//! What OSC addresses and MQTT topics can ask for. Nothing here waits, so a stop is never behind a play.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use percent_encoding::percent_decode_str;
+use tokio::sync::{Notify, mpsc};
+use tokio::task::JoinSet;
+use tokio::time::{Interval, MissedTickBehavior, interval, sleep};
+
+use super::complaints::Complaints;
+use crate::formats::osc::Argument;
+use crate::model::json::excerpt;
+use crate::model::limits;
+use crate::show::{Cause, Faders, Fault, PlayRequest, Result, Show, StopRequest};
+
+/// Below the prefix. `#` stands for the rest, as in MQTT.
+pub const PATHS: [&str; 5] = ["stop", "trigger/#", "play/#", "signal/#", "creature/#"];
+
+/// Each takes a tick, so one at a time would spread a bundle over many.
+const ERRANDS_AT_ONCE: usize = 32;
+
+/// By now a reset that was on its way has shown.
+const RESET_TIME: Duration = Duration::from_millis(60);
+
+/// What has to wait for the database or a tick.
+enum Errand {
+    Play(String),
+    Signal(String, bool),
+}
+
+pub struct Verbs {
+    show: Arc<Show>,
+    cause: Cause,
+    complaints: Arc<Complaints>,
+    pub faders: Faders,
+    refreshes: Interval,
+    errands: mpsc::Sender<Errand>,
+    stop: Arc<Notify>,
+    _workers: JoinSet<()>,
+}
+
+impl Verbs {
+    pub fn new(show: Arc<Show>, cause: Cause, complaints: Arc<Complaints>, fader_hold: Duration) -> Self {
+        let (errands, waiting) = mpsc::channel(limits::WAITING_CUES);
+        let (stop, mut workers) = (Arc::new(Notify::new()), JoinSet::new());
+        workers.spawn(run_errands(show.clone(), waiting, complaints.clone()));
+        workers.spawn(run_stops(show.clone(), stop.clone()));
+        let mut refreshes = interval(Faders::REFRESH);
+        refreshes.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let faders = Faders::new(show.clone(), fader_hold);
+        Self { show, cause, complaints, faders, refreshes, errands, stop, _workers: workers }
+    }
+
+    /// `path` is what follows the prefix and its slash.
+    pub fn obey(&mut self, path: &str, argument: Argument) {
+        if let Err(error) = self.try_to_obey(path, argument) {
+            self.complaints.log(format_args!("{:?} is ignored: {error}", excerpt(path)));
+        }
+    }
+
+    fn try_to_obey(&mut self, path: &str, argument: Argument) -> Result<()> {
+        let (verb, name) = path.split_once('/').unwrap_or((path, ""));
+        let decoded = |name| percent_decode_str(name).decode_utf8_lossy().into_owned();
+        match (verb, name.rsplit_once('/')) {
+            ("stop", _) if !name.is_empty() => return Err(Fault::Invalid.because("stop takes no name")),
+            ("stop" | "play", _) if !is_press(argument) => {}
+            ("stop", _) => self.stop.notify_one(),
+            ("play", _) => self.send(Errand::Play(decoded(name)))?,
+            ("signal", _) => self.send(Errand::Signal(decoded(name), level(argument)? != 0.0))?,
+            ("trigger", _) => {
+                let name = decoded(name);
+                let trigger = self.show.trigger_id(&name);
+                let trigger =
+                    respelled(&name, &trigger).map_or(trigger, |name| self.show.trigger_id(&name))?;
+                self.show.stimulate(&trigger, is_press(argument), self.cause);
+            }
+            ("creature", Some((creature, input))) => {
+                let (creature, input, fraction) = (decoded(creature), decoded(input), level(argument)?);
+                if argument == Argument::Absent {
+                    return Err(Fault::Invalid.because("send a number from 0 to 1"));
+                }
+                let outcome = self.faders.set(&creature, &input, fraction);
+                respelled(&creature, &outcome)
+                    .map_or(outcome, |name| self.faders.set(&name, &input, fraction))?;
+            }
+            _ => {
+                let verbs = "use trigger/NAME, play/NAME, signal/NAME, creature/NAME/INPUT or stop";
+                return Err(Fault::Invalid.because(verbs));
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&self, errand: Errand) -> Result<()> {
+        self.errands.try_send(errand).map_err(|_| Fault::Busy.because("too many cues are waiting"))
+    }
+
+    /// To be awaited whenever there is nothing else to do. It may be cancelled.
+    pub async fn hold_faders(&mut self) {
+        if self.faders.is_empty() {
+            return std::future::pending().await;
+        }
+        self.refreshes.tick().await;
+        self.faders.refresh().iter().for_each(|refusal| self.complaints.log(refusal));
+    }
+}
+
+/// A number, or a word that stands for one. No argument is 1.
+fn level(argument: Argument) -> Result<f64> {
+    let is_among =
+        |text: &str, words: [&str; 3]| words.iter().any(|word| text.trim().eq_ignore_ascii_case(word));
+    let number = match argument {
+        Argument::Absent => Some(1.0),
+        Argument::Number(number) => Some(number),
+        Argument::Text(text) if is_among(text, ["on", "true", "yes"]) => Some(1.0),
+        Argument::Text(text) if is_among(text, ["off", "false", "no"]) => Some(0.0),
+        Argument::Text(text) => text.trim().parse().ok(),
+        Argument::Other(_) => None,
+    };
+    number
+        .filter(|number| number.is_finite())
+        .ok_or_else(|| Fault::Invalid.because("send a number, on or off"))
+}
+
+/// Anything but a button's release.
+pub fn is_press(argument: Argument) -> bool {
+    !level(argument).is_ok_and(|level| level == 0.0)
+}
+
+/// Many senders cannot put a space in an address, so a name that nothing has is tried with spaces for underscores.
+fn respelled<T>(name: &str, outcome: &Result<T>) -> Option<String> {
+    let is_unknown = outcome.as_ref().is_err_and(|error| error.fault == Fault::NotFound);
+    (is_unknown && name.contains('_')).then(|| name.replace('_', " "))
+}
+
+impl Errand {
+    async fn run(&self, show: &Show) -> Result<()> {
+        let (Self::Play(name) | Self::Signal(name, _)) = self;
+        let outcome = self.run_on(show, name).await;
+        match respelled(name, &outcome) {
+            Some(name) => self.run_on(show, &name).await,
+            None => outcome,
+        }
+    }
+
+    async fn run_on(&self, show: &Show, name: &str) -> Result<()> {
+        match self {
+            Self::Play(_) => {
+                show.play(&PlayRequest { animation_id: name.into(), ..Default::default() }).await.map(drop)
+            }
+            Self::Signal(_, level) => show.set_signal(name, *level).await.map(drop),
+        }
+    }
+}
+
+/// They start in the order in which they came.
+async fn run_errands(show: Arc<Show>, mut waiting: mpsc::Receiver<Errand>, complaints: Arc<Complaints>) {
+    let (show, complaints) = (&show, &complaints);
+    let run = |errand: Errand| async move {
+        if let Err(error) = errand.run(show).await {
+            complaints.log(error);
+        }
+    };
+    stream::poll_fn(|context| waiting.poll_recv(context)).for_each_concurrent(ERRANDS_AT_ONCE, run).await;
+}
+
+async fn run_stops(show: Arc<Show>, asked: Arc<Notify>) {
+    loop {
+        asked.notified().await;
+        // A sender may repeat itself, and each stop is a write to the disk.
+        if show.stats().is_stopped() {
+            sleep(RESET_TIME).await;
+        }
+        if !show.stats().is_stopped()
+            && let Err(error) = show.stop(&StopRequest { creature_id: None, robot_id: None }).await
+        {
+            tracing::error!("{error}");
+        }
+    }
+}

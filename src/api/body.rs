@@ -81,6 +81,20 @@ impl<S: Sync, D: Document> FromRequest<S> for Upload<D> {
     }
 }
 
+/// Another tool's file. It holds a turn whatever its size, since a small one may unpack to much.
+pub struct ForeignFile(pub Vec<u8>, pub SemaphorePermit<'static>);
+
+impl<S: Sync> FromRequest<S> for ForeignFile {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        match read(request.into_body(), limits::IMPORT_BYTES).await? {
+            (bytes, Some(turn)) => Ok(Self(bytes, turn)),
+            (bytes, None) => Ok(Self(bytes, large_turn().await?)),
+        }
+    }
+}
+
 /// A body as it arrives.
 pub struct Chunks {
     body: Body,

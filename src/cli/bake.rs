@@ -22,7 +22,7 @@ pub struct Args {
     /// A scenario to bake [default: every one, or else the baseline]
     #[arg(long, value_name = "NAME")]
     scenario: Vec<String>,
-    /// Write each scenario's reports, chart, trace, USD and trajectories to a folder in this one
+    /// Write each scenario's reports, chart, trace, USD, FSEQ and trajectories to a folder in this one
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Also write URScript, with the options in this JSON file

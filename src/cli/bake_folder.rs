@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Error, Result};
 
+use crate::formats::interchange::fseq::ExportOptions;
 use crate::formats::trace;
 use crate::model::Invalid;
 use crate::show::BakeReport;
@@ -54,6 +55,13 @@ pub fn write(
     save("trace.csv", Ok(trace::write(&timeline.trace()).into()));
     save("handshake.md", Ok(timeline.handshake_spec(&BTreeMap::new()).into()));
     save("show.usda", timeline.usd(&UsdOptions::default()).map(Into::into));
+    if !timeline.universes.is_empty() {
+        // Hours of many universes are too much for one file, and that is no fault of the show.
+        match timeline.fseq(&ExportOptions::default()) {
+            Err(cause) => eprintln!("warning: show.fseq is left out: {cause}"),
+            bytes => save("show.fseq", bytes),
+        }
+    }
     let stems = file_names(timeline.performers.iter().map(|performer| performer.name.as_str()));
     for performer in timeline
         .performers

@@ -7,7 +7,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ureq::http::{Method, Request};
-use ureq::{Agent, AsSendBody, Body};
+use ureq::{Agent, AsSendBody, Body, SendBody};
 
 use super::{say, say_json};
 use crate::api::{List, PREFIX, Status};
@@ -94,6 +94,10 @@ impl Client {
 
     pub fn post<T: DeserializeOwned>(&self, path: &str, json: &[u8]) -> Result<T> {
         self.request(Method::POST, path, json)
+    }
+
+    pub fn post_stream<T: DeserializeOwned>(&self, path: &str, body: &mut dyn std::io::Read) -> Result<T> {
+        self.request(Method::POST, path, SendBody::from_reader(body))
     }
 
     pub fn upload<T: DeserializeOwned>(&self, path: &str, file: &std::fs::File) -> Result<T> {

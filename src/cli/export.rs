@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::client::{Client, Remote, segment};
 use super::files::{self, Findings, Found};
-use super::trajectory;
+use super::{interchange, trajectory};
 use crate::model::{
     Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Schedule, Sequence,
     SoundName, Trigger, spell_out,
@@ -21,9 +21,14 @@ use crate::show::SoundReport;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder to write to. It is made if need be. With --animation, a .csv or .json file
+    /// The folder to write to. It is made if need be. With --animation, a .fseq, .csv or .json file
     #[arg(value_name = "PATH")]
     dir: PathBuf,
+    /// Write only this animation: as FSEQ, for a spreadsheet, or with --units its joint track
+    #[arg(long, value_name = "NAME")]
+    animation: Option<String>,
+    #[command(flatten)]
+    interchange: interchange::export::Options,
     #[command(flatten)]
     trajectory: trajectory::export::Options,
     #[command(flatten)]
@@ -38,8 +43,14 @@ struct Exporter<'a> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    if trajectory::export::is_wanted(&args.dir, &args.trajectory) {
-        return trajectory::export::run(&args.dir, &args.trajectory, &args.remote);
+    let (path, animation) = (&args.dir, args.animation.as_deref());
+    if let Some((animation, units)) = animation.zip(args.trajectory.units) {
+        return trajectory::export::run(path, animation, units, &args.trajectory, &args.remote);
+    }
+    let is_a_file =
+        !path.is_dir() && ["fseq", "csv", "json"].iter().any(|ending| files::has_extension(path, ending));
+    if is_a_file || animation.is_some() || args.interchange.are_given() {
+        return interchange::export::run(path, animation, &args.interchange, &args.remote);
     }
     let mut exporter = Exporter {
         client: args.remote.client(),

@@ -7,13 +7,15 @@ use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
 use super::trajectory::import::FLAGS;
-use super::{counted, say, say_json};
+use super::{counted, interchange, say, say_json};
+use crate::formats::interchange::Format;
 use crate::formats::show_file::{self, Entry};
 use crate::formats::{rhubarb, trajectory};
 use crate::model::{
     AUDIO_EXTENSIONS, Creature, Document, Fixture, Kind, Playlist, Schedule, Sequence, Trigger, limits,
     misspellings,
 };
+use crate::show::ImportedAnimation;
 
 /// Room for the largest animation when it is indented.
 const FILE_BYTES: u64 = 4 * limits::ANIMATION_BYTES as u64;
@@ -80,9 +82,13 @@ pub fn is_trajectory(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path) -> Result<Vec<Entry>> {
-    show_file::read(&bytes_of(path)?).or_else(|cause| {
+    let bytes = bytes_of(path)?;
+    show_file::read(&bytes).or_else(|cause| {
         ensure!(!is_trajectory(path), "to import a trajectory, add {FLAGS}");
-        Err(cause.into())
+        match Format::of(&bytes) {
+            Some(format) => bail!("it is a {format} file, which only `import` reads; try `import --dry-run`"),
+            None => Err(cause.into()),
+        }
     })
 }
 
@@ -100,6 +106,9 @@ pub fn bytes_of(path: &Path) -> Result<Vec<u8>> {
 #[derive(Default, Serialize)]
 pub struct Findings {
     pub documents: Vec<Found>,
+    /// How each of the documents that were other tools' files was read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conversions: Vec<ImportedAnimation>,
     pub warnings: Vec<String>,
     pub errors: Vec<String>,
 }
@@ -150,9 +159,11 @@ impl Findings {
         if json {
             say_json(self)?;
         } else {
-            self.documents.iter().try_for_each(|found| {
-                say(format!("{verb} {} {} ({})", found.kind, found.name, found.file))
-            })?;
+            for found in &self.documents {
+                say(format!("{verb} {} {} ({})", found.kind, found.name, found.file))?;
+                let conversion = self.conversions.iter().find(|animation| animation.id.as_str() == found.id);
+                conversion.map_or(Ok(()), |animation| say(interchange::import::describe(animation)))?;
+            }
             self.warnings.iter().try_for_each(|warning| say(format!("warning: {warning}")))?;
         }
         match &self.errors[..] {

@@ -3,42 +3,66 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::ProgressIterator;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::client::{Client, Refused, Remote, segment};
 use super::files::{self, Findings, Found};
-use super::trajectory;
+use super::{interchange, trajectory};
 use crate::formats::show_file::Entry;
-use crate::model::Kind;
+use crate::model::{Invalid, Kind};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// JSON files, sounds, or folders of them
+    /// Show files, sounds or folders of them; FSEQ, Blender, Bottango or CSV files
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    interchange: interchange::import::Options,
     #[command(flatten)]
     trajectory: trajectory::import::Options,
     #[command(flatten)]
     remote: Remote,
 }
 
+/// For every file that is made into an animation.
+#[derive(clap::Args)]
+pub struct Common {
+    /// The animation's title [default: the file's name]
+    #[arg(long)]
+    pub title: Option<String>,
+    /// Show what would drive each input, and store nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+impl Common {
+    pub fn verb(&self) -> &'static str {
+        if self.dry_run { "would import" } else { "imported" }
+    }
+}
+
 /// A bad file does not keep the others out. A server that cannot be used ends the run.
 pub fn run(args: &Args) -> Result<()> {
-    if let Some(outcome) = trajectory::import::run(&args.paths, &args.trajectory, &args.remote) {
+    let common = &args.common;
+    let titled = args.paths.iter().filter(|path| !files::is_audio(path)).count();
+    ensure!(common.title.is_none() || titled == 1, "--title is for one file at a time");
+    if let Some(outcome) = trajectory::import::run(&args.paths, &args.trajectory, common, &args.remote) {
         return outcome;
     }
     let (client, mut findings) = (args.remote.client(), Findings::default());
     let only_this_file = |cause: &anyhow::Error| {
         cause.downcast_ref().is_some_and(|Refused(status)| matches!(status.code, 400 | 403 | 409 | 413))
             || cause.is::<std::io::Error>()
+            || cause.is::<Invalid>()
     };
     'files: for path in files::find(&args.paths)?.iter().progress() {
-        if files::is_for_sound_folder(path) {
-            match upload(&client, path, &mut findings).inspect_err(|cause| findings.fail(path, (0, 1), cause))
-            {
+        if let Some(outcome) = store_whole(&client, path, args, &mut findings) {
+            match outcome.inspect_err(|cause| findings.fail(path, (0, 1), cause)) {
                 Err(cause) if !only_this_file(&cause) => break,
                 _ => continue,
             }
@@ -55,12 +79,30 @@ pub fn run(args: &Args) -> Result<()> {
             }
         }
     }
-    findings.report("imported", args.remote.json)
+    findings.report(common.verb(), args.remote.json)
 }
 
-fn upload(client: &Client, path: &Path, findings: &mut Findings) -> Result<()> {
+/// `None` for a show file, whose documents are stored one by one.
+fn store_whole(client: &Client, path: &Path, args: &Args, findings: &mut Findings) -> Option<Result<()>> {
+    let Args { interchange: options, common, .. } = args;
+    if let Some(bytes) = options.claim(path) {
+        return Some(interchange::import::store(client, (path, &bytes), (options, common), findings));
+    }
+    if files::is_for_sound_folder(path) {
+        return Some(upload(client, path, common.dry_run, findings));
+    }
+    let cause = "--title and --dry-run are not for show files; `menagerie check` tries those";
+    let refusal =
+        || files::read(path).map_or_else(|error| Invalid::new(format!("{error:#}")), |_| Invalid::new(cause));
+    (common.dry_run || common.title.is_some()).then(|| Err(refusal().into()))
+}
+
+fn upload(client: &Client, path: &Path, dry_run: bool, findings: &mut Findings) -> Result<()> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    client.upload::<Value>(&format!("/sound/{}", segment(&name)), &std::fs::File::open(path)?)?;
+    let file = std::fs::File::open(path)?;
+    if !dry_run {
+        client.upload::<Value>(&format!("/sound/{}", segment(&name)), &file)?;
+    }
     findings.add_sound(path, &name);
     Ok(())
 }

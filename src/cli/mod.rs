@@ -11,6 +11,7 @@ mod doctor;
 mod export;
 mod files;
 mod import;
+mod interchange;
 mod list;
 mod logging;
 mod monitor;
@@ -40,9 +41,9 @@ enum Command {
     Serve(serve::Args),
     /// List what a server holds and what it is playing
     List(list::Args),
-    /// Store JSON files and sounds, or folders of them, on a server
+    /// Store show files, sounds, and FSEQ, Blender, Bottango or CSV animations on a server
     Import(import::Args),
-    /// Save a server's whole show in a folder, as JSON that `import` restores
+    /// Save a server's whole show in a folder, or one animation as FSEQ or CSV
     Export(export::Args),
     /// Play an animation, or start a playlist
     Play(play::Args),

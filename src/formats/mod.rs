@@ -1,6 +1,7 @@
 //! Bytes to model and back. No I/O.
 
 pub mod audio;
+pub mod interchange;
 pub mod link_file;
 pub mod motion_file;
 pub mod mp3;

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use csv::StringRecord;
+use encoding_rs::{UTF_8, WINDOWS_1252};
+
 use crate::model::Invalid;
 
 /// Reads UTF-8, or UTF-16 with its byte order mark, which Windows PowerShell writes by default.
@@ -16,6 +19,12 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Invalid> {
     }
 }
 
+/// The same, but takes what is neither for the code page in which Excel saves CSV in the West.
+pub fn decode_any(bytes: &[u8]) -> Cow<'_, str> {
+    let unmarked = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+    unmarked.decode(bytes).0
+}
+
 /// The first line that is not UTF-8, from 1.
 pub fn undecodable_line(bytes: &[u8]) -> Option<usize> {
     let valid = str::from_utf8(bytes).err()?.valid_up_to();
@@ -25,6 +34,25 @@ pub fn undecodable_line(bytes: &[u8]) -> Option<usize> {
 /// Lines that end in LF, CRLF or CR.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
+}
+
+/// The line of a CSV record. Its own position is before the blank lines that lead up to it.
+pub fn line_of(record: &StringRecord, text: &str) -> u64 {
+    record.position().map_or(1, |start| {
+        let blank = text.bytes().skip(start.byte() as usize).take_while(|byte| *byte == b'\n');
+        start.line() + blank.count() as u64
+    })
+}
+
+/// A name as a CSV cell that no spreadsheet splits, or runs as a formula. Readers drop a first apostrophe.
+pub fn cell(name: &str) -> String {
+    let guard = if name.trim_start().starts_with(['=', '+', '-', '@', '\'']) { "'" } else { "" };
+    // Spreadsheets in many countries split cells at semicolons.
+    if name.contains([',', ';', '"', '\t', '\r', '\n']) {
+        format!("\"{guard}{}\"", name.replace('"', "\"\""))
+    } else {
+        format!("{guard}{name}")
+    }
 }
 
 fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'_, str>, Invalid> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::text;
+use super::text::{self, line_of};
 use crate::model::json::excerpt;
 use crate::model::{Id, Invalid, limits};
 
@@ -16,9 +16,6 @@ type Sample = (f64, bool);
 /// The headings of the time, the name and the value. Of two in one file, the one that is listed first counts.
 const HEADINGS: [&[&str]; 3] =
     [&["t", "time", "timestamp"], &["name", "signal", "tag", "point"], &["value", "state", "level", "v"]];
-
-/// A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
-const FORMULA_STARTS: [char; 5] = ['=', '+', '-', '@', '\''];
 
 /// Seconds. Beyond it, a time is surely in some smaller unit.
 const LATEST: f64 = 1e11;
@@ -47,13 +44,7 @@ pub fn read(bytes: &[u8]) -> Result<Trace, Invalid> {
 pub fn write(trace: &Trace) -> String {
     let mut text = String::from("t,name,value\n");
     for (name, samples) in trace {
-        let guard = if name.trim_start().starts_with(FORMULA_STARTS) { "'" } else { "" };
-        // Spreadsheets in many countries split cells at semicolons.
-        let cell = if name.contains([',', ';', '"', '\t', '\r', '\n']) {
-            format!("\"{guard}{}\"", name.replace('"', "\"\""))
-        } else {
-            format!("{guard}{name}")
-        };
+        let cell = text::cell(name);
         text.extend(samples.iter().map(|(time, level)| format!("{time:.6},{cell},{}\n", u8::from(*level))));
     }
     text
@@ -84,14 +75,6 @@ fn find_header(text: &str) -> (u8, usize) {
 
 fn column(header: &StringRecord, words: &[&str]) -> Option<usize> {
     words.iter().find_map(|word| header.iter().position(|cell| cell.eq_ignore_ascii_case(word)))
-}
-
-/// A record's own position is before the blank lines that lead up to it.
-fn line_of(record: &StringRecord, text: &str) -> u64 {
-    record.position().map_or(1, |start| {
-        let blank = text.bytes().skip(start.byte() as usize).take_while(|byte| *byte == b'\n');
-        start.line() + blank.count() as u64
-    })
 }
 
 /// The sort is stable, so that a pulse within one tick keeps its order.

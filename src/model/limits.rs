@@ -126,6 +126,20 @@ pub const INPUT_UNIVERSES: usize = 1024;
 /// Of one incoming universe.
 pub const SACN_SOURCES: usize = 16;
 
+/// Another tool's file, and the frames of an FSEQ export.
+pub const IMPORT_BYTES: usize = 256 * MIB;
+/// The cells of a sheet, or Blender's positions with those that it leaves out.
+pub const IMPORT_VALUES: usize = 16 * VALUES;
+/// As many as Excel has.
+pub const IMPORT_COLUMNS: usize = 16_384;
+/// In a Bottango file, over all its controllers.
+pub const IMPORT_SERVOS: usize = 1024;
+pub const IMPORT_ANIMATIONS: usize = 1000;
+/// The most that a sparse range can count.
+pub const FSEQ_CHANNELS: usize = (1 << 24) - 1;
+/// All frames, unpacked: five minutes of 350,000 channels at 25 ms. Only one is in memory at a time.
+pub const FSEQ_BYTES: u64 = 4096 * MIB as u64;
+
 /// In a row of a motion file, after the time. This is Motorcortex's.
 pub const MOTION_COLUMNS: usize = 50;
 /// An hour at 100 Hz for six joints is 45 MB.

@@ -67,12 +67,16 @@ impl<T: Named> Catalog<T> {
 
     /// Whether something with this id may be stored.
     pub fn check_room(&self, id: &Id) -> Result<()> {
+        self.check_room_for(self.get(id).is_none().into())
+    }
+
+    pub fn check_room_for(&self, more: usize) -> Result<()> {
         let (kind, limit) = (T::KIND, T::KIND.limit());
-        if self.len() < limit || self.get(id).is_some() {
+        if more == 0 || self.len() + more <= limit {
             return Ok(());
         }
         Err(Fault::LimitReached
-            .because(format!("the library holds {limit} {kind}s, which is the limit; delete one")))
+            .because(format!("the library holds at most {limit} {kind}s, which is the limit; delete one")))
     }
 
     pub fn insert(&mut self, item: impl Into<Arc<T>>) {

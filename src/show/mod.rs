@@ -17,6 +17,7 @@ mod error;
 mod faders;
 mod fixtures;
 mod inputs;
+mod interchange;
 mod library;
 mod lip_sync;
 mod mixer;
@@ -68,6 +69,7 @@ pub use error::{Error, Fault, Result};
 pub use faders::Faders;
 pub use fixtures::{FixtureReport, Preview};
 pub use inputs::{InputHealth, MqttHealth, SacnInputHealth};
+pub use interchange::{ImportProgress, ImportReport, ImportedAnimation};
 pub use lip_sync::LipSyncRequest;
 pub use mixer::MixerChange;
 pub use motion_player::{PlayerReport, PlayerRequest, ProfileList};
@@ -157,6 +159,7 @@ pub struct Show {
     world: RwLock<Arc<World>>,
     motion_player: Option<motion_player::MotionPlayer>,
     sounds: Arc<sounds::Sounds>,
+    imports: interchange::Imports,
     mixer: mixer::Mixer,
     consoles: console::Consoles,
     inputs: parking_lot::Mutex<InputHealth>,
@@ -237,6 +240,7 @@ impl Show {
                 .motion_player
                 .map(|folder| motion_player::MotionPlayer::new(folder, config.machine_robot)),
             sounds: Arc::new(sounds.into()),
+            imports: interchange::Imports::default(),
             mixer,
             consoles: Default::default(),
             inputs: Default::default(),

@@ -13,6 +13,7 @@ mod compatibility;
 mod creatures;
 mod fixtures;
 mod inputs;
+mod interchange;
 mod isolated;
 mod links;
 mod motion_player;

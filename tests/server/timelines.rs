@@ -560,7 +560,7 @@ fn the_command_writes_the_other_files_when_one_fails() {
     }
     let said = failure(offline(&setup, &["bake", "show", "greet", "--out", "out"]));
     assert!(["2 problems", "chart.svg", "handshake.md"].iter().all(|words| said.contains(words)), "{said}");
-    for written in ["trace.csv", "show.usda", "trajectory-owl.json"] {
+    for written in ["trace.csv", "show.usda", "show.fseq", "trajectory-owl.json"] {
         assert!(setup.path("out/visitor").join(written).is_file(), "{written}");
     }
 }

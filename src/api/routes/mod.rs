@@ -3,6 +3,7 @@
 mod animation;
 mod creature;
 mod fixture;
+mod interchange;
 mod left_out;
 mod motion_player;
 mod moves;
@@ -53,6 +54,7 @@ pub fn all() -> Routes {
         .merge(server::routes())
         .merge(creature::routes())
         .merge(animation::routes())
+        .merge(interchange::routes())
         .merge(playback::routes())
         .merge(playlist::routes())
         .merge(fixture::routes())

@@ -17,34 +17,23 @@ const MICROSECOND: f64 = 1e-6;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Write only this animation's joint track, to a .csv or .json file
-    #[arg(long, value_name = "NAME", requires = "units")]
-    animation: Option<String>,
     /// Whose track, if the animation has several
-    #[arg(long, value_name = "NAME", requires = "animation")]
+    #[arg(long, value_name = "NAME", requires = "units")]
     robot: Option<String>,
-    /// The units to write the track in
+    /// Write a robot's joint track, in these units
     #[arg(long, requires = "animation")]
-    units: Option<Units>,
+    pub units: Option<Units>,
     /// Resample the track at this step [default: its own waypoints]
-    #[arg(long, value_name = "SECONDS", requires = "animation")]
+    #[arg(long, value_name = "SECONDS", requires = "units")]
     dt: Option<f64>,
-}
-
-/// Whether the path or the options ask for a trajectory rather than the whole show.
-pub fn is_wanted(path: &Path, options: &Options) -> bool {
-    options.animation.is_some() || (is_trajectory_name(path) && !path.is_dir())
 }
 
 fn is_trajectory_name(path: &Path) -> bool {
     has_extension(path, "csv") || has_extension(path, "json")
 }
 
-pub fn run(path: &Path, options: &Options, remote: &Remote) -> Result<()> {
+pub fn run(path: &Path, animation: &str, units: Units, options: &Options, remote: &Remote) -> Result<()> {
     let (client, file) = (remote.client(), path.display().to_string());
-    let Some((animation, units)) = options.animation.as_deref().zip(options.units) else {
-        bail!("to write a trajectory, add --animation NAME --units rad|deg; the whole show goes in a folder");
-    };
     ensure!(is_trajectory_name(path), "{file} must end in .csv or .json");
     let animation: Animation = client.get(&format!("/animation/{}", segment(animation)))?;
     let (robot, track) = choose_track(&client, &animation, options.robot.as_deref())?;

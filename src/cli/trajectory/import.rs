@@ -9,6 +9,7 @@ use super::{Robot, Units};
 use crate::cli::client::{Client, Remote};
 use crate::cli::counted;
 use crate::cli::files::{self, Findings, Found};
+use crate::cli::import::Common;
 use crate::formats::trajectory;
 use crate::model::{Id, JointTrack, Kind, Rows, Synopsis};
 
@@ -22,34 +23,25 @@ pub struct Options {
     /// The trajectories' units, which the files do not say
     #[arg(long, requires = "robot")]
     units: Option<Units>,
-    /// The animation's title [default: the file's name]
-    #[arg(long, requires = "robot")]
-    title: Option<String>,
 }
 
 /// `None` unless the options name a robot.
-pub fn run(paths: &[PathBuf], options: &Options, remote: &Remote) -> Option<Result<()>> {
+pub fn run(paths: &[PathBuf], options: &Options, common: &Common, remote: &Remote) -> Option<Result<()>> {
     let (robot, units) = options.robot.as_deref().zip(options.units)?;
-    Some(store_all(paths, robot, units, options.title.as_deref(), remote))
+    Some(store_all(paths, robot, units, common, remote))
 }
 
-fn store_all(
-    paths: &[PathBuf],
-    robot: &str,
-    units: Units,
-    title: Option<&str>,
-    remote: &Remote,
-) -> Result<()> {
-    ensure!(title.is_none() || paths.len() == 1, "--title is for one file at a time");
+fn store_all(paths: &[PathBuf], robot: &str, units: Units, common: &Common, remote: &Remote) -> Result<()> {
     let client = remote.client();
     let robot = Robot::fetch(&client, robot)?;
-    let mut importer = Importer { client, robot, units, findings: Findings::default() };
+    let mut importer =
+        Importer { client, robot, units, dry_run: common.dry_run, findings: Findings::default() };
     for path in paths {
-        if let Err(cause) = importer.store(path, title.unwrap_or(&stem(path))) {
+        if let Err(cause) = importer.store(path, common.title.as_deref().unwrap_or(&stem(path))) {
             importer.findings.fail(path, (0, 1), &cause);
         }
     }
-    importer.findings.report("imported", remote.json)
+    importer.findings.report(common.verb(), remote.json)
 }
 
 pub fn check(path: &Path, findings: &mut Findings) -> Result<()> {
@@ -68,6 +60,7 @@ struct Importer {
     client: Client,
     robot: Robot,
     units: Units,
+    dry_run: bool,
     findings: Findings,
 }
 
@@ -83,13 +76,12 @@ impl Importer {
             "tracks": [],
             "joint_tracks": [JointTrack { positions, velocities, ..track }],
         });
-        let stored: Synopsis = self.client.post("/animation", &serde_json::to_vec(&animation)?)?;
-        self.findings.documents.push(Found {
-            kind: Kind::Animation.noun(),
-            id: stored.id.to_string(),
-            name,
-            file,
-        });
+        let id = if self.dry_run {
+            Id::derived_from(title)
+        } else {
+            self.client.post::<Synopsis>("/animation", &serde_json::to_vec(&animation)?)?.id
+        };
+        self.findings.documents.push(Found { kind: Kind::Animation.noun(), id: id.to_string(), name, file });
         Ok(())
     }
 

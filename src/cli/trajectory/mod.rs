@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::client::{Client, segment};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Units {
+pub enum Units {
     /// Radians, and metres on sliding joints
     Rad,
     /// Degrees, and millimetres on sliding joints

@@ -5,7 +5,7 @@ use std::io::Write;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::Waypoints;
-use crate::formats::text;
+use crate::formats::text::{self, line_of};
 use crate::model::json::excerpt;
 use crate::model::{Invalid, Rows};
 
@@ -54,14 +54,6 @@ fn cells(record: &StringRecord) -> Vec<&str> {
     let mut cells: Vec<_> = record.iter().collect();
     while cells.pop_if(|cell| cell.is_empty()).is_some() {}
     cells
-}
-
-/// A record's own position is before the blank lines that lead up to it.
-fn line_of(record: &StringRecord, text: &str) -> u64 {
-    record.position().map_or(1, |start| {
-        let blank = text.bytes().skip(start.byte() as usize).take_while(|byte| *byte == b'\n');
-        start.line() + blank.count() as u64
-    })
 }
 
 /// The column of the times, and the names of the others.

@@ -1,6 +1,7 @@
 //! A timeline in the forms that other tools, and people, read.
 
 mod chart;
+mod fseq;
 mod handshake;
 pub(super) mod markdown;
 mod urscript;

@@ -1,0 +1,88 @@
+//! Other tools' files, in and out.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::response::Response;
+use utoipa_axum::routes;
+
+use super::{Routes, TheShow};
+use crate::api::List;
+use crate::api::body::{ForeignFile, Parameters, large_turn};
+use crate::api::error::Result;
+use crate::api::wire::{CSV, file};
+use crate::formats::interchange::Options;
+use crate::formats::interchange::fseq::ExportOptions;
+use crate::show::{ImportProgress, ImportReport};
+
+const BINARY: &str = "application/octet-stream";
+
+/// A query in which keys may be repeated.
+type Pairs = Parameters<Vec<(String, String)>>;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(import_animation, list_imports))
+        .routes(routes!(animation_as_fseq))
+        .routes(routes!(animation_as_csv))
+        .routes(routes!(timeline_as_fseq))
+}
+
+/// Import an FSEQ, Blender Servo Animation, Bottango or CSV file
+///
+/// The body is the file, which is recognised by its content.
+#[utoipa::path(
+    post, path = "/animation/import", tag = "animation", params(Options),
+    request_body(content = String, content_type = "application/octet-stream"),
+    responses((status = 200, body = ImportReport)),
+)]
+async fn import_animation(
+    State(show): TheShow,
+    Parameters(pairs): Pairs,
+    ForeignFile(bytes, _turn): ForeignFile,
+) -> Result<Json<ImportReport>> {
+    Ok(Json(show.import(bytes, Options::from_pairs(pairs)?).await?))
+}
+
+/// List the imports that are under way, with their progress
+#[utoipa::path(get, path = "/animation/import", tag = "animation", responses((status = 200, body = List<ImportProgress>)))]
+async fn list_imports(State(show): TheShow) -> Json<List<ImportProgress>> {
+    Json(List::from_iter(show.imports()))
+}
+
+/// Export an animation as FSEQ
+#[utoipa::path(
+    get, path = "/animation/{id}/export_fseq", tag = "animation", params(("id" = String, Path), ExportOptions),
+    responses((status = 200, body = String, content_type = "application/octet-stream")),
+)]
+async fn animation_as_fseq(
+    State(show): TheShow,
+    Path(id): Path<String>,
+    Parameters(pairs): Pairs,
+) -> Result<Response> {
+    let (options, _turn) = (ExportOptions::from_pairs(pairs)?, large_turn().await?);
+    Ok(file(BINARY, show.export_fseq(&id, options).await?))
+}
+
+/// Export an animation for a spreadsheet
+#[utoipa::path(
+    get, path = "/animation/{id}/export_csv", tag = "animation",
+    responses((status = 200, body = String, content_type = "text/csv")),
+)]
+async fn animation_as_csv(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
+    let _turn = large_turn().await?;
+    Ok(file(CSV, show.export_sheet(&id).await?))
+}
+
+/// Export every universe as FSEQ
+#[utoipa::path(
+    get, path = "/timeline/{id}/export_fseq", tag = "timeline", params(("id" = String, Path), ExportOptions),
+    responses((status = 200, body = String, content_type = "application/octet-stream")),
+)]
+async fn timeline_as_fseq(
+    State(show): TheShow,
+    Path(id): Path<String>,
+    Parameters(pairs): Pairs,
+) -> Result<Response> {
+    let (options, _turn) = (ExportOptions::from_pairs(pairs)?, large_turn().await?);
+    Ok(file(BINARY, show.study(&id, move |timeline| timeline.fseq(&options)).await?))
+}

@@ -31,6 +31,8 @@ impl Show {
             let ticket = self.runtime.ticket_in_turn().await?;
             ticket.command(move |engine| batch.iter().for_each(|figure| engine.cast(figure.clone()))).await?;
         }
+        let deleted = old.triggers.iter().filter(|trigger| new.triggers.get(&trigger.id).is_none());
+        deleted.for_each(|trigger| self.triggers.forget(&trigger.id));
         *self.library.write() = new;
         self.rebuild_world(self.runtime.ticket_in_turn().await?);
         for figure in &gone {

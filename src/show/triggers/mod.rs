@@ -48,6 +48,11 @@ impl Triggers {
         self.gates.lock().entry(trigger.clone()).or_default().clone()
     }
 
+    /// For one that has been deleted.
+    pub fn forget(&self, trigger: &Id) {
+        self.gates.lock().remove(trigger).inspect(|gate| gate.lock().drop_queue());
+    }
+
     /// What was asked for before a stop or a closing must not run after it.
     pub fn drop_queues(&self) {
         self.gates.lock().values().for_each(|gate| gate.lock().drop_queue());
@@ -195,7 +200,7 @@ impl Show {
     pub async fn delete_trigger(&self, reference: &str) -> Result<String> {
         let id = self.trigger_id(reference)?;
         let name = self.delete::<Trigger>(id.as_str()).await?;
-        self.triggers.gates.lock().remove(&id).inspect(|gate| gate.lock().drop_queue());
+        self.triggers.forget(&id);
         Ok(name)
     }
 

@@ -1,13 +1,13 @@
 //! Schedules, and what they will do next.
 
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
-use crate::api::body::Upload;
+use crate::api::body::{Parameters, Upload};
 use crate::api::error::Result;
 use crate::api::{List, Status};
 use crate::model::Schedule;
@@ -53,6 +53,6 @@ struct Reach {
 
 /// Get whether the show is open, and its next openings, closings and firings
 #[utoipa::path(get, path = "/upcoming", tag = "schedule", params(Reach), responses((status = 200, body = Outlook)))]
-async fn list_upcoming(State(show): TheShow, Query(reach): Query<Reach>) -> Result<Json<Outlook>> {
+async fn list_upcoming(State(show): TheShow, Parameters(reach): Parameters<Reach>) -> Result<Json<Outlook>> {
     Ok(Json(show.outlook(reach.count.unwrap_or(20)).await?))
 }

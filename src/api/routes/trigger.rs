@@ -1,13 +1,13 @@
 //! Triggers, and their firings.
 
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
-use crate::api::body::{Parsed, Upload};
+use crate::api::body::{Parameters, Parsed, Upload};
 use crate::api::error::Result;
 use crate::api::{List, Status};
 use crate::model::Trigger;
@@ -76,6 +76,9 @@ struct Filter {
 
 /// List the last firings, refused ones too, the newest first
 #[utoipa::path(get, path = "/firing", tag = "trigger", params(Filter), responses((status = 200, body = List<Firing>)))]
-async fn list_firings(State(show): TheShow, Query(filter): Query<Filter>) -> Result<Json<List<Firing>>> {
+async fn list_firings(
+    State(show): TheShow,
+    Parameters(filter): Parameters<Filter>,
+) -> Result<Json<List<Firing>>> {
     Ok(Json(List::from_iter(show.firings(filter.trigger.as_deref())?)))
 }

@@ -26,13 +26,13 @@ impl SlotSet {
 /// Never cleared: a slot that nobody writes keeps its value.
 pub struct Canvas {
     slots: Slots,
-    /// In the others, 0 is no motor's position.
-    written: SlotSet,
+    /// In the others, 0 is no motor's position. Bits would be slower to set, which every joint does in every tick.
+    written: [bool; SLOTS],
 }
 
 impl Default for Canvas {
     fn default() -> Self {
-        Self { slots: [0; SLOTS], written: SlotSet::default() }
+        Self { slots: [0; SLOTS], written: [false; SLOTS] }
     }
 }
 
@@ -43,24 +43,28 @@ impl Canvas {
 
     /// `None` in slots that have never been written.
     pub fn values(&self) -> impl Iterator<Item = Option<u8>> {
-        self.slots.iter().enumerate().map(|(index, value)| self.written.contains(index).then_some(*value))
+        self.slots.iter().zip(&self.written).map(|(value, is_written)| is_written.then_some(*value))
     }
 
     pub fn set(&mut self, index: usize, value: u8) {
-        if let Some(slot) = self.slots.get_mut(index) {
-            *slot = value;
-            self.written.insert(index);
+        if index < SLOTS {
+            (self.slots[index], self.written[index]) = (value, true);
         }
     }
 
     pub fn read(&self, start: Channel, joint: &Joint) -> Option<u16> {
         joint
             .read(&self.slots[start.index()..])
-            .filter(|_| self.written.contains(start.index() + usize::from(joint.slot)))
+            .filter(|_| self.written[start.index() + usize::from(joint.slot)])
     }
 
     pub fn write(&mut self, start: Channel, joint: &Joint, value: u16) {
-        joint.write(value, &mut self.slots[start.index()..]);
-        self.written.insert_joint(start, joint);
+        let (index, [high, low]) = (start.index() + usize::from(joint.slot), value.to_be_bytes());
+        if !joint.wide {
+            self.set(index, low);
+        } else if index + 1 < SLOTS {
+            self.set(index, high);
+            self.set(index + 1, low);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
+use ring::digest::{Context, SHA256};
 
 use super::bake::{BakeError, Production, tick_of};
 use super::tape::Tape;
@@ -351,16 +351,17 @@ impl<'a> Recorder<'a> {
         let moves = timeline.performers.iter_mut().flat_map(|performer| &mut performer.moves);
         moves.chain(&mut timeline.spans).for_each(|span| span.end = span.end.min(seconds(last_tick)));
 
-        let mut hash = Sha256::new_with_prefix(last_tick.to_le_bytes());
+        let mut hash = Context::new(&SHA256);
+        hash.update(&last_tick.to_le_bytes());
         for (universe, tape) in &timeline.universes {
-            hash.update(format!("{universe}:{}:", tape.records().len()));
+            hash.update(format!("{universe}:{}:", tape.records().len()).as_bytes());
             hash.update(tape.records());
         }
         timeline.tapes().for_each(|tape| tape.digest(&mut hash));
         hash.update(
-            serde_json::to_vec(&(&timeline.spans, &timeline.branches, &timeline.lanes)).unwrap_or_default(),
+            &serde_json::to_vec(&(&timeline.spans, &timeline.branches, &timeline.lanes)).unwrap_or_default(),
         );
-        timeline.hash = hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        timeline.hash = hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
         timeline
     }
 }

@@ -1,6 +1,6 @@
 //! Values over ticks, of which only the changes are kept.
 
-use sha2::{Digest, Sha256};
+use ring::digest::Context;
 
 use crate::model::{SLOTS, Slots};
 
@@ -36,7 +36,7 @@ impl Tape {
         size_of_val(&self.ticks[..]) + size_of_val(&self.values[..])
     }
 
-    pub(super) fn digest(&self, hash: &mut Sha256) {
+    pub(super) fn digest(&self, hash: &mut Context) {
         let mut bytes = Vec::new();
         for (tick, row) in self.changes() {
             bytes.extend(tick.to_le_bytes());
@@ -48,7 +48,7 @@ impl Tape {
                 bytes.clear();
             }
         }
-        hash.update(bytes);
+        hash.update(&bytes);
     }
 }
 

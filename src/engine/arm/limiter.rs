@@ -97,6 +97,10 @@ impl Limiter {
 
     /// Slows all joints in proportion, so that it keeps its direction.
     pub fn brake(&mut self, axes: &[Axis]) {
+        if !self.is_moving() {
+            *self = Self::resting_at(self.position);
+            return;
+        }
         let kept = axes.iter().zip(self.step.iter()).map(|(axis, step)| 1.0 - most_change(axis) / step.abs());
         self.target = self.position;
         self.follow(&self.position.plus(kept.fold(0.0, f64::max), &self.step), axes);
@@ -110,9 +114,9 @@ impl Limiter {
             let drift = if self.wary == 0 { self.target_step[joint] } else { 0.0 };
             let gap = target[joint] - drift - position;
             let wanted = drift + stoppable(gap.abs(), change).copysign(gap);
-            let step = wanted
-                .min(stoppable(max - position, change).min(most_step(axis)))
-                .max(-stoppable(position - min, change).min(most_step(axis)))
+            let room = if wanted > 0.0 { max - position } else { position - min };
+            let step = shortened(wanted.abs().min(most_step(axis)), room, change)
+                .copysign(wanted)
                 .clamp(self.step[joint] - change, self.step[joint] + change);
             // Rounding must neither keep it a hair from its target nor take it a hair out of range.
             let next =
@@ -129,6 +133,12 @@ impl Limiter {
             });
         }
     }
+}
+
+/// `step`, or less if it could not stop within `distance` after that.
+fn shortened(step: f64, distance: f64, change: f64) -> f64 {
+    let is_far = step * (step + change) < change * distance;
+    if is_far { step } else { step.min(stoppable(distance, change)) }
 }
 
 /// The longest step that, with those that it takes to stop after it, covers no more than `distance`.

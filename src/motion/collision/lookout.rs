@@ -22,7 +22,7 @@ pub struct Lookout {
 struct Watched {
     /// In this tick. `None` for an arm that has not been located.
     braking: Option<Braking>,
-    /// Its joints and its ride when it was last surveyed, and its capsules then.
+    /// The joints and the ride for which it was last surveyed, and its capsules there.
     survey: Option<(Joints, DAffine3)>,
     rods: Rods,
     /// From there to each other arm at that one's survey, and in its own place to the obstacles.
@@ -60,9 +60,13 @@ impl Lookout {
         let body = self.world.body_of(robot)?;
         self.arms[body].braking.as_ref()?;
         for other in 0..self.arms.len() {
-            if self.may_be_near(body, other) {
-                self.survey(body);
-                self.survey(other);
+            // A survey gains most for the arm that has strayed furthest, and that one is often enough.
+            let order =
+                if self.arms[body].stray < self.arms[other].stray { [other, body] } else { [body, other] };
+            for arm in order {
+                if self.may_be_near(body, other) {
+                    self.survey(arm);
+                }
             }
         }
         let mut near = (0..self.arms.len()).filter(|other| self.may_be_near(body, *other));
@@ -90,11 +94,13 @@ impl Lookout {
 
     fn survey(&mut self, body: usize) {
         let (world, arm) = (self.world.as_ref(), &mut self.arms[body]);
-        let Some(Braking { now, ride, .. }) = arm.braking else { return };
-        if arm.survey.replace((now, ride)) == Some((now, ride)) {
+        let Some(Braking { now, rests: [_, rest], ride }) = &arm.braking else { return };
+        // From a little over halfway to rest, it strays least and for longest.
+        let (ahead, ride) = (now.plus(0.6, &rest.minus(now)), *ride);
+        if arm.survey.replace((ahead, ride)) == Some((ahead, ride)) {
             return;
         }
-        world.bodies[body].place(&now, &mut arm.rods);
+        world.bodies[body].place(&ahead, &mut arm.rods);
         world.bodies[body].carry(&mut arm.rods, &ride);
         arm.measure_stray(&world.bodies[body]);
         for other in 0..self.arms.len() {
@@ -114,11 +120,26 @@ impl Lookout {
         if arm.reach_from(ride).distance(&neighbour.reach_from(their_ride)) > world.clearance {
             return f64::INFINITY;
         }
-        let theirs = &theirs.rods[..neighbour.chain.capsules.len()];
-        let from =
-            |ours: &Rod| theirs.iter().map(|theirs| ours.distance(theirs)).fold(f64::INFINITY, f64::min);
-        ours[..arm.chain.capsules.len()].iter().map(from).fold(f64::INFINITY, f64::min)
+        least_distance(&ours[..arm.chain.capsules.len()], &theirs.rods[..neighbour.chain.capsules.len()])
     }
+}
+
+fn least_distance(ours: &[Rod], theirs: &[Rod]) -> f64 {
+    let mut least = f64::INFINITY;
+    for rod in ours {
+        let (middle, span) = (rod.middle(), rod.middle().distance(rod.ends[0]) + rod.radius);
+        for other in theirs {
+            // Balls around both rule out most pairs, and are far quicker to measure.
+            let apart = middle.distance(other.middle())
+                - span
+                - other.middle().distance(other.ends[0])
+                - other.radius;
+            if apart < least {
+                least = least.min(rod.distance(other));
+            }
+        }
+    }
+    least
 }
 
 impl Watched {

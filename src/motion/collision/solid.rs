@@ -104,6 +104,10 @@ impl Solid {
 }
 
 impl Rod {
+    pub fn middle(&self) -> DVec3 {
+        self.ends[0].midpoint(self.ends[1])
+    }
+
     pub fn distance(&self, other: &Self) -> f64 {
         let ([start, end], [other_start, other_end]) = (self.ends, other.ends);
         let (along, other_along) = (end - start, other_end - other_start);

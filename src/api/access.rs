@@ -1,82 +1,148 @@
-//! Who may use the server: the token, trusted networks, and which web pages.
+//! Who may use the server: the tokens, trusted networks, and which web pages.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use axum::Extension;
-use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, SEC_WEBSOCKET_PROTOCOL};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 use ipnet::IpNet;
+use serde::Serialize;
 use subtle::ConstantTimeEq;
+use utoipa::ToSchema;
 
 use super::error::{ApiError, Result};
 use super::server::Ends;
+use super::{PREFIX, pages};
 use crate::model::json::excerpt;
 
 #[derive(Clone, Default)]
 pub struct Access {
     pub token: Option<String>,
+    /// It runs the show, and edits nothing.
+    pub operator_token: Option<String>,
     pub trusted_networks: Vec<IpNet>,
     /// Names that this server goes by, each with or without a port.
     pub allowed_hosts: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Editor,
+    Operator,
+}
+
+/// Gives each request an `Option<Role>`, which is `None` only on the routes that need no token.
 pub async fn guard(
     State(access): State<Arc<Access>>,
     Extension(ends): Extension<Ends>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Result<Response> {
-    access.check_origin(request.headers(), ends.server)?;
-    access.check_client(request.headers(), ends.client.ip().to_canonical(), request.uri().path())?;
+    let path = request.uri().path();
+    // Under a name that is not allowed the console must still load, to say so.
+    if !pages::includes(path) {
+        access.check_origin(request.headers(), ends.server)?;
+    }
+    let role = match access.role_of(request.headers(), ends.client.ip().to_canonical()) {
+        Err(refusal) if refusal.http == StatusCode::UNAUTHORIZED && needs_no_token(path) => None,
+        role => Some(role?),
+    };
+    let route = request.extensions().get::<MatchedPath>().map_or(path, MatchedPath::as_str);
+    if role == Some(Role::Operator) && !is_for_operators(request.method(), route) {
+        let message = "the operator token runs the show and stops it; this needs the server's other token";
+        return Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", message));
+    }
+    request.extensions_mut().insert(role);
     Ok(next.run(request).await)
 }
 
 fn needs_no_token(path: &str) -> bool {
-    matches!(path, "/api/v1/health" | "/" | "/docs") || path.starts_with("/docs/")
+    matches!(path, "/api/v1/health" | "/api/v1/access" | "/docs")
+        || path.starts_with("/docs/")
+        || pages::includes(path)
+}
+
+/// A route that changes anything is closed to operators until it is listed here.
+fn is_for_operators(method: &Method, route: &str) -> bool {
+    match (method.as_str(), route.strip_prefix(PREFIX).unwrap_or_default()) {
+        (_, "/backup") => false,
+        ("GET" | "HEAD", _) | ("DELETE", "/playback/{session_id}") | ("PATCH", "/sound/mixer") => true,
+        ("POST", route) => [
+            "/stop",
+            "/stop/reset",
+            "/trigger/{id}/fire",
+            "/animation/play",
+            "/animation/interrupt",
+            "/playlist/start",
+            "/playlist/stop",
+            "/sequence/{id}/start",
+            "/sequence/{id}/stop",
+            "/sound/stop",
+        ]
+        .contains(&route),
+        _ => false,
+    }
+}
+
+/// A browser can set no header on a WebSocket but its list of protocols, which takes few characters.
+fn offers(headers: &HeaderMap) -> Vec<Vec<u8>> {
+    let bearer =
+        headers.get(AUTHORIZATION).and_then(|value| value.as_bytes().split_at_checked("bearer ".len()));
+    let bearer = bearer
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "))
+        .map(|(_, rest)| rest.trim_ascii());
+    let key = headers.get("x-acw-api-key").map(|value| value.as_bytes());
+    let protocols =
+        headers.get(SEC_WEBSOCKET_PROTOCOL).and_then(|list| list.to_str().ok()).unwrap_or_default();
+    let from_hex = |hex: &str| {
+        let byte = |index| u8::from_str_radix(hex.get(index..index + 2)?, 16).ok();
+        (0..hex.len()).step_by(2).map(byte).collect()
+    };
+    let protocol =
+        protocols.split(',').find_map(|name| name.trim().strip_prefix("token.")).and_then(from_hex);
+    bearer.into_iter().chain(key).map(Vec::from).chain(protocol).collect()
 }
 
 impl Access {
     /// Whether anything keeps strangers out.
     pub fn is_guarded(&self) -> bool {
-        self.token.is_some() || !self.trusted_networks.is_empty()
+        self.token.is_some() || self.operator_token.is_some() || !self.trusted_networks.is_empty()
     }
 
     pub fn trusts(&self, client: IpAddr) -> bool {
         self.trusted_networks.iter().any(|network| network.contains(&client))
     }
 
-    fn check_client(&self, headers: &HeaderMap, client: IpAddr, path: &str) -> Result<()> {
-        if self.trusts(client) {
-            return Ok(());
-        }
-        let Some(token) = &self.token else {
-            let message = format!("{client} is not in the server's trusted_networks");
-            return if client.is_loopback() {
-                Ok(())
-            } else {
-                Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", message))
-            };
+    fn role_of(&self, headers: &HeaderMap, client: IpAddr) -> Result<Role> {
+        let offers = offers(headers);
+        let is_offered = |token: &Option<String>| {
+            token
+                .as_ref()
+                .is_some_and(|token| offers.iter().any(|offer| offer.ct_eq(token.as_bytes()).into()))
         };
-        let bearer =
-            headers.get(AUTHORIZATION).and_then(|value| value.as_bytes().split_at_checked("bearer ".len()));
-        let bearer = bearer
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "))
-            .map(|(_, rest)| rest.trim_ascii());
-        let offered = [bearer, headers.get("x-acw-api-key").map(|value| value.as_bytes())];
-        if needs_no_token(path) || offered.iter().flatten().any(|offer| offer.ct_eq(token.as_bytes()).into())
-        {
-            return Ok(());
+        if is_offered(&self.token) {
+            return Ok(Role::Editor);
         }
-        let message = match offered {
-            [None, None] => {
-                "this server needs its token, as `Authorization: Bearer TOKEN` or `x-acw-api-key: TOKEN`"
-            }
-            _ => "that is not this server's token",
+        if is_offered(&self.operator_token) {
+            return Ok(Role::Operator);
+        }
+        if self.trusts(client) || (self.token.is_none() && client.is_loopback()) {
+            return Ok(Role::Editor);
+        }
+        if self.token.is_none() && self.operator_token.is_none() {
+            let message = format!("{client} is not in the server's trusted_networks");
+            return Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", message));
+        }
+        let message = if offers.is_empty() {
+            "this server needs its token, as `Authorization: Bearer TOKEN` or `x-acw-api-key: TOKEN`"
+        } else {
+            "that is not this server's token"
         };
         Err(ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message))
     }
@@ -164,9 +230,9 @@ mod tests {
     fn trusted_networks_stand_in_for_the_token_or_keep_others_out() {
         let status = |token: Option<&str>, client: &str| {
             let trusted_networks = vec!["192.0.2.0/24".parse().unwrap()];
-            let access = Access { token: token.map(Into::into), trusted_networks, allowed_hosts: vec![] };
-            let result = access.check_client(&headers(&[]), client.parse().unwrap(), "/api/v1/stop");
-            result.map_or_else(|refusal| refusal.http.as_u16(), |()| 200)
+            let access = Access { token: token.map(Into::into), trusted_networks, ..Access::default() };
+            let result = access.role_of(&headers(&[]), client.parse().unwrap());
+            result.map_or_else(|refusal| refusal.http.as_u16(), |_| 200)
         };
         let clients = ["192.0.2.7", "127.0.0.1", "198.51.100.7"];
         assert_eq!(clients.map(|client| status(Some("secret"), client)), [200, 401, 401]);

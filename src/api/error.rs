@@ -33,6 +33,7 @@ impl From<show::Error> for ApiError {
             Fault::Invalid => StatusCode::BAD_REQUEST,
             Fault::Forbidden => StatusCode::FORBIDDEN,
             Fault::NotFound => StatusCode::NOT_FOUND,
+            Fault::Outdated => StatusCode::PRECONDITION_FAILED,
             Fault::Timeout => StatusCode::REQUEST_TIMEOUT,
             Fault::Conflict
             | Fault::AmbiguousName

@@ -5,8 +5,11 @@ mod body;
 mod error;
 pub mod inputs;
 mod metrics;
+mod pages;
+mod revisions;
 mod routes;
 mod server;
+mod tls;
 mod websocket;
 mod wire;
 
@@ -19,6 +22,7 @@ use utoipa_swagger_ui::SwaggerUi;
 
 pub use access::Access;
 pub use server::serve;
+pub use tls::Tls;
 pub use websocket::LogLine;
 pub use wire::{List, Status};
 
@@ -48,10 +52,11 @@ pub fn router(show: Arc<Show>, access: Access, log: tokio::sync::broadcast::Rece
     api.route(&format!("{PREFIX}/openapi.json"), description.clone())
         .route("/docs/openapi.json", description)
         .route("/metrics", get(metrics::scrape))
-        .route("/", get(async || axum::response::Redirect::temporary("/docs/")))
+        .merge(pages::routes())
         .merge(docs_page)
         .nest(PREFIX, routes::left_out())
         .with_state(App { hub: Hub::start(show.clone(), log), show: show.clone() })
+        .layer(middleware::from_fn_with_state(show.clone(), revisions::keep))
         .layer(tower::util::MapRequestLayer::new(move |request: Request| {
             show.count(Counter::RestRequestsProcessed);
             request

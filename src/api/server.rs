@@ -12,11 +12,13 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 use tower::ServiceExt;
 
+use super::Tls;
 use super::body::Thorough;
 use super::error::ApiError;
 use crate::show::Fault;
@@ -37,16 +39,16 @@ pub struct Ends {
     pub server: SocketAddr,
 }
 
-/// Serves until it is dropped.
-pub async fn serve(listener: TcpListener, router: Router) -> Infallible {
+/// Serves until it is dropped. With `tls` the port takes both HTTPS and HTTP, which is all that controllers speak.
+pub async fn serve(listener: TcpListener, tls: Option<Tls>, router: Router) -> Infallible {
     let room = Arc::new(Semaphore::new(CONNECTIONS));
     loop {
         match listener.accept().await {
             Ok((stream, client)) => {
-                let (permit, router) = (room.clone().try_acquire_owned(), router.clone());
+                let (permit, tls, router) = (room.clone().try_acquire_owned(), tls.clone(), router.clone());
                 tokio::spawn(async move {
                     match permit {
-                        Ok(_permit) => converse(stream, client, router).await,
+                        Ok(_permit) => greet(stream, client, tls, router).await,
                         Err(_) => turn_away(stream).await,
                     }
                 });
@@ -59,9 +61,31 @@ pub async fn serve(listener: TcpListener, router: Router) -> Infallible {
     }
 }
 
-async fn converse(stream: TcpStream, client: SocketAddr, router: Router) {
+async fn greet(stream: TcpStream, client: SocketAddr, tls: Option<Tls>, router: Router) {
+    const TLS_HANDSHAKE: u8 = 0x16;
+
     let (Ok(server), Ok(())) = (stream.local_addr(), stream.set_nodelay(true)) else { return };
-    let service = service_fn(move |request| answer(router.clone(), request, Ends { client, server }));
+    let (ends, mut first) = (Ends { client, server }, [0]);
+    if tls.is_some() && timeout(IDLE, stream.peek(&mut first)).await.is_err() {
+        return;
+    }
+    let Some(Tls(acceptor)) = tls.filter(|_| first == [TLS_HANDSHAKE]) else {
+        return converse(Box::new(stream), ends, router).await;
+    };
+    // Boxed, or every plain connection's task would have room for a handshake.
+    match Box::pin(timeout(IDLE, acceptor.accept(stream))).await.map(|secured| secured.map(Box::new)) {
+        Ok(Ok(secured)) => converse(secured, ends, router).await,
+        Ok(Err(error)) => tracing::debug!("TLS with {client}: {error}"),
+        Err(_) => {}
+    }
+}
+
+trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+async fn converse(stream: Box<dyn Stream>, ends: Ends, router: Router) {
+    let (client, service) = (ends.client, service_fn(move |request| answer(router.clone(), request, ends)));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(IDLE)
@@ -97,5 +121,5 @@ async fn turn_away(mut stream: TcpStream) {
         // Closing with the request unread would reset the connection before the client reads this.
         tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
     };
-    let _ = tokio::time::timeout(Duration::from_millis(250), reply).await;
+    let _ = timeout(Duration::from_millis(250), reply).await;
 }

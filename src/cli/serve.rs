@@ -69,7 +69,8 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>) -> Result<()> {
-    let Settings { listen, demo, access, inputs, show: config, .. } = settings;
+    let Settings { listen, demo, tls, access, inputs, show: config, .. } = settings;
+    let tls = tls.map(|[certificate, key]| api::Tls::load(&certificate, &key)).transpose()?;
     // First, so that a second server fails before it has sent anything.
     let listener = bind(listen)
         .with_context(|| format!("cannot listen on {listen}; choose another address with --listen"))?;
@@ -82,14 +83,17 @@ async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>)
     let address = listener.local_addr()?;
     let demo = if demo { Some(show.start_demo().await) } else { None };
     let mut lines = vec![format!("Menagerie {} is listening on http://{address}", env!("CARGO_PKG_VERSION"))];
+    let scheme = if tls.is_some() { "https" } else { "http" };
+    lines.push(format!("Open the console in a browser: {scheme}://{}/", reachable(address)));
     let status = show.status().await;
     lines.push(format!("Data folder: {}", data_dir.display()));
     lines.extend(status::essentials(&status));
     lines.extend(match demo {
         Some(Ok(())) => Some(demo_tips(address, access.token.is_some())),
         Some(Err(error)) => Some(format!("The demo is not playing: {error}")),
-        None => (status.creatures == 0)
-            .then(|| "Add creatures with `menagerie import FILE`, or try `serve --demo`.".into()),
+        None => (status.creatures == 0).then(|| {
+            "Add creatures in the console or with `menagerie import FILE`, or try `serve --demo`.".into()
+        }),
     });
     // A show that has started must not end over its own greeting.
     let _ = say(lines.join("\n"));
@@ -97,7 +101,7 @@ async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>)
     let systemd = Systemd::from_environment();
     tokio::select! {
         never = systemd.attend(|| show.stats().ticks.get()) => match never {},
-        never = api::serve(listener, api::router(show.clone(), access, log_lines)) => match never {},
+        never = api::serve(listener, tls, api::router(show.clone(), access, log_lines)) => match never {},
         never = inputs => match never {},
         _ = &mut frame_thread => bail!("the frame thread has died"),
         () = asked_to_quit => tracing::info!("shutting down"),
@@ -116,12 +120,13 @@ fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
     socket.listen(2048)
 }
 
+/// From this machine.
+fn reachable(address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() { SocketAddr::from(([127, 0, 0, 1], address.port())) } else { address }
+}
+
 fn demo_tips(address: SocketAddr, has_token: bool) -> String {
-    let host = if address.ip().is_unspecified() {
-        SocketAddr::from(([127, 0, 0, 1], address.port()))
-    } else {
-        address
-    };
+    let host = reachable(address);
     let mut flags =
         if host.to_string() == "127.0.0.1:8000" { String::new() } else { format!(" --server http://{host}") };
     if has_token {

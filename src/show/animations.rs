@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::library::Entry;
-use super::{Date, Fault, Result, Show};
+use super::{Date, Fault, Result, Show, revision};
 use crate::model::{Animation, Document, Kind, Own, Synopsis};
 
 #[derive(Serialize, ToSchema)]
@@ -80,6 +80,7 @@ impl Show {
         animation.validate()?;
         self.library.read().animations.check_room(&animation.id)?;
         let stored = self.library.read().animations.get(&animation.id).cloned();
+        revision::check(Kind::Animation, stored.as_ref().map(|stored| stored.revision))?;
         match stored {
             Some(stored) if stored.moves_robots && animation.joint_tracks == Own::LeftOut => {
                 animation.inherit(&*self.animation(stored.id.as_str()).await?);
@@ -88,7 +89,9 @@ impl Show {
             None => {}
         }
         let animation = self.database.put_animation(animation).await?;
-        self.library.write().animations.insert(Entry::from(Synopsis::from(&animation)));
+        let entry = Entry::from(Synopsis::from(&animation));
+        revision::note_stored(entry.revision);
+        self.library.write().animations.insert(entry);
         self.changed(Kind::Animation);
         Ok(animation)
     }
@@ -97,6 +100,7 @@ impl Show {
     pub async fn delete_animation(&self, reference: &str) -> Result<String> {
         let _turn = self.turn_to_edit().await?;
         let entry = self.library.read().animations.find(reference)?.clone();
+        revision::check(Kind::Animation, Some(entry.revision))?;
         self.database.delete_animation(&entry).await?;
         self.library.write().animations.remove(&entry.id);
         self.changed(Kind::Animation);

@@ -1,4 +1,4 @@
-//! One connection's live streams.
+//! One connection's live streams and jogs.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,9 +9,10 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::cues::universe_for;
+use super::jog::{Jog, Jogger};
 use super::{Counter, Error, Result, Show};
 use crate::engine::{ConsoleId, Refusal, SlotSet};
-use crate::model::{Figure, FigureId, Universe, limits};
+use crate::model::{Figure, FigureId, Robot, Universe, limits};
 use crate::runtime::Feed;
 
 /// Well after the engine has let go of a silent stream, its feed is closed too.
@@ -20,9 +21,15 @@ const STALE: Duration = Duration::from_secs(5);
 /// Refusals that wait for a slow connection. More are dropped.
 const REFUSALS: usize = 16;
 
+/// Why live input for a figure has had no effect.
+pub struct Rebuff {
+    pub figure: FigureId,
+    pub error: Error,
+}
+
 /// Every open console, so that a refusal reaches the one that it is for.
 pub struct Consoles {
-    open: Mutex<BTreeMap<ConsoleId, mpsc::Sender<Error>>>,
+    open: Mutex<BTreeMap<ConsoleId, mpsc::Sender<Rebuff>>>,
     opened: AtomicU64,
     feed_room: Arc<Semaphore>,
 }
@@ -42,9 +49,9 @@ impl Consoles {
         self.open.lock().len()
     }
 
-    pub fn tell(&self, console: ConsoleId, error: Error) {
+    pub fn tell(&self, console: ConsoleId, rebuff: Rebuff) {
         if let Some(refusals) = self.open.lock().get(&console) {
-            let _ = refusals.try_send(error);
+            let _ = refusals.try_send(rebuff);
         }
     }
 }
@@ -54,6 +61,7 @@ pub struct Console {
     id: ConsoleId,
     show: Arc<Show>,
     feeds: BTreeMap<(FigureId, Universe), OpenFeed>,
+    jogs: BTreeMap<FigureId, Jogger>,
 }
 
 struct OpenFeed {
@@ -64,11 +72,11 @@ struct OpenFeed {
 
 impl Show {
     /// The receiver gets the refusals that only a tick can decide, such as another console holding a creature.
-    pub fn connect(self: &Arc<Self>) -> (Console, mpsc::Receiver<Error>) {
+    pub fn connect(self: &Arc<Self>) -> (Console, mpsc::Receiver<Rebuff>) {
         let id = ConsoleId(self.consoles.opened.fetch_add(1, Ordering::Relaxed));
         let (sender, refusals) = mpsc::channel(REFUSALS);
         self.consoles.open.lock().insert(id, sender);
-        (Console { id, show: self.clone(), feeds: BTreeMap::new() }, refusals)
+        (Console { id, show: self.clone(), feeds: BTreeMap::new(), jogs: BTreeMap::new() }, refusals)
     }
 }
 
@@ -100,6 +108,19 @@ impl Console {
         feed.send(frame, skipped);
         self.feeds.insert(place, OpenFeed { feed, used_at: now, _room: room });
         Ok(())
+    }
+
+    /// At once, where silence would take a second.
+    pub fn let_go(&mut self, creature: &str, universe: Option<Universe>) -> Result<()> {
+        let figure = self.show.library.read().creatures.find(creature)?.derived.clone();
+        self.feeds.remove(&(figure.id.clone(), universe_for(&figure, universe)?));
+        Ok(())
+    }
+
+    /// To be called again and again, for as long as the arm is to move.
+    pub fn jog(&mut self, jog: Jog) -> Result<()> {
+        let robot = self.show.find::<Robot>(&jog.robot_id)?;
+        self.jogs.entry(robot.derived.id.clone()).or_default().hear(jog, robot, self.id, &self.show)
     }
 
     /// To be called now and then, so that streams that have ended do not count towards the limit.

@@ -7,7 +7,7 @@ use tokio::sync::MutexGuard;
 
 use super::catalog::Catalog;
 use super::library::{Entry, Library};
-use super::{Result, Show};
+use super::{Result, Show, revision};
 use crate::model::{
     Calendar, Creature, Document, Figure, Fixture, Invalid, Kind, Mechanism, Obstacle, Orders, Playlist,
     Robot, Scene, Schedule, Sequence, Trigger,
@@ -59,7 +59,7 @@ macro_rules! editable {
             fn shelve(self) -> Result<Shelved<Self>, Invalid> {
                 let derive: fn(&Self) -> Result<$derived, Invalid> = $derive;
                 self.validate()?;
-                Ok(Entry { derived: derive(&self)?, document: self })
+                derive(&self).map(|derived| Entry::new(self, derived))
             }
 
             fn role(derived: &$derived) -> Role {
@@ -132,10 +132,12 @@ impl Show {
     async fn store<D: Editable>(&self, _: &Turn<'_>, mut document: D) -> Result<Arc<Shelved<D>>> {
         D::catalog(&self.library.read()).check_room(document.id())?;
         let stored = D::catalog(&self.library.read()).get(document.id()).cloned();
+        revision::check(D::KIND, stored.as_ref().map(|stored| stored.revision))?;
         stored.iter().for_each(|stored| document.inherit(stored));
         let (entry, ticket) = (Arc::new(document.shelve()?), self.runtime.ticket()?);
         let world_ticket = self.world_ticket(D::KIND)?;
         self.database.put(&entry.document).await?;
+        revision::note_stored(entry.revision);
 
         match (D::role(&entry.derived), stored.map(|stored| D::role(&stored.derived))) {
             (Role::Figure(figure), _) => ticket.tell(move |engine| engine.cast(figure.clone())),
@@ -153,6 +155,7 @@ impl Show {
     pub async fn delete<D: Editable>(&self, reference: &str) -> Result<String> {
         let _turn = self.turn_to_edit().await?;
         let (entry, ticket) = (self.find::<D>(reference)?, self.runtime.ticket()?);
+        revision::check(D::KIND, Some(entry.revision))?;
         if let Role::Robot(robot) = D::role(&entry.derived) {
             self.halt_robot(&robot.id).await?;
         }

@@ -35,6 +35,8 @@ pub enum Fault {
     Disconnected,
     Streaming,
     Conflict,
+    /// An edit did not find the revision that it started from.
+    Outdated,
     LimitReached,
     Busy,
     DatabaseUnavailable,
@@ -59,7 +61,7 @@ impl Fault {
             Self::NotHomed => "not_homed",
             Self::Disconnected => "disconnected",
             Self::Streaming => "streaming",
-            Self::Conflict => "conflict",
+            Self::Conflict | Self::Outdated => "conflict",
             Self::LimitReached => "limit_reached",
             Self::Busy => "busy",
             Self::DatabaseUnavailable => "database_unavailable",

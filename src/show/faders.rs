@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc;
 
-use super::{Console, Error, Result, Show};
+use super::{Console, Error, Rebuff, Result, Show};
 use crate::engine::{Refusal, SlotSet};
 use crate::model::{Creature, Figure, FigureId, Invalid, SLOTS, Slots};
 
@@ -20,7 +20,7 @@ pub struct Faders {
 /// A creature, some of whose inputs have been moved.
 struct Held {
     console: Console,
-    refusals: mpsc::Receiver<Error>,
+    refusals: mpsc::Receiver<Rebuff>,
     figure: Arc<Figure>,
     frame: Slots,
     untouched: SlotSet,
@@ -72,7 +72,7 @@ impl Faders {
     pub fn refresh(&mut self) -> Vec<Error> {
         let mut refusals = Vec::new();
         self.held.retain(|_, held| {
-            refusals.extend(held.refusals.try_recv());
+            refusals.extend(held.refusals.try_recv().map(|rebuff| rebuff.error));
             held.moved_at.elapsed() < self.hold && held.is_current(&self.show) && held.send().is_ok()
         });
         refusals

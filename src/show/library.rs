@@ -8,6 +8,7 @@ use tokio::sync::Mutex;
 
 use super::catalog::Catalog;
 use super::edits::{Editable, Shelved};
+use super::revision::Revision;
 use crate::model::{
     Animation, Calendar, Creature, Figure, FigureId, Fixture, Id, Invalid, Kind, Mechanism, Named,
     Neighbours, Obstacle, Orders, Playlist, Robot, Scene, Schedule, Sequence, Synopsis, Trigger, json,
@@ -35,11 +36,18 @@ pub type LoadedFrames = Mutex<Weak<Animation>>;
 pub struct Entry<D, T> {
     pub document: D,
     pub derived: T,
+    pub revision: Revision,
+}
+
+impl<D, T> Entry<D, T> {
+    pub fn new(document: D, derived: T) -> Self {
+        Self { document, derived, revision: Revision::new() }
+    }
 }
 
 impl From<Synopsis> for Entry<Synopsis, LoadedFrames> {
     fn from(synopsis: Synopsis) -> Self {
-        Self { document: synopsis, derived: LoadedFrames::default() }
+        Self::new(synopsis, LoadedFrames::default())
     }
 }
 

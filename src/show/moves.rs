@@ -102,7 +102,7 @@ impl Show {
         Ok(MoveAnswer::Queued { index })
     }
 
-    async fn enqueue(&self, robot: &Shelved<Robot>, wanted: Move) -> Result<u64> {
+    pub(super) async fn enqueue(&self, robot: &Shelved<Robot>, wanted: Move) -> Result<u64> {
         let (id, profile) = (&robot.derived.id, robot.profile.get().unwrap_or_default());
         let (log, wanted) = (self.move_logs.of(id), Arc::new(wanted));
         let (stops, mut flushes) = (log.stops.load(SeqCst), None);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::broadcast;
 
-use super::{ActivityReport, Counter, Error, Firing, MoveNews, PlaylistStatus, SequenceStatus, Show};
+use super::{ActivityReport, Counter, Error, Firing, MoveNews, PlaylistStatus, Rebuff, SequenceStatus, Show};
 use crate::engine::Event;
 use crate::model::{Id, Kind};
 use crate::runtime::Report;
@@ -104,7 +104,7 @@ impl Show {
             Report::StreamRefused { console, figure, universe, refusal } => {
                 let (name, error) = (self.library.read().name_of(&figure), Error::from(refusal));
                 let message = format!("frames for {name} on universe {universe} are ignored: {error}");
-                self.consoles.tell(console, error.fault.because(message));
+                self.consoles.tell(console, Rebuff { figure, error: error.fault.because(message) });
             }
         }
     }

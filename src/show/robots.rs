@@ -14,7 +14,7 @@ use super::edits::Shelved;
 use super::world::placed;
 use super::{Fault, HolderKind, Result, Show, off_thread};
 use crate::engine::{Engine, Refusal, RobotView, Unfit};
-use crate::model::{Axis, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose};
+use crate::model::{Axis, Capsule, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose};
 use crate::motion;
 use crate::output::robot::{Port, Watch};
 use crate::runtime::Ticket;
@@ -76,6 +76,24 @@ pub struct Placement {
     /// Three rows.
     #[schema(value_type = Vec<Vec<f64>>)]
     pub rotation: [[f64; 3]; 3],
+}
+
+/// A frame is twelve numbers: its X, Y and Z axes, and its origin.
+#[derive(Serialize, ToSchema)]
+pub struct Geometry {
+    base: [f64; 12],
+    joints: Vec<JointGeometry>,
+    /// In the last joint's frame.
+    tool: [f64; 12],
+    capsules: Vec<Capsule>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct JointGeometry {
+    /// In the frame of the joint before, or of the base.
+    origin: [f64; 12],
+    axis: [f64; 3],
+    slides: bool,
 }
 
 /// What each robot's link has to say.
@@ -196,6 +214,22 @@ impl Show {
 
     pub async fn put_robot(&self, robot: Robot) -> Result<RobotReport> {
         self.report_robot(&*self.put(robot).await?).await
+    }
+
+    pub fn geometry(&self, reference: &str) -> Result<Geometry> {
+        let robot = self.find::<Robot>(reference)?;
+        let chain = robot.derived.geometry()?;
+        let joints = chain.joints.iter().map(|joint| JointGeometry {
+            origin: joint.origin.to_cols_array(),
+            axis: joint.axis.into(),
+            slides: joint.slides,
+        });
+        Ok(Geometry {
+            base: chain.base.to_cols_array(),
+            joints: joints.collect(),
+            tool: (chain.flange * chain.tool).to_cols_array(),
+            capsules: chain.capsules.clone(),
+        })
     }
 
     pub fn forward_kinematics(&self, reference: &str, angles: &[f64]) -> Result<Placement> {

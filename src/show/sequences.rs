@@ -5,13 +5,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::edits::Editable;
 use super::library::Library;
 use super::run_log::SequenceStatus;
 use super::studio::{Studio, Wants};
 use super::triggers::ShelvedTrigger;
-use super::{Result, Show, off_thread};
+use super::{Fault, Result, Show, off_thread};
 use crate::engine::{Deed, Engine, LaneKind, Scenery, Script};
-use crate::model::{Id, Invalid, Joints, Purpose, Scene, Sequence};
+use crate::model::{Document, Id, Invalid, Joints, Purpose, Scene, Sequence};
 
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -27,6 +28,13 @@ pub struct SignalReport {
     pub name: String,
     pub kind: LaneKind,
     pub value: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SequenceVerdict {
+    valid: bool,
+    /// The first mistake, with its step.
+    error: Option<String>,
 }
 
 /// Scripts that start in the same tick.
@@ -73,6 +81,28 @@ impl Show {
     pub async fn put_scene(&self, scene: Scene) -> Result<Scene> {
         self.library.read().check_scene(&scene)?;
         self.keep(scene).await
+    }
+
+    /// Finds what a bake from home would refuse before its first tick, and stores nothing.
+    pub async fn validate_sequence(&self, json: &[u8]) -> Result<SequenceVerdict> {
+        let check = async || {
+            let sequence = Sequence::read(json)?;
+            let mut studio = self.studio(|_| Wants::of_actions(sequence.actions())).await?;
+            off_thread(move || {
+                studio.library.sequences.insert(sequence.clone().shelve()?);
+                let homes =
+                    studio.library.robots.iter().map(|robot| (robot.derived.id.clone(), robot.derived.home));
+                Studio::foresee(&mut studio.compile(&sequence, &studio.setting()?)?, homes)
+            })
+            .await?
+        };
+        match check().await {
+            Err(error) if matches!(error.fault, Fault::DatabaseUnavailable | Fault::Internal) => Err(error),
+            outcome => Ok(SequenceVerdict {
+                valid: outcome.is_ok(),
+                error: outcome.err().map(|error| error.message),
+            }),
+        }
     }
 
     pub async fn start_sequence(&self, reference: &str, request: StartRequest) -> Result<SequenceStatus> {
@@ -191,7 +221,7 @@ impl Show {
                 name,
                 signals.values().map(|(name, _)| name.as_str()),
             );
-            return Err(super::Fault::NotFound.because(unknown));
+            return Err(Fault::NotFound.because(unknown));
         };
         let report = SignalReport { name: name.clone(), kind: LaneKind::Signal, value };
         self.runtime

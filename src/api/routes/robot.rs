@@ -11,12 +11,13 @@ use crate::api::body::{Parsed, Upload};
 use crate::api::error::Result;
 use crate::api::{List, Status};
 use crate::model::{OffsetChange, Robot, ToolPose};
-use crate::show::{OffsetReport, Placement, RobotReport, StopRequest};
+use crate::show::{Geometry, OffsetReport, Placement, RobotReport, StopRequest};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_robots, put_robot))
         .routes(routes!(get_robot, delete_robot))
+        .routes(routes!(get_geometry))
         .routes(routes!(forward_kinematics))
         .routes(routes!(inverse_kinematics))
         .routes(routes!(get_path_offset, change_path_offset))
@@ -54,6 +55,12 @@ async fn delete_robot(State(show): TheShow, Path(id): Path<String>) -> Result<Js
 struct Angles {
     /// Degrees, or millimetres on a sliding joint.
     angles: Vec<f64>,
+}
+
+/// Get its joints' frames and its capsules, to draw it
+#[utoipa::path(get, path = "/robot/{id}/geometry", tag = "robot", responses((status = 200, body = Geometry)))]
+async fn get_geometry(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Geometry>> {
+    Ok(Json(show.geometry(&id)?))
 }
 
 /// Find the tool's pose in the world at these joint positions

@@ -8,18 +8,19 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
-use crate::api::body::{Parsed, Upload};
+use crate::api::body::{Parsed, Unparsed, Upload};
 use crate::api::error::Result;
 use crate::api::wire::{CSV, file};
 use crate::api::{List, Status};
 use crate::formats::trace;
 use crate::model::Sequence;
-use crate::show::{SequenceStatus, SignalReport, StartRequest};
+use crate::show::{SequenceStatus, SequenceVerdict, SignalReport, StartRequest};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_sequences, put_sequence))
         .routes(routes!(get_sequence, delete_sequence))
+        .routes(routes!(validate_sequence))
         .routes(routes!(start_sequence))
         .routes(routes!(stop_sequence))
         .routes(routes!(sequence_status))
@@ -40,6 +41,15 @@ async fn list_sequences(State(show): TheShow) -> Json<List<Sequence>> {
 #[utoipa::path(post, path = "/sequence", tag = "sequence", request_body = Sequence, responses((status = 200, body = Sequence)))]
 async fn put_sequence(State(show): TheShow, upload: Upload<Sequence>) -> Result<Json<Sequence>> {
     Ok(Json(show.keep(upload.document).await?))
+}
+
+/// Check a sequence against the library, without storing it
+#[utoipa::path(
+    post, path = "/sequence/validate", tag = "sequence", request_body = Sequence,
+    responses((status = 200, body = SequenceVerdict)),
+)]
+async fn validate_sequence(State(show): TheShow, Unparsed(json): Unparsed) -> Result<Json<SequenceVerdict>> {
+    Ok(Json(show.validate_sequence(&json).await?))
 }
 
 /// Get a sequence

@@ -1,11 +1,14 @@
 //! The server as a whole, and the stop.
 
-use axum::Json;
 use axum::extract::State;
+use axum::{Extension, Json};
+use serde::Serialize;
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::Status;
+use crate::api::access::Role;
 use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::show::{Counters, Status as ServerStatus, StopRequest};
@@ -13,6 +16,7 @@ use crate::show::{Counters, Status as ServerStatus, StopRequest};
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(health))
+        .routes(routes!(access))
         .routes(routes!(status))
         .routes(routes!(counters))
         .routes(routes!(stop))
@@ -23,6 +27,18 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/health", tag = "server", security(()), responses((status = 200, body = Status)))]
 async fn health() -> Json<Status> {
     Json(Status::ok("the server is running"))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Admission {
+    /// Null if the request needs a token, or another one.
+    role: Option<Role>,
+}
+
+/// Find out what this client may do
+#[utoipa::path(get, path = "/access", tag = "server", responses((status = 200, body = Admission)))]
+async fn access(Extension(role): Extension<Option<Role>>) -> Json<Admission> {
+    Json(Admission { role })
 }
 
 /// Describe the output, the database and what is running

@@ -10,12 +10,13 @@ use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use super::hub::Seat;
+use super::live::Subscriber;
 use super::messages::{Incoming, LARGEST_FRAME, Lights, Outgoing};
 use super::notices::{Cause, NoticeLimiter};
 use crate::api::App;
 use crate::model::json::excerpt;
-use crate::model::{SLOTS, decode_frame};
-use crate::show::{self, Console, Counter, Show};
+use crate::model::{FigureId, SLOTS, decode_frame};
+use crate::show::{self, Console, Counter, Rebuff, Show};
 
 const PING: Duration = Duration::from_secs(30);
 
@@ -31,15 +32,22 @@ const OWN_BACKLOG: usize = 32;
 /// every other console's news.
 const RELAYS_A_SECOND: u32 = 100;
 
-pub async fn run(socket: WebSocket, app: App, mut seat: Seat) {
+/// A second.
+const STALE_TICKS: u64 = 50;
+
+pub async fn run(socket: WebSocket, app: App, mut seat: Seat, may_edit: bool) {
     let (mut sink, stream) = socket.split();
     let (console, refusals) = app.show.connect();
     let (own, own_messages) = mpsc::channel(OWN_BACKLOG);
+    let (subscribe, subscriptions) = mpsc::channel(1);
     app.show.count(Counter::WebsocketConnectionsProcessed);
     let reader = Reader {
         app: app.clone(),
         console,
+        may_edit,
         own,
+        subscribe,
+        has_subscribed: false,
         limiter: NoticeLimiter::default(),
         relayed: (Instant::now(), 0),
     };
@@ -47,7 +55,7 @@ pub async fn run(socket: WebSocket, app: App, mut seat: Seat) {
     let greeting = Outgoing::StatusLights(Lights::of(&app.show));
     let farewell = tokio::select! {
         farewell = reader.run(stream, refusals) => farewell,
-        _ = write(&mut sink, &app.show, greeting, &mut seat, own_messages) => None,
+        _ = write(&mut sink, &app.show, greeting, &mut seat, own_messages, subscriptions) => None,
     };
     let close = async {
         if farewell.is_some() {
@@ -64,14 +72,21 @@ async fn write(
     greeting: Outgoing,
     seat: &mut Seat,
     mut own: mpsc::Receiver<Outgoing>,
+    mut subscriptions: mpsc::Receiver<Subscriber>,
 ) -> Result<(), axum::Error> {
     let mut pings = interval(PING);
     pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
     pings.reset();
+    let mut subscriber: Option<Subscriber> = None;
     sink.send(Message::Text(greeting.encode())).await?;
     loop {
         let message = tokio::select! {
             Some(message) = own.recv() => Message::Text(message.encode()),
+            Some(newer) = subscriptions.recv() => {
+                subscriber = Some(newer);
+                continue;
+            }
+            Some(text) = async { subscriber.as_mut()?.next().await } => Message::Text(text),
             _ = pings.tick() => Message::Ping(bytes::Bytes::new()),
             shared = seat.messages.recv() => match shared {
                 Ok(text) => Message::Text(text),
@@ -91,7 +106,10 @@ async fn write(
 struct Reader {
     app: App,
     console: Console,
+    may_edit: bool,
     own: mpsc::Sender<Outgoing>,
+    subscribe: mpsc::Sender<Subscriber>,
+    has_subscribed: bool,
     limiter: NoticeLimiter,
     /// When the present second began, and how many messages have been relayed in it.
     relayed: (Instant, u32),
@@ -102,7 +120,7 @@ impl Reader {
     async fn run(
         mut self,
         mut stream: SplitStream<WebSocket>,
-        mut refusals: mpsc::Receiver<show::Error>,
+        mut refusals: mpsc::Receiver<Rebuff>,
     ) -> Option<CloseFrame> {
         let (mut heard_at, mut tidying) = (Instant::now(), interval(TIDYING));
         tidying.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -121,7 +139,7 @@ impl Reader {
                     // Messages that are already buffered never yield, so a flood would keep this worker.
                     tokio::task::coop::consume_budget().await;
                 }
-                Some(refusal) = refusals.recv() => self.complain(Cause::Refusal, &refusal.message),
+                Some(rebuff) = refusals.recv() => self.pass_on(rebuff),
                 _ = tidying.tick() => {
                     self.console.tidy();
                     if heard_at.elapsed() > SILENCE {
@@ -136,6 +154,27 @@ impl Reader {
         let show = self.app.show.clone();
         show.count(Counter::WebsocketMessagesReceived);
         match Incoming::parse(text) {
+            Ok(Incoming::Subscribe(subscription)) => match self.app.hub.live.subscribe(subscription) {
+                Ok(subscriber) => self.has_subscribed = self.subscribe.send(subscriber).await.is_ok(),
+                Err(invalid) => self.complain(Cause::Message, &invalid.to_string()),
+            },
+            Ok(Incoming::EmergencyStop(stop)) => {
+                self.check(show.emergency_stop(&stop.creature_id, &stop.text("reason")).await);
+                self.relay(text);
+            }
+            Ok(_) if !self.may_edit => {
+                self.complain(Cause::Message, "the operator token may only subscribe and stop")
+            }
+            Ok(Incoming::StreamFrame(message)) if self.is_stale(message.as_of) => {}
+            Ok(Incoming::Jog(streamed)) if streamed.jog.speed != 0.0 && self.is_stale(streamed.as_of) => {}
+            Ok(Incoming::Jog(streamed)) => {
+                let outcome = self.console.jog(streamed.jog);
+                self.check(outcome);
+            }
+            Ok(Incoming::StreamEnd(end)) => {
+                let outcome = self.console.let_go(&end.creature_id, end.universe);
+                self.check(outcome);
+            }
             Ok(Incoming::StreamFrame(message)) => match decode_frame(&message.data, &mut [0; SLOTS]) {
                 Ok(frame) => {
                     if let Err(error) = self.console.stream(&message.creature_id, message.universe, frame) {
@@ -170,11 +209,22 @@ impl Reader {
                     .map(drop),
                 );
             }
-            Ok(Incoming::EmergencyStop(stop)) => {
-                self.check(show.emergency_stop(&stop.creature_id, &stop.text("reason")).await);
-                self.relay(text);
-            }
             Err(invalid) => self.complain(Cause::Message, &invalid.to_string()),
+        }
+    }
+
+    /// Input that a stalled network delivers late must not be performed.
+    fn is_stale(&self, as_of: Option<u64>) -> bool {
+        as_of.is_some_and(|tick| self.app.show.stats().periods().saturating_sub(tick) > STALE_TICKS)
+    }
+
+    /// Only a client that has subscribed is known to understand more than a notice.
+    fn pass_on(&mut self, Rebuff { figure, error }: Rebuff) {
+        match figure {
+            FigureId::Creature(creature_id) if self.has_subscribed => {
+                let _ = self.own.try_send(Outgoing::StreamRefused { creature_id, message: error.message });
+            }
+            _ => self.complain(Cause::Refusal, &error.message),
         }
     }
 

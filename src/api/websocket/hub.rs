@@ -9,6 +9,7 @@ use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast};
 use tokio::time::{MissedTickBehavior, interval};
 
+use super::live::Live;
 use super::messages::{Lights, LogLine, Outgoing, SOUND_CACHE, cache_of};
 use crate::model::Kind;
 use crate::show::{self, Date, Fault, News, Show};
@@ -28,6 +29,7 @@ const COUNTERS: Duration = Duration::from_secs(15);
 pub struct Hub {
     messages: broadcast::Sender<Utf8Bytes>,
     seats: Arc<Semaphore>,
+    pub(super) live: Live,
 }
 
 /// One connection's share of the hub.
@@ -41,10 +43,13 @@ impl Hub {
         let hub = Arc::new(Self {
             messages: broadcast::Sender::new(BACKLOG),
             seats: Arc::new(Semaphore::new(CONNECTIONS)),
+            live: Live::default(),
         });
         tokio::spawn(hub.clone().relay(show.subscribe()));
         tokio::spawn(hub.clone().relay_log(log));
-        tokio::spawn(hub.clone().watch(show));
+        tokio::spawn(hub.clone().watch(show.clone()));
+        let sampler = hub.clone();
+        tokio::spawn(async move { sampler.live.sample(&show).await });
         hub
     }
 

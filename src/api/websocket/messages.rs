@@ -1,14 +1,15 @@
-//! The messages of Creature Server's protocol, and ours for robots.
+//! The messages of Creature Server's protocol, and ours for robots and the web console.
 
 use axum::extract::ws::Utf8Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::live::{LiveRobot, Subscription};
 use crate::model::json::{self, Extra, excerpt};
 use crate::model::{Id, Invalid, Kind, Offset, OffsetFrame, Reason, State, Universe};
 use crate::show::{
-    ActivityReport, Counters, CreatureRuntime, Date, Firing, MoveNews, PlaylistStatus, SensorKind,
-    SequenceStatus, Show,
+    ActivityReport, Counters, CreatureRuntime, Date, Firing, Jog, MoveNews, PlaybackReport, PlaylistStatus,
+    SensorKind, SequenceStatus, Show, UniverseReport,
 };
 
 /// Creature Console's Linux client takes no larger frame, and does not join fragments.
@@ -16,7 +17,10 @@ pub const LARGEST_FRAME: usize = 16 * 1024;
 
 pub enum Incoming {
     StreamFrame(StreamFrame),
+    StreamEnd(StreamEnd),
     PathOffset(StreamedOffset),
+    Jog(StreamedJog),
+    Subscribe(Subscription),
     Notice(ClientNotice),
     /// These three come from controllers, and are relayed as they are.
     Sensors(SensorKind, Telemetry),
@@ -45,6 +49,21 @@ pub struct StreamFrame {
     pub creature_id: String,
     pub universe: Option<Universe>,
     pub data: String,
+    /// The latest `live-tick` that the client had heard.
+    pub as_of: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct StreamEnd {
+    pub creature_id: String,
+    pub universe: Option<Universe>,
+}
+
+#[derive(Deserialize)]
+pub struct StreamedJog {
+    #[serde(flatten)]
+    pub jog: Jog,
+    pub as_of: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -73,6 +92,9 @@ impl Incoming {
         let payload = payload.get().as_bytes();
         let parsed = match command.as_str() {
             "stream-frame" => json::parse(payload).map(Self::StreamFrame),
+            "stream-end" => json::parse(payload).map(Self::StreamEnd),
+            "jog" => json::parse(payload).map(Self::Jog),
+            "subscribe" => json::parse(payload).map(Self::Subscribe),
             "path-offset" => json::parse(payload).map(Self::PathOffset),
             "notice" => json::parse(payload).map(Self::Notice),
             "board-sensor-report" => {
@@ -108,6 +130,11 @@ pub enum Outgoing {
     Signal { name: String, value: bool },
     TriggerFiring(Firing),
     Opening { open: bool },
+    StreamRefused { creature_id: Id, message: String },
+    LiveTick { tick: u64 },
+    LiveUniverse(UniverseReport),
+    LiveRobots { robots: Vec<LiveRobot> },
+    LivePlaybacks { count: usize, items: Vec<PlaybackReport> },
 }
 
 #[derive(Serialize)]

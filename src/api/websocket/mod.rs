@@ -2,9 +2,11 @@
 
 mod connection;
 mod hub;
+mod live;
 mod messages;
 mod notices;
 
+use axum::Extension;
 use axum::extract::{State, WebSocketUpgrade};
 use axum::response::Response;
 
@@ -12,6 +14,7 @@ pub use hub::Hub;
 pub use messages::LogLine;
 
 use super::App;
+use super::access::Role;
 use super::error::Result;
 use crate::model::limits;
 
@@ -23,14 +26,20 @@ const READ_BUFFER_BYTES: usize = 4096;
 /// Text frames of `{"command": NAME, "payload": {...}}`. Send `stream-frame` with
 /// `{creature_id, universe, data}` every 20 ms to puppeteer a creature.
 #[utoipa::path(get, path = "/websocket", tag = "live", responses((status = 101, description = "Upgraded")))]
-pub async fn open_websocket(State(app): State<App>, upgrade: WebSocketUpgrade) -> Result<Response> {
+pub async fn open_websocket(
+    State(app): State<App>,
+    Extension(role): Extension<Option<Role>>,
+    upgrade: WebSocketUpgrade,
+) -> Result<Response> {
     let seat = app.hub.admit()?;
     Ok(upgrade
         // Creature Console's Linux client sends them.
         .accept_unmasked_frames(true)
+        // A browser that offers a token as a protocol must be answered with another.
+        .protocols(["menagerie"])
         .read_buffer_size(READ_BUFFER_BYTES)
         .write_buffer_size(0)
         .max_frame_size(limits::DOCUMENT_BYTES)
         .max_message_size(limits::DOCUMENT_BYTES)
-        .on_upgrade(move |socket| connection::run(socket, app, seat)))
+        .on_upgrade(move |socket| connection::run(socket, app, seat, role == Some(Role::Editor))))
 }

@@ -14,8 +14,15 @@ pub const PREFIX: &str = "MENAGERIE_";
 /// Variables that are the command line's, not settings.
 const OTHER_VARIABLES: [&str; 2] = ["config", "server"];
 
-const PATHS: [&str; 5] =
-    ["data_dir", "sound_dir", "motion_config", "motion_player_path", "motion_player_linking"];
+const PATHS: [&str; 7] = [
+    "data_dir",
+    "sound_dir",
+    "motion_config",
+    "motion_player_path",
+    "motion_player_linking",
+    "tls_certificate",
+    "tls_key",
+];
 
 /// The settings, and warnings.
 pub fn read(file: Option<&Path>, flags: Table) -> Result<(Written, Vec<String>)> {

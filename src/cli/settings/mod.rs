@@ -37,6 +37,9 @@ struct Written {
     demo: bool,
     log_level: String,
     token: String,
+    operator_token: String,
+    tls_certificate: String,
+    tls_key: String,
     trusted_networks: Vec<String>,
     allowed_hosts: Vec<String>,
     sacn_interface: String,
@@ -82,6 +85,9 @@ impl Default for Written {
             demo: false,
             log_level: "info".into(),
             token: String::new(),
+            operator_token: String::new(),
+            tls_certificate: String::new(),
+            tls_key: String::new(),
             trusted_networks: Vec::new(),
             allowed_hosts: Vec::new(),
             sacn_interface: String::new(),
@@ -118,6 +124,8 @@ pub struct Settings {
     pub demo: bool,
     pub log_level: LevelFilter,
     pub access: Access,
+    /// The certificate and its key.
+    pub tls: Option<[PathBuf; 2]>,
     pub inputs: inputs::Config,
     pub show: show::Config,
     /// Of variables and keys that name no setting.
@@ -151,6 +159,9 @@ impl Written {
             "listen: on {listen}, anyone on the network could move the figures. Set --token TOKEN, or list who \
              may connect in trusted_networks (as in MENAGERIE_TRUSTED_NETWORKS=192.168.1.0/24), or listen on 127.0.0.1"
         );
+        let tls = [&self.tls_certificate, &self.tls_key];
+        ensure!(tls[0].is_empty() == tls[1].is_empty(), "set both tls_certificate and tls_key, or neither");
+        let tls = (!tls[0].is_empty()).then(|| tls.map(PathBuf::from));
         let log_level = self.log_level.parse().ok();
         let log_level = log_level.context("log_level: use off, error, warn, info, debug or trace")?;
         Invalid::check_range("sacn_priority", self.sacn_priority, 0..=HIGHEST_PRIORITY.into())?;
@@ -179,13 +190,19 @@ impl Written {
             source_name: self.sacn_source_name,
             priority: self.sacn_priority as u8,
         };
-        Ok(Settings { listen, demo: self.demo, log_level, access, inputs, show, warnings: Vec::new() })
+        Ok(Settings { listen, demo: self.demo, log_level, tls, access, inputs, show, warnings: Vec::new() })
     }
 
     fn access(&self) -> Result<Access> {
+        for (key, token) in [("token", &self.token), ("operator_token", &self.operator_token)] {
+            ensure!(
+                token.bytes().all(|byte| byte.is_ascii_graphic()),
+                "{key}: use ASCII without spaces, which fits a header"
+            );
+        }
         ensure!(
-            self.token.bytes().all(|byte| byte.is_ascii_graphic()),
-            "token: use ASCII without spaces, which fits a header"
+            self.operator_token.is_empty() || self.operator_token != self.token,
+            "operator_token: it must differ from token, which allows editing"
         );
         let network = |text: &String| {
             let parsed = text.parse::<IpNet>().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
@@ -198,6 +215,7 @@ impl Written {
         }
         Ok(Access {
             token: unless_empty(self.token.clone()),
+            operator_token: unless_empty(self.operator_token.clone()),
             trusted_networks: self.trusted_networks.iter().map(network).collect::<Result<_>>()?,
             allowed_hosts: self.allowed_hosts.clone(),
         })

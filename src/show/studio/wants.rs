@@ -29,6 +29,12 @@ impl Wants {
         wants
     }
 
+    pub fn of_actions(actions: impl Iterator<Item = Action>) -> Self {
+        let mut wants = Self::default();
+        wants.add_actions(actions);
+        wants
+    }
+
     /// Its own actions, and the sequences that it starts.
     pub fn add_orders(&mut self, orders: &Orders, library: &Library) {
         self.add_actions(orders.actions.iter().cloned());

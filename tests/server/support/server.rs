@@ -130,6 +130,7 @@ pub struct Server {
 #[derive(Debug)]
 pub struct Answer {
     pub code: u16,
+    pub etag: Option<String>,
     pub bytes: Vec<u8>,
 }
 
@@ -203,6 +204,7 @@ impl Server {
         let mut response = self.agent.run(request.body(body)?)?;
         Ok(Answer {
             code: response.status().as_u16(),
+            etag: response.headers().get("etag").map(|tag| tag.to_str().unwrap().into()),
             bytes: response.body_mut().with_config().read_to_vec()?,
         })
     }

@@ -1,0 +1,159 @@
+//! Live values, for the clients that subscribe to them.
+//!
+//! One sampler serves them all, so the frame thread has no more to do for twenty consoles than for one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use axum::extract::ws::Utf8Bytes;
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Notify, watch};
+use tokio::time::{MissedTickBehavior, interval};
+
+use super::messages::Outgoing;
+use crate::model::{Id, Invalid, Reason, Universe};
+use crate::show::{RobotReport, RobotRuntime, Show};
+
+const PERIOD: Duration = Duration::from_millis(40);
+
+/// The tick and the playbacks are sampled this much less often.
+const SLOW: u64 = 5;
+
+const UNIVERSES_OF_ONE: usize = 16;
+const UNIVERSES_OF_ALL: usize = 64;
+const MOST_PLAYBACKS: usize = 100;
+
+/// It replaces the client's earlier one.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Subscription {
+    universes: BTreeSet<Universe>,
+    robots: bool,
+    playbacks: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Topic {
+    Tick,
+    Playbacks,
+    Robots,
+    Universe(Universe),
+}
+
+#[derive(Serialize)]
+pub struct LiveRobot {
+    id: Id,
+    name: String,
+    #[serde(flatten)]
+    runtime: RobotRuntime,
+}
+
+type Topics = BTreeSet<Topic>;
+
+/// The latest message on each topic. A slow client misses those in between.
+type Board = BTreeMap<Topic, Utf8Bytes>;
+
+#[derive(Default)]
+pub struct Live {
+    wishes: Mutex<Vec<Weak<Topics>>>,
+    woken: Notify,
+    board: watch::Sender<Board>,
+}
+
+/// One client's subscription, which ends when this is dropped.
+pub struct Subscriber {
+    topics: Arc<Topics>,
+    board: watch::Receiver<Board>,
+    sent: Board,
+}
+
+impl Live {
+    pub fn subscribe(
+        &self,
+        Subscription { universes, robots, playbacks }: Subscription,
+    ) -> Result<Subscriber, Invalid> {
+        Invalid::check_count("subscribe: universes", universes.len(), UNIVERSES_OF_ONE)?;
+        let others =
+            [Some(Topic::Tick), robots.then_some(Topic::Robots), playbacks.then_some(Topic::Playbacks)];
+        let topics = Arc::new(
+            universes.into_iter().map(Topic::Universe).chain(others.into_iter().flatten()).collect(),
+        );
+        let all = self.wanted().union(&topics).filter(|topic| matches!(topic, Topic::Universe(_))).count();
+        Invalid::check_count("subscribe: universes that all clients watch", all, UNIVERSES_OF_ALL)?;
+        self.wishes.lock().push(Arc::downgrade(&topics));
+        self.woken.notify_one();
+        Ok(Subscriber { topics, board: self.board.subscribe(), sent: Board::new() })
+    }
+
+    fn wanted(&self) -> Topics {
+        let mut wanted = Topics::new();
+        self.wishes
+            .lock()
+            .retain(|wish| wish.upgrade().inspect(|topics| wanted.extend(topics.iter())).is_some());
+        wanted
+    }
+
+    pub async fn sample(&self, show: &Show) {
+        let mut beat = interval(PERIOD);
+        beat.set_missed_tick_behavior(MissedTickBehavior::Skip);
+        for round in 0_u64.. {
+            beat.tick().await;
+            let wanted = self.wanted();
+            let is_due = |topic: &&Topic| {
+                **topic >= Topic::Robots || round % SLOW == 0 || !self.board.borrow().contains_key(topic)
+            };
+            let due: Vec<_> = wanted.iter().filter(is_due).copied().collect();
+            let messages = join_all(due.iter().map(|topic| message_on(*topic, show))).await;
+            self.board.send_modify(|board| {
+                board.retain(|topic, _| wanted.contains(topic) && !due.contains(topic));
+                board.extend(
+                    due.iter().zip(messages).filter_map(|(topic, message)| Some((*topic, message?.encode()))),
+                );
+            });
+            if wanted.is_empty() {
+                self.woken.notified().await;
+            }
+        }
+    }
+}
+
+/// `None` for a universe that is not live.
+async fn message_on(topic: Topic, show: &Show) -> Option<Outgoing> {
+    Some(match topic {
+        Topic::Tick => Outgoing::LiveTick { tick: show.stats().periods() },
+        Topic::Universe(universe) => Outgoing::LiveUniverse(show.universe(universe).await.ok()?),
+        Topic::Robots => {
+            let live = |RobotReport { robot, runtime }| LiveRobot { id: robot.id, name: robot.name, runtime };
+            Outgoing::LiveRobots { robots: show.robots().await.ok()?.into_iter().map(live).collect() }
+        }
+        Topic::Playbacks => {
+            let mut items = show.playbacks().await.ok()?;
+            let count = items.len();
+            items.sort_by_key(|playback| playback.reason == Reason::Idle);
+            items.truncate(MOST_PLAYBACKS);
+            Outgoing::LivePlaybacks { count, items }
+        }
+    })
+}
+
+impl Subscriber {
+    /// A message that differs from the last one on its topic. Dropping the future loses nothing.
+    pub async fn next(&mut self) -> Option<Utf8Bytes> {
+        loop {
+            let fresh = {
+                let board = self.board.borrow_and_update();
+                let mut ours =
+                    self.topics.iter().filter_map(|topic| Some((*topic, board.get(topic)?.clone())));
+                ours.find(|(topic, text)| self.sent.get(topic) != Some(text))
+            };
+            if let Some((topic, text)) = fresh {
+                self.sent.insert(topic, text.clone());
+                return Some(text);
+            }
+            self.board.changed().await.ok()?;
+        }
+    }
+}

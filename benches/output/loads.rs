@@ -14,7 +14,8 @@ pub struct Load {
 }
 
 pub const LOADS: &[Load] = &[
-    Load { name: "4-streamed", compared_at: Some(4), run: streamed },
+    Load { name: "4-streamed", compared_at: Some(4), run: |window| streamed(window, 0) },
+    Load { name: "4-streamed-watched", compared_at: Some(4), run: |window| streamed(window, 20) },
     Load { name: "512-animated", compared_at: Some(512), run: animated },
     Load { name: "demo-with-sound", compared_at: None, run: demo },
 ];
@@ -56,9 +57,17 @@ fn measure(server: &Server, window: Duration) -> (Figures, Vec<Arrival>) {
     (figures, arrivals)
 }
 
+/// Subscribes as the web console's Stage view does, and reads until the server ends.
+fn watch(server: &Server, universe: u16) {
+    let mut console = server.console();
+    console.command("subscribe", json!({"universes": [universe], "robots": true, "playbacks": true}));
+    std::thread::spawn(move || while console.socket.read().is_ok() {});
+}
+
 /// Two creatures on each of four universes, each with a console of its own. Frames carry their number.
-fn streamed(window: Duration) -> Figures {
+fn streamed(window: Duration, watchers: u16) -> Figures {
     let server = start();
+    (0..watchers).for_each(|index| watch(&server, 1 + index % 4));
     let places = (1..=4).flat_map(|universe| [(universe, 0), (universe, 1)]);
     let mut consoles: Vec<_> = places
         .map(|(universe, place)| (server.console(), store_creature(&server, universe, place), universe))

@@ -12,6 +12,9 @@ use crate::model::{Figure, Footprint, Joint, Reason, Slots, State, Sway, Univers
 /// A start takes at least this long from the saved pose to rest.
 const START_EASE_MS: u32 = 1000;
 
+/// How long the way to rest takes at closing, if speed limits allow.
+const PARKING_MS: u32 = 2000;
+
 slotmap::new_key_type! {
     pub struct ActorKey;
 }
@@ -98,6 +101,10 @@ impl Actor {
         self.holder.is_some_and(|holder| !holder.is_on(Layer::Idle))
     }
 
+    pub fn is_still(&self) -> bool {
+        !self.restless
+    }
+
     pub fn is_wanted(&self) -> bool {
         self.wanted
     }
@@ -154,6 +161,16 @@ impl Actor {
             state.target().into_iter().for_each(|value| joint.write(value, frame));
         }
         &frame[..length]
+    }
+
+    /// The frame that a stream must start from to move nothing, if an overlay makes that differ from the wire.
+    pub fn frame_under_overlay(&self) -> Option<Vec<u8>> {
+        let mut frame = vec![0; self.overlay.as_ref().and(self.figure.declared_slots)?];
+        for (joint, value) in self.posed_joints() {
+            let bare = (f64::from(value) - added(&self.overlay, joint)).round();
+            joint.write(bare.clamp(0.0, if joint.wide { 65_535.0 } else { 255.0 }) as u16, &mut frame);
+        }
+        Some(frame)
     }
 
     pub fn footprint(&self) -> Footprint {
@@ -238,13 +255,13 @@ impl Actor {
     }
 
     /// Eases to rest, without its overlay. One that is stopped stays where it is.
-    pub fn park(&mut self, ticks: u16) {
+    pub fn park(&mut self) {
         self.set_overlay(None);
         let is_frozen = self.frozen;
         for (joint, state) in self.joints_mut().filter(|_| !is_frozen) {
             match (joint.safe, joint.rest) {
                 (Some(safe), _) => state.ease_to(safe.into(), 0),
-                (None, Some(rest)) => state.ease_to(rest, ticks),
+                (None, Some(rest)) => state.ease_to(rest, ticks_in(PARKING_MS) as u16),
                 (None, None) => {}
             }
         }
@@ -347,7 +364,7 @@ impl Actor {
         })
     }
 
-    fn posed_joints(&self) -> impl Iterator<Item = (&Joint, u16)> {
+    pub fn posed_joints(&self) -> impl Iterator<Item = (&Joint, u16)> {
         self.figure.joints.iter().zip(&self.states).filter_map(|(joint, state)| Some((joint, state.value()?)))
     }
 

@@ -2,11 +2,8 @@
 
 use super::holder::Layer;
 use super::playback::{Playback, Role};
-use super::{Engine, Halt, Refusal, ticks_in};
+use super::{Engine, Halt, Refusal};
 use crate::model::FigureId;
-
-/// How long the way to rest takes, if speed limits allow.
-const PARKING_MS: u32 = 2000;
 
 impl Engine {
     /// Playlists end after their present clip, and sequences that repeat for ever after their present lap.
@@ -46,7 +43,7 @@ impl Engine {
         self.lamps.cancel_where(|_| true);
         self.relays.let_go();
         self.overlay_owners.clear();
-        self.stage.park(ticks_in(PARKING_MS) as u16);
+        self.stage.park();
     }
 
     /// Sends an arm straight to its `home`, even one whose controller has a homing of its own.

@@ -1,7 +1,10 @@
 //! Where a universe's figures stand, in a form that outlasts the process.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use serde::{Deserialize, Serialize};
 
+use super::Engine;
 use crate::model::{FigureId, Universe};
 
 /// By slot and not by figure, because a motor goes on following slots that its figure has left.
@@ -12,4 +15,17 @@ pub struct Pose {
     pub slots: Vec<Option<u8>>,
     /// In painting order, so that shared slots keep their winner.
     pub figures: Vec<FigureId>,
+}
+
+impl Engine {
+    /// A digest of the figures that stand still, and of their poses. It is far cheaper than [`Self::poses`].
+    pub fn stillness(&self) -> u64 {
+        let mut digest = DefaultHasher::new();
+        for (place, actor) in self.stage.actors().enumerate().filter(|(_, actor)| actor.is_still()) {
+            digest.write_usize(place);
+            digest.write_usize(actor.figure.start.index());
+            actor.posed_joints().for_each(|(_, value)| digest.write_u16(value));
+        }
+        digest.finish()
+    }
 }

@@ -200,10 +200,10 @@ impl Stage {
         self.is_parked
     }
 
-    pub fn park(&mut self, ticks: u16) {
+    pub fn park(&mut self) {
         self.is_parked = true;
         self.roles.values_mut().for_each(|role| role.overlay = None);
-        self.actors.values_mut().for_each(|actor| actor.park(ticks));
+        self.actors.values_mut().for_each(Actor::park);
     }
 
     /// Stored overlays come back, where no other has been set.
@@ -230,6 +230,9 @@ impl Stage {
             let frozen = self.latch.holds(&actor.figure.id);
             if frozen != actor.is_frozen() {
                 actor.set_frozen(frozen);
+                if self.is_parked {
+                    actor.park();
+                }
             }
         }
         self.arms.iter_mut().for_each(|arm| arm.set_frozen(self.latch.holds(&arm.mechanism().id)));

@@ -98,7 +98,10 @@ impl Runs {
 impl Show {
     pub(super) fn note_sequence(self: &Arc<Self>, script: Arc<Script>, tick: u64, happening: Happening) {
         let ended = |state| SequenceStatus { state, ..SequenceStatus::running(&script, None) };
-        if matches!(happening, Happening::Finished | Happening::Stopped | Happening::Failed(..)) {
+        if matches!(
+            happening,
+            Happening::Finished | Happening::Stopped | Happening::Failed(..) | Happening::Over { .. }
+        ) {
             self.note_turnover();
         }
         let status = match happening {

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard};
 use utoipa::ToSchema;
 
 use super::{Fault, News, Result, Show, off_thread};
-use crate::engine::{Engine, Latch, Pose, Refusal, Unfit};
+use crate::engine::{Engine, Latch, Refusal, Unfit};
 use crate::model::{Creature, FigureId, Invalid, Robot};
 use crate::store::{Running, SavedState};
 
@@ -29,8 +29,7 @@ pub struct StopRequest {
 #[derive(Default)]
 pub struct Stops {
     /// Held from reading the engine's state to saving it, so that an older state never overwrites a newer.
-    /// It has the poses that were saved last.
-    pub(super) saving: Mutex<Vec<Pose>>,
+    pub(super) saving: Mutex<()>,
     /// How many have been asked for. A reset must not undo one that came after it.
     asked: Arc<AtomicU64>,
     /// The figures that were stopped by themselves when the state was last read.
@@ -100,7 +99,7 @@ impl Show {
         };
         self.warn(outcome.clone());
         self.save(
-            &mut *self.stops.saving.lock().await,
+            &self.stops.saving.lock().await,
             None,
             "the stop is latched, but a restart would forget that",
         )
@@ -114,7 +113,7 @@ impl Show {
         let robot = figure.clone().filter(|figure| matches!(figure, FigureId::Robot(_)));
         let (asked, asked_before) = (self.stops.asked.clone(), self.stops.asked.load(SeqCst));
         // Taken first, so that resets queue here and never fill the stop's lane.
-        let mut saving = self.stops.saving.lock().await;
+        let saving = self.stops.saving.lock().await;
         let reset = move |engine: &mut Engine| {
             (asked.load(SeqCst) == asked_before).then(|| engine.reset(figure.as_ref()))
         };
@@ -122,7 +121,8 @@ impl Show {
             Fault::Stopped.because("a stop came after this reset, and stands; reset again when it is safe")
         };
         self.runtime.urgent_ticket().await?.command(reset).await?.ok_or_else(overtaken)?;
-        self.save(&mut saving, None, "the stop is reset, but a restart would latch it again").await?;
+        self.day.note_reset();
+        self.save(&saving, None, "the stop is reset, but a restart would latch it again").await?;
         drop(saving);
         let has_robots = name.is_none() || robot.is_some();
         let relatched = if has_robots { self.await_robots(robot.as_ref()).await? } else { None };
@@ -159,26 +159,20 @@ impl Show {
 
     /// For a stop that nobody asked for.
     pub(super) async fn save_latch(self: Arc<Self>) {
-        if let Err(error) = self
-            .save(&mut *self.stops.saving.lock().await, None, "a restart would forget a robot's stop")
-            .await
+        if let Err(error) =
+            self.save(&self.stops.saving.lock().await, None, "a restart would forget a robot's stop").await
         {
             tracing::error!("{error}");
         }
     }
 
-    /// Says whether it had to write.
-    pub(super) async fn save_poses_if_new(&self, present: &[Pose]) -> Result<bool> {
-        let mut last = self.stops.saving.lock().await;
-        if *last == present {
-            return Ok(false);
-        }
-        self.save(&mut last, None, "the poses are not saved").await.map(|()| true)
+    pub(super) async fn save_poses(&self) -> Result<()> {
+        self.save(&self.stops.saving.lock().await, None, "the poses are not saved").await
     }
 
     /// Freezes every figure, saves where it stands, lets arms brake and terminates every universe.
     pub async fn close(&self) -> Result<()> {
-        let mut saving = self.stops.saving.lock().await;
+        let saving = self.stops.saving.lock().await;
         let ongoing = self.ongoing().await?;
         let freeze = |engine: &mut Engine| {
             let latch = engine.latch().clone();
@@ -186,7 +180,7 @@ impl Show {
             latch
         };
         let latch = self.runtime.urgent_ticket().await?.command(freeze).await?;
-        let saved = self.save(&mut saving, Some(latch), "the poses are not saved").await;
+        let saved = self.save(&saving, Some(latch), "the poses are not saved").await;
         for view in self.robot_views().await.unwrap_or_default() {
             let _ = self.await_rest(&view.mechanism.id).await;
         }
@@ -200,17 +194,16 @@ impl Show {
     }
 
     /// Saves the engine's poses, and its latch unless another is given.
-    async fn save(&self, last: &mut Vec<Pose>, latch: Option<Latch>, consequence: &str) -> Result<()> {
+    async fn save(&self, _: &MutexGuard<'_, ()>, latch: Option<Latch>, consequence: &str) -> Result<()> {
         let read = move |engine: &Engine| SavedState {
             latch: latch.as_ref().unwrap_or(engine.latch()).clone(),
             poses: engine.poses(),
         };
         let (state, folder) = (self.runtime.urgent_ticket().await?.inspect(read).await?, self.folder.clone());
         self.stops.figures.lock().clone_from(&state.latch.figures);
-        let saved = off_thread(move || folder.save(&state).map(|()| state.poses)).await?;
-        *last = saved.map_err(|cause| {
+        let saved = off_thread(move || folder.save(&state)).await?;
+        saved.map_err(|cause| {
             Fault::Internal.because(format!("{consequence}: cannot write to the data folder: {cause}"))
-        })?;
-        Ok(())
+        })
     }
 }

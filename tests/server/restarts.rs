@@ -76,10 +76,11 @@ fn arms_wait_for_a_reset_after_a_crash_and_so_does_their_show() {
 
 #[test]
 fn a_pose_that_lasts_is_saved_and_a_busy_show_writes_nothing() {
-    let server = Server::with([creature("owl", 1, json!({}))]);
-    server.await_saved("poses.json", |text| text.contains("[128,128]"));
+    let server = Server::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
+    server.play(animation("hover", &[("bat", ramp([128]))]), json!({"loop": true}));
+    server.await_saved("poses.json", |text| text.contains("[128,128"));
     server.play(animation("pose", &[("owl", ramp([250]))]), json!({}));
-    server.await_saved("poses.json", |text| text.contains("[250,128]"));
+    server.await_saved("poses.json", |text| text.contains("[250,128"));
     let written = || {
         ["running.json", "poses.json"]
             .map(|file| server.setup.path(&format!("data/{file}")).metadata().unwrap().modified().unwrap())
@@ -93,4 +94,16 @@ fn a_pose_that_lasts_is_saved_and_a_busy_show_writes_nothing() {
     while !wire.is_silent() {}
     let _server = setup.start();
     assert_eq!(wire.next().slots[1], 250);
+}
+
+#[test]
+fn a_triggers_loop_comes_back_and_its_other_actions_do_not() {
+    let server = Server::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
+    server.post("/animation", animation("hum", &[("owl", ramp([7]))])).ok();
+    server.post("/animation", animation("boo", &[("bat", ramp([9; 5000]))])).ok();
+    let orders = json!([{"play": {"animation": "hum", "loop": true, "universe": 2}}, {"play": "boo"}]);
+    server.post("/trigger", json!({"name": "dusk", "do": orders})).ok();
+    server.fire("dusk");
+    let playing = server.end(SIGTERM).start().get("/playback").ok();
+    assert_eq!([&playing["count"], &playing["items"][0]["universe"]], [1, 2]);
 }

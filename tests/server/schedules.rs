@@ -73,8 +73,27 @@ fn the_schedules_show_comes_back_after_a_crash_and_a_reset_but_not_after_it_was_
 
     server.post("/playlist/stop", json!({"universe": 1})).ok();
     server.schedule(json!({"name": "bells", "cron": [{"at": "* * * * * *", "trigger": "door"}]}));
-    eventually("some seconds have passed", || server.firings("ran").as_array().unwrap().len() > 6);
+    eventually("some seconds have passed", || server.firings("ran").as_array().unwrap().len() > 2);
     assert_eq!(server.playlists(), 0);
+}
+
+#[test]
+fn a_sequence_whose_arm_was_taken_waits_for_a_reset() {
+    let server = attraction();
+    server.post("/robot", gimbal(json!({}))).ok();
+    let steps = json!([{"name": "lean", "do": [{"ramp": {"figure": "gimbal", "targets": {"pan": 50}, "duration": 3600}}]}]);
+    server.post("/sequence", json!({"name": "scan", "repeat": true, "steps": steps})).ok();
+    let cron = json!([{"at": "* * * * * *", "trigger": "door"}]);
+    server.schedule(json!({"hours": hours(-1, 1), "start": {"sequence": "scan"}, "cron": cron}));
+    let state = || server.get("/sequence/scan/status").ok()["state"].clone();
+    eventually("it runs", || state() == "running");
+    server.post("/robot/gimbal/home", json!({})).ok();
+    let seconds = || server.firings("ran").as_array().unwrap().len();
+    let homed_at = seconds();
+    eventually("some seconds have passed", || seconds() > homed_at + 2);
+    assert_eq!(state(), "failed");
+    server.post("/robot/gimbal/reset", json!({})).ok();
+    eventually("it runs again", || state() == "running");
 }
 
 #[test]

@@ -64,6 +64,19 @@ fn a_scene_is_not_restarted_and_then_cools_down() {
 }
 
 #[test]
+fn it_is_busy_with_a_play_that_outlasts_its_sequence() {
+    let server = server_with(json!({"do": [{"start_sequence": "greet"}]}));
+    let steps = json!([{"name": "go", "do": [{"play": "boo"}], "until": "immediately"}]);
+    server.post("/sequence", json!({"name": "greet", "steps": steps})).ok();
+    server.fire("door");
+    eventually("it has finished", || server.get("/sequence/greet/status").ok()["state"] == "finished");
+    server.wire(1).take(5);
+    assert_eq!(server.fire("door"), "busy");
+    server.end_scene();
+    server.await_free("door");
+}
+
+#[test]
 fn it_can_restart_instead() {
     let server = server_with(json!({"while_busy": "restart", "cooldown_ms": 3_600_000}));
     server.fire("door");

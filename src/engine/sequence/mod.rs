@@ -118,6 +118,14 @@ impl Engine {
             .collect()
     }
 
+    /// Whether this very run, or anything that it has started, is going on.
+    pub fn is_performing(&self, script: &Arc<Script>) -> bool {
+        self.sequencer.as_deref().is_some_and(|Sequencer { programs, starting, tasks }| {
+            tasks.has_any_of(script)
+                || programs.iter().chain(starting).any(|program| Arc::ptr_eq(&program.script, script))
+        })
+    }
+
     /// The answer to [`Happening::NeedsPlan`].
     pub fn deliver_plan(&mut self, task: u64, plan: &Result<Arc<Trajectory>, Rejection>) {
         self.with_sequencer(|sequencer, engine| {

@@ -171,7 +171,7 @@ impl Program {
         match test {
             Test::Immediately => true,
             Test::Done => !tasks.is_awaited_by(self),
-            Test::Quiet => !tasks.has_any_of(self),
+            Test::Quiet => !tasks.has_any_of(&self.script),
             Test::Elapsed(ticks) => engine.tick - self.entered_at >= *ticks,
             Test::Level(signal, wanted) => level(*signal) == *wanted,
             Test::Edge(signal, to) => level(*signal) == *to && self.memory[*signal] != *to,

@@ -36,8 +36,8 @@ impl Tasks {
         })
     }
 
-    pub fn has_any_of(&self, program: &Program) -> bool {
-        self.running.iter().any(|task| Arc::ptr_eq(&task.script, &program.script))
+    pub fn has_any_of(&self, script: &Arc<Script>) -> bool {
+        self.running.iter().any(|task| Arc::ptr_eq(&task.script, script))
     }
 
     pub fn has_any_that_ends(&self) -> bool {

@@ -52,13 +52,16 @@ fn an_endless_sequence_finishes_its_lap_but_waits_for_no_guest() {
 }
 
 #[test]
-fn a_stopped_figure_is_not_parked() {
+fn a_stopped_figure_is_not_parked_until_its_reset() {
     let mut engine = Engine::with([creature("owl", 1, json!({}))]);
     engine.send("owl", &[9]);
     engine.step(1);
     engine.stop(Some(&id("owl")));
     engine.park();
     assert_eq!(engine.watch(1, 200), [9; 200]);
+    engine.reset(None);
+    let way = engine.watch(1, 200);
+    assert!(way[199] == 128 && largest_step(&way) <= 2, "{way:?}");
 }
 
 #[test]

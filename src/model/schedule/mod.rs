@@ -101,10 +101,6 @@ impl Schedule {
         let starts = starts.filter_map(|(kind, name)| Some((kind, name.as_ref()?)));
         starts.chain(self.cron.iter().map(|entry| (Kind::Trigger, &entry.trigger)))
     }
-
-    pub fn time_to_finish(&self) -> std::time::Duration {
-        std::time::Duration::from_millis(self.finish_ms.unwrap_or(300_000).into())
-    }
 }
 
 impl Named for Schedule {

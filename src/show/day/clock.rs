@@ -56,8 +56,11 @@ impl Clock {
         Reading { now: self.latest, new: self.seen.add([start, self.latest]) }
     }
 
-    /// What to save before a firing. It reaches to just before the next minute, so that one write a minute is enough.
-    pub fn to_save(&self) -> Seen {
+    pub fn seen(&self) -> Seen {
+        self.seen.clone()
+    }
+
+    pub fn seen_to_end_of_minute(&self) -> Seen {
         let mut seen = self.seen.clone();
         let last_second = Timestamp::from_second(self.latest.as_second().div_euclid(60) * 60 + 59);
         seen.add([self.latest, last_second.unwrap_or(self.latest).max(self.latest)]);
@@ -94,9 +97,9 @@ mod tests {
     fn a_restart_with_a_stale_clock_remembers_what_has_fired() {
         let mut clock = Clock::new(Seen::default());
         assert_eq!(firings(&mut clock, &["17:59:30"]), [""; 0]);
-        assert_eq!(firings(&mut Clock::new(clock.to_save()), &["18:02"]), ["18:02"]);
+        assert_eq!(firings(&mut Clock::new(clock.seen_to_end_of_minute()), &["18:02"]), ["18:02"]);
         assert_eq!(firings(&mut clock, &["18:00"]), ["18:00"]);
-        assert_eq!(firings(&mut Clock::new(clock.to_save()), &["17:20", "17:59", "18:00", "18:02"]), [""; 0]);
+        assert_eq!(firings(&mut Clock::new(clock.seen()), &["17:20", "17:59", "18:00", "18:02"]), [""; 0]);
     }
 
     #[test]

@@ -9,20 +9,23 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::clock::{Clock, Reading, Seen};
+use super::opening::Opening;
 use super::outlook::{Schedules, Wanted};
 use crate::engine::Engine;
-use crate::model::{Id, Opener, Playlist, Sequence};
-use crate::show::run_log::SequenceState;
-use crate::show::{Cause, FireRequest, News, Result, Show, StartRequest, off_thread};
+use crate::model::{CronEntry, Schedule};
+use crate::show::{Cause, FireRequest, News, Result, Show, off_thread};
 
-/// Before the schedule's show is tried again.
-const RETRY: Duration = Duration::from_secs(5);
+/// Firings closer than this are saved ahead, so that they do not each take a write.
+const FREQUENT: Duration = Duration::from_secs(59);
 
 pub struct Keeper {
     show: Arc<Show>,
     clock: Clock,
     saved: Seen,
+    fired_at: Option<Instant>,
     phase: Phase,
+    /// Those that wait for the closing to be over.
+    due: Vec<CronEntry>,
 }
 
 enum Phase {
@@ -35,22 +38,11 @@ enum Phase {
     Closed,
 }
 
-#[derive(Default)]
-struct Opening {
-    opener: Option<Opener>,
-    time_to_finish: Duration,
-    /// Once it has been started, an operator may end it and it stays ended.
-    has_begun: bool,
-    retry_at: Option<Instant>,
-    /// Each is told once.
-    trouble: String,
-}
-
 impl Keeper {
     pub fn new(show: Arc<Show>) -> Self {
         let saved: Seen = show.folder.load_cron();
         let phase = if show.is_open() { Phase::Open(Opening::default()) } else { Phase::Closed };
-        Self { show, clock: Clock::new(saved.clone()), saved, phase }
+        Self { show, clock: Clock::new(saved.clone()), saved, fired_at: None, phase, due: Vec::new() }
     }
 
     pub async fn run(mut self) {
@@ -68,9 +60,7 @@ impl Keeper {
         let Reading { now, new } = self.clock.read(Timestamp::now());
         let kept = match schedules.wanted(now) {
             Wanted::Open(chooser) => {
-                let opener = chooser.as_ref().and_then(|schedule| schedule.start.clone());
-                self.keep_open(opener, chooser.map(|schedule| schedule.time_to_finish()).unwrap_or_default())
-                    .await
+                self.keep_open(chooser.as_deref().map(|chooser| &chooser.document)).await
             }
             Wanted::Closed => self.keep_closed().await,
         };
@@ -79,20 +69,27 @@ impl Keeper {
         let due = schedules.due(&new);
         // After an edit too, so that a restart does not catch up on an entry from before it was written.
         if was_edited || !due.is_empty() {
-            self.save_seen().await;
+            let is_frequent = !due.is_empty()
+                && self.fired_at.replace(Instant::now()).is_some_and(|time| time.elapsed() < FREQUENT);
+            self.save(if is_frequent { self.clock.seen_to_end_of_minute() } else { self.clock.seen() }).await;
         }
-        for (schedule, entry) in due {
+        for entry in due {
+            if !self.due.contains(entry) {
+                self.due.push(entry.clone());
+            }
+        }
+        // Parking would end what they start.
+        let is_closing = matches!(self.phase, Phase::Closing { .. });
+        for entry in self.due.extract_if(.., |entry| !(entry.when_closed && is_closing)).collect::<Vec<_>>() {
             let request = FireRequest { when_closed: entry.when_closed };
-            if (entry.when_closed || self.show.is_open())
-                && let Err(error) = self.show.fire(&entry.trigger, Cause::Schedule, &request).await
-            {
-                self.show.warn(format!("schedule {schedule:?} fired nothing: {error}"));
+            if let Err(error) = self.show.fire(&entry.trigger, Cause::Schedule, &request).await {
+                self.show.warn(format!("the cron entry {:?} fired nothing: {error}", entry.at));
             }
         }
     }
 
-    async fn save_seen(&mut self) {
-        let (seen, folder) = (self.clock.to_save(), self.show.folder.clone());
+    async fn save(&mut self, seen: Seen) {
+        let folder = self.show.folder.clone();
         if std::mem::replace(&mut self.saved, seen.clone()) != seen
             && let Ok(Err(cause)) = off_thread(move || folder.save_cron(&seen)).await
         {
@@ -103,31 +100,18 @@ impl Keeper {
     fn tell(&self, is_open: bool) {
         self.show.day.is_open.store(is_open, SeqCst);
         tracing::info!("the show is {}", if is_open { "opening" } else { "closing" });
+        self.show.note_turnover();
         self.show.announce(News::Opening(is_open));
     }
 
-    async fn keep_open(&mut self, opener: Option<Opener>, time_to_finish: Duration) -> Result<()> {
+    async fn keep_open(&mut self, chooser: Option<&Schedule>) -> Result<()> {
         if !matches!(self.phase, Phase::Open(_)) {
             self.show.runtime.ticket()?.tell(Engine::open);
             self.phase = Phase::Open(Opening::default());
             self.tell(true);
         }
-        let (show, Phase::Open(opening)) = (&self.show, &mut self.phase) else { return Ok(()) };
-        if opening.opener != opener {
-            if let Some(old) = opening.opener.as_ref().filter(|_| opener.is_some()) {
-                show.end_opener(old)?;
-            }
-            *opening = Opening { opener, ..Opening::default() };
-        }
-        opening.time_to_finish = time_to_finish;
-        opening.has_begun &= !show.day.was_stopped.swap(false, SeqCst);
-        match opening.opener.clone() {
-            _ if show.stats().is_stopped() => opening.has_begun = false,
-            Some(opener) => {
-                show.forgo_resuming();
-                opening.keep_running(&opener, show).await;
-            }
-            None => show.resume().await,
+        if let Phase::Open(opening) = &mut self.phase {
+            opening.keep(chooser, &self.show).await?;
         }
         Ok(())
     }
@@ -136,7 +120,7 @@ impl Keeper {
         let runtime = &self.show.runtime;
         match &mut self.phase {
             Phase::Open(opening) => {
-                let (ticket, deadline) = (runtime.ticket()?, Instant::now() + opening.time_to_finish);
+                let (ticket, deadline) = (runtime.ticket()?, Instant::now() + opening.time_to_finish());
                 self.tell(false);
                 self.show.triggers.drop_queues();
                 self.show.forgo_resuming();
@@ -154,55 +138,6 @@ impl Keeper {
             }
             Phase::Closed => {}
         }
-        Ok(())
-    }
-}
-
-impl Opening {
-    /// A sequence that has failed is started again.
-    async fn keep_running(&mut self, opener: &Opener, show: &Show) {
-        let state = opener.sequence.as_ref().and_then(|name| show.find::<Sequence>(name).ok());
-        let state = state.map(|sequence| show.runs.status(&sequence).state);
-        self.has_begun = match state {
-            Some(SequenceState::Running) => true,
-            Some(SequenceState::Failed) => false,
-            _ => self.has_begun,
-        };
-        if self.has_begun || self.retry_at.is_some_and(|time| Instant::now() < time) {
-            return;
-        }
-        self.retry_at = Some(Instant::now() + RETRY);
-        let started = match opener {
-            Opener { playlist: Some(name), universe, .. } => {
-                show.start_playlist(name, *universe).await.map(drop)
-            }
-            Opener { sequence, .. } => show
-                .start_sequence(sequence.as_deref().unwrap_or_default(), StartRequest::default())
-                .await
-                .map(drop),
-        };
-        self.has_begun = started.is_ok();
-        let trouble = started
-            .err()
-            .map(|error| format!("the schedule's show cannot start, and will be tried again: {error}"));
-        if let Some(trouble) = trouble.filter(|trouble| *trouble != self.trouble) {
-            show.warn(trouble.clone());
-            self.trouble = trouble;
-        }
-    }
-}
-
-impl Show {
-    /// When another schedule, or an edit, chooses another show.
-    fn end_opener(&self, opener: &Opener) -> Result<()> {
-        let playlist: Option<Id> =
-            opener.playlist.as_ref().and_then(|name| Some(self.find::<Playlist>(name).ok()?.id.clone()));
-        let sequence: Option<Id> =
-            opener.sequence.as_ref().and_then(|name| Some(self.find::<Sequence>(name).ok()?.id.clone()));
-        self.runtime.ticket()?.tell(move |engine| {
-            playlist.iter().for_each(|playlist| engine.stop_playlist_by_id(playlist, true));
-            sequence.iter().for_each(|sequence| engine.stop_sequence(sequence));
-        });
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod clock;
 mod keeper;
+mod opening;
 mod outlook;
 
 use std::sync::Arc;
@@ -24,13 +25,20 @@ pub struct Day {
     is_open: AtomicBool,
     /// The whole show has been stopped since the keeper last looked.
     was_stopped: AtomicBool,
+    /// The same for a reset of anything.
+    was_reset: AtomicBool,
     due: Notify,
 }
 
 impl Day {
     pub fn new(library: &Library) -> Self {
         let is_open = matches!(Schedules::of(library).wanted(Timestamp::now()), Wanted::Open(_));
-        Self { is_open: is_open.into(), was_stopped: false.into(), due: Notify::new() }
+        Self {
+            is_open: is_open.into(),
+            was_stopped: false.into(),
+            was_reset: false.into(),
+            due: Notify::new(),
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -44,6 +52,10 @@ impl Day {
     /// The schedule's show starts again after the reset.
     pub fn note_stop(&self) {
         self.was_stopped.store(true, SeqCst);
+    }
+
+    pub fn note_reset(&self) {
+        self.was_reset.store(true, SeqCst);
     }
 }
 

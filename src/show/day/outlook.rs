@@ -95,19 +95,19 @@ impl Schedules {
         }
     }
 
-    /// The entries that are due within any of these stretches, once each, with their schedules' names.
-    pub fn due(&self, stretches: &[[Timestamp; 2]]) -> Vec<(&str, &CronEntry)> {
-        let entries =
-            self.0.iter().flat_map(|schedule| (0..schedule.cron.len()).map(move |entry| (schedule, entry)));
-        let is_due = |(schedule, entry): &(&Arc<Shelved<Schedule>>, usize)| {
-            stretches.iter().any(|[from, to]| {
-                schedule.derived.firings(*entry, *from).next().is_some_and(|time| time <= *to)
-            })
-        };
-        entries
-            .filter(is_due)
-            .map(|(schedule, entry)| (schedule.name.as_str(), &schedule.cron[entry]))
-            .collect()
+    /// The entries that are to fire within any of these stretches, once each.
+    pub fn due(&self, stretches: &[[Timestamp; 2]]) -> Vec<&CronEntry> {
+        let mut due = Vec::new();
+        for schedule in &self.0 {
+            for (index, entry) in schedule.cron.iter().enumerate() {
+                let within = |&[from, to]: &[Timestamp; 2]| {
+                    schedule.derived.firings(index, from).take_while(move |time| *time <= to)
+                };
+                let is_armed = |time| entry.when_closed || matches!(self.wanted(time), Wanted::Open(_));
+                due.extend(stretches.iter().flat_map(within).any(is_armed).then_some(entry));
+            }
+        }
+        due
     }
 
     fn stretches(&self, now: Timestamp) -> Vec<Stretch<'_>> {

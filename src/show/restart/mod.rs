@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::{Fault, PlayRequest, Result, Show, StartRequest, off_thread};
-use crate::engine::{Body, Engine, Script, SessionId};
+use crate::engine::{Body, Cue, Deed, Engine, Part, Script, SessionId};
 use crate::model::{Kind, Universe};
 use crate::store::{Ongoing, Running};
 use thrift::Thrift;
@@ -108,11 +108,22 @@ impl Show {
     pub(super) async fn ongoing(&self) -> Result<Vec<Ongoing>> {
         // Read first: whatever has left these by the time that the engine answers is in its answer.
         let (mut all, mut loops) = (self.restart.waiting.lock().clone(), self.restart.loops.lock().clone());
+        // A rehearsal at night must not start by itself at the next opening.
+        if !self.is_open() {
+            return Ok(all);
+        }
         let has_loops = !loops.is_empty();
         let read = move |engine: &Engine| {
-            (engine.playlists(), engine.sequences(), if has_loops { engine.playbacks() } else { Vec::new() })
+            let sequences = engine.sequences();
+            let may_loop = has_loops || sequences.iter().any(|view| view.script.kind == Kind::Trigger);
+            (engine.playlists(), sequences, if may_loop { engine.playbacks() } else { Vec::new() })
         };
         let (playlists, sequences, playbacks) = self.runtime.urgent_ticket().await?.inspect(read).await?;
+        let of_triggers: Vec<_> = sequences
+            .iter()
+            .filter(|view| view.script.kind == Kind::Trigger)
+            .flat_map(|view| view.script.deeds())
+            .collect();
         let playlists = playlists.into_iter().rev().filter_map(|view| {
             Some(Ongoing::Playlist { id: view.playlist?, universe: self.rotas.named_universe(view.universe) })
         });
@@ -122,7 +133,9 @@ impl Show {
         };
         let sequences = sequences.iter().filter(|view| is_endless(&view.script));
         let looping = playbacks.iter().filter_map(|view| {
-            let universe = loops.remove(&view.session).filter(|_| !view.paused)?;
+            let is_its_play = |deed: &&Deed| matches!(deed, Deed::Play { cue, looping: true, .. } if Arc::ptr_eq(cue, &view.cue));
+            let triggered = || of_triggers.iter().any(is_its_play).then(|| self.away_universe(&view.cue));
+            let universe = loops.remove(&view.session).or_else(triggered).filter(|_| !view.paused)?;
             Some(Ongoing::Loop { id: view.cue.animation.id.clone(), universe, speed: view.speed })
         });
         let running = playlists
@@ -134,6 +147,17 @@ impl Show {
         }
         self.restart.loops.lock().retain(|session, _| !loops.contains_key(session));
         Ok(all)
+    }
+
+    /// The one that its request must have named, because a creature is not at home there.
+    fn away_universe(&self, cue: &Cue) -> Option<Universe> {
+        let library = self.library.read();
+        let is_away = |part: &&Part| {
+            let creature =
+                library.creatures.get(part.figure.id()).filter(|creature| creature.derived.id == part.figure);
+            creature.is_some_and(|creature| creature.derived.home != Some(part.universe))
+        };
+        cue.parts.iter().find(is_away).map(|part| part.universe)
     }
 
     async fn keep_running(self: Arc<Self>) {

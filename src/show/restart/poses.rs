@@ -10,27 +10,22 @@ use crate::show::Show;
 /// By now figures have eased from their saved poses to rest. A pose that has lasted this long is worth saving.
 const SETTLING: Duration = Duration::from_secs(3);
 
-/// For the figures that stand still while others never do.
+/// For figures that are never quite still, as under an overlay.
 const WHILE_MOVING: Duration = Duration::from_secs(600);
 
 impl Show {
     pub(super) async fn keep_poses(self: Arc<Self>) {
-        let (mut thrift, mut due, mut before) = (Thrift::new(Duration::from_secs(60)), Instant::now(), None);
+        let (mut thrift, mut due) = (Thrift::new(Duration::from_secs(60)), Instant::now());
+        let (mut before, mut saved) = (None, None);
         loop {
             tokio::time::sleep(SETTLING).await;
-            let (stats, is_due) = (self.stats(), Instant::now() >= due);
-            if !is_due && stats.playbacks.get() + stats.streams.get() > 0 {
-                continue;
+            let still = async { self.runtime.ticket()?.inspect(Engine::stillness).await }.await.ok();
+            let has_settled = std::mem::replace(&mut before, still) == still && saved != still;
+            if has_settled || Instant::now() >= due {
+                let outcome = self.save_poses().await.inspect_err(|error| tracing::debug!("{error}"));
+                (saved, due) = (still.filter(|_| outcome.is_ok()), Instant::now() + WHILE_MOVING);
+                tokio::time::sleep(thrift.spend(Instant::now())).await;
             }
-            let poses = async { self.runtime.ticket()?.inspect(Engine::poses).await }.await.ok();
-            if is_due || poses == before {
-                due = Instant::now() + WHILE_MOVING;
-                let saved = self.save_poses_if_new(poses.as_deref().unwrap_or_default()).await;
-                if saved.inspect_err(|error| tracing::debug!("{error}")).unwrap_or(true) {
-                    tokio::time::sleep(thrift.spend(Instant::now())).await;
-                }
-            }
-            before = poses;
         }
     }
 }

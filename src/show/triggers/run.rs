@@ -17,9 +17,11 @@ pub struct Run {
 
 impl Run {
     fn running_scripts(&self, engine: &Engine) -> Vec<Id> {
-        let running = engine.sequences().into_iter().map(|view| view.script);
-        let ours = running.filter(|script| self.scripts.iter().any(|own| Arc::ptr_eq(own, script)));
-        ours.map(|script| script.id.clone()).collect()
+        self.scripts
+            .iter()
+            .filter(|script| engine.is_performing(script))
+            .map(|script| script.id.clone())
+            .collect()
     }
 
     fn running_playlists(&self, engine: &Engine) -> Vec<Universe> {

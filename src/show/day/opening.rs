@@ -1,0 +1,85 @@
+//! Keeps the schedule's show running through one opening.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use crate::model::{Opener, Playlist, Schedule, Sequence};
+use crate::show::run_log::SequenceState;
+use crate::show::{Result, Show, StartRequest};
+
+const RETRY: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Opening {
+    finish_ms: Option<u32>,
+    /// The last show that a schedule chose. It goes on under one that chooses none.
+    opener: Option<Opener>,
+    /// Once it has been started, whatever ends it has had the last word, until a reset.
+    has_begun: bool,
+    retry_at: Option<Instant>,
+    /// Each is told once.
+    trouble: String,
+}
+
+impl Opening {
+    pub fn time_to_finish(&self) -> Duration {
+        Duration::from_millis(self.finish_ms.unwrap_or(300_000).into())
+    }
+
+    pub async fn keep(&mut self, chooser: Option<&Schedule>, show: &Show) -> Result<()> {
+        self.finish_ms = chooser.and_then(|schedule| schedule.finish_ms);
+        if show.stats().is_stopped() {
+            return Ok(());
+        }
+        let [was_stopped, was_reset] =
+            [&show.day.was_stopped, &show.day.was_reset].map(|flag| flag.swap(false, SeqCst));
+        self.has_begun &= !was_stopped;
+        let Some(opener) = chooser.and_then(|schedule| schedule.start.as_ref()) else {
+            show.resume().await;
+            return Ok(());
+        };
+        show.forgo_resuming();
+        if self.opener.as_ref() != Some(opener) {
+            self.opener.iter().try_for_each(|old| end(old, show))?;
+            *self = Self { finish_ms: self.finish_ms, opener: Some(opener.clone()), ..Self::default() };
+        }
+        let sequence = opener.sequence.as_ref().and_then(|name| show.find::<Sequence>(name).ok());
+        self.has_begun = match sequence.map(|sequence| show.runs.status(&sequence).state) {
+            Some(SequenceState::Running) => true,
+            // Not sooner: it may have failed because someone has taken its arm.
+            Some(SequenceState::Failed) if was_reset => false,
+            _ => self.has_begun,
+        };
+        if !self.has_begun && self.retry_at.is_none_or(|time| time <= Instant::now()) {
+            self.begin(opener, show).await;
+        }
+        Ok(())
+    }
+
+    async fn begin(&mut self, opener: &Opener, show: &Show) {
+        let started = match (&opener.playlist, &opener.sequence) {
+            (Some(playlist), _) => show.start_playlist(playlist, opener.universe).await.map(drop),
+            (None, Some(sequence)) => show.start_sequence(sequence, StartRequest::default()).await.map(drop),
+            (None, None) => Ok(()),
+        };
+        self.has_begun = started.is_ok();
+        let Err(error) = started else { return };
+        self.retry_at = Some(Instant::now() + RETRY);
+        if std::mem::replace(&mut self.trouble, error.message.clone()) != error.message {
+            show.warn(format!("the schedule's show cannot start, and will be tried again: {error}"));
+        }
+    }
+}
+
+/// When another schedule, or an edit, chooses another show.
+fn end(opener: &Opener, show: &Show) -> Result<()> {
+    let playlist =
+        opener.playlist.as_ref().and_then(|name| Some(show.find::<Playlist>(name).ok()?.id.clone()));
+    let sequence =
+        opener.sequence.as_ref().and_then(|name| Some(show.find::<Sequence>(name).ok()?.id.clone()));
+    show.runtime.ticket()?.tell(move |engine| {
+        playlist.iter().for_each(|playlist| engine.stop_playlist_by_id(playlist, true));
+        sequence.iter().for_each(|sequence| engine.stop_sequence(sequence));
+    });
+    Ok(())
+}

@@ -63,9 +63,7 @@ pub async fn guard(
 }
 
 fn needs_no_token(path: &str) -> bool {
-    matches!(path, "/api/v1/health" | "/api/v1/access" | "/docs")
-        || path.starts_with("/docs/")
-        || pages::includes(path)
+    matches!(path, "/api/v1/health" | "/docs") || path.starts_with("/docs/") || pages::includes(path)
 }
 
 /// A route that changes anything is closed to operators until it is listed here.

@@ -18,6 +18,7 @@ pub struct FigureView {
     pub figure: Arc<Figure>,
     pub footprint: Footprint,
     pub held_by: HeldBy,
+    pub under_overlay: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,6 +88,7 @@ impl Engine {
             figure: actor.figure.clone(),
             footprint: actor.footprint(),
             held_by: self.held_by(actor),
+            under_overlay: actor.frame_under_overlay(),
         };
         Some(UniverseView { slots: *slots, figures: actors.map(view).collect() })
     }

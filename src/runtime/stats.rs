@@ -29,11 +29,6 @@ impl Stats {
         self.stopped.load(Relaxed)
     }
 
-    /// Ticks since the start, missed ones too.
-    pub fn periods(&self) -> u64 {
-        self.ticks.get() + self.missed_ticks.get()
-    }
-
     /// Whether the system granted the frame thread real-time priority.
     pub fn is_real_time(&self) -> bool {
         self.real_time.load(Relaxed)

@@ -22,6 +22,8 @@ pub struct Status {
     /// The names of the creatures that are stopped by themselves.
     pub stopped_creatures: Vec<String>,
     pub robots: Vec<RobotStatus>,
+    /// Whether it is enabled.
+    pub motion_player: bool,
     pub sacn: Health,
     pub sound: SoundHealth,
     pub inputs: InputHealth,
@@ -79,6 +81,7 @@ impl Show {
                 .map(|figure| library.name_of(figure))
                 .collect(),
             robots,
+            motion_player: self.motion_player.is_some(),
             sacn: self.network(),
             sound: self.sound_health(),
             inputs: self.inputs.lock().clone(),

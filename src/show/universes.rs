@@ -38,6 +38,9 @@ pub struct FigureReport {
     pub holder: HolderKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<Uuid>,
+    /// While it has an overlay: base64 of its frame without that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under_overlay: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
@@ -92,6 +95,7 @@ impl From<&FigureView> for FigureReport {
             slots: view.footprint,
             holder,
             session_id,
+            under_overlay: view.under_overlay.as_ref().map(|frame| BASE64_STANDARD.encode(frame)),
         }
     }
 }

@@ -81,7 +81,7 @@ fn an_operator_runs_the_show_and_edits_nothing() {
         )
     };
     let roles =
-        ["boss", "usher", "guess"].map(|token| call(token, "GET", "/access", json!({})).ok()["role"].clone());
+        ["boss", "usher", "guess"].map(|token| call(token, "GET", "/health", json!({})).ok()["role"].clone());
     assert_eq!(roles, [json!("editor"), json!("operator"), json!(null)]);
     call("boss", "POST", "/creature", creature("owl", 1, json!({}))).ok();
     call("boss", "POST", "/trigger", json!({"name": "door", "do": [{"set": {"bell": true}}]})).ok();

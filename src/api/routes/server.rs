@@ -16,29 +16,25 @@ use crate::show::{Counters, Status as ServerStatus, StopRequest};
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(health))
-        .routes(routes!(access))
         .routes(routes!(status))
         .routes(routes!(counters))
         .routes(routes!(stop))
         .routes(routes!(reset))
 }
 
-/// Check that the server answers
-#[utoipa::path(get, path = "/health", tag = "server", security(()), responses((status = 200, body = Status)))]
-async fn health() -> Json<Status> {
-    Json(Status::ok("the server is running"))
-}
-
 #[derive(Serialize, ToSchema)]
-struct Admission {
-    /// Null if the request needs a token, or another one.
+#[schema(as = HealthStatus)]
+struct Health {
+    #[serde(flatten)]
+    status: Status,
+    /// What this client may do. Null if it needs a token, or another one.
     role: Option<Role>,
 }
 
-/// Find out what this client may do
-#[utoipa::path(get, path = "/access", tag = "server", responses((status = 200, body = Admission)))]
-async fn access(Extension(role): Extension<Option<Role>>) -> Json<Admission> {
-    Json(Admission { role })
+/// Check that the server answers, and whether it knows this client
+#[utoipa::path(get, path = "/health", tag = "server", security(()), responses((status = 200, body = Health)))]
+async fn health(Extension(role): Extension<Option<Role>>) -> Json<Health> {
+    Json(Health { status: Status::ok("the server is running"), role })
 }
 
 /// Describe the output, the database and what is running

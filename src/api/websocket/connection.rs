@@ -215,7 +215,7 @@ impl Reader {
 
     /// Input that a stalled network delivers late must not be performed.
     fn is_stale(&self, as_of: Option<u64>) -> bool {
-        as_of.is_some_and(|tick| self.app.show.stats().periods().saturating_sub(tick) > STALE_TICKS)
+        as_of.is_some_and(|tick| self.app.hub.live.tick().saturating_sub(tick) > STALE_TICKS)
     }
 
     /// Only a client that has subscribed is known to understand more than a notice.

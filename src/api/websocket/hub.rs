@@ -43,7 +43,7 @@ impl Hub {
         let hub = Arc::new(Self {
             messages: broadcast::Sender::new(BACKLOG),
             seats: Arc::new(Semaphore::new(CONNECTIONS)),
-            live: Live::default(),
+            live: Live::new(),
         });
         tokio::spawn(hub.clone().relay(show.subscribe()));
         tokio::spawn(hub.clone().relay_log(log));

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::extract::ws::Utf8Bytes;
 use futures_util::future::join_all;
@@ -14,6 +14,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::messages::Outgoing;
+use crate::engine::TICK_MS;
 use crate::model::{Id, Invalid, Reason, Universe};
 use crate::show::{RobotReport, RobotRuntime, Show};
 
@@ -56,8 +57,8 @@ type Topics = BTreeSet<Topic>;
 /// The latest message on each topic. A slow client misses those in between.
 type Board = BTreeMap<Topic, Utf8Bytes>;
 
-#[derive(Default)]
 pub struct Live {
+    started: Instant,
     wishes: Mutex<Vec<Weak<Topics>>>,
     woken: Notify,
     board: watch::Sender<Board>,
@@ -71,6 +72,20 @@ pub struct Subscriber {
 }
 
 impl Live {
+    pub fn new() -> Self {
+        Self {
+            started: Instant::now(),
+            wishes: Mutex::default(),
+            woken: Notify::new(),
+            board: watch::Sender::default(),
+        }
+    }
+
+    /// By the clock, since the frame thread's own count stands still when the whole process does.
+    pub fn tick(&self) -> u64 {
+        self.started.elapsed().as_millis() as u64 / TICK_MS
+    }
+
     pub fn subscribe(
         &self,
         Subscription { universes, robots, playbacks }: Subscription,
@@ -106,7 +121,7 @@ impl Live {
                 **topic >= Topic::Robots || round % SLOW == 0 || !self.board.borrow().contains_key(topic)
             };
             let due: Vec<_> = wanted.iter().filter(is_due).copied().collect();
-            let messages = join_all(due.iter().map(|topic| message_on(*topic, show))).await;
+            let messages = join_all(due.iter().map(|topic| message_on(*topic, self.tick(), show))).await;
             self.board.send_modify(|board| {
                 board.retain(|topic, _| wanted.contains(topic) && !due.contains(topic));
                 board.extend(
@@ -121,9 +136,9 @@ impl Live {
 }
 
 /// `None` for a universe that is not live.
-async fn message_on(topic: Topic, show: &Show) -> Option<Outgoing> {
+async fn message_on(topic: Topic, tick: u64, show: &Show) -> Option<Outgoing> {
     Some(match topic {
-        Topic::Tick => Outgoing::LiveTick { tick: show.stats().periods() },
+        Topic::Tick => Outgoing::LiveTick { tick },
         Topic::Universe(universe) => Outgoing::LiveUniverse(show.universe(universe).await.ok()?),
         Topic::Robots => {
             let live = |RobotReport { robot, runtime }| LiveRobot { id: robot.id, name: robot.name, runtime };

@@ -1,0 +1,61 @@
+// Chromium, on pages that must log no error and ask no other host for anything.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { delimiter, join } from "node:path";
+import { after } from "node:test";
+import { chromium } from "playwright-core";
+import { PATIENCE_MS } from "./server.js";
+
+export const DESKTOP = { width: 1360, height: 860 };
+export const PHONE = { width: 390, height: 844 };
+
+const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+const browser = await chromium.launch({
+  executablePath: process.env.TEST_CHROMIUM ?? onPath.find(existsSync),
+  args: [
+    "--disable-gpu",
+    "--mute-audio",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  ],
+});
+after(() => browser.close());
+
+/**
+ * Opens the console at a place such as `setup/creatures`. The test fails if the page logs an error that `expected` does
+ * not match. Chromium itself logs every refused request.
+ */
+export async function openConsole(test, server, place, { viewport = DESKTOP, expected, prepare, origin } = {}) {
+  const context = await browser.newContext({ viewport, hasTouch: viewport === PHONE, ignoreHTTPSErrors: true });
+  const [page, problems, own] = [await context.newPage(), [], origin ?? `http://${server.address}`];
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("pageerror", (error) => problems.push(error.stack));
+  page.on("console", (line) => line.type() === "error" && !expected?.test(line.text()) && problems.push(line.text()));
+  page.on("request", (request) => {
+    if (!request.url().startsWith("data:") && new URL(request.url()).origin !== own) problems.push(request.url());
+  });
+  server.pages.push(context);
+  test.after(() => assert.deepEqual(problems, []));
+  await prepare?.(page);
+  await page.goto(`${own}/#/${place}`);
+  return page;
+}
+
+/** Checks labels, roles and contrast, and that the page is no wider than the screen. */
+export async function assertUsable(page) {
+  await page.evaluate(createRequire(import.meta.url)("axe-core").source);
+  const { violations } = await page.evaluate(() => globalThis.axe.run());
+  assert.deepEqual(
+    violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+    [],
+  );
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "it scrolls sideways");
+}
+
+/** Only if TEST_SCREENSHOTS names a folder. */
+export async function screenshot(page, name) {
+  const folder = process.env.TEST_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+}

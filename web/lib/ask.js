@@ -1,0 +1,38 @@
+// Questions. They leave the bar with the stop within reach, which a modal dialog would not.
+
+import { button, h } from "./dom.js";
+
+/**
+ * Gives the label of the answer, or null for Cancel, which has the focus.
+ * @param {string} title
+ * @param {import("./dom.js").Child} detail
+ * @param {string[]} answers
+ * @returns {Promise<string | null>}
+ */
+export function ask(title, detail, ...answers) {
+  const [opener, main] = [document.activeElement, document.querySelector("main")];
+  document.querySelector(".veil")?.dispatchEvent(new Event("cancel"));
+  return new Promise((resolve) => {
+    const close = (/** @type {string | null} */ answer) => {
+      veil.remove();
+      if (main) main.inert = false;
+      if (opener instanceof HTMLElement) opener.focus();
+      resolve(answer);
+    };
+    const cancel = button("Cancel", () => close(null));
+    const choices = answers.map((answer, index) =>
+      button(answer, () => close(answer), { class: index ? "" : "primary" }),
+    );
+    const dialog = h(
+      "div",
+      { class: "panel", role: "alertdialog", "aria-label": title },
+      h("h2", {}, title),
+      h("div", {}, detail),
+      h("div", { class: "row" }, choices, cancel),
+    );
+    const veil = h("div", { class: "veil", oncancel: () => close(null) }, dialog);
+    if (main) main.inert = true;
+    document.body.append(veil);
+    cancel.focus();
+  });
+}

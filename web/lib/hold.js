@@ -1,0 +1,90 @@
+// Holding a creature: a live stream that starts where the figure stands, and lets go whenever nobody may be watching.
+
+import { api, path } from "./api.js";
+import { decode, encode, frameIn, read, write } from "./joints.js";
+import { on, send, state } from "./link.js";
+
+/** @import { Creature, Input, UniverseReport } from "./joints.js" */
+
+const FRAME_MS = 20;
+
+/** Fires `frame` before each frame is sent, and `release` once, with `reason` set unless we were asked to. */
+export class Hold extends EventTarget {
+  reason = "";
+  #life = new AbortController();
+
+  /**
+   * Use {@link Hold.take}.
+   * @param {Creature} creature
+   * @param {number} universe
+   * @param {Uint8Array} frame
+   * @param {AbortSignal} signal
+   */
+  constructor(creature, universe, frame, signal) {
+    super();
+    this.creature = creature;
+    this.universe = universe;
+    this.frame = frame;
+    const life = this.#life.signal;
+    const timer = setInterval(() => this.#stream(), FRAME_MS);
+    life.addEventListener("abort", () => clearInterval(timer));
+    signal.addEventListener("abort", () => this.release(), { signal: life });
+    document.addEventListener("visibilitychange", () => document.hidden && this.release("the page was hidden"), {
+      signal: life,
+    });
+    on("link-down", () => this.release("the connection was lost"), life);
+    on("status-lights", () => state.isStopped && this.release("the show was stopped"), life);
+    const hearRefusal = (/** @type {{creature_id: string, message: string}} */ refusal) =>
+      refusal.creature_id === creature.id && this.release(refusal.message);
+    on("stream-refused", hearRefusal, life);
+  }
+
+  /**
+   * @param {Creature} creature
+   * @param {AbortSignal} signal Lets go.
+   */
+  static async take(creature, signal) {
+    const { name, universe } = creature;
+    if (!universe) throw new Error(`${name} has no home universe. Give it one in Set up.`);
+    if (!creature.inputs?.length) throw new Error(`${name} has no joints yet. Add some in Set up.`);
+    /** @type {UniverseReport} */
+    const report = await api.get(path`/universe/${universe}`);
+    signal.throwIfAborted();
+    const holder = report.figures.find((figure) => figure.kind === "creature" && figure.id === creature.id)?.holder;
+    if (holder === "stop") throw new Error(`${name} is stopped. Reset it first.`);
+    if (!state.isUp || document.hidden) throw new Error("Nothing can be held while the console is not live.");
+    return new Hold(creature, universe, frameIn(creature, decode(report.data)), signal);
+  }
+
+  get isHeld() {
+    return !this.#life.signal.aborted;
+  }
+
+  /** @param {Input} input */
+  get(input) {
+    return read(input, this.frame);
+  }
+
+  /**
+   * @param {Input} input
+   * @param {number} value
+   */
+  set(input, value) {
+    write(input, this.frame, value);
+  }
+
+  /** @param {string} [reason] */
+  release(reason = "") {
+    if (!this.isHeld) return;
+    this.#life.abort();
+    this.reason = reason;
+    send("stream-end", { creature_id: this.creature.id, universe: this.universe });
+    this.dispatchEvent(new Event("release"));
+  }
+
+  #stream() {
+    this.dispatchEvent(new Event("frame"));
+    if (this.isHeld)
+      send("stream-frame", { creature_id: this.creature.id, universe: this.universe, data: encode(this.frame) });
+  }
+}

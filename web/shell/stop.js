@@ -1,0 +1,72 @@
+// The stop, its reset, and the banners that say when the show is stopped or out of reach.
+
+import { api } from "../lib/api.js";
+import { ask } from "../lib/ask.js";
+import { attempt, button, fill, h } from "../lib/dom.js";
+import { on, state } from "../lib/link.js";
+
+/** @typedef {{stopped: boolean, stopped_creatures: string[], robots: {name: string, stopped: boolean}[]}} Stops */
+
+/** Over HTTP, which needs no open socket. Every press is sent, even while another waits. */
+const stop = () =>
+  api.post("/stop").catch((error) => {
+    throw error.status ? error : new Error("THE STOP DID NOT GET THROUGH. The server cannot be reached.");
+  });
+
+export function stopButton() {
+  addEventListener("keydown", (event) => event.key === "Escape" && !event.repeat && attempt(stop), { capture: true });
+  const attributes = {
+    type: "button",
+    class: "stop",
+    "aria-label": "Stop",
+    "aria-keyshortcuts": "Escape",
+    onclick: stop,
+  };
+  return h("button", attributes, "STOP", h("kbd", {}, "Esc"));
+}
+
+async function reset() {
+  const detail =
+    "Figures and arms may move at once: creatures idle, and a scheduled show starts again. Is everyone clear?";
+  if (await ask("Reset the stop?", detail, "Reset")) await api.post("/stop/reset");
+}
+
+export function stopBanner() {
+  const words = h("span");
+  const banner = h("div", { class: "banner row", role: "alert", hidden: true }, words, button("Reset…", reset));
+  let asked = 0;
+  const refresh = async () => {
+    const turn = ++asked;
+    if (state.isStopped) show("The show is stopped. Nothing moves until a reset.");
+    /** @type {Stops} */
+    const { stopped, stopped_creatures, robots } = await api.get("/status");
+    const alone = [...stopped_creatures, ...robots.filter((robot) => robot.stopped).map((robot) => robot.name)];
+    if (turn === asked && !stopped) show(alone.length ? `Stopped until a reset: ${alone.join(", ")}.` : "");
+  };
+  const show = (/** @type {string} */ text) => {
+    fill(words, text);
+    banner.hidden = !text;
+  };
+  let wasStopped = false;
+  on("status-lights", () => {
+    const hasChanged = wasStopped !== state.isStopped;
+    wasStopped = state.isStopped;
+    return hasChanged && refresh();
+  });
+  // A single figure's stop and reset come only as a notice.
+  on("notice", (/** @type {{message: string}} */ { message }) => /stop|reset/.test(message) && refresh());
+  on("link-up", refresh);
+  return banner;
+}
+
+export function lostBanner() {
+  const words = "No connection to the server. Nothing here is live, and the stop may not get through. Reconnecting…";
+  const banner = h("div", { class: "banner lost row", role: "alert", hidden: true }, words);
+  const show = () => {
+    banner.hidden = state.isUp;
+    document.body.classList.toggle("is-lost", !state.isUp);
+  };
+  on("link-up", show);
+  on("link-down", show);
+  return banner;
+}

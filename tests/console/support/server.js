@@ -12,7 +12,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const BINARY = process.env.TEST_BINARY ?? new URL("../../../target/debug/menagerie", import.meta.url).pathname;
 
 /** Only a failing test waits this long. */
-export const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 60_000);
 
 export async function eventually(what, isSo) {
   const deadline = Date.now() + PATIENCE_MS;

@@ -17,7 +17,7 @@ import { mount as stage } from "./views/stage/index.js";
 
 /**
  * A view fills `root`, and undoes everything when `signal` is aborted. `parts` is the rest of the address.
- * @typedef {(root: HTMLElement, signal: AbortSignal, parts: string[]) => unknown} Mount
+ * @typedef {(root: HTMLElement, signal: AbortSignal, parts: string[]) => void | Promise<void>} Mount
  */
 
 /** @type {{name: string, title: string, mount: Mount}[]} */

@@ -12,7 +12,11 @@ import { slotGrid } from "./slots.js";
 
 /** @import { UniverseReport } from "../../lib/joints.js" */
 
-/** @type {import("../../main.js").Mount} */
+/**
+ * @param {HTMLElement} root
+ * @param {AbortSignal} signal
+ * @param {string[]} parts
+ */
 export async function mount(root, signal, [wanted]) {
   const [figures, slots, picker] = [figureCards(signal), slotGrid(), h("div")];
   const advice = "Add a creature, and its joints show here as they move.";

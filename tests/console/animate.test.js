@@ -1,0 +1,268 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { isDeepStrictEqual } from "node:util";
+import { assertUsable, openConsole, PHONE, screenshot } from "./support/browser.js";
+import { animation, creature, eventually, startServer } from "./support/server.js";
+
+const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+const control = (page, name) => page.getByLabel(name, { exact: true });
+const menu = (page, name) => page.getByRole("combobox", { name, exact: true });
+const repeat = (count, item) => Array(count).fill(item);
+const framesOf = (track) => track.frames.map((frame) => [...Buffer.from(frame, "base64")]);
+const slotOf = (track, slot) => framesOf(track).map((frame) => frame[slot]);
+
+async function type(page, values) {
+  for (const [label, value] of Object.entries(values)) {
+    await control(page, label).fill(`${value}`);
+    await control(page, label).blur();
+  }
+}
+
+/** Saves the open animation, and gives what is stored then. */
+async function save(page, server) {
+  await page.getByText("Not saved", { exact: true }).waitFor();
+  await press(page, "Save");
+  await page.getByText("Saved", { exact: true }).waitFor();
+  return server.get(`/animation/${page.url().split("/").at(-1)}`);
+}
+
+/** A second of sound, with a tone from 0.4 s to 0.8 s. */
+function wav() {
+  const header = "52494646a43e000057415645666d74201000000001000100401f0000803e00000200100064617461803e0000";
+  const samples = new Int16Array(8000).map((_, at) => (at >= 3200 && at < 6400 ? 20_000 * Math.sin(at / 3) : 0));
+  return Buffer.concat([Buffer.from(header, "hex"), Buffer.from(samples.buffer)]);
+}
+
+function drop(page, name, text) {
+  return page.evaluate(
+    ([name, text]) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([text], name));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    },
+    [name, text],
+  );
+}
+
+test("each edit and its undo change the stored frames, and nothing else", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  const neck = [0, 0, 0, 90, 0, 0, 0, 0, 0, 0];
+  const document = animation("Nod", { Owl: neck.map((value) => [value, 7]) });
+  document.tracks.push({ fixture_id: "Lantern", frames: neck.map((_, at) => btoa(`${at}`)), gel: "amber" });
+  document.joint_tracks = [{ robot_id: "Arm", times: [0, 0.1, 0.2], positions: [[0], [10], [20]], tool: "tray" }];
+  document.author = "<b>Ada</b>";
+  const original = await server.post("/animation", document);
+  const page = await openConsole(t, server, "animate/Nod-id", { expected: /412/ });
+  const timeline = page.getByRole("application", { name: "Timeline" });
+
+  const check = async (expected) => {
+    const stored = await save(page, server);
+    assert.deepEqual(slotOf(stored.tracks[0], 0), expected);
+    assert.deepEqual(slotOf(stored.tracks[0], 1), repeat(expected.length, 7));
+    await page.keyboard.press("Control+z");
+    assert.deepEqual(await save(page, server), original);
+    return stored;
+  };
+
+  await t.test("smooth, with the range and the joint chosen by keyboard", async () => {
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowRight", ...repeat(5, "Shift+ArrowRight")]) {
+      await timeline.press(key);
+    }
+    await type(page, { "Over (ms)": 40 });
+    await press(page, "Smooth");
+    await check([0, 0, 30, 30, 30, 0, 0, 0, 0, 0]);
+  });
+
+  await t.test("redraw as a line", async () => {
+    await type(page, { "Line from": 100, "Line to": 300 });
+    await control(page, "Line to").press("Enter");
+    await check([0, 100, 150, 200, 250, 255, 0, 0, 0, 0]);
+  });
+
+  await t.test("shift", async () => {
+    await type(page, { "Later by (ms)": 100 });
+    await press(page, "Shift");
+    await check([0, 0, 0, 0, 0, 0, 0, 0, 90, 0, 0]);
+  });
+
+  await t.test("draw by hand", async () => {
+    await press(page, "Draw");
+    const { x, y, width } = await timeline.boundingBox();
+    const xOf = (frame) => x + 156 + ((width - 156) * frame) / 10;
+    await page.mouse.move(xOf(7), y + 117);
+    await page.mouse.down();
+    await page.mouse.move(xOf(5), y + 117);
+    await page.mouse.up();
+    await check([0, 0, 0, 90, 0, 255, 255, 255, 0, 0]);
+  });
+
+  await t.test("trim keeps fixtures and robots in step", async () => {
+    await type(page, { "From (s)": 0.04, "To (s)": 0.16 });
+    await press(page, "Trim to range");
+    const { tracks, joint_tracks, author } = await check([0, 90, 0, 0, 0, 0]);
+    assert.deepEqual(tracks[1], { ...original.tracks[1], frames: original.tracks[1].frames.slice(2, 8) });
+    assert.deepEqual(joint_tracks[0].times, [0, 0.06, 0.12]);
+    assert.deepEqual(joint_tracks[0].positions.flat().map(Math.round), [3, 10, 17]);
+    assert.deepEqual([joint_tracks[0].tool, author], ["tray", document.author]);
+    await press(page, "Redo");
+    assert.equal((await save(page, server)).metadata.number_of_frames, 6);
+  });
+
+  await t.test("a renaming meets someone else's edit", async () => {
+    await type(page, { Title: "Bow" });
+    await server.post("/animation", { ...original, metadata: { ...original.metadata, title: "Theirs" } });
+    await press(page, "Save");
+    await press(page, "Load theirs");
+    await eventually("theirs is shown", async () => (await control(page, "Title").inputValue()) === "Theirs");
+    assert.ok(await page.getByRole("button", { name: "Undo" }).isDisabled());
+    await type(page, { Title: "Bow" });
+    await page.getByRole("link", { name: "All animations" }).click();
+    await press(page, "Cancel");
+    assert.equal((await save(page, server)).metadata.title, "Bow");
+    await assertUsable(page);
+  });
+});
+
+test("scrubbing, playing and recording move the figures", async (t) => {
+  const server = await startServer(t);
+  const { wire } = server;
+  await server.post("/creature", creature("Owl", 1));
+  await server.post("/creature", creature("Fox", 11));
+  const tracks = { Owl: repeat(50, [250, 10]), Fox: [...repeat(3000, [40, 41]), [60, 61]] };
+  const original = await server.post("/animation", animation("Duet", tracks));
+  const page = await openConsole(t, server, "animate/Duet-id");
+  const timeline = page.getByRole("application", { name: "Timeline" });
+  const isFree = async () => (await server.get("/universe/1")).figures.every(({ holder }) => holder === "none");
+
+  await t.test("scrubbing moves them only when asked, and never in a jump", async () => {
+    await timeline.press("End");
+    assert.deepEqual(await wire.next(1, 10), repeat(10, 128));
+    assert.ok(await isFree());
+    const start = wire.packets.length;
+    await control(page, "Scrubbing moves the figures").check();
+    await wire.shows(1, [250, 10]);
+    await wire.shows(11, [60, 61]);
+    const way = wire.packets.slice(start).map((slots) => slots[1]);
+    assert.ok(way.some((value) => value > 128 && value < 250));
+    await timeline.press("Home");
+    await wire.shows(11, [40, 41]);
+    await control(page, "Scrubbing moves the figures").uncheck();
+    await eventually("they are let go", isFree);
+  });
+
+  await t.test("the playhead follows the server, and the server the playhead", async () => {
+    await timeline.press(" ");
+    await eventually("the playhead moves", async () => (await control(page, "Playhead").inputValue()) > 0);
+    await timeline.press("End");
+    await wire.shows(11, [60, 61]);
+    await page.getByText("Not live").waitFor();
+  });
+
+  await t.test("a take of one joint replays over the other tracks, and can be undone", async () => {
+    await menu(page, "Puppet").selectOption("Owl");
+    await page.getByRole("checkbox", { name: "jaw" }).uncheck();
+    await type(page, { "Count-in (s)": 1 });
+    await press(page, "Record");
+    await wire.shows(11, [40, 41]);
+    for (const value of [33, 200]) {
+      await page.getByRole("slider", { name: "neck" }).fill(`${value}`);
+      await wire.shows(1, [value, 10]);
+      await wire.next(1, 5);
+    }
+    await screenshot(page, "animate-take");
+    await press(page, "Finish take");
+    await page.getByTitle("Undo take").waitFor();
+    const [owl, fox] = (await server.get("/animation/Duet-id")).tracks;
+    assert.deepEqual(new Set(slotOf(owl, 1)), new Set([10]));
+    assert.deepEqual(fox, original.tracks[1]);
+
+    await eventually("the puppet is let go", isFree);
+    const start = wire.packets.length;
+    await press(page, "Play");
+    const replayed = () => wire.packets.slice(start).map((slots) => slots[1]);
+    await eventually("the take replays", () => replayed().includes(33) && replayed().at(-1) === 200);
+    await press(page, "Pause");
+    await press(page, "Undo");
+    assert.deepEqual(await save(page, server), original);
+  });
+
+  await t.test("the stop ends a take, and keeps what it has", async () => {
+    await type(page, { "Count-in (s)": 0 });
+    await press(page, "Record");
+    await page.getByRole("slider", { name: "neck" }).fill("77");
+    await wire.shows(1, [77, 10]);
+    await page.keyboard.press("Escape");
+    await page.getByTitle("Undo take").waitFor();
+    assert.ok(slotOf((await server.get("/animation/Duet-id")).tracks[0], 0).includes(77));
+    assert.equal((await server.get("/recording")).count, 0);
+  });
+});
+
+test("from an empty library to lip sync and imports, on a phone", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  const page = await openConsole(t, server, "animate", { viewport: PHONE, expected: /40[04]|412/ });
+  const titles = async () => (await server.get("/animation")).items.map(({ title }) => title);
+
+  await t.test("lip sync changes only the mouth, and can be undone", async () => {
+    await page.getByText("No animations yet").waitFor();
+    await assertUsable(page);
+    await type(page, { Title: "Hello" });
+    await press(page, "Create");
+    await page.getByText("No motion yet").waitFor();
+    await page.locator("input[accept]").setInputFiles({ name: "hi.wav", mimeType: "audio/wav", buffer: wav() });
+    await page.getByText("/ 0:01.00").waitFor();
+    await press(page, "Add track");
+    await menu(page, "Joints").selectOption("Owl: neck");
+    await type(page, { "Line from": 0, "Line to": 49 });
+    await press(page, "Redraw");
+    await press(page, "Make lip sync");
+    await page.getByTitle("Undo lip sync").waitFor();
+    const [track] = (await save(page, server)).tracks;
+    assert.deepEqual(slotOf(track, 0), [...Array(50).keys()]);
+    const jaw = slotOf(track, 1);
+    assert.ok(jaw[5] === 0 && jaw[28] > 200, `${jaw}`);
+    assert.deepEqual(await titles(), ["Hello"]);
+    assert.equal(await page.getByRole("checkbox", { name: "jaw" }).isChecked(), false);
+    await assertUsable(page);
+    await press(page, "Undo");
+    assert.deepEqual(slotOf((await save(page, server)).tracks[0], 1), repeat(50, 128));
+  });
+
+  await t.test("a trim cuts the sound too", async () => {
+    await type(page, { "From (s)": 0.3 });
+    await press(page, "Trim to range");
+    await press(page, "Trim both");
+    const { sound_file, number_of_frames } = (await save(page, server)).metadata;
+    assert.deepEqual([sound_file, number_of_frames], ["hi-cut-1.wav", 35]);
+    const speech = await server.post("/animation/from-sound", { sound_file, creature_id: "Owl", title: "Cut" });
+    const jaw = slotOf(speech.tracks[0], 1);
+    assert.ok(jaw.length === 35 && jaw[0] === 0 && jaw[13] > 200, `${jaw}`);
+  });
+
+  await t.test("a dropped animation is stored, and replaces another only after a question", async () => {
+    await page.getByRole("link", { name: "All animations" }).click();
+    await press(page, "Delete Cut");
+    await press(page, "Delete");
+    await drop(page, "wave.json", JSON.stringify(animation("Wave", { Owl: [[1, 2]] })));
+    await page.getByRole("link", { name: "Wave" }).waitFor();
+    assert.deepEqual(await titles(), ["Hello", "Wave"]);
+    await drop(page, "wave.json", JSON.stringify(animation("Wave", { Owl: [[3, 4]] })));
+    const stored = async () => framesOf((await server.get("/animation/Wave")).tracks[0]);
+    await page.getByRole("alertdialog").waitFor();
+    assert.deepEqual(await stored(), [[1, 2]]);
+    await press(page, "Replace");
+    await eventually("it is replaced", async () => isDeepStrictEqual(await stored(), [[3, 4]]));
+  });
+
+  await t.test("a dropped spreadsheet shows its mapping before it is stored", async () => {
+    await drop(page, "peck.csv", "time,neck,tail\n0,10,0\n0.02,20,0\n");
+    await page.getByText("→ Owl: neck").waitFor();
+    await assertUsable(page);
+    assert.deepEqual(await titles(), ["Hello", "Wave"]);
+    await press(page, "Import");
+    await page.getByRole("application", { name: "Timeline" }).waitFor();
+    assert.deepEqual(slotOf((await server.get("/animation/peck")).tracks[0], 0), [10, 20]);
+  });
+});

@@ -1,0 +1,149 @@
+// An animation as the API has it. It is never changed in place, so undo steps share all that an edit leaves alone.
+
+import { decode, encode, fullScale, rangeOf, write } from "../../lib/joints.js";
+
+/** @import { Creature, Input } from "../../lib/joints.js" */
+/** @import { JointTrack } from "./joint-tracks.js" */
+
+/** @typedef {{creature_id?: string, fixture_id?: string, frames: string[]}} Track */
+
+/**
+ * @typedef {object} Metadata
+ * @property {string} title
+ * @property {number} milliseconds_per_frame
+ * @property {string} [sound_file]
+ * @property {boolean} [multitrack_audio]
+ */
+
+/** @typedef {{id: string, metadata: Metadata, tracks: Track[], joint_tracks?: JointTrack[] | null}} Clip */
+
+/**
+ * @typedef {Creature & {
+ *   motors?: {id: string, default_position?: string}[], mouth_input?: string, mouth_slot?: number
+ * }} Figure
+ */
+
+/** @type {(value: number, least: number, most: number) => number} */
+export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+/** @type {(one?: string, other?: string) => boolean} */
+export const isSameName = (one, other) => one?.toLowerCase() === other?.toLowerCase();
+
+/** @param {Input} input */
+export const endOf = (input) => input.slot + (input.width ?? 1);
+
+/**
+ * A track names its figure by id or by name.
+ * @template {{id: string, name: string}} Named
+ * @param {Named[]} all
+ * @param {string} [reference]
+ */
+export const findNamed = (all, reference) =>
+  all.find(({ id }) => isSameName(id, reference)) ?? all.find(({ name }) => isSameName(name, reference));
+
+/**
+ * Of two tracks for one creature, the later is the one that plays.
+ * @param {Clip} clip
+ * @param {Creature} creature
+ */
+export const trackIndexOf = (clip, creature) =>
+  clip.tracks.findLastIndex((track) => findNamed([creature], track.creature_id));
+
+/** @param {Clip} clip */
+export function frameCount({ metadata, tracks, joint_tracks }) {
+  const framesIn = (/** @type {JointTrack} */ { times }) =>
+    Math.max(1, Math.ceil((times[times.length - 1] * 1000) / metadata.milliseconds_per_frame - 1e-6));
+  return Math.max(0, ...tracks.map(({ frames }) => frames.length), ...(joint_tracks ?? []).map(framesIn));
+}
+
+/**
+ * What ends early holds its last item.
+ * @template Item
+ * @param {ArrayLike<Item>} items
+ * @param {number} index
+ */
+export const heldAt = (items, index) => items[clamp(index, 0, items.length - 1)];
+
+/**
+ * @param {Figure} figure
+ * @param {Input} input
+ */
+function restOf(figure, input) {
+  const position = figure.motors?.find(({ id }) => isSameName(id, input.name))?.default_position?.toLowerCase();
+  const byMotor = position === "min" ? 0 : position === "max" ? 255 : 128;
+  return clamp(input.rest ?? (byMotor * fullScale(input)) / 255, ...rangeOf(input));
+}
+
+/** @param {Figure} figure */
+export function restPose(figure) {
+  const inputs = figure.inputs ?? [];
+  const pose = new Uint8Array(Math.max(0, ...inputs.map(endOf)));
+  for (const input of inputs) write(input, pose, restOf(figure, input));
+  return pose;
+}
+
+/**
+ * One joint's value in each frame. A frame that is too short for the joint leaves it where it was.
+ * @param {string[]} frames
+ * @param {Figure} figure
+ * @param {Input} input
+ */
+export function valuesOf(frames, figure, input) {
+  const [values, { slot }, end] = [new Float32Array(frames.length), input, endOf(input)];
+  let value = restOf(figure, input);
+  for (let index = 0; index < frames.length; index++) {
+    const bytes = atob(frames[index]);
+    if (bytes.length >= end) {
+      value = input.width === 2 ? bytes.charCodeAt(slot) * 256 + bytes.charCodeAt(slot + 1) : bytes.charCodeAt(slot);
+    }
+    values[index] = value;
+  }
+  return values;
+}
+
+/**
+ * Gives some joints new values, which may outlast the track. Frames in which nothing changes stay as they are.
+ * @param {string[]} frames
+ * @param {Figure} figure
+ * @param {Input[]} inputs
+ * @param {(values: Float32Array, input: Input) => Float32Array} change
+ */
+export function rewrite(frames, figure, inputs, change) {
+  const rest = restPose(figure);
+  const source = frames.length ? frames : [encode(rest)];
+  const joints = inputs.map((input) => {
+    const before = valuesOf(source, figure, input);
+    return { input, before, after: change(before, input) };
+  });
+  const length = Math.max(source.length, ...joints.map(({ after }) => after.length));
+  return Array.from({ length }, (_, index) => {
+    const changed = joints.filter(({ before, after }) => Math.round(heldAt(after, index)) !== heldAt(before, index));
+    if (!changed.length) return heldAt(source, index);
+    const old = decode(heldAt(source, index));
+    const frame = new Uint8Array(Math.max(old.length, ...changed.map(({ input }) => endOf(input))));
+    // Zero is an end stop, so a frame that has to grow is filled with the rest pose.
+    if (frame.length > old.length) frame.set(rest.subarray(0, frame.length));
+    frame.set(old);
+    for (const { input, after } of changed) write(input, frame, heldAt(after, index));
+    return encode(frame);
+  });
+}
+
+/** @type {(clip: Clip, changes: Partial<Metadata>) => Clip} */
+export const withMetadata = (clip, changes) => ({ ...clip, metadata: { ...clip.metadata, ...changes } });
+
+/** @type {(clip: Clip, index: number, frames: string[]) => Clip} */
+export const withFrames = (clip, index, frames) => ({
+  ...clip,
+  tracks: clip.tracks.with(index, { ...clip.tracks[index], frames }),
+});
+
+/** @type {(clip: Clip, creature: Creature, frames: string[]) => Clip} */
+export const withTrack = (clip, creature, frames) => ({
+  ...clip,
+  tracks: [...clip.tracks, { creature_id: creature.id, frames }],
+});
+
+/** @type {(clip: Clip, figure: Figure, length: number) => Clip} */
+export const withRestingTrack = (clip, figure, length) =>
+  withTrack(clip, figure, Array(length).fill(encode(restPose(figure))));

@@ -1,0 +1,128 @@
+// The open animation with its undo steps, and how it stands to the stored one.
+
+import { toast } from "../../lib/toasts.js";
+
+/** @import { Draft } from "../../lib/library.js" */
+/** @import { Clip } from "./clip.js" */
+
+const MOST_STEPS = 100;
+
+/**
+ * What a person would call the animation, without the keys that the server fills in.
+ * @param {Clip} clip
+ */
+const substance = ({ metadata, tracks, joint_tracks }) =>
+  JSON.stringify([
+    [metadata.title, metadata.milliseconds_per_frame, metadata.sound_file || ""],
+    tracks.map((track) => [track.creature_id || track.fixture_id, track.frames]),
+    joint_tracks?.map((track) => [track.robot_id, track.times, track.positions]) ?? [],
+  ]);
+
+export class History {
+  /** @type {{label: string, clip: Clip}[]} */
+  #steps = [];
+  #at = 0;
+  #stored;
+  #draft;
+  #announce;
+
+  /** Set on news of any animation's edit, because the news does not say which. */
+  mayBeStale = false;
+
+  /**
+   * @param {Draft<Clip>} draft
+   * @param {() => void} announce
+   */
+  constructor(draft, announce) {
+    this.#draft = draft;
+    this.#announce = announce;
+    this.#stored = draft.document;
+    this.#steps = [{ label: "", clip: draft.document }];
+  }
+
+  get clip() {
+    return this.#steps[this.#at].clip;
+  }
+
+  get hasEdits() {
+    return this.clip !== this.#stored;
+  }
+
+  /** Empty if there is nothing to undo. */
+  get undoLabel() {
+    return this.#at > 0 ? this.#steps[this.#at].label : "";
+  }
+
+  get redoLabel() {
+    return this.#steps[this.#at + 1]?.label ?? "";
+  }
+
+  /**
+   * @param {string} label
+   * @param {Clip} clip
+   */
+  commit(label, clip) {
+    this.#steps = [...this.#steps.slice(0, this.#at + 1), { label, clip }].slice(-MOST_STEPS - 1);
+    this.#goTo(this.#steps.length - 1);
+  }
+
+  /**
+   * Makes a step of what the server has stored for us.
+   * @param {string} label
+   */
+  async commitStored(label) {
+    await this.#draft.reload();
+    this.#stored = this.#draft.document;
+    this.commit(label, this.#stored);
+  }
+
+  undo() {
+    if (this.undoLabel) this.#goTo(this.#at - 1);
+  }
+
+  redo() {
+    if (this.redoLabel) this.#goTo(this.#at + 1);
+  }
+
+  /** Says whether what was shown is now stored. */
+  async save() {
+    const { clip } = this;
+    this.#draft.document = clip;
+    const outcome = await this.#draft.save();
+    if (outcome === "reloaded") this.#startOver();
+    if (outcome !== "saved") return false;
+    this.#stored = clip;
+    this.#announce();
+    return true;
+  }
+
+  /** The server plays only what it has stored. This says whether that is now what was shown. */
+  async agreeWithServer() {
+    if (this.hasEdits) return this.save();
+    if (!this.mayBeStale) return true;
+    this.mayBeStale = false;
+    await this.#draft.reload();
+    const fresh = this.#draft.document;
+    if (substance(fresh) === substance(this.#stored)) {
+      for (const step of this.#steps) if (step.clip === this.#stored) step.clip = fresh;
+      this.#stored = fresh;
+      return true;
+    }
+    this.#startOver();
+    toast("Someone else has changed this animation. Their version is shown now.", "warning");
+    return false;
+  }
+
+  /** An undo past someone else's version would drop their work without a word. */
+  #startOver() {
+    this.#stored = this.#draft.document;
+    this.#steps = [{ label: "", clip: this.#stored }];
+    this.#goTo(0);
+  }
+
+  /** @param {number} step */
+  #goTo(step) {
+    this.#at = step;
+    this.#announce();
+  }
+}

@@ -1,0 +1,103 @@
+// Importing another tool's file. A dry run shows what would drive each joint before anything is stored.
+
+import { ApiError, api, list } from "../../lib/api.js";
+import { attempt, button, field, fill, h } from "../../lib/dom.js";
+import { clock } from "../../lib/format.js";
+import { go } from "../../lib/place.js";
+import { toast } from "../../lib/toasts.js";
+import { optionFields, queryOf } from "./import-options.js";
+
+/** @import { Format, Named } from "./import-options.js" */
+
+/**
+ * @typedef {object} Imported
+ * @property {string} id
+ * @property {string} title
+ * @property {boolean} replaces
+ * @property {number} milliseconds_per_frame
+ * @property {number} number_of_frames
+ * @property {{from: string, figure: string, input: string}[]} mapping
+ * @property {string[]} warnings
+ */
+
+const TYPING_PAUSE_MS = 300;
+
+/** @param {Imported} animation */
+function preview({ title, replaces, milliseconds_per_frame, number_of_frames, mapping, warnings }) {
+  const notes = replaces ? ["It replaces the stored animation with this title.", ...warnings] : warnings;
+  const wires = mapping.map(({ from, figure, input }) => h("li", {}, `${from} → ${figure}: ${input}`));
+  return [
+    h("h3", {}, `${title}, ${clock(number_of_frames * milliseconds_per_frame, 1)}`),
+    h("ul", { class: "wires" }, wires),
+    ...notes.map((note) => h("p", { class: "warning" }, note)),
+  ];
+}
+
+/**
+ * The server words its wish for a mapping for the command line.
+ * @param {string} message
+ */
+const inOurWords = (message) =>
+  message
+    .replace("add --map CREATURE=CHANNEL for each figure", "Give the channel at which each of its figures starts")
+    .replace("add --creature NAME", "Choose a figure");
+
+/**
+ * It removes itself when it is done.
+ * @param {File} file
+ * @param {Format} format
+ */
+export async function importForm(file, format) {
+  const figures = /** @type {Named[]} */ ((await Promise.all([list("/creature"), list("/fixture")])).flat());
+  const send = async (/** @type {boolean} */ isDryRun) => {
+    const query = new URLSearchParams([...queryOf(form), ["file", file.name], ["dry_run", `${isDryRun}`]]);
+    return /** @type {{animations: Imported[]}} */ (await api.post(`/animation/import?${query}`, file)).animations;
+  };
+
+  let [revision, timer] = [0, 0];
+  const check = async () => {
+    const checked = revision;
+    const result = await send(true).catch((error) => (error instanceof ApiError ? error : Promise.reject(error)));
+    if (checked !== revision) return;
+    const isRefused = result instanceof ApiError;
+    fill(outcome, isRefused ? h("p", { class: "warning" }, inOurWords(result.message)) : result.flatMap(preview));
+    confirm.disabled = isRefused;
+  };
+  // Only what has been shown can be imported.
+  const oninput = () => {
+    revision++;
+    confirm.disabled = true;
+    clearTimeout(timer);
+    timer = setTimeout(() => attempt(check), TYPING_PAUSE_MS);
+  };
+  const store = async () => {
+    const animations = await send(false);
+    const isOnlyForm = element.parentElement?.children.length === 1;
+    element.remove();
+    toast(`Imported ${animations.map(({ title }) => title).join(", ")}.`);
+    if (isOnlyForm && animations.length === 1) go("animate", animations[0].id);
+  };
+
+  const title = field("Import as", h("input", { name: "title", placeholder: "Its own name" }));
+  const onsubmit = (/** @type {Event} */ event) => event.preventDefault();
+  const form = h("form", { class: "row", oninput, onsubmit }, title, optionFields(format, figures));
+  const outcome = h("div", { class: "stack", role: "status" }, "Reading it…");
+  const confirm = button("Import", store, { class: "primary", disabled: true });
+  const heading = `Import ${file.name}`;
+  /** @type {HTMLElement} */
+  const element = h(
+    "section",
+    { class: "panel", tabindex: -1, "aria-label": heading },
+    h("div", { class: "row" }, h("h2", {}, heading), h("span", { class: "badge" }, format)),
+    form,
+    outcome,
+    h(
+      "div",
+      { class: "row" },
+      confirm,
+      button("Cancel", () => element.remove()),
+    ),
+  );
+  attempt(check);
+  return element;
+}

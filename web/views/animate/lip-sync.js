@@ -1,0 +1,69 @@
+// Lays a mouth that follows the sound into an animation, and leaves every other joint as it is.
+
+import { api, path } from "../../lib/api.js";
+import {
+  endOf,
+  heldAt,
+  isSameName,
+  rewrite,
+  trackIndexOf,
+  valuesOf,
+  withFrames,
+  withMetadata,
+  withTrack,
+} from "./clip.js";
+import { overwrite } from "./edits.js";
+
+/** @import { Input } from "../../lib/joints.js" */
+/** @import { Clip, Figure } from "./clip.js" */
+/** @import { Editor } from "./editor.js" */
+
+/**
+ * The joint that the server takes for the mouth.
+ * @param {Figure} creature
+ * @returns {Input}
+ */
+function mouthOf({ inputs = [], mouth_input, mouth_slot = 0 }) {
+  const named = [mouth_input, "beak", "jaw", "mouth"].flatMap((wanted) =>
+    inputs.filter(({ name }) => isSameName(name, wanted)),
+  );
+  const onSlot = inputs.find((input) => input.slot <= mouth_slot && mouth_slot < endOf(input));
+  return named[0] ?? onSlot ?? { name: "mouth", slot: mouth_slot };
+}
+
+/**
+ * @param {Clip} clip
+ * @param {Figure} creature
+ * @param {Clip} speech
+ */
+function withSpeech(clip, creature, speech) {
+  const pace = clip.metadata.milliseconds_per_frame / speech.metadata.milliseconds_per_frame;
+  const spoken = speech.tracks[0].frames;
+  const frames = Array.from({ length: Math.ceil(spoken.length / pace) }, (_, frame) =>
+    heldAt(spoken, Math.round(frame * pace)),
+  );
+  const index = trackIndexOf(clip, creature);
+  if (index < 0) return withTrack(clip, creature, frames);
+  const mouth = mouthOf(creature);
+  const change = overwrite(0, valuesOf(frames, creature, mouth));
+  return withFrames(clip, index, rewrite(clip.tracks[index].frames, creature, [mouth], change));
+}
+
+/**
+ * @param {Editor} editor
+ * @param {Figure} creature
+ */
+export async function lipSync(editor, creature) {
+  const { sound_file } = editor.clip.metadata;
+  // The server can only make it as an animation of its own, which is not wanted afterwards.
+  /** @type {Clip} */
+  const speech = await api.post("/animation/from-sound", {
+    sound_file,
+    creature_id: creature.id,
+    title: "Lip sync in progress",
+  });
+  await api.delete(path`/animation/${speech.id}`);
+  const { multitrack_audio } = speech.metadata;
+  editor.spared.add(`${creature.id}/${mouthOf(creature).slot}`);
+  editor.commit("lip sync", withMetadata(withSpeech(editor.clip, creature, speech), { multitrack_audio }));
+}

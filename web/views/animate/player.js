@@ -1,0 +1,141 @@
+// Plays the animation on the server, and keeps the playhead with it.
+
+import { ApiError, api, list, path } from "../../lib/api.js";
+import { attempt } from "../../lib/dom.js";
+import { on, subscribe } from "../../lib/link.js";
+import { frameCount } from "./clip.js";
+
+/** @import { Editor } from "./editor.js" */
+
+/** @typedef {{session_id: string, position_ms: number, duration_ms: number, speed: number, paused: boolean}} Playback */
+
+/** Without news for this long, the playhead waits: it must not show motion that may not be happening. */
+const MOST_GUESS_MS = 600;
+
+/**
+ * Moves the playhead smoothly between the server's reports, until the signal is aborted.
+ * @param {Editor} editor
+ * @param {AbortSignal} signal
+ * @returns {(position: number, speed?: number, end?: number) => void} Takes a report.
+ */
+export function runPlayhead(editor, signal) {
+  let latest = { position: editor.playhead, speed: 0, end: Infinity, at: 0 };
+  const advance = () => {
+    if (signal.aborted) return;
+    const { position, speed, end, at } = latest;
+    editor.showTime(Math.min(position + Math.min(performance.now() - at, MOST_GUESS_MS) * speed, end));
+    requestAnimationFrame(advance);
+  };
+  requestAnimationFrame(advance);
+  return (position, speed = 1, end = Infinity) => {
+    latest = { position, speed, end, at: performance.now() };
+  };
+}
+
+/**
+ * A playback may end by itself while a request about it is on its way.
+ * @param {unknown} error
+ */
+function unlessEnded(error) {
+  if (!(error instanceof ApiError && error.status === 404)) throw error;
+}
+
+export class Player {
+  isLooping = false;
+  /** @type {{route: string, life: AbortController, report: ReturnType<typeof runPlayhead>} | null} */
+  #session = null;
+  #isStarting = false;
+  /** @type {number | null} */
+  #wantedPosition = null;
+
+  /** @param {Editor} editor */
+  constructor(editor) {
+    this.editor = editor;
+    editor.on("scrub", () => this.#seek());
+    // A loop would otherwise go on for ever, with nobody watching.
+    editor.signal.addEventListener("abort", () => attempt(() => this.pause()));
+  }
+
+  toggle() {
+    return this.#session ? this.pause() : this.#play();
+  }
+
+  /** Ends the playback, because a paused one would keep holding its creatures. */
+  async pause() {
+    const route = this.#session?.route;
+    this.#forget();
+    if (route) await api.delete(route).catch(unlessEnded);
+  }
+
+  async #play() {
+    const { editor } = this;
+    if (this.#isStarting || editor.mode !== "editing") return;
+    this.#isStarting = true;
+    try {
+      if (!(await editor.history.agreeWithServer())) return;
+      const start_ms = editor.frame < frameCount(editor.clip) - 1 ? editor.frame * editor.period : 0;
+      /** @type {{session_id: string}} */
+      const started = await api.post("/animation/play", {
+        animation_id: editor.clip.id,
+        start_ms,
+        loop: this.isLooping,
+      });
+      editor.showTime(start_ms);
+      this.#follow(started.session_id);
+      if (editor.signal.aborted) await this.pause();
+    } finally {
+      this.#isStarting = false;
+    }
+  }
+
+  /** @param {string} id */
+  #follow(id) {
+    const life = new AbortController();
+    const report = runPlayhead(this.editor, life.signal);
+    this.#session = { route: path`/playback/${id}`, life, report };
+    const isOurs = (/** @type {Playback} */ { session_id }) => session_id === id;
+    const hear = async (/** @type {{items: Playback[]}} */ { items }) => {
+      // The news may be older than our playback, or cut short.
+      const ours = items.find(isOurs) ?? /** @type {Playback[]} */ (await list("/playback")).find(isOurs);
+      if (life.signal.aborted) return;
+      if (!ours) this.#finish();
+      else if (this.#wantedPosition === null) report(ours.position_ms, ours.paused ? 0 : ours.speed, ours.duration_ms);
+    };
+    on("live-playbacks", hear, life.signal);
+    subscribe({ playbacks: true }, life.signal);
+    this.editor.setMode("playing");
+  }
+
+  /** It has run out, or been ended by someone else. */
+  #finish() {
+    const { editor } = this;
+    const end = frameCount(editor.clip) * editor.period;
+    this.#forget();
+    if (end - editor.playhead < MOST_GUESS_MS) editor.showTime(end);
+  }
+
+  #forget() {
+    if (!this.#session) return;
+    this.#session.life.abort();
+    this.#session = null;
+    if (this.editor.mode === "playing") this.editor.setMode("editing");
+  }
+
+  /** One request at a time, and then the latest wish. */
+  async #seek() {
+    const { editor } = this;
+    if (!this.#session) return;
+    const isSeeking = this.#wantedPosition !== null;
+    this.#wantedPosition = Math.min(editor.frame, frameCount(editor.clip) - 1) * editor.period;
+    this.#session.report(this.#wantedPosition, 0);
+    if (isSeeking) return;
+    try {
+      for (let sent = -1; this.#session && sent !== this.#wantedPosition; ) {
+        sent = this.#wantedPosition;
+        await api.patch(this.#session.route, { position_ms: sent }).catch(unlessEnded);
+      }
+    } finally {
+      this.#wantedPosition = null;
+    }
+  }
+}

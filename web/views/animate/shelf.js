@@ -1,0 +1,113 @@
+// Every animation, and the ways to a new one.
+
+import { api } from "../../lib/api.js";
+import { button, empty, field, fill, h } from "../../lib/dom.js";
+import { clock } from "../../lib/format.js";
+import { Draft, follow, remove } from "../../lib/library.js";
+import { go, hrefOf } from "../../lib/place.js";
+import { actionRow, byName, setOptions } from "./forms.js";
+import { importer } from "./importer.js";
+import { stemOf } from "./sounds.js";
+import { idOf, titleChecker } from "./titles.js";
+
+/** @import { Creature } from "../../lib/joints.js" */
+/** @import { Sound } from "./sounds.js" */
+/** @import { Listed } from "./titles.js" */
+
+const FRAME_MS = 20;
+/** So few need no search. */
+const FEW = 8;
+const MOST_SHOWN = 200;
+
+/**
+ * An id that came from the title would still be taken after a renaming. `crypto.randomUUID` needs HTTPS.
+ */
+function randomId() {
+  const digit = () => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16);
+  return "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, digit);
+}
+
+/** @param {AbortSignal} signal */
+function newAnimation(signal) {
+  const checkTitle = titleChecker(signal);
+  const title = h("input", { required: true, pattern: ".*\\S.*" });
+  const [sound, speaker] = [h("select", { onchange: () => useSound(sound.value) }), h("select", { disabled: true })];
+  let wantedSound = "";
+  const useSound = (/** @type {string} */ name) => {
+    sound.value = wantedSound = name;
+    speaker.disabled = !name;
+    title.value ||= stemOf(name);
+  };
+  const make = async () => {
+    const [id, wanted] = [randomId(), { title: title.value.trim(), sound_file: sound.value }];
+    checkTitle(wanted.title, id);
+    if (sound.value && speaker.value) {
+      /** @type {{id: string}} */
+      const made = await api.post("/animation/from-sound", { ...wanted, creature_id: speaker.value });
+      return go("animate", made.id);
+    }
+    await new Draft("animation", { id, metadata: { ...wanted, milliseconds_per_frame: FRAME_MS }, tracks: [] }).save();
+    go("animate", id);
+  };
+  const showSounds = (/** @type {Sound[]} */ sounds) =>
+    setOptions(sound, [["", "None"], ...sounds.map(({ file_name }) => [file_name, file_name])], wantedSound);
+  follow("sound", showSounds, signal);
+  follow("creature", (/** @type {Creature[]} */ all) => setOptions(speaker, [["", "Nobody"], ...byName(all)]), signal);
+  const fields = [field("Title", title), field("Sound", sound), field("Lip sync for", speaker)];
+  const form = actionRow(fields, "Create", make, { class: "primary" });
+  return { element: h("section", { class: "panel" }, h("h2", {}, "New animation"), form), useSound };
+}
+
+/** @param {Listed} listed */
+function row(listed) {
+  const { title, number_of_frames, milliseconds_per_frame, sound_file } = listed;
+  const facts = [clock(number_of_frames * milliseconds_per_frame, 1), sound_file].filter(Boolean).join(" · ");
+  return h(
+    "li",
+    {},
+    h("a", { href: hrefOf("animate", idOf(listed)) }, h("strong", {}, title), h("span", { class: "muted" }, facts)),
+    button("Delete", () => remove("animation", idOf(listed), title), { "aria-label": `Delete ${title}` }),
+  );
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {AbortSignal} signal
+ */
+export async function shelf(root, signal) {
+  const maker = newAnimation(signal);
+  const imports = importer(root, signal, maker.useSound);
+  const advice =
+    "Drop a sound, an exported animation, or a file from xLights, Blender, Bottango or a spreadsheet here.";
+  const importPanel = h(
+    "section",
+    { class: "panel" },
+    h("h2", {}, "Import"),
+    h("p", { class: "muted" }, advice),
+    imports.chooser,
+  );
+  const search = h("input", { "aria-label": "Find by title", placeholder: "Find by title", oninput: () => show() });
+  const [rows, more] = [h("ul", { class: "shelf" }), h("p", { class: "muted", role: "status" })];
+  const heading = h("div", { class: "row spread" }, h("h2", {}, "Animations"), search);
+  const listing = h("section", { class: "panel" }, heading, rows, more);
+  const nothing = empty("No animations yet", "Create one and record a take into it, or import a file.");
+
+  /** @type {Listed[]} */
+  let all = [];
+  function show() {
+    const found = all.filter(({ title }) => title.toLowerCase().includes(search.value.toLowerCase()));
+    fill(rows, found.slice(0, MOST_SHOWN).map(row));
+    more.textContent = found.length ? `And ${found.length - MOST_SHOWN} more.` : "No title has that in it.";
+    more.hidden = found.length > 0 && found.length <= MOST_SHOWN;
+    search.hidden = all.length <= FEW && !search.value;
+    listing.hidden = all.length === 0;
+    nothing.hidden = all.length > 0;
+  }
+  const hear = (/** @type {Listed[]} */ items) => {
+    all = items;
+    show();
+  };
+  await follow("animation", hear, signal);
+  const side = h("div", { class: "stack" }, maker.element, importPanel);
+  fill(root, imports.element, h("div", { class: "library" }, nothing, listing, side));
+}

@@ -1,0 +1,131 @@
+// Recording a take: what to record, the controls while it rolls, and takes that were left unfinished.
+
+import { list } from "../../lib/api.js";
+import { puppetControls } from "../../lib/controls/index.js";
+import { attempt, button, field, fill, h, nextStep, setText } from "../../lib/dom.js";
+import { clock } from "../../lib/format.js";
+import { on, state } from "../../lib/link.js";
+import { toast } from "../../lib/toasts.js";
+import { findNamed } from "./clip.js";
+import { actionRow, byName, numberInput, setOptions } from "./forms.js";
+import { discard, keep, perform, prepare, TICK_MS } from "./take.js";
+
+/** @import { Input } from "../../lib/joints.js" */
+/** @import { Editor } from "./editor.js" */
+/** @import { Player } from "./player.js" */
+/** @import { Plan, Recording } from "./take.js" */
+
+/**
+ * Takes that the server still has, after a lost connection or a closed page. They would block the next one.
+ * @param {Editor} editor
+ */
+function leftovers(editor) {
+  const element = h("div", { class: "stack", hidden: true });
+  const row = (/** @type {Recording} */ { id, number_of_frames, rolling }) => {
+    const length = clock(number_of_frames * TICK_MS);
+    const text = rolling ? "A take is rolling, begun on another page." : `A take of ${length} was not finished.`;
+    const keepIt = async () => {
+      if (await editor.history.agreeWithServer()) await keep(editor, id).finally(refresh);
+    };
+    const choices = [button("Keep it", keepIt), button("Discard it", () => discard(id).finally(refresh))];
+    return h("div", { class: "row" }, h("p", { class: "warning" }, text), choices);
+  };
+  async function refresh() {
+    /** @type {Recording[]} */
+    const all = await list("/recording");
+    const ours = all.filter(({ animation_id }) => animation_id === editor.clip.id && editor.mode !== "recording");
+    fill(element, ours.map(row));
+    element.hidden = !ours.length;
+  }
+  on("link-up", refresh, editor.signal);
+  editor.on("mode", () => state.isUp && editor.mode === "editing" && refresh());
+  attempt(refresh);
+  return element;
+}
+
+/**
+ * Runs a take, with its controls in `booth`.
+ * @param {Editor} editor
+ * @param {Plan} plan
+ * @param {HTMLElement} booth
+ */
+async function record(editor, plan, booth) {
+  if (!(await prepare(editor, plan.creature))) return;
+  const [life, cut, opener] = [new AbortController(), new AbortController(), document.activeElement];
+  const controls = puppetControls(plan.creature, AbortSignal.any([life.signal, editor.signal]));
+  let isWanted = true;
+  const callOff = () => {
+    isWanted = false;
+    cut.abort();
+  };
+  const [cue, cancel] = [h("p", { class: "cue", role: "status" }), button("Discard", callOff)];
+  const finish = button("Finish take", () => cut.abort(), { class: "primary" });
+  try {
+    editor.setMode("recording");
+    editor.showTime(0);
+    const hold = await controls.take();
+    const bar = h("div", { class: "panel" }, h("div", { class: "row" }, cue, finish, cancel));
+    fill(booth, bar, controls.element);
+    finish.focus();
+    const id = await perform(editor, plan, hold, (text) => setText(cue, text), cut);
+    if (hold.reason) toast(`The take has ended, because ${hold.reason}.`, "warning");
+    if (id) await (isWanted && !editor.signal.aborted ? keep(editor, id) : discard(id));
+  } finally {
+    cut.abort();
+    life.abort();
+    fill(booth);
+    editor.setMode("editing");
+    editor.showTime(0);
+    if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
+  }
+}
+
+/**
+ * @param {Editor} editor
+ * @param {Player} player
+ * @param {HTMLElement} booth
+ */
+export function takePanel(editor, player, booth) {
+  const choice = h("select", { onchange: () => show() });
+  const joints = h("div", { class: "row joints", role: "group", "aria-label": "Joints to record" });
+  const countIn = numberInput({ value: 3, min: 0, max: 30, step: 1 });
+  const ends = h("input", { type: "checkbox", checked: true });
+  const endsField = field("Finish when the animation ends", ends);
+  const chosen = () => findNamed(editor.cast.creatures, choice.value);
+  const keyOf = (/** @type {Input} */ input) => `${choice.value}/${input.slot}`;
+
+  const start = async () => {
+    const creature = chosen();
+    if (!creature) return;
+    const all = creature.inputs ?? [];
+    const names = all.filter((input) => !editor.spared.has(keyOf(input))).map(({ name }) => name);
+    if (all.length && !names.length) throw new Error("Choose at least one joint to record.");
+    await player.pause();
+    const inputs = names.length < all.length ? names : undefined;
+    await record(editor, { creature, inputs, countIn: countIn.valueAsNumber, endsWithAnimation: ends.checked }, booth);
+  };
+  const fields = [field("Puppet", choice), field("Count-in (s)", countIn)];
+  const note = "It saves first, and replaces the ticked joints while the rest plays along.";
+  const form = h(
+    "div",
+    { class: "stack" },
+    actionRow(fields, "Record", start, { class: "primary" }),
+    h("div", {}, joints, endsField),
+    h("p", { class: "muted" }, note),
+  );
+  const nobody = h("div", { class: "row" }, "There is no creature to record.", nextStep("Add one", "setup/creatures"));
+
+  const jointBox = (/** @type {Input} */ input) => {
+    const onchange = () => editor.spared.delete(keyOf(input)) || editor.spared.add(keyOf(input));
+    return field(input.name, h("input", { type: "checkbox", checked: !editor.spared.has(keyOf(input)), onchange }));
+  };
+  function show() {
+    setOptions(choice, byName(editor.cast.creatures));
+    fill(joints, chosen()?.inputs?.map(jointBox));
+    form.hidden = !chosen();
+    nobody.hidden = !form.hidden;
+    endsField.hidden = editor.duration === 0;
+  }
+  editor.watch(["clip", "sound"], show);
+  return h("section", { class: "panel" }, h("h2", {}, "Record a take"), leftovers(editor), form, nobody);
+}

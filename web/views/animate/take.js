@@ -1,0 +1,112 @@
+// One take: the count-in, the recording on the server, and laying it into the animation.
+
+import { api, list, path } from "../../lib/api.js";
+import { frameCount, withRestingTrack } from "./clip.js";
+import { runPlayhead } from "./player.js";
+
+/** @import { Hold } from "../../lib/hold.js" */
+/** @import { Figure } from "./clip.js" */
+/** @import { Editor } from "./editor.js" */
+
+/** @typedef {{id: string, animation_id?: string, number_of_frames: number, rolling: boolean}} Recording */
+
+/**
+ * @typedef {object} Plan
+ * @property {Figure} creature
+ * @property {string[] | undefined} inputs When it is not all of them.
+ * @property {number} countIn In seconds.
+ * @property {boolean} endsWithAnimation
+ */
+
+/** A take has a frame for each of the server's ticks. */
+export const TICK_MS = 20;
+const POLL_MS = 200;
+
+/**
+ * Ends early when the signal is aborted.
+ * @param {number} milliseconds
+ * @param {AbortSignal} signal
+ */
+function wait(milliseconds, signal) {
+  const over = AbortSignal.any([signal, AbortSignal.timeout(milliseconds)]);
+  return new Promise((resolve) => (over.aborted ? resolve(null) : over.addEventListener("abort", resolve)));
+}
+
+/**
+ * Counts aloud too, because a puppeteer looks at the figure.
+ * @param {number} seconds
+ * @param {(text: string) => void} show
+ * @param {AbortSignal} signal
+ */
+async function countIn(seconds, show, signal) {
+  const speaker = new AudioContext();
+  for (let left = seconds; left > 0 && !signal.aborted; left--) {
+    show(`Recording in ${left}`);
+    const beep = new OscillatorNode(speaker, { frequency: left === 1 ? 1320 : 880 });
+    beep.connect(new GainNode(speaker, { gain: 0.15 })).connect(speaker.destination);
+    beep.start();
+    beep.stop(speaker.currentTime + 0.08);
+    await wait(1000, signal);
+  }
+  speaker.close();
+}
+
+/**
+ * Stores what the take is to be played over, and says whether that went well.
+ * @param {Editor} editor
+ * @param {Figure} creature
+ */
+export function prepare(editor, creature) {
+  const { clip, duration, period } = editor;
+  // The server plays no sound for an animation without frames.
+  if (frameCount(clip) === 0 && clip.metadata.sound_file) {
+    editor.commit("new track", withRestingTrack(clip, creature, Math.ceil(duration / period) || 1));
+  }
+  return editor.history.agreeWithServer();
+}
+
+/**
+ * Records until `cut` is aborted, the hold is lost or the server ends it. Gives the recording, which has still to be
+ * kept or discarded, or null if it was called off during the count-in.
+ * @param {Editor} editor
+ * @param {Plan} plan
+ * @param {Hold} hold
+ * @param {(text: string) => void} show
+ * @param {AbortController} cut
+ */
+export async function perform(editor, plan, hold, show, cut) {
+  const { signal } = cut;
+  const end = (plan.endsWithAnimation && editor.duration) || Infinity;
+  hold.addEventListener("release", () => cut.abort());
+  await countIn(plan.countIn, show, signal);
+  if (signal.aborted) return null;
+
+  const request = { creature_ids: [plan.creature.id], animation_id: editor.clip.id, inputs: plan.inputs };
+  /** @type {Recording} */
+  const { id } = await api.post("/recording", request);
+  show("Recording");
+  const report = runPlayhead(editor, signal);
+  while (!signal.aborted) {
+    // Without the server the hold is lost too, and that ends the take.
+    const recordings = /** @type {Recording[] | null} */ (await list("/recording").catch(() => null));
+    const ours = recordings?.find((recording) => recording.id === id);
+    const position = (ours?.number_of_frames ?? 0) * TICK_MS;
+    if (recordings && (!ours?.rolling || position >= end)) cut.abort();
+    if (ours) report(position);
+    await wait(Math.ceil(Math.min(POLL_MS, Math.max(end - position, 0))), signal);
+  }
+  return id;
+}
+
+/**
+ * The server stores it at once, as a new version. Here that is one more step to undo.
+ * @param {Editor} editor
+ * @param {string} id
+ */
+export async function keep(editor, id) {
+  await api.post(path`/recording/${id}/finish`, {});
+  await editor.history.commitStored("take");
+}
+
+/** @param {string} id */
+export const discard = (id) => api.delete(path`/recording/${id}`);

@@ -1,0 +1,88 @@
+// The timeline with its controls: play, scrub, zoom and draw.
+
+import { button, field, h, setText } from "../../lib/dom.js";
+import { clock } from "../../lib/format.js";
+import { frameCount } from "./clip.js";
+import { listenToKeys, listenToPointer } from "./gestures.js";
+import { Poser } from "./poser.js";
+import { Timeline } from "./timeline.js";
+
+/** @import { Editor } from "./editor.js" */
+/** @import { Player } from "./player.js" */
+
+const KEYS =
+  "On the timeline: Space plays. Left and Right move a frame, Page Up and Page Down a second, and with Shift they " +
+  "select. I and O mark the range, and A clears it. Up and Down choose a joint. Plus, Minus and 0 zoom.";
+
+/**
+ * @param {Editor} editor
+ * @param {Player} player
+ */
+export function transport(editor, player) {
+  const timeline = new Timeline(editor);
+  const poser = new Poser(editor, () => showState());
+  const play = button("Play", () => player.toggle(), { class: "primary play" });
+  const loop = h("input", { type: "checkbox", onchange: () => Object.assign(player, { isLooping: loop.checked }) });
+  const move = h("input", { type: "checkbox", onchange: () => poser.turn(move.checked) });
+  const [time, badge] = [h("span", { class: "number time" }), h("span", { role: "status" })];
+  const scrubber = h("input", {
+    type: "range",
+    "aria-label": "Playhead",
+    oninput: () => editor.scrubTo(scrubber.valueAsNumber),
+  });
+  const toggleDrawing = () => {
+    draw.ariaPressed = `${timeline.element.classList.toggle("is-drawing")}`;
+  };
+  const draw = button("Draw", toggleDrawing, { "aria-pressed": false });
+  const advice = h("p", { class: "muted" }, "No motion yet. Record a take, make lip sync, or add a track to draw on.");
+
+  function showState() {
+    const { mode, history, clip } = editor;
+    const held = poser.holds.map(({ creature }) => creature.name).join(", ");
+    const [label, tone] = {
+      editing: held ? [`Holding ${held}`, "warning"] : ["Not live", ""],
+      playing: ["Playing", "live"],
+      recording: ["Take", "warning"],
+    }[mode];
+    setText(badge, label);
+    badge.className = `badge ${tone}`;
+    setText(play, mode === "playing" ? "Pause" : history.hasEdits ? "Save and play" : "Play");
+    advice.hidden = frameCount(clip) > 0;
+    play.disabled = mode === "recording" || (mode === "editing" && !advice.hidden);
+    move.checked = poser.isOn;
+    move.disabled = draw.disabled = scrubber.disabled = mode === "recording" || !advice.hidden;
+    loop.disabled = mode !== "editing";
+  }
+
+  editor.watch(["clip", "mode"], showState);
+  editor.watch(["clip", "sound", "playhead"], () => {
+    scrubber.max = `${Math.ceil(editor.duration / editor.period)}`;
+    scrubber.value = `${editor.frame}`;
+    scrubber.ariaValueText = clock(editor.playhead, 2);
+    setText(time, `${clock(editor.playhead, 2)} / ${clock(editor.duration, 2)}`);
+  });
+  listenToPointer(timeline, () => draw.ariaPressed === "true");
+  listenToKeys(timeline, () => play.disabled || player.toggle());
+
+  const tools = [
+    draw,
+    button("−", () => timeline.zoom(0.5), { "aria-label": "Zoom out", class: "square" }),
+    button("+", () => timeline.zoom(2), { "aria-label": "Zoom in", class: "square" }),
+    button("Fit", () => timeline.zoom(0)),
+  ];
+  return h(
+    "section",
+    { class: "panel transport", "aria-label": "Tracks" },
+    h(
+      "div",
+      { class: "row spread" },
+      h("div", { class: "row" }, play, time, badge),
+      h("div", { class: "row" }, field("Loop", loop), field("Scrubbing moves the figures", move)),
+      h("div", { class: "row" }, tools),
+    ),
+    timeline.element,
+    scrubber,
+    advice,
+    h("p", { class: "muted keys", id: "keys" }, KEYS),
+  );
+}

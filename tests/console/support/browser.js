@@ -46,7 +46,8 @@ export async function openConsole(test, server, place, { viewport = DESKTOP, exp
 /** Checks labels, roles and contrast, and that the page is no wider than the screen. */
 export async function assertUsable(page) {
   await page.evaluate(createRequire(import.meta.url)("axe-core").source);
-  const { violations } = await page.evaluate(() => globalThis.axe.run());
+  // Preloading would copy imported style sheets into the page, which its security policy refuses.
+  const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }));
   assert.deepEqual(
     violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
     [],

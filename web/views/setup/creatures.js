@@ -1,0 +1,111 @@
+// A creature: its address, its joints, and what it needs to idle and to speak.
+
+import { h } from "../../lib/dom.js";
+import { counted } from "../../lib/format.js";
+import { hrefOf } from "../../lib/place.js";
+import { catalog } from "./catalog.js";
+import { check, number, reference, seconds, spellOut, text, universe } from "./form.js";
+import { jointFields } from "./joints.js";
+import { entries, hint, line, panel } from "./layout.js";
+import { addressNote, addressWords, CHANNELS, creatureFootprint, freeChannel } from "./patch.js";
+import { rangeFinder } from "./range-finder.js";
+
+/** @import { Input } from "../../lib/joints.js" */
+/** @import { Named } from "./catalog.js" */
+
+/**
+ * @typedef {object} Creature
+ * @property {string} [id]
+ * @property {string} name
+ * @property {number} channel_offset
+ * @property {number | null} [universe]
+ * @property {Input[]} inputs
+ * @property {number | null} [handover_ms]
+ * @property {number | null} [audio_channel]
+ * @property {boolean | null} [idle_enabled]
+ * @property {string[]} [idle_animation_ids]
+ * @property {string[]} [speech_loop_animation_ids]
+ * @property {string | null} [mouth_input]
+ * @property {{offsets?: Record<string, number>, waves?: {input: string}[]} | null} [overlay]
+ */
+
+/**
+ * @param {string} noun
+ * @param {string[]} ids
+ * @param {Named[]} animations
+ */
+function clips(noun, ids, animations) {
+  if (animations.length + ids.length === 0) {
+    return hint("There are no animations yet. Record one in ", h("a", { href: hrefOf("animate") }, "Animate"), ".");
+  }
+  return entries(noun, ids, {
+    blank: () => "",
+    fields: (_, index) => [reference("Animation", ids, index, animations)],
+  });
+}
+
+/** @type {import("./editor.js").Kind<Creature>} */
+export const creatures = {
+  noun: "creature",
+  place: "creatures",
+  title: "Creatures",
+  advice: "A creature is a figure whose joints follow DMX channels. Add one, then find how far each joint may move.",
+
+  blank: async () => ({
+    name: "",
+    universe: 1,
+    channel_offset: await freeChannel(),
+    inputs: ["neck", "jaw"].map((name, slot) => ({ name, slot })),
+  }),
+
+  summary: (creature) => `${addressWords(creatureFootprint(creature))}. ${counted(creature.inputs.length, "joint")}.`,
+
+  async form(creature, editing) {
+    const [animations, note] = await Promise.all([
+      catalog("animation"),
+      addressNote(() => creatureFootprint(creature)),
+    ]);
+    creature.idle_animation_ids ??= [];
+    creature.speech_loop_animation_ids ??= [];
+    const { joints, mouth } = jointFields(creature);
+    return [
+      panel(
+        "Creature",
+        line(
+          text("Name", creature, "name", { required: true }),
+          universe("Universe", creature, "universe"),
+          number("First channel", creature, "channel_offset", { required: true, min: 1, max: CHANNELS }),
+          seconds("Crossfade", creature, "handover_ms", { placeholder: 0.2, max: 60 }),
+        ),
+        note,
+      ),
+      panel(
+        "Joints",
+        hint("A joint's slot counts from the first channel, starting at 0. Saving a new joint sends it to its rest."),
+        joints,
+      ),
+      panel("Range finder", rangeFinder(creature, editing)),
+      h(
+        "div",
+        { class: "pair" },
+        panel(
+          "Idle",
+          hint("It plays these, shuffled, whenever nothing else moves it."),
+          check("Idle when free", creature, "idle_enabled", { byDefault: true }),
+          clips("Idle clip", creature.idle_animation_ids, animations),
+        ),
+        panel(
+          "Speech",
+          hint("Lip sync moves the mouth, while the other joints repeat a speech loop or rest."),
+          line(mouth, number("Audio channel", creature, "audio_channel", { min: 1, max: 255, placeholder: 1 })),
+          clips("Speech loop", creature.speech_loop_animation_ids, animations),
+        ),
+      ),
+    ];
+  },
+
+  beforeSave(creature) {
+    spellOut(creature, "universe", "handover_ms", "idle_enabled");
+    for (const input of creature.inputs) spellOut(input, "min", "max", "rest", "max_speed", "step");
+  },
+};

@@ -1,0 +1,168 @@
+// Edits one document: its form, and the bar that saves it and says why the server would not.
+
+import { ApiError } from "../../lib/api.js";
+import { ask } from "../../lib/ask.js";
+import { button, fill, h, setText } from "../../lib/dom.js";
+import { remove } from "../../lib/library.js";
+import { go, guardEdits, hrefOf } from "../../lib/place.js";
+import { toast } from "../../lib/toasts.js";
+import { catalog, isSame } from "./catalog.js";
+import { controlAt, refresh } from "./form.js";
+
+/** @import { Child } from "../../lib/dom.js" */
+/** @import { Draft } from "../../lib/library.js" */
+/** @typedef {{id?: string, name: string, runtime?: {warnings?: string[]}}} Stored */
+
+/**
+ * @typedef {object} Editing
+ * @property {AbortSignal} signal Aborted when the form goes.
+ * @property {() => Promise<boolean>} save Says whether the form is now stored.
+ */
+
+/**
+ * @template {Stored} Document
+ * @typedef {object} Kind
+ * @property {string} noun As in the API's routes.
+ * @property {string} place
+ * @property {string} title
+ * @property {string} advice What one is for.
+ * @property {() => Document | Promise<Document>} blank
+ * @property {(document: Document) => string} summary
+ * @property {(document: Document, editing: Editing) => Promise<Child[]>} form It edits in place, so unknown keys stay.
+ * @property {(document: Document) => void} [beforeSave]
+ * @property {(signal: AbortSignal) => HTMLElement} [overview] Shown below the cards.
+ */
+
+/** A field that was filled and emptied again is no edit. */
+const fingerprint = (/** @type {Stored} */ document) =>
+  JSON.stringify({ ...document, id: null }, (_, value) => value ?? undefined);
+
+/**
+ * Points at the field that a refusal such as `inputs[1].min: is above max` names, and words it with that field's label.
+ * @param {Stored} document
+ * @param {string} message
+ */
+function locate(document, message) {
+  const [, route = "", cause] = message.match(/^((?:[\w.[\]]+: )+)(.*)/s) ?? [];
+  const control = controlAt(document, route.match(/\w+/g) ?? []);
+  if (!control) return message;
+  control.ariaInvalid = "true";
+  control.focus();
+  const names = [control.closest(".entry")?.ariaLabel, control.dataset.label];
+  return `${names.filter(Boolean).join(", ")}: ${cause}`;
+}
+
+/**
+ * Names stand in for ids all over the API, which works only while they are unique.
+ * @param {string} noun
+ * @param {Stored} document
+ */
+async function checkName(noun, { id, name }) {
+  const namesakes = (await catalog(noun)).filter((other) => isSame(other.name, name));
+  if (namesakes.length > 0 && !namesakes.some((other) => other.id === id)) {
+    throw new ApiError(409, "conflict", `name: there is already a ${noun} called ${name}`);
+  }
+}
+
+/**
+ * @template {Stored} Document
+ * @param {Kind<Document>} kind
+ * @param {Draft<Document>} draft
+ * @param {HTMLElement} root
+ * @param {AbortSignal} signal
+ */
+export async function edit(kind, draft, root, signal) {
+  const { noun, place } = kind;
+  const [heading, fields] = [h("h2"), h("div", { class: "stack" })];
+  const [status, refusal] = [h("p", { role: "status" }), h("p", { class: "danger refusal", role: "alert" })];
+  let [saved, isSaving, formLife] = ["", false, new AbortController()];
+  const hasEdits = () => fingerprint(draft.document) !== saved;
+
+  const update = () => {
+    refresh(fields);
+    setText(heading, draft.isNew ? `New ${noun}` : draft.document.name || "Unnamed");
+    setText(status, draft.isNew ? "Not saved yet" : hasEdits() ? "Unsaved changes" : "Saved");
+    status.className = hasEdits() ? "warning" : "muted";
+    revertButton.hidden = draft.isNew || !hasEdits();
+  };
+
+  const clearRefusal = () => {
+    setText(refusal, "");
+    for (const control of fields.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
+  };
+
+  const draw = async () => {
+    formLife.abort();
+    formLife = new AbortController();
+    fill(fields);
+    clearRefusal();
+    saved = fingerprint(draft.document);
+    fill(fields, await kind.form(draft.document, { signal: AbortSignal.any([signal, formLife.signal]), save }));
+    // A form may have filled in what the document left out.
+    saved = fingerprint(draft.document);
+    update();
+  };
+
+  const store = async () => {
+    await checkName(noun, draft.document);
+    kind.beforeSave?.(draft.document);
+    const [wasNew, sent] = [draft.isNew, fingerprint(draft.document)];
+    const outcome = await draft.save();
+    if (outcome === "reloaded") await draw();
+    if (outcome !== "saved") return false;
+    saved = sent;
+    if (wasNew && !signal.aborted) {
+      toast(`Added ${draft.document.name}.`);
+      // Replaced, so that Back does not lead to another blank form.
+      location.replace(hrefOf("setup", place, draft.document.id ?? ""));
+    }
+    return true;
+  };
+
+  const save = async () => {
+    if (isSaving || !form.reportValidity()) return false;
+    isSaving = true;
+    clearRefusal();
+    try {
+      return await store();
+    } catch (error) {
+      if (!(error instanceof Error) || error instanceof TypeError) throw error;
+      setText(refusal, `Not saved. ${locate(draft.document, error.message)}`);
+      return false;
+    } finally {
+      isSaving = false;
+      update();
+    }
+  };
+
+  const revert = async () => {
+    if (!(await ask("Discard your changes?", `The form goes back to the stored ${noun}.`, "Discard"))) return;
+    await draft.reload();
+    await draw();
+    saveButton.focus();
+  };
+
+  const discard = async () => {
+    if (!(await remove(noun, draft.document.id ?? "", draft.document.name))) return;
+    saved = fingerprint(draft.document);
+    go("setup", place);
+  };
+
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    return save();
+  };
+  const [saveButton, revertButton] = [h("button", { class: "primary" }, "Save"), button("Revert", revert)];
+  const form = h(
+    "form",
+    { class: "stack", autocomplete: "off", onsubmit, oninput: update },
+    h("div", { class: "row spread title" }, heading, !draft.isNew && button("Delete…", discard)),
+    fields,
+    h("div", { class: "row save-bar" }, refusal, saveButton, revertButton, status),
+  );
+  await draw();
+  if (signal.aborted) return;
+  guardEdits(hasEdits, signal);
+  fill(root, form);
+  if (draft.isNew) fields.querySelector("input")?.focus();
+}

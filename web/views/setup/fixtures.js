@@ -1,0 +1,147 @@
+// A fixture: a light or an effect, with its channels, its patterns and what sets them off.
+
+import { h } from "../../lib/dom.js";
+import { counted } from "../../lib/format.js";
+import { catalog } from "./catalog.js";
+import { choice, derived, number, reference, spellOut, text, universe } from "./form.js";
+import { entries, hint, line, panel } from "./layout.js";
+import { addressNote, addressWords, CHANNELS, fixtureFootprint, freeChannel } from "./patch.js";
+import { patternFields } from "./patterns.js";
+
+/** @import { Named } from "./catalog.js" */
+/** @import { Pattern } from "./patterns.js" */
+/** @typedef {{name: string, offset: number, safe?: number | null, signal?: string | null, on?: number | null}} Channel */
+/** @typedef {{creature_id: string, pattern_id: string, on_state?: string | null, on_reason?: string | null}} Binding */
+
+/**
+ * @typedef {object} Fixture
+ * @property {string} [id]
+ * @property {string} name
+ * @property {string} type
+ * @property {number | null} [assigned_universe]
+ * @property {number} channel_offset
+ * @property {Channel[]} channels
+ * @property {Pattern[]} patterns
+ * @property {Binding[]} bindings
+ */
+
+const TYPES = Object.entries({ light: "Light", fogger: "Fogger", smoke_machine: "Smoke machine", generic: "Other" });
+
+const STATES = Object.entries({
+  running: "During",
+  idle: "After the end of",
+  disabled: "After the end, with idle off, of",
+  stopped: "After a cut or stop of",
+});
+
+const REASONS = Object.entries({
+  play: "A play",
+  playlist: "A playlist",
+  ad_hoc: "An interrupt",
+  idle: "Idle",
+  streaming: "Puppeteering",
+  cancelled: "Anything cancelled",
+  disabled: "Anything, with idle off",
+});
+
+/**
+ * @param {Channel[]} channels
+ * @param {Named[]} signals
+ */
+function channelFields(channels, signals) {
+  return entries("Channel", channels, {
+    blank: () => ({ name: "", offset: Math.max(0, ...channels.map(({ offset }) => offset + 1)) }),
+    fields: (channel) => [
+      text("Name", channel, "name", { required: true }),
+      number("Slot", channel, "offset", { required: true, max: CHANNELS - 1 }),
+      number("Safe value", channel, "safe", { max: 255, placeholder: "auto" }),
+      text("Follows signal", channel, "signal", {
+        placeholder: "none",
+        suggestions: signals.map(({ name }) => [name]),
+      }),
+      derived(
+        () => Boolean(channel.signal),
+        () => channel.signal && number("Value when on", channel, "on", { max: 255, placeholder: 255 }),
+      ),
+    ],
+  });
+}
+
+/**
+ * @param {Fixture} fixture
+ * @param {Named[]} creatures
+ */
+function bindingFields({ bindings, patterns }, creatures) {
+  return entries("Binding", bindings, {
+    blank: () => ({ creature_id: "", pattern_id: patterns[0]?.id ?? "", on_state: "running", on_reason: "play" }),
+    fields: (binding) => [
+      reference("Creature", binding, "creature_id", creatures),
+      choice("When", binding, "on_state", [[null, "During or after"], ...STATES]),
+      choice("Activity", binding, "on_reason", [[null, "Anything"], ...REASONS]),
+      derived(
+        () => patterns.map(({ id, name }) => [id, name]),
+        () => reference("Pattern", binding, "pattern_id", patterns),
+      ),
+    ],
+  });
+}
+
+/** @type {import("./editor.js").Kind<Fixture>} */
+export const fixtures = {
+  noun: "fixture",
+  place: "fixtures",
+  title: "Fixtures",
+  advice: "A fixture is a light or an effect. Give it patterns, for triggers and creatures to set off.",
+
+  blank: async () => ({
+    name: "",
+    type: "light",
+    assigned_universe: 1,
+    channel_offset: await freeChannel(),
+    channels: [{ name: "level", offset: 0 }],
+    patterns: [],
+    bindings: [],
+  }),
+
+  summary: (fixture) => `${addressWords(fixtureFootprint(fixture))}. ${counted(fixture.patterns.length, "pattern")}.`,
+
+  async form(fixture) {
+    const [creatures, signals, note] = await Promise.all([
+      catalog("creature"),
+      catalog("signal"),
+      addressNote(() => fixtureFootprint(fixture)),
+    ]);
+    const { patterns, followChannels } = patternFields(fixture);
+    return [
+      panel(
+        "Fixture",
+        line(
+          text("Name", fixture, "name", { required: true }),
+          choice("Type", fixture, "type", TYPES),
+          universe("Universe", fixture, "assigned_universe"),
+          number("First channel", fixture, "channel_offset", { required: true, min: 1, max: CHANNELS }),
+        ),
+        note,
+      ),
+      panel(
+        "Channels",
+        hint(
+          "On a stop, a channel takes its safe value. Without one it holds, unless it makes fog or smoke or follows a ",
+          "signal: then it goes to 0.",
+        ),
+        h("div", { oninput: followChannels }, channelFields(fixture.channels, signals)),
+      ),
+      panel("Patterns", patterns),
+      panel(
+        "Bindings",
+        hint("A binding runs a pattern for as long as a creature's activity matches."),
+        bindingFields(fixture, creatures),
+      ),
+    ];
+  },
+
+  beforeSave(fixture) {
+    spellOut(fixture, "assigned_universe");
+    for (const channel of fixture.channels) spellOut(channel, "safe", "signal", "on");
+  },
+};

@@ -1,0 +1,36 @@
+// Set up: what the show is made of, edited with forms.
+
+import { fill, h } from "../../lib/dom.js";
+import { hrefOf } from "../../lib/place.js";
+import { channelMap } from "./channels.js";
+import { creatures } from "./creatures.js";
+import { fixtures } from "./fixtures.js";
+import { hours } from "./hours.js";
+import { playlists } from "./playlists.js";
+import { shelf } from "./shelf.js";
+import { triggers } from "./triggers.js";
+
+/** @type {{place: string, title: string, show: (root: HTMLElement, signal: AbortSignal, id?: string) => unknown}[]} */
+const SECTIONS = [
+  shelf(creatures),
+  { place: "channels", title: "Channels", show: channelMap },
+  shelf(fixtures),
+  shelf(playlists),
+  shelf(triggers),
+  shelf(hours),
+];
+
+/**
+ * @param {HTMLElement} root
+ * @param {AbortSignal} signal
+ * @param {string[]} parts
+ */
+export async function mount(root, signal, [wanted, id]) {
+  const section = SECTIONS.find(({ place }) => place === wanted) ?? SECTIONS[0];
+  const tabs = SECTIONS.map(({ place, title }) =>
+    h("a", { href: hrefOf("setup", place), "aria-current": place === section.place ? "true" : null }, title),
+  );
+  const content = h("div", { class: "stack" });
+  fill(root, h("nav", { class: "tabs", "aria-label": "Set up" }, tabs), content);
+  await section.show(content, signal, id);
+}

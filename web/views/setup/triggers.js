@@ -1,0 +1,137 @@
+// A trigger: what fires it, what it does, and how often it may.
+
+import { counted } from "../../lib/format.js";
+import { actionFields } from "./actions.js";
+import { catalog } from "./catalog.js";
+import { firings } from "./firings.js";
+import { check, choice, derived, number, seconds, text, universe } from "./form.js";
+import { hint, line, panel } from "./layout.js";
+import { CHANNELS } from "./patch.js";
+
+/** @import { Action } from "./actions.js" */
+/** @import { Named } from "./catalog.js" */
+
+/**
+ * It has one of these keys.
+ * @typedef {object} Stimulus
+ * @property {string} [rising]
+ * @property {string} [falling]
+ * @property {string} [osc]
+ * @property {{topic: string, payload?: string | null}} [mqtt]
+ * @property {{universe: number | null, slot: number, threshold: number, falling?: boolean}} [sacn]
+ */
+
+/**
+ * @typedef {object} Trigger
+ * @property {string} [id]
+ * @property {string} name
+ * @property {Stimulus | null} [on]
+ * @property {Action[]} do
+ * @property {string | null} [while_busy]
+ * @property {number | null} [cooldown_ms]
+ * @property {number | null} [debounce_ms]
+ */
+
+/** @type {Record<string, string>} */
+const STIMULI = {
+  none: "Only a button or a schedule",
+  rising: "A signal going on",
+  falling: "A signal going off",
+  osc: "An OSC message",
+  mqtt: "An MQTT message",
+  sacn: "Incoming sACN",
+};
+
+const WHILE_BUSY = Object.entries({ ignore: "Ignore it", queue: "Queue it", restart: "Start again" });
+
+const kindOf = (/** @type {Trigger} */ { on }) => Object.keys(on ?? {})[0] ?? "none";
+
+/**
+ * @param {string} kind
+ * @param {Stimulus | null} [before]
+ * @returns {Stimulus | null}
+ */
+function blankStimulus(kind, before) {
+  const signal = before?.rising ?? before?.falling ?? "";
+  const blanks = {
+    rising: signal,
+    falling: signal,
+    osc: "",
+    mqtt: { topic: "" },
+    sacn: { universe: null, slot: 1, threshold: 128 },
+  };
+  return kind in blanks ? { [kind]: Reflect.get(blanks, kind) } : null;
+}
+
+/**
+ * @param {Stimulus} on
+ * @param {Named[]} signals
+ */
+function stimulusFields(on, signals) {
+  const required = true;
+  if (on.mqtt) {
+    return [
+      text("Topic", on.mqtt, "topic", { required, placeholder: "porch/motion" }),
+      text("Payload", on.mqtt, "payload", { placeholder: "any" }),
+    ];
+  }
+  if (on.sacn) {
+    return [
+      universe("Universe", on.sacn, "universe", { required }),
+      number("Channel", on.sacn, "slot", { required, min: 1, max: CHANNELS }),
+      number("Threshold", on.sacn, "threshold", { required, min: 1, max: 255 }),
+      check("When it falls below", on.sacn, "falling"),
+    ];
+  }
+  if ("osc" in on) return text("Address", on, "osc", { required, placeholder: "/door" });
+  const edge = "rising" in on ? "rising" : "falling";
+  return text("Signal", on, edge, { required, suggestions: signals.map(({ name }) => [name]) });
+}
+
+/** @type {import("./editor.js").Kind<Trigger>} */
+export const triggers = {
+  noun: "trigger",
+  place: "triggers",
+  title: "Triggers",
+  advice: "A trigger starts a scene from a sensor, a message, the clock, or its button in Run.",
+
+  blank: () => ({ name: "", do: [{ play: {} }] }),
+
+  summary: (trigger) => `${STIMULI[kindOf(trigger)]} fires it. ${counted(trigger.do.length, "action")}.`,
+
+  async form(trigger, { signal }) {
+    const signals = await catalog("signal");
+    const chosen = { kind: kindOf(trigger) };
+    const after = () => {
+      trigger.on = blankStimulus(chosen.kind, trigger.on);
+    };
+    return [
+      panel(
+        "Trigger",
+        line(
+          text("Name", trigger, "name", { required: true }),
+          choice("Fired by", chosen, "kind", Object.entries(STIMULI), { after }),
+          derived(
+            () => chosen.kind,
+            () => trigger.on && stimulusFields(trigger.on, signals),
+          ),
+        ),
+      ),
+      panel(
+        "Actions",
+        hint("They all start together. For one thing after another, start a sequence."),
+        await actionFields(trigger.do, signals),
+      ),
+      panel(
+        "Firing again",
+        line(
+          choice("While it is running", trigger, "while_busy", WHILE_BUSY),
+          seconds("Cooldown", trigger, "cooldown_ms"),
+          seconds("Debounce", trigger, "debounce_ms"),
+        ),
+        hint("The cooldown counts from the end of its scene. The debounce is how long its input must have been quiet."),
+      ),
+      panel("Firings", trigger.id ? firings(trigger.id, signal) : hint("Save the trigger, then try it here.")),
+    ];
+  },
+};

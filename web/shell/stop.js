@@ -22,7 +22,7 @@ export function stopButton() {
     "aria-keyshortcuts": "Escape",
     onclick: stop,
   };
-  return h("button", attributes, "STOP", h("kbd", {}, "Esc"));
+  return h("button", attributes, "STOP");
 }
 
 async function reset() {

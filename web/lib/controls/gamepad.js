@@ -3,7 +3,7 @@
 const INSECURE =
   "Browsers allow gamepads only on localhost or HTTPS, and this page is on neither. Open it on the server itself, " +
   "or give the server tls_certificate and tls_key in its settings, and open this address with https://. " +
-  "The pads and sliders work as it is.";
+  "The pads and sliders work without that.";
 
 /** @returns {Gamepad[]} */
 function connected() {

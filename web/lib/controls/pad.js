@@ -76,8 +76,8 @@ export function pad(name, joints) {
     surface.ariaDisabled = `${!isHeld}`;
     surface.tabIndex = isHeld ? 0 : -1;
     setText(caption, `↔\u00a0${namesOf(across)}\u2003↕\u00a0${namesOf(up)}`);
-    puck.style.left = `${placeOf(across) * 100}%`;
-    puck.style.top = `${(1 - placeOf(up)) * 100}%`;
+    puck.style.setProperty("--across", `${placeOf(across)}`);
+    puck.style.setProperty("--up", `${placeOf(up)}`);
   };
   return { element, draw };
 }

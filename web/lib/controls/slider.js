@@ -36,7 +36,7 @@ export function slider(joint) {
     range.disabled = !isHeld;
     if (range.valueAsNumber !== value) range.valueAsNumber = value;
     setText(number, `${value}`);
-    setText(hint, !isHeld || aim === undefined ? "" : isMet ? "On the gamepad" : "Bring the stick here");
+    setText(hint, !isHeld || aim === undefined ? "" : isMet ? "On the gamepad" : "Move the stick to meet it");
     element.classList.toggle("is-met", isHeld && isMet);
     mark.hidden = aim === undefined;
     if (aim !== undefined) mark.style.setProperty("--at", `${fractionOf(input, aim)}`);

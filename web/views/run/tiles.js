@@ -19,9 +19,9 @@ import { button, fill, h, setText } from "../../lib/dom.js";
 export function tile(name, start) {
   /** @type {Look["end"]} */
   let end;
-  const words = h("span", { class: "state" });
+  const [words, aside] = [h("span", { class: "state" }), h("span", { class: "note" })];
   // Not `disabled`, which would lose the focus.
-  const main = button([h("strong", {}, name), words], () => end || start(), { class: "start" });
+  const main = button([h("strong", {}, name), aside, words], () => end || start(), { class: "start" });
   const ender = button("End", () => end?.(), { class: "end", "aria-label": `End ${name}`, hidden: true });
   const element = h("li", { class: "tile" }, main, ender);
 
@@ -34,7 +34,7 @@ export function tile(name, start) {
     main.ariaDisabled = end ? "true" : null;
     ender.hidden = !end;
   };
-  return { element, show };
+  return { element, show, note: (/** @type {string} */ text) => setText(aside, text) };
 }
 
 /**

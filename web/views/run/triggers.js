@@ -1,10 +1,11 @@
 // Buttons for triggers, which say when they are busy or cooling down, and why a firing did not run.
 
 import { api, path } from "../../lib/api.js";
-import { button, h, setText } from "../../lib/dom.js";
+import { ask } from "../../lib/ask.js";
 import { clock } from "../../lib/format.js";
 import { follow } from "../../lib/library.js";
 import { on } from "../../lib/link.js";
+import { toast } from "../../lib/toasts.js";
 import { poll } from "./poll.js";
 import { group, tile } from "./tiles.js";
 
@@ -14,6 +15,9 @@ import { group, tile } from "./tiles.js";
 
 /** The server announces firings, but not the end of a scene or of a cooldown. */
 const RECHECK_MS = 1000;
+
+/** @type {Record<string, string>} The reasons that are not plain words already. */
+const REFUSALS = { queue_full: "queue full", cooldown: "cooling down", debounce: "too soon", failed: "cannot start" };
 
 /**
  * @param {TriggerStatus} status
@@ -31,22 +35,27 @@ function lookOf({ busy, queued, cooldown_left_ms }) {
  * @param {(firing: Firing) => void} fired
  */
 function triggerTile({ id, name }, fired) {
-  const fire = async (when_closed = false) => fired(await api.post(path`/trigger/${id}/fire`, { when_closed }));
-  const { element, show } = tile(name, fire);
-  const refusal = h("p", { class: "refusal warning", role: "status" });
-  const anyway = button("Fire anyway", () => fire(true), { "aria-label": `Fire anyway: ${name}`, hidden: true });
-  element.append(refusal, anyway);
+  const fire = async (when_closed = false) => {
+    /** @type {Firing} */
+    const firing = await api.post(path`/trigger/${id}/fire`, { when_closed });
+    fired(firing);
+    if (firing.reason === "closed") {
+      if (await ask("The show is closed", `Fire ${name} outside opening hours?`, "Fire anyway")) await fire(true);
+    } else if (!firing.ran) {
+      toast(firing.message, "warning");
+    }
+  };
+  const { element, show, note } = tile(name, fire);
   /** Only one that is at rest needs no asking. */
   let isAtRest = false;
 
   return {
     element,
     /** @param {Firing} firing */
-    hear({ time, ran, reason, message }) {
+    hear({ time, reason }) {
       isAtRest = false;
-      const when = new Date(time).toLocaleTimeString([], { timeStyle: "short" });
-      setText(refusal, ran || reason === "queued" ? "" : `${message} (${when})`);
-      anyway.hidden = reason !== "closed";
+      const when = new Date(time).toLocaleTimeString([], { timeStyle: "short", hourCycle: "h23" });
+      note(reason && reason !== "queued" ? `Refused at ${when}: ${REFUSALS[reason] ?? reason}` : "");
     },
     wake() {
       isAtRest = false;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
-import { assertUsable, openConsole, PHONE, screenshot } from "./support/browser.js";
+import { assertUsable, openConsole, PHONE } from "./support/browser.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
@@ -156,7 +156,7 @@ test("scrubbing, playing and recording move the figures", async (t) => {
     await eventually("the playhead moves", async () => (await control(page, "Playhead").inputValue()) > 0);
     await timeline.press("End");
     await wire.shows(11, [60, 61]);
-    await page.getByText("Not live").waitFor();
+    await page.getByText("Editing").waitFor();
   });
 
   await t.test("a take of one joint replays over the other tracks, and can be undone", async () => {
@@ -170,7 +170,6 @@ test("scrubbing, playing and recording move the figures", async (t) => {
       await wire.shows(1, [value, 10]);
       await wire.next(1, 5);
     }
-    await screenshot(page, "animate-take");
     await press(page, "Finish take");
     await page.getByTitle("Undo take").waitFor();
     const [owl, fox] = (await server.get("/animation/Duet-id")).tracks;
@@ -190,12 +189,21 @@ test("scrubbing, playing and recording move the figures", async (t) => {
   await t.test("the stop ends a take, and keeps what it has", async () => {
     await type(page, { "Count-in (s)": 0 });
     await press(page, "Record");
+    await page.getByText("Recording", { exact: true }).waitFor();
     await page.getByRole("slider", { name: "neck" }).fill("77");
     await wire.shows(1, [77, 10]);
     await page.keyboard.press("Escape");
     await page.getByTitle("Undo take").waitFor();
     assert.ok(slotOf((await server.get("/animation/Duet-id")).tracks[0], 0).includes(77));
     assert.equal((await server.get("/recording")).count, 0);
+  });
+
+  await t.test("a take that a page left behind is offered again", async () => {
+    await server.post("/stop/reset");
+    await server.post("/recording", { creature_ids: ["Owl"], animation_id: "Duet" });
+    await page.reload();
+    await press(page, "Discard it");
+    await eventually("it is gone", async () => (await server.get("/recording")).count === 0);
   });
 });
 
@@ -264,5 +272,17 @@ test("from an empty library to lip sync and imports, on a phone", async (t) => {
     await press(page, "Import");
     await page.getByRole("application", { name: "Timeline" }).waitFor();
     assert.deepEqual(slotOf((await server.get("/animation/peck")).tracks[0], 0), [10, 20]);
+  });
+
+  await t.test("a chosen FSEQ file asks where its figures start", async () => {
+    const exported = await fetch(`http://${server.address}/api/v1/animation/Wave/export_fseq`);
+    const file = { name: "dance.fseq", mimeType: "", buffer: Buffer.from(await exported.arrayBuffer()) };
+    await page.getByRole("link", { name: "All animations" }).click();
+    await page.locator("input[multiple]").setInputFiles(file);
+    await page.getByText("Give the channel").waitFor();
+    await type(page, { "Owl starts at": 1, "Import as": "Dance" });
+    await press(page, "Import");
+    await page.getByRole("application", { name: "Timeline" }).waitFor();
+    assert.deepEqual(framesOf((await server.get("/animation/Dance")).tracks[0]), [[3, 4]]);
   });
 });

@@ -1,6 +1,6 @@
 // An animation as the API has it. It is never changed in place, so undo steps share all that an edit leaves alone.
 
-import { decode, encode, fullScale, rangeOf, write } from "../../lib/joints.js";
+import { encode, fullScale, rangeOf, write } from "../../lib/joints.js";
 
 /** @import { Creature, Input } from "../../lib/joints.js" */
 /** @import { JointTrack } from "./joint-tracks.js" */
@@ -49,6 +49,13 @@ export const findNamed = (all, reference) =>
 export const trackIndexOf = (clip, creature) =>
   clip.tracks.findLastIndex((track) => findNamed([creature], track.creature_id));
 
+/**
+ * Whom a form should offer first.
+ * @param {Clip} clip
+ * @param {Creature[]} creatures
+ */
+export const leadOf = (clip, creatures) => creatures.find((creature) => trackIndexOf(clip, creature) >= 0);
+
 /** @param {Clip} clip */
 export function frameCount({ metadata, tracks, joint_tracks }) {
   const framesIn = (/** @type {JointTrack} */ { times }) =>
@@ -83,8 +90,14 @@ export function restPose(figure) {
 }
 
 /**
- * One joint's value in each frame. A frame that is too short for the joint leaves it where it was.
+ * Each frame as a string with a character for each byte, which is far quicker to make than an array.
  * @param {string[]} frames
+ */
+export const unpack = (frames) => frames.map((frame) => atob(frame));
+
+/**
+ * One joint's value in each frame. A frame that is too short for the joint leaves it where it was.
+ * @param {string[]} frames Unpacked.
  * @param {Figure} figure
  * @param {Input} input
  */
@@ -92,7 +105,7 @@ export function valuesOf(frames, figure, input) {
   const [values, { slot }, end] = [new Float32Array(frames.length), input, endOf(input)];
   let value = restOf(figure, input);
   for (let index = 0; index < frames.length; index++) {
-    const bytes = atob(frames[index]);
+    const bytes = frames[index];
     if (bytes.length >= end) {
       value = input.width === 2 ? bytes.charCodeAt(slot) * 256 + bytes.charCodeAt(slot + 1) : bytes.charCodeAt(slot);
     }
@@ -111,19 +124,19 @@ export function valuesOf(frames, figure, input) {
 export function rewrite(frames, figure, inputs, change) {
   const rest = restPose(figure);
   const source = frames.length ? frames : [encode(rest)];
+  const unpacked = unpack(source);
   const joints = inputs.map((input) => {
-    const before = valuesOf(source, figure, input);
+    const before = valuesOf(unpacked, figure, input);
     return { input, before, after: change(before, input) };
   });
   const length = Math.max(source.length, ...joints.map(({ after }) => after.length));
   return Array.from({ length }, (_, index) => {
     const changed = joints.filter(({ before, after }) => Math.round(heldAt(after, index)) !== heldAt(before, index));
     if (!changed.length) return heldAt(source, index);
-    const old = decode(heldAt(source, index));
-    const frame = new Uint8Array(Math.max(old.length, ...changed.map(({ input }) => endOf(input))));
+    const old = heldAt(unpacked, index);
+    const frame = new Uint8Array(changed.reduce((size, { input }) => Math.max(size, endOf(input)), old.length));
     // Zero is an end stop, so a frame that has to grow is filled with the rest pose.
-    if (frame.length > old.length) frame.set(rest.subarray(0, frame.length));
-    frame.set(old);
+    for (let slot = 0; slot < frame.length; slot++) frame[slot] = slot < old.length ? old.charCodeAt(slot) : rest[slot];
     for (const { input, after } of changed) write(input, frame, heldAt(after, index));
     return encode(frame);
   });

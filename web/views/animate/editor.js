@@ -13,6 +13,11 @@ import { groupsOf } from "./lanes.js";
 
 /** @typedef {"clip" | "sound" | "selection" | "playhead" | "scrub" | "mode"} Topic */
 
+const MOST_DECODED_AHEAD = 128;
+
+/** Long work comes in pieces with this between them, so that the stop key is heard. */
+const breathe = () => new Promise((resolve) => setTimeout(resolve));
+
 export class Editor {
   #news = new EventTarget();
 
@@ -103,6 +108,19 @@ export class Editor {
     this.tell("clip");
     this.select(this.range);
     if (this.mode === "editing") this.showTime(Math.min(this.playhead, this.duration));
+    this.#decodeAhead(this.groups);
+  }
+
+  /**
+   * A lane that is decoded only when it scrolls into view would make that stutter.
+   * @param {Group[]} groups
+   */
+  async #decodeAhead(groups) {
+    for (const lane of groups.flatMap(({ lanes }) => lanes).slice(0, MOST_DECODED_AHEAD)) {
+      await breathe();
+      if (groups !== this.groups || this.signal.aborted) return;
+      lane.curve();
+    }
   }
 
   /** @param {Editor["mode"]} mode */
@@ -153,12 +171,15 @@ export class Editor {
    * @param {string} label
    * @param {Change} change
    */
-  edit(label, change) {
-    let { clip } = this;
+  async edit(label, change) {
+    const before = this.clip;
+    let clip = before;
     for (const { index, figure, lanes } of this.selected) {
+      if (clip !== before) await breathe();
       const inputs = lanes.map(({ input }) => input);
       clip = withFrames(clip, index, rewrite(clip.tracks[index].frames, figure, inputs, change));
     }
-    if (clip !== this.clip) this.commit(label, clip);
+    if (this.clip !== before) throw new Error(`The animation changed during the ${label}. Try it again.`);
+    if (clip !== before) this.commit(label, clip);
   }
 }

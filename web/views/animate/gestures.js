@@ -66,11 +66,8 @@ function drawing(timeline, start, row, lane) {
   };
 }
 
-/**
- * @param {Timeline} timeline
- * @param {() => boolean} isDrawing
- */
-export function listenToPointer(timeline, isDrawing) {
+/** @param {Timeline} timeline */
+export function listenToPointer(timeline) {
   const { canvas, view, editor } = timeline;
   /** @type {Drag | null} */
   let drag = null;
@@ -86,7 +83,7 @@ export function listenToPointer(timeline, isDrawing) {
     const key = (row?.lane ?? row?.group)?.key ?? "";
     if (point.x < view.gutter) return { end: () => editor.select(editor.range, key) };
     if (!row) return scrubbing(timeline, point);
-    return isDrawing() && row.lane ? drawing(timeline, point, row, row.lane) : selecting(timeline, point, key);
+    return timeline.isDrawing && row.lane ? drawing(timeline, point, row, row.lane) : selecting(timeline, point, key);
   };
   canvas.addEventListener("pointerdown", (event) => {
     if (event.button !== 0 || !event.isPrimary) return;

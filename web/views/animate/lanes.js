@@ -1,7 +1,7 @@
 // The timeline's rows: a group for each track, with a lane for each joint.
 
 import { rangeOf } from "../../lib/joints.js";
-import { findNamed, frameCount, valuesOf } from "./clip.js";
+import { findNamed, frameCount, unpack, valuesOf } from "./clip.js";
 import { positionAt } from "./joint-tracks.js";
 import { Levels } from "./levels.js";
 
@@ -23,15 +23,16 @@ import { Levels } from "./levels.js";
  */
 
 /**
- * Only the lanes that come into view are ever decoded.
- * @param {() => Curve} make
+ * Decoding waits until it is needed, so that an edit shows at once.
+ * @template Made
+ * @param {() => Made} make
  */
 function once(make) {
-  /** @type {Curve | undefined} */
-  let curve;
+  /** @type {Made | undefined} */
+  let made;
   return () => {
-    curve ??= make();
-    return curve;
+    made ??= make();
+    return made;
   };
 }
 
@@ -50,9 +51,10 @@ function trackGroup({ creature_id, fixture_id, frames }, index, creatures, fixtu
     ? declared
     : [...atob(frames[0] ?? "")].map((_, slot) => ({ name: `+${slot}`, slot }));
   const figure = { id: name, name, channel_offset: 1, ...creature, inputs };
+  const unpacked = once(() => unpack(frames));
   const lane = (/** @type {Input} */ input) => {
     const [min, max] = rangeOf(input);
-    const curve = once(() => ({ levels: new Levels(valuesOf(frames, figure, input)), min, max }));
+    const curve = once(() => ({ levels: new Levels(valuesOf(unpacked(), figure, input)), min, max }));
     return { key: `${index}/${input.slot}/`, name: input.name, input, curve };
   };
   return {

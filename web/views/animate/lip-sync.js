@@ -7,6 +7,7 @@ import {
   isSameName,
   rewrite,
   trackIndexOf,
+  unpack,
   valuesOf,
   withFrames,
   withMetadata,
@@ -45,7 +46,7 @@ function withSpeech(clip, creature, speech) {
   const index = trackIndexOf(clip, creature);
   if (index < 0) return withTrack(clip, creature, frames);
   const mouth = mouthOf(creature);
-  const change = overwrite(0, valuesOf(frames, creature, mouth));
+  const change = overwrite(0, valuesOf(unpack(frames), creature, mouth));
   return withFrames(clip, index, rewrite(clip.tracks[index].frames, creature, [mouth], change));
 }
 

@@ -2,7 +2,7 @@
 
 import { button, field, h } from "../../lib/dom.js";
 import { follow } from "../../lib/library.js";
-import { findNamed, isSameName, trackIndexOf, withMetadata, withRestingTrack } from "./clip.js";
+import { findNamed, isSameName, leadOf, trackIndexOf, withMetadata, withRestingTrack } from "./clip.js";
 import { byName, fileButton, setOptions } from "./forms.js";
 import { lipSync } from "./lip-sync.js";
 import { peaksOf, SOUND_TYPES, upload } from "./sounds.js";
@@ -91,7 +91,8 @@ export function partsPanel(editor) {
   );
 
   function show() {
-    setOptions(choice, byName(editor.cast.creatures));
+    const { creatures } = editor.cast;
+    setOptions(choice, byName(creatures), choice.value || leadOf(editor.clip, creatures)?.id);
     const creature = chosen();
     controls.disabled = editor.mode === "recording";
     speak.disabled = !creature || !editor.clip.metadata.sound_file;

@@ -44,10 +44,10 @@ export function rangePanel(editor) {
   const width = numberInput({ value: 200, min: 1 });
   const [first, last] = [numberInput({}), numberInput({})];
 
-  const shiftRange = () => {
+  const shiftRange = async () => {
     const [{ range, rangeOrAll }, frames] = [editor, framesIn(distance.valueAsNumber)];
     if (!frames) throw new Error(`Shift by at least one frame, which is ${editor.period} ms.`);
-    editor.edit("shift", shift(rangeOrAll, frames));
+    await editor.edit("shift", shift(rangeOrAll, frames));
     if (range) editor.select({ from: range.from + frames, to: range.to + frames });
   };
   const smoothRange = () =>

@@ -6,7 +6,7 @@ import { attempt, button, field, fill, h, nextStep, setText } from "../../lib/do
 import { clock } from "../../lib/format.js";
 import { on, state } from "../../lib/link.js";
 import { toast } from "../../lib/toasts.js";
-import { findNamed } from "./clip.js";
+import { findNamed, leadOf, trackIndexOf } from "./clip.js";
 import { actionRow, byName, numberInput, setOptions } from "./forms.js";
 import { discard, keep, perform, prepare, TICK_MS } from "./take.js";
 
@@ -61,12 +61,14 @@ async function record(editor, plan, booth) {
   const [cue, cancel] = [h("p", { class: "cue", role: "status" }), button("Discard", callOff)];
   const finish = button("Finish take", () => cut.abort(), { class: "primary" });
   try {
+    editor.select(null, editor.groups[trackIndexOf(editor.clip, plan.creature)]?.key ?? "");
     editor.setMode("recording");
     editor.showTime(0);
     const hold = await controls.take();
-    const bar = h("div", { class: "panel" }, h("div", { class: "row" }, cue, finish, cancel));
+    const bar = h("div", { class: "row" }, cue, finish, cancel);
     fill(booth, bar, controls.element);
-    finish.focus();
+    finish.focus({ preventScroll: true });
+    scrollTo(0, 0);
     const id = await perform(editor, plan, hold, (text) => setText(cue, text), cut);
     if (hold.reason) toast(`The take has ended, because ${hold.reason}.`, "warning");
     if (id) await (isWanted && !editor.signal.aborted ? keep(editor, id) : discard(id));
@@ -120,7 +122,8 @@ export function takePanel(editor, player, booth) {
     return field(input.name, h("input", { type: "checkbox", checked: !editor.spared.has(keyOf(input)), onchange }));
   };
   function show() {
-    setOptions(choice, byName(editor.cast.creatures));
+    const { creatures } = editor.cast;
+    setOptions(choice, byName(creatures), choice.value || leadOf(editor.clip, creatures)?.id);
     fill(joints, chosen()?.inputs?.map(jointBox));
     form.hidden = !chosen();
     nobody.hidden = !form.hidden;

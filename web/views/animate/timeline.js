@@ -12,6 +12,7 @@ const MOST_PIXELS_A_FRAME = 24;
 const WIDEST_SHEET = 8_000_000;
 /** What an animation with nothing in it shows, and by how much the timeline grows during a take. */
 const BLANK_MS = 10_000;
+const LEAST_HEIGHT = HEAD + 70;
 const SHARE_OF_SCREEN = 0.48;
 
 export class Timeline {
@@ -37,6 +38,7 @@ export class Timeline {
     editor.signal.addEventListener("abort", () => observer.disconnect());
     this.element.addEventListener("scroll", () => this.repaint());
     editor.watch(["clip", "sound", "mode"], () => this.#layOut());
+    editor.on("mode", () => editor.mode === "recording" && this.revealTarget());
     editor.on("selection", () => this.repaint());
     editor.on("playhead", () => this.#followPlayhead());
   }
@@ -65,17 +67,31 @@ export class Timeline {
     this.#scrollTo(time * view.scale - (anchor - view.gutter));
   }
 
+  get isDrawing() {
+    return this.element.classList.contains("is-drawing");
+  }
+
+  toggleDrawing() {
+    this.element.classList.toggle("is-drawing");
+    this.#layOut();
+    this.revealTarget();
+  }
+
   /** Scrolls to the selected lane. */
   revealTarget() {
     const { element, view, editor } = this;
     const row = view.rows.find(({ lane, group }) => (lane ?? group).key === editor.target);
-    if (row) element.scrollTop = clamp(element.scrollTop, row.top + row.height - view.height, row.top - HEAD);
+    if (!row) return;
+    const highest = row.top - HEAD;
+    element.scrollTop = row.lane ? clamp(element.scrollTop, row.top + row.height - view.height, highest) : highest;
   }
 
   #layOut() {
     const { view, editor, element, canvas } = this;
-    const tallest = Math.max(Math.round(innerHeight * SHARE_OF_SCREEN), 2 * HEAD);
-    const height = view.arrange(editor.groups, tallest);
+    // A take needs the room for its controls.
+    const isCompact = editor.mode === "recording";
+    const tallest = Math.max(isCompact ? 0 : Math.round(innerHeight * SHARE_OF_SCREEN), LEAST_HEIGHT);
+    const height = view.arrange(editor.groups, tallest, this.isDrawing && !isCompact);
     view.height = Math.min(height, tallest);
     this.#sheet.style.height = `${height}px`;
     // A sideways scroll bar takes its room from the inside.

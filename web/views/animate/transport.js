@@ -31,7 +31,8 @@ export function transport(editor, player) {
     oninput: () => editor.scrubTo(scrubber.valueAsNumber),
   });
   const toggleDrawing = () => {
-    draw.ariaPressed = `${timeline.element.classList.toggle("is-drawing")}`;
+    timeline.toggleDrawing();
+    draw.ariaPressed = `${timeline.isDrawing}`;
   };
   const draw = button("Draw", toggleDrawing, { "aria-pressed": false });
   const advice = h("p", { class: "muted" }, "No motion yet. Record a take, make lip sync, or add a track to draw on.");
@@ -40,17 +41,18 @@ export function transport(editor, player) {
     const { mode, history, clip } = editor;
     const held = poser.holds.map(({ creature }) => creature.name).join(", ");
     const [label, tone] = {
-      editing: held ? [`Holding ${held}`, "warning"] : ["Not live", ""],
+      editing: held ? [`Holding ${held}`, "warning"] : ["Editing", ""],
       playing: ["Playing", "live"],
       recording: ["Take", "warning"],
     }[mode];
     setText(badge, label);
     badge.className = `badge ${tone}`;
     setText(play, mode === "playing" ? "Pause" : history.hasEdits ? "Save and play" : "Play");
-    advice.hidden = frameCount(clip) > 0;
-    play.disabled = mode === "recording" || (mode === "editing" && !advice.hidden);
+    const isEmpty = frameCount(clip) === 0;
+    advice.hidden = !isEmpty || mode === "recording";
+    play.disabled = mode === "recording" || (mode === "editing" && isEmpty);
     move.checked = poser.isOn;
-    move.disabled = draw.disabled = scrubber.disabled = mode === "recording" || !advice.hidden;
+    move.disabled = draw.disabled = scrubber.disabled = mode === "recording" || isEmpty;
     loop.disabled = mode !== "editing";
   }
 
@@ -61,7 +63,7 @@ export function transport(editor, player) {
     scrubber.ariaValueText = clock(editor.playhead, 2);
     setText(time, `${clock(editor.playhead, 2)} / ${clock(editor.duration, 2)}`);
   });
-  listenToPointer(timeline, () => draw.ariaPressed === "true");
+  listenToPointer(timeline);
   listenToKeys(timeline, () => play.disabled || player.toggle());
 
   const tools = [
@@ -77,8 +79,8 @@ export function transport(editor, player) {
       "div",
       { class: "row spread" },
       h("div", { class: "row" }, play, time, badge),
-      h("div", { class: "row" }, field("Loop", loop), field("Scrubbing moves the figures", move)),
-      h("div", { class: "row" }, tools),
+      h("div", { class: "row options" }, field("Loop", loop), field("Scrubbing moves the figures", move)),
+      h("div", { class: "row zoom" }, tools),
     ),
     timeline.element,
     scrubber,

@@ -10,6 +10,8 @@ export const RULER = 26;
 /** The ruler and the waveform, which stay while the lanes scroll. */
 export const HEAD = RULER + 62;
 const HEADING = 26;
+const LOWEST_LANE = 44;
+const TALLEST_LANE = 110;
 const LANE_PADDING = 5;
 
 export class Viewport {
@@ -37,10 +39,12 @@ export class Viewport {
    * Lays out the rows, taller if they are few, and gives the height of it all.
    * @param {Group[]} groups
    * @param {number} height What there is room for without scrolling.
+   * @param {boolean} isRoomy Whether the lanes must be tall enough to draw in.
    */
-  arrange(groups, height) {
+  arrange(groups, height, isRoomy) {
     const count = groups.reduce((sum, { lanes }) => sum + lanes.length, 0);
-    const laneHeight = clamp(Math.floor((height - HEAD - groups.length * HEADING) / count), 44, 110);
+    const share = Math.floor((height - HEAD - groups.length * HEADING) / count);
+    const laneHeight = isRoomy ? TALLEST_LANE : clamp(share, LOWEST_LANE, TALLEST_LANE);
     let bottom = HEAD;
     this.rows = groups.flatMap((group) =>
       [undefined, ...group.lanes].map((lane) => {

@@ -221,8 +221,14 @@ test("a show is set up around its creatures", async (t) => {
     await press(page, "Add action");
     await choose(group(page, "Action 3"), "Do", "Set a signal");
     await enter(group(page, "Action 3"), { Signal: "fog" });
+    await press(page, "Add action");
+    await choose(group(page, "Action 4"), "Do", "Run a pattern");
+    await choose(page, "Fixture", "Lantern");
+    await choose(page, "Pattern", "Warm");
     await save(page);
-    assert.deepEqual((await stored()).do, [{ play: { animation: "wave" } }, ramp, { set: { fog: true } }]);
+    const lantern = await server.get("/fixture/Lantern");
+    const pattern = { fixture: lantern.id, pattern: lantern.patterns[0].id };
+    assert.deepEqual((await stored()).do, [{ play: { animation: "wave" } }, ramp, { set: { fog: true } }, { pattern }]);
     await press(page, "Fire now");
     await region(page, "Firings").getByText("Ran", { exact: true }).waitFor();
     await page.locator("[aria-busy=true]").waitFor({ state: "detached" });

@@ -2,11 +2,10 @@
 
 import { h } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
-import { hrefOf } from "../../lib/place.js";
 import { catalog } from "./catalog.js";
 import { check, number, reference, seconds, spellOut, text, universe } from "./form.js";
 import { jointFields } from "./joints.js";
-import { entries, hint, line, panel } from "./layout.js";
+import { entries, hint, line, noAnimations, panel } from "./layout.js";
 import { addressNote, addressWords, CHANNELS, creatureFootprint, freeChannel } from "./patch.js";
 import { rangeFinder } from "./range-finder.js";
 
@@ -35,9 +34,7 @@ import { rangeFinder } from "./range-finder.js";
  * @param {Named[]} animations
  */
 function clips(noun, ids, animations) {
-  if (animations.length + ids.length === 0) {
-    return hint("There are no animations yet. Record one in ", h("a", { href: hrefOf("animate") }, "Animate"), ".");
-  }
+  if (animations.length + ids.length === 0) return noAnimations();
   return entries(noun, ids, {
     blank: () => "",
     fields: (_, index) => [reference("Animation", ids, index, animations)],
@@ -58,7 +55,7 @@ export const creatures = {
     inputs: ["neck", "jaw"].map((name, slot) => ({ name, slot })),
   }),
 
-  summary: (creature) => `${addressWords(creatureFootprint(creature))}. ${counted(creature.inputs.length, "joint")}.`,
+  summary: (creature) => `${counted(creature.inputs.length, "joint")}. ${addressWords(creatureFootprint(creature))}.`,
 
   async form(creature, editing) {
     const [animations, note] = await Promise.all([

@@ -103,7 +103,7 @@ export const fixtures = {
     bindings: [],
   }),
 
-  summary: (fixture) => `${addressWords(fixtureFootprint(fixture))}. ${counted(fixture.patterns.length, "pattern")}.`,
+  summary: (fixture) => `${counted(fixture.patterns.length, "pattern")}. ${addressWords(fixtureFootprint(fixture))}.`,
 
   async form(fixture) {
     const [creatures, signals, note] = await Promise.all([

@@ -32,8 +32,8 @@ function fields(input) {
   return [
     text("Name", input, "name", { required: true }),
     number("Slot", input, "slot", { required: true, max: 511 }),
-    choice("Size", input, "width", widths, { after: rescale }),
     derived(() => scale, limits),
+    choice("Size", input, "width", widths, { after: rescale }),
     number("Top speed (/s)", input, "max_speed", { step: "any", placeholder: "any" }),
     check("Never blend", input, "step"),
   ];

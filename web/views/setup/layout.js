@@ -1,11 +1,15 @@
 // The shapes that forms are made of: titled panels, lines of fields, and lists that grow and shrink.
 
 import { button, fill, h } from "../../lib/dom.js";
+import { hrefOf } from "../../lib/place.js";
 import { edited } from "./form.js";
 
 /** @import { Child } from "../../lib/dom.js" */
 
 export const hint = (/** @type {Child[]} */ ...words) => h("p", { class: "muted" }, words);
+
+export const noAnimations = () =>
+  hint("There are no animations yet. Record one in ", h("a", { href: hrefOf("animate") }, "Animate"), ".");
 
 export const line = (/** @type {(Child | Child[])[]} */ ...fields) => h("div", { class: "line" }, ...fields);
 

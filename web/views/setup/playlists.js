@@ -1,11 +1,9 @@
 // A playlist: animations that follow one another.
 
-import { h } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
-import { hrefOf } from "../../lib/place.js";
 import { catalog } from "./catalog.js";
 import { choice, number, reference, seconds, spellOut, text } from "./form.js";
-import { entries, hint, line, panel } from "./layout.js";
+import { entries, hint, line, noAnimations, panel } from "./layout.js";
 
 /**
  * @typedef {object} Playlist
@@ -41,7 +39,7 @@ export const playlists = {
     });
     const advice = animations.length
       ? hint("At random, a clip of weight 2 comes twice as often. One of weight 0 is never played, in any order.")
-      : hint("There are no animations yet. Record one in ", h("a", { href: hrefOf("animate") }, "Animate"), ".");
+      : noAnimations();
     return [
       panel(
         "Playlist",

@@ -6,7 +6,7 @@ import { defaultMapping, SWIPES, saveMapping, WIDEST_DEAD_ZONE } from "./mapping
 /** @import { Creature } from "../joints.js" */
 /** @import { Binding } from "./mapping.js" */
 
-/** @type {Record<string, string>} Where these are on a standard gamepad. */
+/** @type {Record<string, string>} Where these are on a standard gamepad. The rest go by their numbers. */
 const PLACES = {
   "axis 0": "Left stick across",
   "axis 1": "Left stick up",
@@ -23,8 +23,7 @@ const SOURCES = [
   ...Array.from({ length: 16 }, (_, index) => `button ${index}`),
 ];
 
-const describe = (/** @type {string} */ source) =>
-  source in PLACES ? `${PLACES[source]} (${source})` : source[0].toUpperCase() + source.slice(1);
+const describe = (/** @type {string} */ source) => PLACES[source] ?? source[0].toUpperCase() + source.slice(1);
 
 /**
  * @param {string[]} values

@@ -19,7 +19,7 @@ function obstacleTo(creature, hasOthers) {
     const advice = "Add a creature, then move it here with a gamepad, touch pads or sliders.";
     return empty("There is nobody to puppeteer", advice, nextStep("Add a creature", "setup/creatures"));
   }
-  const setUp = nextStep("Open Set up", "setup/creatures");
+  const setUp = nextStep("Open Set up", `setup/creatures/${encodeURIComponent(creature.id)}`);
   if (!creature.inputs?.length) return empty(`${creature.name} has no joints`, "Add its joints in Set up.", setUp);
   if (!creature.universe) return empty(`${creature.name} has no home universe`, "Give it one in Set up.", setUp);
   return null;

@@ -1,0 +1,75 @@
+// Robots: one arm at a time, to watch, jog and move, and the motion player.
+
+import { api } from "../../lib/api.js";
+import { button, empty, fill, h } from "../../lib/dom.js";
+import { follow } from "../../lib/library.js";
+import { on, subscribe } from "../../lib/link.js";
+import { hrefOf } from "../../lib/place.js";
+import { jogPanel } from "./jog.js";
+import { movePanel } from "./move.js";
+import { picture } from "./picture.js";
+import { playerPanel } from "./player.js";
+import { statusPanel } from "./status.js";
+
+/** @import { LiveRobot, Robot } from "./robot.js" */
+
+/**
+ * @param {Robot} robot
+ * @param {AbortSignal} signal
+ */
+function bench(robot, signal) {
+  const scene = robot.runtime.pose ? picture(robot, signal) : null;
+  const move = movePanel(robot, (preview) => scene?.showPreview(preview), signal);
+  const [status, jog] = [statusPanel(robot), jogPanel(robot, signal)];
+  const show = (/** @type {{robots: LiveRobot[]}} */ { robots }) => {
+    const live = robots.find((other) => other.id === robot.id);
+    // After an edit, news of the robot can come before its new bench.
+    if (live?.joints.length !== robot.runtime.joints.length) return;
+    for (const panel of [status, jog, move]) panel.show(live);
+    scene?.showRobots(robots);
+  };
+  show({ robots: [{ ...robot.runtime, id: robot.id }] });
+  on("live-robots", show, signal);
+  subscribe({ robots: true }, signal);
+  return [
+    status.element,
+    h("div", { class: "layout" }, scene?.element, jog.element, move.element, playerPanel(signal)),
+  ];
+}
+
+function nobody() {
+  const arm = { name: "Practice arm", model: "parol6", link: { kind: "sim" } };
+  return empty(
+    "There are no robots yet",
+    "A simulated arm drives no hardware, so it is a safe place to try jogs and planned moves.",
+    button("Add a simulated arm", () => api.post("/robot", arm), { class: "primary" }),
+  );
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {AbortSignal} signal
+ * @param {string[]} parts
+ */
+export async function mount(root, signal, [wanted]) {
+  let [cast, shown] = ["", new AbortController()];
+  signal.addEventListener("abort", () => shown.abort());
+  const show = (/** @type {Robot[]} */ robots) => {
+    const documents = JSON.stringify(robots.map(({ runtime, ...document }) => document));
+    if (documents === cast) return;
+    cast = documents;
+    shown.abort();
+    shown = new AbortController();
+    const chosen = robots.find((robot) => robot.id === wanted) ?? robots.at(0);
+    if (!chosen) return fill(root, nobody(), playerPanel(shown.signal));
+    const links = robots.map(({ id, name }) =>
+      h("a", { class: "button", href: hrefOf("robots", id), "aria-current": id === chosen.id }, name),
+    );
+    fill(
+      root,
+      links.length > 1 && h("nav", { class: "row", "aria-label": "Robots" }, links),
+      bench(chosen, shown.signal),
+    );
+  };
+  await follow("robot", show, signal);
+}

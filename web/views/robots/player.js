@@ -1,0 +1,133 @@
+// The motion player: its files, its transport and how far it has got.
+
+import { ApiError, api } from "../../lib/api.js";
+import { attempt, button, field, fill, h, select, setText } from "../../lib/dom.js";
+import { clock } from "../../lib/format.js";
+import { state } from "../../lib/link.js";
+
+/**
+ * @typedef {object} Player
+ * @property {number} state
+ * @property {number} error
+ * @property {number} profileID
+ * @property {number} activeProfileID
+ * @property {number} timeScaleFactor
+ * @property {number} activeProfileTimestamp
+ * @property {number} activeProfileEndTime
+ * @property {number} fractionComplete
+ */
+
+/**
+ * @typedef {object} Files
+ * @property {{id: number, file: string, loop: boolean}[]} items
+ * @property {{file: string, reason: string, line: number | null}[]} skipped
+ * @property {string[]} warnings
+ */
+
+const COMMANDS = { play: 1, pause: 2, stop: 3, reload: 4 };
+const STATES = ["Stopped", "Playing", "Paused", "Finished", "Reloading"];
+
+/** The server sends no news of the player, so it is asked. */
+const POLL_MS = { Playing: 200, otherwise: 1000 };
+
+/** @param {AbortSignal} signal */
+export function playerPanel(signal) {
+  const [badge, time] = [h("span", { role: "status" }), h("span", { class: "number muted" })];
+  const bar = h("meter", { "aria-label": "How far the file has played" });
+  const [note, problems] = [h("p", { class: "muted" }), h("ul", { class: "warning" })];
+  const file = select([], { onchange: () => write({ profileID: Number(file.value) }) });
+  const onchange = () => scale.reportValidity() && write({ timeScaleFactor: scale.valueAsNumber });
+  const scale = h("input", { type: "number", min: 0, max: 1000, step: "any", required: true, onchange });
+  const play = () => write({ profileID: Number(file.value), command: COMMANDS.play });
+  const transport = [
+    button("Play", play, { class: "primary" }),
+    button("Pause", () => write({ command: COMMANDS.pause })),
+    button("Stop playing", () => write({ command: COMMANDS.stop })),
+  ];
+  const reload = button("Reload files", () => write({ command: COMMANDS.reload }).then(listFiles));
+  const controls = h(
+    "div",
+    { class: "stack", hidden: true },
+    h("div", { class: "row" }, field("Motion file", file), field("Time scale", scale), reload),
+    h("div", { class: "row" }, transport),
+    h("div", { class: "row progress" }, bar, time),
+  );
+
+  let [writes, stateName] = [0, ""];
+  const show = (/** @type {Player} */ player) => {
+    stateName = STATES[player.state];
+    setText(badge, stateName);
+    badge.className = `badge ${stateName === "Playing" ? "live" : ""}`;
+    bar.value = player.fractionComplete;
+    setText(
+      time,
+      `${clock(player.activeProfileTimestamp * 1000, 1)} / ${clock(player.activeProfileEndTime * 1000, 1)}`,
+    );
+    if (document.activeElement !== scale) scale.valueAsNumber = player.timeScaleFactor;
+    if (document.activeElement !== file) file.value = `${player.profileID}`;
+    for (const control of transport) control.disabled = file.selectedIndex < 0 && player.activeProfileID < 0;
+    setText(note, adviceFor(player, file.length));
+  };
+  const write = async (/** @type {object} */ change) => {
+    writes++;
+    show(await api.patch("/motion-player", change));
+  };
+
+  const listFiles = async () => {
+    /** @type {Files} */
+    const { items, skipped, warnings } = await api.get("/motion-player/profile");
+    const { value } = file;
+    const options = items.map(({ id, file, loop }) => h("option", { value: id }, loop ? `${file} (loops)` : file));
+    fill(file, options);
+    file.value = value;
+    const skips = skipped.map(
+      ({ file, line, reason }) => `${file} is skipped: ${line ? `line ${line}: ` : ""}${reason}`,
+    );
+    fill(
+      problems,
+      [...skips, ...warnings].map((text) => h("li", {}, text)),
+    );
+  };
+
+  const read = async () => {
+    const turn = writes;
+    /** @type {Player} */
+    const player = await api.get("/motion-player");
+    if (controls.hidden || stateName === "Reloading") await listFiles();
+    controls.hidden = false;
+    // An answer that a write has overtaken is out of date.
+    if (turn === writes) show(player);
+  };
+  const poll = async () => {
+    while (!signal.aborted) {
+      // The lost connection has a banner of its own.
+      if (controls.hidden || (state.isUp && !document.hidden)) await read().catch(unlessUnreachable);
+      await new Promise((resume) => setTimeout(resume, stateName === "Playing" ? POLL_MS.Playing : POLL_MS.otherwise));
+    }
+  };
+  const explainAbsence = (/** @type {ApiError} */ error) => {
+    if (error.status !== 404) throw error;
+    setText(note, "It is off. Set motion_player_enable in the server's settings to play motion files.");
+  };
+  attempt(() => poll().catch(explainAbsence));
+
+  const heading = h("div", { class: "row spread" }, h("h2", {}, "Motion player"), badge);
+  return h("section", { class: "panel", "aria-label": "Motion player" }, heading, controls, note, problems);
+}
+
+/** @param {unknown} error */
+function unlessUnreachable(error) {
+  if (!(error instanceof ApiError && error.status === 0)) throw error;
+}
+
+/**
+ * @param {Player} player
+ * @param {number} fileCount
+ */
+function adviceFor({ error, profileID, activeProfileID }, fileCount) {
+  if (fileCount === 0) return "No motion files are loaded. Put some in the server's motion folder, and reload.";
+  if (error) return "Choose a file to play.";
+  return profileID === activeProfileID
+    ? ""
+    : `File ${profileID} waits until file ${activeProfileID} ends or is stopped.`;
+}

@@ -1,0 +1,145 @@
+// A sequence's JSON, checked as it is typed, with each mistake shown at its line.
+
+import { ApiError, api } from "../../lib/api.js";
+import { attempt, button, fill, h, setText } from "../../lib/dom.js";
+import { guardEdits } from "../../lib/place.js";
+import { blame } from "./blame.js";
+import { layOut, Mistake, outline } from "./json.js";
+import { textBox } from "./text-box.js";
+
+/** @import { Draft } from "../../lib/library.js" */
+/** @typedef {{id?: string, name: string, signals?: object, scenarios?: object, [key: string]: unknown}} Sequence */
+/** @typedef {ReturnType<typeof sequenceEditor>} Editor */
+
+/** A pause in typing. */
+const CHECK_AFTER_MS = 400;
+
+/**
+ * The id is left out, since an edit of it would make another sequence.
+ * @param {Sequence} sequence
+ */
+const textOf = ({ id, ...rest }) => layOut(rest);
+
+/**
+ * @param {Draft<Sequence>} draft
+ * @param {AbortSignal} signal
+ * @param {() => void} onSaved
+ */
+export function sequenceEditor(draft, signal, onSaved) {
+  const [badge, verdict] = [h("span"), h("div", { class: "verdict row", id: "verdict", role: "status" })];
+  let [savedText, timer] = [textOf(draft.document), 0];
+  const box = textBox({ "aria-label": "The sequence, as JSON", "aria-describedby": "verdict" }, () => {
+    showBadge();
+    clearTimeout(timer);
+    timer = setTimeout(() => attempt(check), CHECK_AFTER_MS);
+  });
+  signal.addEventListener("abort", () => clearTimeout(timer));
+  box.text = savedText;
+  const hasEdits = () => box.text !== savedText;
+  guardEdits(hasEdits, signal);
+
+  const showBadge = () => {
+    const isSaved = !hasEdits() && !draft.isNew;
+    setText(badge, isSaved ? "Saved" : "Not saved");
+    badge.className = `badge ${isSaved ? "" : "warning"}`;
+  };
+
+  /** @type {(message: string, offset: number | null) => void} */
+  const showMistake = (message, offset) => {
+    box.mark(offset);
+    const link = offset !== null && button(`Line ${box.lineAt(offset)}`, () => box.goTo(offset));
+    fill(verdict, link, h("p", { class: "danger" }, message));
+  };
+
+  /** Shows what the server has said of the text, at the step or field that it names. */
+  const showRefusal = (/** @type {string} */ message) => showMistake(message, blame(outline(box.text), message));
+
+  /**
+   * Null, with the mistake shown, unless the text is JSON.
+   * @returns {Sequence | null}
+   */
+  const parse = () => {
+    try {
+      outline(box.text);
+    } catch (error) {
+      if (!(error instanceof Mistake)) throw error;
+      showMistake(`This is not JSON: ${error.message}.`, error.offset);
+      return null;
+    }
+    return { ...JSON.parse(box.text), ...(draft.isNew ? {} : { id: draft.document.id }) };
+  };
+
+  const check = async () => {
+    clearTimeout(timer);
+    const [text, sequence] = [box.text, parse()];
+    if (!sequence) return;
+    /** @type {{error: string | null}} */
+    const { error } = await api.post("/sequence/validate", sequence);
+    if (text !== box.text) return;
+    if (error) return showRefusal(error);
+    box.mark(null);
+    fill(verdict, h("p", { class: "muted" }, "No mistakes found."));
+  };
+
+  /**
+   * Says whether the text is now stored. A name that the library lacks is no obstacle, since it may yet be added.
+   * @param {Sequence} sequence
+   */
+  const store = async (sequence) => {
+    const [text, before] = [box.text, draft.document];
+    draft.document = sequence;
+    const outcome = await draft.save().catch((error) => {
+      draft.document = before;
+      if (error.status !== 400) throw error;
+      // The check below says the same, at its line.
+      return "refused";
+    });
+    if (outcome === "cancelled") draft.document = before;
+    if (outcome === "reloaded") box.text = textOf(draft.document);
+    if (outcome === "saved" || outcome === "reloaded") {
+      savedText = outcome === "saved" ? text : box.text;
+      showBadge();
+      onSaved();
+    }
+    await check();
+    return outcome === "saved";
+  };
+
+  const save = async () => {
+    const sequence = parse();
+    const isSaved = sequence !== null && (await store(sequence));
+    if (!isSaved) verdict.querySelector("button")?.click();
+    return isSaved;
+  };
+
+  const tools = h("div", { class: "row" }, button("Save", save, { class: "primary" }));
+  const heading = h("div", { class: "row spread" }, h("div", { class: "row" }, h("h2", {}, "Steps"), badge), tools);
+  showBadge();
+  attempt(check);
+
+  return {
+    element: h("section", { class: "panel", "aria-label": "Editor" }, heading, box.element, verdict),
+    tools,
+    stored: () => draft.document,
+    abandon() {
+      savedText = box.text;
+    },
+    /**
+     * Saves, and then has the server work with the sequence. A refusal is also shown at the step it names.
+     * @template Answer
+     * @param {() => Promise<Answer>} work
+     * @returns {Promise<{answer?: Answer, refusal?: string}>}
+     */
+    async whenSaved(work) {
+      // Even without edits, or someone else's version could run in place of the one that is shown.
+      if (!(await save())) return { refusal: "The text was not saved." };
+      try {
+        return { answer: await work() };
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error;
+        if (!hasEdits() && blame(outline(box.text), error.message) !== null) showRefusal(error.message);
+        return { refusal: error.message };
+      }
+    },
+  };
+}

@@ -1,64 +1,14 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { assertUsable, DESKTOP, openConsole, PHONE, screenshot } from "./support/browser.js";
-import { creature, eventually, startServer } from "./support/server.js";
-
-const [NECK, JAW, TILT, WING] = [1, 2, 3, 4];
-const OWL = creature("Owl", 1, {
-  inputs: [
-    { name: "neck", slot: 0, width: 1 },
-    { name: "jaw", slot: 1, width: 1, min: 20, max: 220, rest: 20 },
-    { name: "tilt", slot: 2, width: 1, joystick_axis: 3 },
-    { name: "wing", slot: 3, width: 2, joystick_axis: 2 },
-  ],
-});
-
-/** A standard gamepad, plugged in while `gamepad.connected`. */
-const simulateGamepad = (page) =>
-  page.addInitScript(() => {
-    const buttons = Array.from({ length: 17 }, () => ({ pressed: false, value: 0 }));
-    const gamepad = { id: "Test pad", index: 0, mapping: "standard", connected: false, axes: [0, 0, 0, 0], buttons };
-    Object.assign(globalThis, { gamepad });
-    navigator.getGamepads = () => [gamepad.connected ? gamepad : null];
-  });
-
-/** What a puppeteer does and sees. */
-function desk(page, server) {
-  const holder = async () => (await server.get("/universe/1")).figures.find(({ name }) => name === "Owl").holder;
-  const slider = (name) => page.getByRole("slider", { name, exact: true });
-  let beat = 0;
-  return {
-    slider,
-    holder,
-    binding: (name) => page.getByRole("group", { name }),
-    plug: (connected) => page.evaluate((connected) => Object.assign(gamepad, { connected }), connected),
-    push: (axis, travel) => page.evaluate(([axis, travel]) => gamepad.axes.splice(axis, 1, travel), [axis, travel]),
-    async take() {
-      await page.getByRole("button", { name: "Take hold" }).click();
-      await eventually("the stream holds it", async () => (await holder()) === "stream");
-    },
-    async isLetGo(words) {
-      await page.getByRole("status").getByText(words).waitFor();
-      await eventually("the stream has ended", async () => (await holder()) !== "stream");
-    },
-    /** Moves a spare joint, to be sure that a later frame than everything so far has reached the wire. */
-    async settle() {
-      await slider("tilt").fill(`${++beat}`);
-      await server.wire.shows(TILT, [beat]);
-    },
-  };
-}
-
-/** Every value that a slot has had since now. */
-function watch(server, slot) {
-  const start = server.wire.packets.length;
-  return () => [...new Set(server.wire.packets.slice(start).map((slots) => slots[slot]))];
-}
+import { desk, JAW, NECK, OWL, simulateGamepad, unreliableNetwork, WING, watch } from "./support/puppeteer.js";
+import { creature, startServer } from "./support/server.js";
 
 test("puppeteering", async (t) => {
   const server = await startServer(t);
   const { wire } = server;
-  const page = await openConsole(t, server, "puppeteer", { prepare: simulateGamepad });
+  const network = await unreliableNetwork(t, server);
+  const page = await openConsole(t, server, "puppeteer", { prepare: simulateGamepad, origin: network.origin });
   const { slider, holder, binding, plug, push, take, isLetGo, settle } = desk(page, server);
 
   await t.test("an empty library says what to do, and a new creature appears", async () => {
@@ -172,7 +122,7 @@ test("puppeteering", async (t) => {
     await push(0, -1);
     await wire.shows(NECK, [255]);
     await page.keyboard.press("Escape");
-    await isLetGo("stop");
+    await isLetGo(/Let go, because .*stop/);
     const necks = watch(server, NECK);
     await push(0, 1);
     await page.getByRole("button", { name: "Take hold" }).click();
@@ -185,11 +135,13 @@ test("puppeteering", async (t) => {
   await t.test("a lost connection lets go, and nothing is replayed", async () => {
     await take();
     const necks = watch(server, NECK);
-    server.signal("SIGSTOP");
+    network.stall();
+    // The page does not know yet, so this waits in the socket.
+    await slider("neck").evaluate((range) => Object.assign(range, { value: 77 }).dispatchEvent(new Event("input")));
     await page.getByText("Let go, because the connection was lost").waitFor();
     await push(0, -1);
     await push(0, 1);
-    server.signal("SIGCONT");
+    network.heal();
     await page.getByText("No connection to the server").waitFor({ state: "hidden" });
     await isLetGo("the connection was lost");
     await wire.next(NECK, 10);

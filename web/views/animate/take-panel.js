@@ -70,6 +70,7 @@ async function record(editor, plan, booth) {
     finish.focus({ preventScroll: true });
     scrollTo(0, 0);
     const id = await perform(editor, plan, hold, (text) => setText(cue, text), cut);
+    controls.release();
     if (hold.reason) toast(`The take has ended, because ${hold.reason}.`, "warning");
     if (id) await (isWanted && !editor.signal.aborted ? keep(editor, id) : discard(id));
   } finally {

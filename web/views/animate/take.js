@@ -41,7 +41,7 @@ function wait(milliseconds, signal) {
 async function countIn(seconds, show, signal) {
   const speaker = new AudioContext();
   for (let left = seconds; left > 0 && !signal.aborted; left--) {
-    show(`Recording in ${left}`);
+    show(`Starts in ${left}`);
     const beep = new OscillatorNode(speaker, { frequency: left === 1 ? 1320 : 880 });
     beep.connect(new GainNode(speaker, { gain: 0.15 })).connect(speaker.destination);
     beep.start();

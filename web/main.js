@@ -45,6 +45,7 @@ function showView() {
   mounted = new AbortController();
   shownHash = location.hash;
   for (const [index, link] of links.entries()) link.ariaCurrent = views[index] === view ? "page" : null;
+  links[views.indexOf(view)].scrollIntoView({ block: "nearest", inline: "center" });
   document.title = `${view.title} · Menagerie`;
   const root = h("div", { class: `stack view-${view.name}` });
   fill(main, h("h1", { class: "unseen" }, view.title), root);

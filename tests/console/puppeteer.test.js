@@ -185,3 +185,22 @@ test("a phone on plain HTTP is told why it has no gamepad, and two fingers work 
   await server.wire.shows(NECK, [255, 20, 0]);
   await screenshot(page, "puppeteer-insecure");
 });
+
+test("taking hold adds no overlay twice, and a server that was suspended replays nothing", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", { ...OWL, overlay: { offsets: { neck: 30 } } });
+  const page = await openConsole(t, server, "puppeteer", { expected: /WebSocket/ });
+  const { slider, take } = desk(page, server);
+  await server.wire.shows(NECK, [158]);
+  const necks = watch(server, NECK);
+  await take();
+  await server.wire.next(NECK, 10);
+
+  server.signal("SIGSTOP");
+  await slider("neck").evaluate((range) => Object.assign(range, { value: 77 }).dispatchEvent(new Event("input")));
+  await page.getByText("Let go, because the connection was lost").waitFor();
+  server.signal("SIGCONT");
+  await page.getByText("No connection to the server").waitFor({ state: "hidden" });
+  await server.wire.next(NECK, 10);
+  assert.deepEqual(necks(), [158]);
+});

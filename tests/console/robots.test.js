@@ -143,8 +143,7 @@ test("the demo's arm", async (t) => {
 
 test("an empty library gets a simulated arm, and plain axes work without a picture", async (t) => {
   const server = await startServer(t);
-  // Only a 404 tells that the motion player is off.
-  const page = await openConsole(t, server, "robots", { viewport: PHONE, expected: /status of 404/ });
+  const page = await openConsole(t, server, "robots", { viewport: PHONE });
   await page.getByText("There are no robots yet").waitFor();
   await assertUsable(page);
   await screenshot(page, "robots-empty");

@@ -50,10 +50,12 @@ export class Hold extends EventTarget {
     /** @type {UniverseReport} */
     const report = await api.get(path`/universe/${universe}`);
     signal.throwIfAborted();
-    const holder = report.figures.find((figure) => figure.kind === "creature" && figure.id === creature.id)?.holder;
-    if (holder === "stop") throw new Error(`${name} is stopped. Reset it first.`);
+    const own = report.figures.find((figure) => figure.kind === "creature" && figure.id === creature.id);
+    if (own?.holder === "stop") throw new Error(`${name} is stopped. Reset it first.`);
     if (!state.isUp || document.hidden) throw new Error("Nothing can be held while the console is not live.");
-    return new Hold(creature, universe, frameIn(creature, decode(report.data)), signal);
+    // The server adds an overlay to a stream too.
+    const frame = own?.under_overlay ? decode(own.under_overlay) : frameIn(creature, decode(report.data));
+    return new Hold(creature, universe, frame, signal);
   }
 
   get isHeld() {

@@ -27,7 +27,7 @@
  * @typedef {object} UniverseReport
  * @property {number} universe
  * @property {string} data
- * @property {{kind: string, id: string, name: string, slots: {first: number, last: number}, holder: string, session_id?: string}[]} figures
+ * @property {{kind: string, id: string, name: string, slots: {first: number, last: number}, holder: string, session_id?: string, under_overlay?: string}[]} figures
  * @property {{slots: {first: number, last: number}, winner: string, loser: string}[]} overlaps
  */
 

@@ -7,7 +7,7 @@ import { field, fill, h } from "../lib/dom.js";
 
 /** Null if the server does not know us. */
 export async function currentRole() {
-  return /** @type {{role: Role | null}} */ (await api.get("/access")).role;
+  return /** @type {{role: Role | null}} */ (await api.get("/health")).role;
 }
 
 /** @returns {Promise<Role>} */

@@ -105,11 +105,10 @@ export function playerPanel(signal) {
       await new Promise((resume) => setTimeout(resume, stateName === "Playing" ? POLL_MS.Playing : POLL_MS.otherwise));
     }
   };
-  const explainAbsence = (/** @type {ApiError} */ error) => {
-    if (error.status !== 404) throw error;
-    setText(note, "It is off. Set motion_player_enable in the server's settings to play motion files.");
-  };
-  attempt(() => poll().catch(explainAbsence));
+  attempt(async () => {
+    if (/** @type {{motion_player: boolean}} */ (await api.get("/status")).motion_player) await poll();
+    else setText(note, "It is off. Set motion_player_enable in the server's settings to play motion files.");
+  });
 
   const heading = h("div", { class: "row spread" }, h("h2", {}, "Motion player"), badge);
   return h("section", { class: "panel", "aria-label": "Motion player" }, heading, controls, note, problems);

@@ -2,6 +2,7 @@
 
 import { clock } from "../../lib/format.js";
 import { heldAt } from "./clip.js";
+import { envelopeOf } from "./envelopes.js";
 import { HEAD, RULER } from "./viewport.js";
 
 /** @import { Editor } from "./editor.js" */
@@ -66,15 +67,10 @@ export class Painter {
     const color = !row.group.track ? colors.muted : isSelected && editor.target ? colors.accent : colors.info;
     const frameAt = (/** @type {number} */ x) => Math.floor(view.timeAt(x) / editor.period);
     if (view.scale * editor.period > 1) {
-      const from = frameAt(view.gutter);
+      const from = Math.max(frameAt(view.gutter), 0);
       this.#polyline(color, from, values.subarray(from, frameAt(view.width) + 2), yOf, row.lane.input.step);
-      return;
-    }
-    this.pen.fillStyle = color;
-    for (let x = view.gutter; x < Math.min(end, view.width); x++) {
-      const { low, high } = levels.extent(frameAt(x), Math.min(frameAt(x + 1) + 1, values.length));
-      const y = Math.round(yOf(high));
-      this.pen.fillRect(x, y - 1, 1, Math.round(yOf(low)) - y + 2);
+    } else {
+      this.pen.drawImage(envelopeOf(view, row, row.lane, editor.period, color), view.gutter, top);
     }
   }
 
@@ -135,7 +131,7 @@ export class Painter {
     this.pen.fillStyle = colors.muted;
     for (let x = view.gutter; peaks && x < view.width && view.timeAt(x) < peaks.values.length; x++) {
       const to = Math.min(Math.floor(view.timeAt(x + 1)) + 1, peaks.values.length);
-      const half = Math.round(peaks.extent(Math.floor(view.timeAt(x)), to).high * reach);
+      const half = Math.round(peaks.extent(Math.max(Math.floor(view.timeAt(x)), 0), to).high * reach);
       this.pen.fillRect(x, middle - half, 1, 2 * half + 1);
     }
     this.#box(colors.panel, 0, 0, view.gutter, HEAD);

@@ -58,5 +58,8 @@ export async function assertUsable(page) {
 /** Only if TEST_SCREENSHOTS names a folder. */
 export async function screenshot(page, name) {
   const folder = process.env.TEST_SCREENSHOTS;
-  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+  if (!folder) return;
+  // The bar would otherwise lie across the middle.
+  await page.evaluate(() => scrollTo(0, 0));
+  await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
 }

@@ -286,3 +286,15 @@ test("from an empty library to lip sync and imports, on a phone", async (t) => {
     assert.deepEqual(framesOf((await server.get("/animation/Dance")).tracks[0]), [[3, 4]]);
   });
 });
+
+test("lip sync leaves the mouth closed in a track that outlasts the sound", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  await server.call("PUT", "/sound/hi.wav", wav());
+  const document = animation("Long", { Owl: repeat(80, [128, 128]) });
+  document.metadata.sound_file = "hi.wav";
+  await server.post("/animation", document);
+  const page = await openConsole(t, server, "animate/Long-id");
+  await press(page, "Make lip sync");
+  assert.deepEqual(slotOf((await save(page, server)).tracks[0], 1).slice(50), repeat(30, 0));
+});

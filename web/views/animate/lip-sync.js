@@ -13,7 +13,6 @@ import {
   withMetadata,
   withTrack,
 } from "./clip.js";
-import { overwrite } from "./edits.js";
 
 /** @import { Input } from "../../lib/joints.js" */
 /** @import { Clip, Figure } from "./clip.js" */
@@ -46,8 +45,26 @@ function withSpeech(clip, creature, speech) {
   const index = trackIndexOf(clip, creature);
   if (index < 0) return withTrack(clip, creature, frames);
   const mouth = mouthOf(creature);
-  const change = overwrite(0, valuesOf(unpack(frames), creature, mouth));
+  // The mouth stays as the sound leaves it. Going back to a longer track's old values would be a jump.
+  const change = () => valuesOf(unpack(frames), creature, mouth);
   return withFrames(clip, index, rewrite(clip.tracks[index].frames, creature, [mouth], change));
+}
+
+/** @type {(editor: Editor, creature: Figure) => unknown} */
+const spareMouth = (editor, creature) => editor.spared.add(`${creature.id}/${mouthOf(creature).slot}`);
+
+/**
+ * A mouth that moves to a sound is taken for lip sync, which a take must not replace unasked.
+ * @param {Editor} editor
+ */
+export function spareLipSync(editor) {
+  const { clip, cast } = editor;
+  if (!clip.metadata.sound_file) return;
+  for (const creature of cast.creatures) {
+    const frames = clip.tracks[trackIndexOf(clip, creature)]?.frames ?? [];
+    const values = valuesOf(unpack(frames), creature, mouthOf(creature));
+    if (values.some((value) => value !== values[0])) spareMouth(editor, creature);
+  }
 }
 
 /**
@@ -65,6 +82,6 @@ export async function lipSync(editor, creature) {
   });
   await api.delete(path`/animation/${speech.id}`);
   const { multitrack_audio } = speech.metadata;
-  editor.spared.add(`${creature.id}/${mouthOf(creature).slot}`);
+  spareMouth(editor, creature);
   editor.commit("lip sync", withMetadata(withSpeech(editor.clip, creature, speech), { multitrack_audio }));
 }

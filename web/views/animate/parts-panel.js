@@ -87,7 +87,7 @@ export function partsPanel(editor) {
     { class: "bare stack" },
     soundRow(editor),
     h("div", { class: "row" }, field("Creature", choice), speak, toggleTrack),
-    h("p", { class: "muted" }, "Lip sync needs a sound. It moves only the mouth, so it combines with a take."),
+    h("p", { class: "muted" }, "Lip sync makes the mouth follow the sound. Other joints keep their motion."),
   );
 
   function show() {

@@ -58,6 +58,13 @@ function newAnimation(signal) {
   return { element: h("section", { class: "panel" }, h("h2", {}, "New animation"), form), useSound };
 }
 
+/** Nothing else here says how an animation gets into the show. */
+function uses() {
+  const idle = h("a", { href: hrefOf("setup", "creatures") }, "a creature's idle clip");
+  const trigger = h("a", { href: hrefOf("setup", "triggers") }, "a trigger's action");
+  return h("p", { class: "muted" }, "To have one play by itself, make it ", idle, " or ", trigger, ".");
+}
+
 /** @param {Listed} listed */
 function row(listed) {
   const { title, number_of_frames, milliseconds_per_frame, sound_file } = listed;
@@ -89,7 +96,7 @@ export async function shelf(root, signal) {
   const search = h("input", { "aria-label": "Find by title", placeholder: "Find by title", oninput: () => show() });
   const [rows, more] = [h("ul", { class: "shelf" }), h("p", { class: "muted", role: "status" })];
   const heading = h("div", { class: "row spread" }, h("h2", {}, "Animations"), search);
-  const listing = h("section", { class: "panel" }, heading, rows, more);
+  const listing = h("section", { class: "panel" }, heading, rows, more, uses());
   const nothing = empty("No animations yet", "Create one and record a take into it, or import a file.");
 
   /** @type {Listed[]} */

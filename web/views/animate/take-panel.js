@@ -108,7 +108,8 @@ export function takePanel(editor, player, booth) {
     await record(editor, { creature, inputs, countIn: countIn.valueAsNumber, endsWithAnimation: ends.checked }, booth);
   };
   const fields = [field("Puppet", choice), field("Count-in (s)", countIn)];
-  const note = "It saves first, and replaces the ticked joints while the rest plays along.";
+  const note =
+    "It saves first, and replaces the ticked joints while the rest plays along. An unticked mouth keeps its lip sync.";
   const form = h(
     "div",
     { class: "stack" },
@@ -116,7 +117,7 @@ export function takePanel(editor, player, booth) {
     h("div", {}, joints, endsField),
     h("p", { class: "muted" }, note),
   );
-  const nobody = h("div", { class: "row" }, "There is no creature to record.", nextStep("Add one", "setup/creatures"));
+  const nobody = h("div", { class: "row" }, "There is no creature to record.", nextStep("Add one", "setup/creatures/"));
 
   const jointBox = (/** @type {Input} */ input) => {
     const onchange = () => editor.spared.delete(keyOf(input)) || editor.spared.add(keyOf(input));

@@ -7,6 +7,7 @@ import { guardEdits, hrefOf } from "../../lib/place.js";
 import { withMetadata } from "./clip.js";
 import { Editor } from "./editor.js";
 import { importer } from "./importer.js";
+import { spareLipSync } from "./lip-sync.js";
 import { partsPanel, useSound } from "./parts-panel.js";
 import { Player } from "./player.js";
 import { rangePanel } from "./range-panel.js";
@@ -86,6 +87,7 @@ export async function workbench(root, signal, id) {
   };
   await Promise.all(["creature", "fixture", "robot"].map(followCast));
   signal.throwIfAborted();
+  spareLipSync(editor);
 
   const [player, booth] = [new Player(editor), h("div", { class: "stack booth" })];
   const panels = h(

@@ -17,7 +17,7 @@ function obstacleTo(creature, hasOthers) {
   if (!creature && hasOthers) return empty("That creature is gone", "Choose another one above.");
   if (!creature) {
     const advice = "Add a creature, then move it here with a gamepad, touch pads or sliders.";
-    return empty("There is nobody to puppeteer", advice, nextStep("Add a creature", "setup/creatures"));
+    return empty("There is nobody to puppeteer", advice, nextStep("Add a creature", "setup/creatures/"));
   }
   const setUp = nextStep("Open Set up", `setup/creatures/${encodeURIComponent(creature.id)}`);
   if (!creature.inputs?.length) return empty(`${creature.name} has no joints`, "Add its joints in Set up.", setUp);

@@ -72,7 +72,7 @@ export async function channelMap(root, signal, wanted) {
       const advice = "Give a creature or a fixture a universe, and the channels that it takes show here.";
       return fill(
         root,
-        empty("No channels are in use", advice, nextStep("Add a creature", "setup/creatures")),
+        empty("No channels are in use", advice, nextStep("Add a creature", "setup/creatures/")),
         hint(...homeless),
       );
     }

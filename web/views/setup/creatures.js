@@ -94,6 +94,7 @@ export const creatures = {
         panel(
           "Speech",
           hint("Lip sync moves the mouth, while the other joints repeat a speech loop or rest."),
+          hint("The mouth closes at its min, or at its max if it rests near that. Set its rest to closed."),
           line(mouth, number("Audio channel", creature, "audio_channel", { min: 1, max: 255, placeholder: 1 })),
           clips("Speech loop", creature.speech_loop_animation_ids, animations),
         ),

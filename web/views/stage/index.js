@@ -20,7 +20,7 @@ import { slotGrid } from "./slots.js";
 export async function mount(root, signal, [wanted]) {
   const [figures, slots, picker] = [figureCards(signal), slotGrid(), h("div")];
   const advice = "Add a creature, and its joints show here as they move.";
-  const nobody = empty("The stage is empty", advice, nextStep("Add a creature", "setup/creatures"));
+  const nobody = empty("The stage is empty", advice, nextStep("Add a creature", "setup/creatures/"));
   const side = h(
     "div",
     { class: "stack" },

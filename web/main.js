@@ -1,6 +1,6 @@
 // The console's frame: signs in, connects, and mounts the view that the address names.
 
-import { setToken, token } from "./lib/api.js";
+import { isTokenOutdated, setToken, token } from "./lib/api.js";
 import { attempt, button, fill, h } from "./lib/dom.js";
 import { connect, on } from "./lib/link.js";
 import { hrefOf, mayLeave, place } from "./lib/place.js";
@@ -62,7 +62,10 @@ async function navigate() {
   await showView();
 }
 
-function signOut() {
+async function signOut() {
+  // Before the token goes, or edits that the user stays for could not be saved.
+  if (!(await mayLeave())) return;
+  mounted.abort();
   setToken(null);
   location.reload();
 }
@@ -82,6 +85,7 @@ on("link-down", async () => {
   const now = await currentRole().catch(() => role);
   if (now !== role) location.reload();
 });
+addEventListener("storage", () => isTokenOutdated() && location.reload());
 addEventListener("hashchange", navigate);
 connect();
 await showView();

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assertUsable, openConsole, PHONE, screenshot } from "./support/browser.js";
+import { unreliableNetwork } from "./support/puppeteer.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
 const MARKUP = '<img src=x onerror="alert(1)">';
@@ -95,4 +96,44 @@ test("signing in over HTTPS keeps the token out of addresses and logs, and an op
     ["Run · Menagerie", 0],
   );
   assert.doesNotMatch(addresses.join() + server.log, /s3cret|usher|7333637265/);
+});
+
+test("of what is pressed while the connection is lost, only the stop arrives when it heals", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  await server.post("/animation", animation("Nod", { Owl: [[1, 1]] }));
+  const network = await unreliableNetwork(t, server);
+  const page = await openConsole(t, server, "run", { origin: network.origin, expected: /WebSocket/ });
+  const scene = page.getByRole("button", { name: /^Nod/ });
+  await scene.waitFor();
+  const commands = [];
+  page.on("request", (request) => request.method() === "POST" && commands.push(new URL(request.url()).pathname));
+
+  network.stall();
+  await page.getByText("No connection to the server").waitFor();
+  await scene.click();
+  await page.getByText("That was not sent").waitFor();
+  await page.keyboard.press("Escape");
+  network.heal();
+  await page.getByText("The show is stopped. Nothing").waitFor();
+  assert.deepEqual(commands, ["/api/v1/stop"]);
+});
+
+test("signing out asks about edits first, and a tab that stays for its edits keeps its stop", async (t) => {
+  const server = await startServer(t, { token: "secret" });
+  const page = await openConsole(t, server, "setup/creatures/");
+  await page.getByLabel("Token").fill("secret");
+  await page.keyboard.press("Enter");
+  await page.getByRole("region", { name: "Creature" }).getByLabel("Name").pressSequentially("Owl");
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.getByRole("button", { name: "Cancel" }).click();
+
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  const asked = page.waitForEvent("dialog");
+  await other.getByRole("button", { name: "Sign out" }).click({ noWaitAfter: true });
+  await (await asked).dismiss();
+  await other.getByLabel("Token").waitFor();
+  await page.keyboard.press("Escape");
+  await eventually("it is stopped", async () => (await server.get("/status")).stopped);
 });

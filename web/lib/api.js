@@ -16,10 +16,17 @@ export class ApiError extends Error {
   }
 }
 
-export const token = () => localStorage.getItem(TOKEN_KEY);
+/** The page's own copy. Its socket outlives a sign-out in another tab, so its stop must too. */
+let ownToken = localStorage.getItem(TOKEN_KEY);
+
+export const token = () => ownToken;
+
+/** Whether another tab has signed out, or in as someone else. */
+export const isTokenOutdated = () => localStorage.getItem(TOKEN_KEY) !== ownToken;
 
 /** @param {string | null} value */
 export function setToken(value) {
+  ownToken = value || null;
   if (value) localStorage.setItem(TOKEN_KEY, value);
   else localStorage.removeItem(TOKEN_KEY);
 }
@@ -55,12 +62,27 @@ export async function request(method, route, body, { headers = {}, signal } = {}
   throw new ApiError(response.status, status.error_code, status.message);
 }
 
+/** The WebSocket keeps this up to date. */
+export const connection = { isLost: false };
+
+/**
+ * A stalled network would deliver a command when it heals, and start something that nobody expects any more.
+ * @param {string} method
+ * @param {string} route
+ */
+const isHarmlessLate = (method, route) => method === "GET" || method === "DELETE" || /\/(stop|finish)$/.test(route);
+
 /**
  * Callers name the answer's type.
  * @param {string} method
  * @returns {<Answer = unknown>(route: string, body?: unknown) => Promise<Answer>}
  */
-const verb = (method) => async (route, body) => (await request(method, route, body)).json();
+const verb = (method) => async (route, body) => {
+  if (connection.isLost && !isHarmlessLate(method, route)) {
+    throw new ApiError(0, "unreachable", "That was not sent, because the connection is lost.");
+  }
+  return (await request(method, route, body)).json();
+};
 
 export const api = {
   get: verb("GET"),

@@ -2,7 +2,7 @@
 //
 // Besides the server's commands, `on` has `link-up` and `link-down`.
 
-import { token } from "./api.js";
+import { connection, token } from "./api.js";
 import { attempt } from "./dom.js";
 
 /** The server speaks five times a second, so this much silence means that it is gone. */
@@ -94,6 +94,7 @@ function hear(event) {
     tick = payload.tick;
     if (!state.isUp) {
       state.isUp = true;
+      connection.isLost = false;
       tell("link-up");
     }
   }
@@ -105,6 +106,7 @@ function drop() {
   Object.assign(socket, { onopen: null, onmessage: null, onclose: null }).close();
   socket = null;
   state.isUp = false;
+  connection.isLost = true;
   tell("link-down");
   setTimeout(open, RETRY_MS);
 }

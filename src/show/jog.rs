@@ -3,6 +3,7 @@
 //! A jog is an ordinary planned move that is cancelled on release, so it keeps to every limit and obstacle.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -18,6 +19,9 @@ use crate::model::{Invalid, MoveArguments, MoveKind, Robot, ToolPose};
 
 /// A console that has been silent for this long has let go.
 const SILENCE: Duration = Duration::from_millis(300);
+
+/// So that a hiccup of the network is not taken for a new press.
+const SILENCE_AFTER_A_HALT: Duration = Duration::from_secs(5);
 
 /// The longest single move of the tool, in millimetres and in degrees.
 const TOOL_STRIDES: [f64; 2] = [400.0, 60.0];
@@ -52,6 +56,8 @@ enum Direction {
 pub struct Jogger {
     /// With the time at which it was last asked for.
     held: Option<(Jog, watch::Sender<Instant>)>,
+    /// By a refusal or a stop, which stands until the button has been released.
+    was_halted: Arc<AtomicBool>,
     task: Option<JoinHandle<()>>,
 }
 
@@ -63,9 +69,9 @@ impl Jogger {
         console: ConsoleId,
         show: &Arc<Show>,
     ) -> Result<()> {
-        // A jog that has been refused or stopped stays ended until its button has been released.
+        let gap = if self.was_halted.load(SeqCst) { SILENCE_AFTER_A_HALT } else { SILENCE };
         let is_the_same = |(held, asked_at): &(Jog, watch::Sender<Instant>)| {
-            *held == jog && asked_at.borrow().elapsed() < SILENCE
+            *held == jog && asked_at.borrow().elapsed() < gap
         };
         self.held = self.held.take().filter(is_the_same);
         if let Some((_, asked_at)) = &self.held {
@@ -75,11 +81,14 @@ impl Jogger {
             let ((asking, asked), show, earlier) =
                 (watch::channel(Instant::now()), show.clone(), self.task.take());
             self.held = Some((jog.clone(), asking));
+            self.was_halted = Arc::default();
+            let was_halted = self.was_halted.clone();
             self.task = Some(tokio::spawn(async move {
                 if let Some(earlier) = earlier {
                     let _ = earlier.await;
                 }
                 if let Err(error) = show.jog(&robot, &jog, asked).await {
+                    was_halted.store(true, SeqCst);
                     let error = error.fault.because(format!("the jog has ended: {error}"));
                     show.consoles.tell(console, Rebuff { figure: robot.derived.id.clone(), error });
                 }

@@ -90,7 +90,8 @@ async fn write(
             _ = pings.tick() => Message::Ping(bytes::Bytes::new()),
             shared = seat.messages.recv() => match shared {
                 Ok(text) => Message::Text(text),
-                Err(RecvError::Lagged(_)) => continue,
+                // It may have missed a stop.
+                Err(RecvError::Lagged(_)) => Message::Text(Outgoing::StatusLights(Lights::of(show)).encode()),
                 Err(RecvError::Closed) => return Ok(()),
             },
         };

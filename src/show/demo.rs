@@ -67,6 +67,9 @@ impl Show {
             self.put(sequence).await?;
         }
         self.add_demo_motion().await?;
+        if self.is_waiting_to_resume() {
+            return Err(Fault::Stopped.because("what was running goes on after `menagerie reset`"));
+        }
         if self.has_resumed() {
             return Ok(());
         }

@@ -47,6 +47,10 @@ impl Show {
         self.restart.had_any
     }
 
+    pub(super) fn is_waiting_to_resume(&self) -> bool {
+        self.is_open() && !self.restart.waiting.lock().is_empty()
+    }
+
     pub(super) fn remember_loop(&self, session: SessionId, universe: Option<Universe>) {
         self.restart.loops.lock().insert(session, universe);
         self.note_turnover();

@@ -298,3 +298,28 @@ test("lip sync leaves the mouth closed in a track that outlasts the sound", asyn
   await press(page, "Make lip sync");
   assert.deepEqual(slotOf((await save(page, server)).tracks[0], 1).slice(50), repeat(30, 0));
 });
+
+test("no undo drops what someone else saved during a take, and no deletion does unasked", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  const original = await server.post("/animation", animation("Solo", { Owl: repeat(3000, [250, 10]) }));
+  const page = await openConsole(t, server, "animate/Solo-id", { expected: /412/ });
+  await type(page, { "Count-in (s)": 0 });
+  await press(page, "Record");
+  await page.getByText("Recording", { exact: true }).waitFor();
+  await page.getByRole("slider", { name: "neck" }).fill("77");
+  await server.wire.shows(1, [77]);
+  await server.post("/animation", { ...original, metadata: { ...original.metadata, title: "Theirs" } });
+  await press(page, "Finish take");
+  await page.getByText("The take is in their version").waitFor();
+  assert.ok(await page.getByRole("button", { name: "Undo" }).isDisabled());
+  const { metadata, tracks } = await server.get("/animation/Solo-id");
+  assert.ok(metadata.title === "Theirs" && slotOf(tracks[0], 0).includes(77));
+
+  await page.goto(`http://${server.address}/#/setup/creatures/Owl-id`);
+  await page.getByRole("button", { name: /^Delete/ }).click();
+  await server.post("/creature", creature("Owl", 5));
+  await page.getByRole("alertdialog").getByRole("button", { name: "Delete" }).click();
+  await page.getByRole("alertdialog", { name: "Someone else has changed" }).getByText("Cancel").click();
+  assert.equal((await server.get("/creature/Owl")).channel_offset, 5);
+});

@@ -96,6 +96,48 @@ export class Draft {
     return this.save();
   }
 
+  /**
+   * Has the server change the stored document, as finishing a take does, and loads the result.
+   * @param {string} route
+   * @returns {Promise<boolean>} False if the result may hold someone else's work too.
+   */
+  async amend(route) {
+    const ours = await this.#ifUnchanged("POST", route, {});
+    if (!ours) await request("POST", route, {});
+    await this.reload();
+    return ours?.headers.get("etag") === this.#revision;
+  }
+
+  /**
+   * Asks first, and again if someone else has saved it meanwhile. Says whether it was deleted.
+   * @param {string} name
+   */
+  async remove(name) {
+    const route = path`/${this.kind}/${this.document.id ?? ""}`;
+    if (!(await mayDelete(this.kind, name))) return false;
+    if (await this.#ifUnchanged("DELETE", route)) return true;
+    const title = `Someone else has changed this ${this.kind}`;
+    const isSame = (await this.#fetch()).text === this.#stored;
+    if (!isSame && !(await ask(title, "Deleting it would lose their changes too.", "Delete anyway"))) return false;
+    await request("DELETE", route);
+    return true;
+  }
+
+  /**
+   * Null on a conflict.
+   * @param {string} method
+   * @param {string} route
+   * @param {unknown} [body]
+   */
+  #ifUnchanged(method, route, body) {
+    /** @type {Record<string, string>} */
+    const headers = this.#revision ? { "if-match": this.#revision } : { "if-none-match": "*" };
+    return request(method, route, body, { headers }).catch((error) => {
+      if (error instanceof ApiError && error.status === 412) return null;
+      throw error;
+    });
+  }
+
   async #fetch() {
     const route = path`/${this.kind}/${this.document.id ?? ""}`;
     const response = await request("GET", this.kind === "creature" ? `${route}/export` : route);
@@ -104,23 +146,17 @@ export class Draft {
 
   /** False on a conflict. */
   async #post() {
-    /** @type {Record<string, string>} */
-    const headers = this.#revision ? { "if-match": this.#revision } : { "if-none-match": "*" };
-    try {
-      const response = await request("POST", `/${this.kind}`, this.document, { headers });
-      this.#stored = await storedPart(response);
-      this.#revision = response.headers.get("etag");
-      this.document.id = JSON.parse(this.#stored).id;
-      if (this.kind === "creature") {
-        // Its answer has defaults filled in, which the stored one lacks.
-        const stored = await this.#fetch();
-        if (stored.revision === this.#revision) this.#stored = stored.text;
-      }
-      return true;
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 412) return false;
-      throw error;
+    const response = await this.#ifUnchanged("POST", `/${this.kind}`, this.document);
+    if (!response) return false;
+    this.#stored = await storedPart(response);
+    this.#revision = response.headers.get("etag");
+    this.document.id = JSON.parse(this.#stored).id;
+    if (this.kind === "creature") {
+      // Its answer has defaults filled in, which the stored one lacks.
+      const stored = await this.#fetch();
+      if (stored.revision === this.#revision) this.#stored = stored.text;
     }
+    return true;
   }
 }
 
@@ -130,13 +166,19 @@ async function storedPart(response) {
 }
 
 /**
- * Asks first, and says whether it was deleted.
+ * @param {string} kind
+ * @param {string} name
+ */
+const mayDelete = (kind, name) => ask(`Delete the ${kind} ${name}?`, "This cannot be undone.", "Delete");
+
+/**
+ * For one that is only listed. Asks first, and says whether it was deleted.
  * @param {string} kind
  * @param {string} id
  * @param {string} name
  */
 export async function remove(kind, id, name) {
-  if (!(await ask(`Delete the ${kind} ${name}?`, "This cannot be undone.", "Delete"))) return false;
+  if (!(await mayDelete(kind, name))) return false;
   await request("DELETE", path`/${kind}/${id}`);
   return true;
 }

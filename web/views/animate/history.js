@@ -67,11 +67,19 @@ export class History {
   }
 
   /**
-   * Makes a step of what the server has stored for us.
+   * Has the server change the animation, and makes a step of that.
    * @param {string} label
+   * @param {string} route
    */
-  async commitStored(label) {
-    await this.#draft.reload();
+  async commitStored(label, route) {
+    if (!(await this.#draft.amend(route))) {
+      this.#startOver();
+      toast(
+        `Someone else has changed this animation. The ${label} is in their version, and cannot be undone.`,
+        "warning",
+      );
+      return;
+    }
     this.#stored = this.#draft.document;
     this.commit(label, this.#stored);
   }

@@ -104,8 +104,7 @@ export async function perform(editor, plan, hold, show, cut) {
  * @param {string} id
  */
 export async function keep(editor, id) {
-  await api.post(path`/recording/${id}/finish`, {});
-  await editor.history.commitStored("take");
+  await editor.history.commitStored("take", path`/recording/${id}/finish`);
 }
 
 /** @param {string} id */

@@ -1,7 +1,7 @@
 // Rehearse: write a sequence, see what it would do, and run it.
 
 import { button, empty, field, fill, h, nextStep, select } from "../../lib/dom.js";
-import { Draft, follow, remove } from "../../lib/library.js";
+import { Draft, follow } from "../../lib/library.js";
 import { go, hrefOf } from "../../lib/place.js";
 import { bakePanel } from "./bake.js";
 import { sequenceEditor } from "./editor.js";
@@ -34,7 +34,7 @@ async function storedSequence(id, signal) {
   });
   const [live, bake] = [livePanel(id, editor, signal), bakePanel(id, editor, signal)];
   const discard = async () => {
-    if (!(await remove("sequence", id, draft.document.name))) return;
+    if (!(await draft.remove(draft.document.name))) return;
     editor.abandon();
     // Only a new address mounts the view afresh, and the present one may be plain `#/rehearse`.
     go("rehearse", "deleted", id);

@@ -3,7 +3,6 @@
 import { ApiError } from "../../lib/api.js";
 import { ask } from "../../lib/ask.js";
 import { button, fill, h, setText } from "../../lib/dom.js";
-import { remove } from "../../lib/library.js";
 import { go, guardEdits, hrefOf } from "../../lib/place.js";
 import { toast } from "../../lib/toasts.js";
 import { catalog, isSame } from "./catalog.js";
@@ -143,7 +142,7 @@ export async function edit(kind, draft, root, signal) {
   };
 
   const discard = async () => {
-    if (!(await remove(noun, draft.document.id ?? "", draft.document.name))) return;
+    if (!(await draft.remove(draft.document.name))) return;
     saved = fingerprint(draft.document);
     go("setup", place);
   };

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 use utoipa::ToSchema;
 
+use super::document::named;
 use super::json::{self, Extra, null_as_default};
 use super::{
-    Channel, Document, Figure, FigureId, Footprint, Id, Invalid, Joint, Kind, Named, Nature, Overlay, Own,
-    Universe, limits,
+    Channel, Document, Figure, FigureId, Footprint, Id, Invalid, Joint, Nature, Overlay, Own, Universe,
+    limits,
 };
 
 const DEFAULT_HANDOVER_MS: u32 = 200;
@@ -296,17 +297,7 @@ impl Input {
     }
 }
 
-impl Named for Creature {
-    const KIND: Kind = Kind::Creature;
-
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-}
+named!(Creature);
 
 impl Document for Creature {
     const OWN_KEYS: &[(&str, &[&str])] = &[

@@ -93,6 +93,24 @@ pub trait Named {
     }
 }
 
+/// For a document with an `id` and a `name`, whose type is called as its [`Kind`] is.
+macro_rules! named {
+    ($document:ident) => {
+        impl $crate::model::Named for $document {
+            const KIND: $crate::model::Kind = $crate::model::Kind::$document;
+
+            fn id(&self) -> &$crate::model::Id {
+                &self.id
+            }
+
+            fn name(&self) -> &str {
+                &self.name
+            }
+        }
+    };
+}
+pub(super) use named;
+
 /// An upsert is `parse`, then `inherit` if the id is already stored, then `validate`.
 pub trait Document: Named + Serialize + Sized + Send + Sync + 'static {
     /// Our own optional keys: the document's under "", and those of each list's items.

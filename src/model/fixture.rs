@@ -6,10 +6,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::document::named;
 use super::json::{self, Extra, null_as_default};
 use super::{
-    Channel, Document, Figure, FigureId, Id, Invalid, Joint, Kind, Look, Named, Nature, Own, Reaction,
-    Reason, Relay, State, Universe, limits,
+    Channel, Document, Figure, FigureId, Id, Invalid, Joint, Look, Nature, Own, Reaction, Reason, Relay,
+    State, Universe, limits,
 };
 
 /// A fixture. Keys beyond these are kept.
@@ -243,17 +244,7 @@ impl Fixture {
     }
 }
 
-impl Named for Fixture {
-    const KIND: Kind = Kind::Fixture;
-
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-}
+named!(Fixture);
 
 impl Document for Fixture {
     const OWN_KEYS: &[(&str, &[&str])] =

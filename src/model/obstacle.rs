@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::document::named;
 use super::json::{self, Extra};
-use super::{Document, Id, Invalid, Kind, Named, ToolPose, limits};
+use super::{Document, Id, Invalid, ToolPose, limits};
 
 /// Something that arms must keep clear of. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -49,17 +50,7 @@ impl Shape {
     }
 }
 
-impl Named for Obstacle {
-    const KIND: Kind = Kind::Obstacle;
-
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-}
+named!(Obstacle);
 
 impl Document for Obstacle {
     fn parse(json: &[u8]) -> Result<Self, Invalid> {

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::document::named;
 use super::json::{self, Extra, null_as_default};
-use super::{Document, Id, Invalid, Kind, Named, Own, limits};
+use super::{Document, Id, Invalid, Own, limits};
 
 /// A playlist. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -61,17 +62,7 @@ pub enum Mode {
     Shuffle,
 }
 
-impl Named for Playlist {
-    const KIND: Kind = Kind::Playlist;
-
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-}
+named!(Playlist);
 
 impl Document for Playlist {
     const OWN_KEYS: &[(&str, &[&str])] = &[("", &["mode", "gap_ms"])];

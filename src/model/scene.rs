@@ -6,8 +6,9 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::document::named;
 use super::json::{self, Extra};
-use super::{Document, Id, Invalid, Kind, Named, Shape, ToolPose, limits};
+use super::{Document, Id, Invalid, Shape, ToolPose, limits};
 
 /// A part of the stage. Every stored one takes part in every sequence. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -202,17 +203,7 @@ fn length_of(path: &[[f64; 3]]) -> f64 {
     path.windows(2).map(|pair| DVec3::from(pair[0]).distance(pair[1].into())).sum()
 }
 
-impl Named for Scene {
-    const KIND: Kind = Kind::Scene;
-
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-}
+named!(Scene);
 
 impl Document for Scene {
     fn parse(json: &[u8]) -> Result<Self, Invalid> {

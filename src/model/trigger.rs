@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::document::named;
 use super::json::{self, Extra};
-use super::{Action, Channel, Document, Id, Invalid, Kind, Named, Universe, limits};
+use super::{Action, Channel, Document, Id, Invalid, Kind, Universe, limits};
 
 /// A trigger. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -193,17 +194,7 @@ impl Stimulus {
     }
 }
 
-impl Named for Trigger {
-    const KIND: Kind = Kind::Trigger;
-
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-}
+named!(Trigger);
 
 impl Document for Trigger {
     const OWN_KEYS: &[(&str, &[&str])] = &[("", &["on", "cooldown_ms", "debounce_ms", "while_busy"])];

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 
-use sha2::{Digest, Sha256};
+use ring::digest::{Context, SHA256};
 use tar::{EntryType, Header};
 
 use crate::model::json::excerpt;
@@ -40,7 +40,7 @@ pub struct Member {
 }
 
 /// Takes the checksum of what is read through it.
-struct Hashing<R>(R, Sha256);
+struct Hashing<R>(R, Context);
 
 impl<R: Read> Read for Hashing<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -50,12 +50,12 @@ impl<R: Read> Read for Hashing<R> {
 
 impl<R> Hashing<R> {
     fn checksum(self) -> Checksum {
-        self.1.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        self.1.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }
 
 pub fn checksum_of(contents: impl Read) -> io::Result<Checksum> {
-    let mut hashing = Hashing(contents, Sha256::new());
+    let mut hashing = Hashing(contents, Context::new(&SHA256));
     io::copy(&mut hashing, &mut io::sink())?;
     Ok(hashing.checksum())
 }
@@ -81,7 +81,7 @@ impl<W: Write> ArchiveWriter<W> {
         header.set_gid(0);
         header.set_mtime(modified);
         header.set_size(size);
-        let mut hashing = Hashing(contents.take(size), Sha256::new());
+        let mut hashing = Hashing(contents.take(size), Context::new(&SHA256));
         self.tar.append_data(&mut header, path, &mut hashing)?;
         if hashing.0.limit() > 0 {
             return Err(flaw(format!("{path} shrank while it was being copied")));

@@ -8,6 +8,7 @@
 mod access;
 mod animations;
 mod backup;
+mod bake_command;
 mod command_line;
 mod compatibility;
 mod creatures;

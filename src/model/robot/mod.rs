@@ -25,8 +25,9 @@ pub use moves::{Frame, Move, MoveArguments, MoveKind, Profile, Target};
 use overrides::Overrides;
 pub use path_offset::{Offset, OffsetChange, OffsetFrame, PathOffset, Weave, WeaveShape};
 
+use super::document::named;
 use super::json::{self, Extra};
-use super::{Document, FigureId, Id, Invalid, Joints, Kind, Named, Own, limits, misspellings};
+use super::{Document, FigureId, Id, Invalid, Joints, Own, limits, misspellings};
 
 /// How far a joint may be from where it was sent, unless `limits` says otherwise.
 const FOLLOWING_ERROR: f64 = 5.0;
@@ -176,17 +177,7 @@ impl Robot {
     }
 }
 
-impl Named for Robot {
-    const KIND: Kind = Kind::Robot;
-
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-}
+named!(Robot);
 
 impl Document for Robot {
     const OWN_KEYS: &[(&str, &[&str])] =

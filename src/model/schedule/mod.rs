@@ -10,8 +10,9 @@ use utoipa::ToSchema;
 
 pub use calendar::Calendar;
 
+use super::document::named;
 use super::json::{self, Extra};
-use super::{Document, Id, Invalid, Kind, Named, Universe, limits};
+use super::{Document, Id, Invalid, Kind, Universe, limits};
 
 /// A schedule. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -103,17 +104,7 @@ impl Schedule {
     }
 }
 
-impl Named for Schedule {
-    const KIND: Kind = Kind::Schedule;
-
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-}
+named!(Schedule);
 
 impl Document for Schedule {
     const OWN_KEYS: &[(&str, &[&str])] = &[("", &["enabled", "start", "finish_ms"])];

@@ -14,8 +14,9 @@ pub use action::{Action, MoverCommand, MoverGoal, Ramp};
 pub use condition::Condition;
 pub use scenario::{BASELINE, Expectation, Scenario};
 
+use super::document::named;
 use super::json::{self, Extra, excerpt};
-use super::{Document, Id, Invalid, Kind, Named, limits};
+use super::{Document, Id, Invalid, limits};
 
 /// A sequence. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -191,17 +192,7 @@ impl Sequence {
     }
 }
 
-impl Named for Sequence {
-    const KIND: Kind = Kind::Sequence;
-
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-}
+named!(Sequence);
 
 impl Document for Sequence {
     const OWN_KEYS: &[(&str, &[&str])] = &[("", &["repeat", "seed"])];

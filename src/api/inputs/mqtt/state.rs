@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::Config;
 use crate::model::Trigger;
@@ -30,7 +30,8 @@ fn on_or_off(level: bool) -> String {
 /// Home Assistant's ids have few characters to choose from, and names that differ must not share one.
 fn slug(name: &str) -> String {
     let plain = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-    let digest = Sha256::digest(name);
+    let digest = digest(&SHA256, name.as_bytes());
+    let digest = digest.as_ref();
     if plain == name {
         plain
     } else {

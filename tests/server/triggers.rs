@@ -154,8 +154,12 @@ fn it_starts_and_stops_playlists_and_sequences_and_is_busy_while_they_run() {
 fn its_loop_goes_on_and_it_fires_with_the_database_away() {
     let server = server_with(json!({"do": [{"play": {"animation": "peep", "loop": true}}]}));
     eventually("its animation is loaded", || {
-        let _outage = server.lose_database();
-        server.fire("door").is_null()
+        let has_run = (server.lose_database(), server.fire("door")).1.is_null();
+        if !has_run {
+            // The outage came before the load, which is tried again every two seconds.
+            std::thread::sleep(std::time::Duration::from_secs(3));
+        }
+        has_run
     });
     server.wire(1).take(10);
     assert_eq!(

@@ -6,8 +6,9 @@ use super::canvas::{Canvas, SlotSet};
 use super::holder::{Holder, Layer};
 use super::joint_state::JointState;
 use super::overlay::OverlayState;
+use super::posture::Posture;
 use super::{Config, Limit, ticks_in};
-use crate::model::{Figure, Footprint, Joint, Reason, Slots, State, Sway, Universe};
+use crate::model::{Channel, Figure, Footprint, Joint, Reason, Slots, State, Sway, Universe};
 
 /// A start takes at least this long from the saved pose to rest.
 const START_EASE_MS: u32 = 1000;
@@ -26,8 +27,10 @@ pub struct Actor {
     pub figure: Arc<Figure>,
     /// `None` for the one that stands in for a homeless figure on every universe.
     pub universe: Option<Universe>,
-    /// For a figure without inputs, only as many as it has been sent.
-    states: Vec<JointState>,
+    /// Its figure's, which a steady tick then need not look up.
+    start: Channel,
+    /// For a figure without inputs, only as many joints as it has been sent.
+    posture: Posture,
     overlay: Option<Box<OverlayState>>,
     /// How many slots it may write.
     reach: usize,
@@ -64,7 +67,8 @@ impl Actor {
         let mut actor = Self {
             figure: figure.clone(),
             universe,
-            states: vec![],
+            start: figure.start,
+            posture: Posture::default(),
             overlay: None,
             reach: 0,
             holder: None,
@@ -120,21 +124,17 @@ impl Actor {
 
     /// By slot.
     pub fn limit_hits(&self) -> impl Iterator<Item = (u16, Limit)> {
-        self.figure
-            .joints
-            .iter()
-            .zip(&self.states)
-            .filter_map(|(joint, state)| Some((joint.slot, state.hit?)))
+        self.joints().filter_map(|(joint, state)| Some((joint.slot, state.hit?)))
     }
 
     /// Where the joint on this slot is wanted.
     pub fn target_of(&self, slot: u16) -> Option<f64> {
-        self.figure.joints.iter().zip(&self.states).find(|(joint, _)| joint.slot == slot)?.1.exact_target()
+        self.joints().find(|(joint, _)| joint.slot == slot)?.1.exact_target()
     }
 
     /// Whether a speed limit has just held back a joint of this holder's.
     pub fn lags_behind(&self, holder: Holder) -> bool {
-        self.states.iter().any(|state| state.holder() == Some(holder) && state.hit == Some(Limit::Speed))
+        self.posture.states().any(|state| state.holder() == Some(holder) && state.hit == Some(Limit::Speed))
     }
 
     /// Those of the chosen slots whose safe value is 0 take it, as when a track is cut short.
@@ -155,9 +155,9 @@ impl Actor {
 
     /// Its frame as its holders want it, with 0 in slots that it has never written.
     pub fn read<'a>(&self, frame: &'a mut Slots) -> &'a [u8] {
-        let length = self.figure.declared_slots.unwrap_or(self.states.len());
+        let length = self.figure.declared_slots.unwrap_or(self.posture.len());
         frame[..length].fill(0);
-        for (joint, state) in self.figure.joints.iter().zip(&self.states) {
+        for (joint, state) in self.joints() {
             state.target().into_iter().for_each(|value| joint.write(value, frame));
         }
         &frame[..length]
@@ -174,7 +174,7 @@ impl Actor {
     }
 
     pub fn footprint(&self) -> Footprint {
-        Footprint::new(self.figure.start, self.figure.declared_slots.unwrap_or(self.states.len()))
+        Footprint::new(self.start, self.figure.declared_slots.unwrap_or(self.posture.len()))
     }
 
     /// Offers a value for any of its joints. `slots` is the length of the source's frame.
@@ -183,8 +183,8 @@ impl Actor {
             return;
         }
         let slots = slots.min(self.reach);
-        if self.figure.declared_slots.is_none() && self.states.len() < slots {
-            self.states.resize(slots, JointState::default());
+        if self.figure.declared_slots.is_none() && self.posture.len() < slots {
+            self.posture.resize(&self.figure.joints, slots);
         }
         let mut wanted = false;
         for (joint, state) in self.joints_mut() {
@@ -196,7 +196,17 @@ impl Actor {
         self.wanted |= wanted;
     }
 
-    /// The same for a source whose time may stand still. That may last for hours, and fog must not.
+    /// Offers every value that is in a frame.
+    #[inline]
+    pub fn offer_frame(&mut self, holder: Holder, frame: &[u8]) {
+        if self.posture.accept(holder, &frame[..frame.len().min(self.reach)]) {
+            self.wanted = true;
+        } else {
+            self.offer(holder, frame.len(), |joint| joint.read(frame).map(f64::from));
+        }
+    }
+
+    /// As [`Self::offer`], for a source whose time may stand still. That may last for hours, and fog must not.
     pub fn offer_unless_held(
         &mut self,
         holder: Holder,
@@ -268,6 +278,7 @@ impl Actor {
     }
 
     pub fn set_overlay(&mut self, sway: Option<&Arc<Sway>>) {
+        self.posture.leave_lockstep();
         match &mut self.overlay {
             Some(overlay) => overlay.replace(sway.cloned()),
             None => self.overlay = sway.map(|sway| Box::new(OverlayState::new(sway.clone()))),
@@ -283,11 +294,17 @@ impl Actor {
     }
 
     /// Moves every joint by one tick, and says whether any may have changed.
+    #[inline]
     pub fn step(&mut self, config: Config) -> bool {
         self.limited = false;
-        if !self.restless {
-            return false;
+        if self.posture.step_together() {
+            self.wanted = false;
+            return true;
         }
+        self.restless && self.step_each_joint(config)
+    }
+
+    fn step_each_joint(&mut self, config: Config) -> bool {
         if self.frozen {
             // It is painted once more, for its safe values.
             return std::mem::take(&mut self.restless);
@@ -304,10 +321,13 @@ impl Actor {
         let handover_ticks = self.handover_ticks();
         let (mut moving, mut holder) = (self.overlay.is_some(), None);
         self.overlay.take_if(|overlay| !overlay.step());
-        for (joint, state) in self.figure.joints.iter().zip(&mut self.states) {
+        for (joint, state) in self.figure.joints.iter().zip(self.posture.states_mut()) {
             moving |= state.step(joint, added(&self.overlay, joint), handover_ticks, config.shortest_pulse);
             holder = holder.max(state.holder());
             self.limited |= state.hit.is_some();
+        }
+        if self.overlay.is_none() {
+            self.posture.try_lockstep();
         }
         if holder != self.holder {
             self.news.get_or_insert(News::NewHolder);
@@ -316,8 +336,11 @@ impl Actor {
         true
     }
 
+    #[inline]
     pub fn paint(&self, canvas: &mut Canvas) {
-        self.posed_joints().for_each(|(joint, value)| canvas.write(self.figure.start, joint, value));
+        if !self.posture.paint_together(self.start, canvas) {
+            self.posed_joints().for_each(|(joint, value)| canvas.write(self.start, joint, value));
+        }
     }
 
     /// Slots that an actor leaves keep their values, and a fogger must not be left running in them.
@@ -365,13 +388,14 @@ impl Actor {
     }
 
     pub fn posed_joints(&self) -> impl Iterator<Item = (&Joint, u16)> {
-        self.figure.joints.iter().zip(&self.states).filter_map(|(joint, state)| Some((joint, state.value()?)))
+        self.joints().filter_map(|(joint, state)| Some((joint, state.value()?)))
     }
 
     /// Takes a changed document. Joints that kept their slot keep their state, and resting ones follow their rest.
     pub fn recast(&mut self, figure: Arc<Figure>) {
         let old_figure = std::mem::replace(&mut self.figure, figure);
-        let old_states = std::mem::take(&mut self.states);
+        let mut old_posture = std::mem::take(&mut self.posture);
+        let old_states = &*old_posture.states_mut();
         let old = |joint: &Joint| {
             let index = old_figure.joints.binary_search_by_key(&joint.slot, |old| old.slot).ok()?;
             Some((old_figure.joints[index], *old_states.get(index)?))
@@ -392,8 +416,9 @@ impl Actor {
         self.reach = self.figure.declared_slots.unwrap_or(self.figure.start.room());
         let count =
             if self.figure.declared_slots.is_some() { usize::MAX } else { old_states.len().min(self.reach) };
-        self.states = self.figure.joints.iter().take(count).map(carry_over).collect();
-        self.restless = true;
+        let states = self.figure.joints.iter().take(count).map(carry_over).collect();
+        self.posture = Posture::new(&self.figure.joints, states);
+        (self.start, self.restless) = (self.figure.start, true);
         if self.frozen {
             self.joints_mut()
                 .filter(|(joint, _)| joint.safe.is_some())
@@ -404,15 +429,19 @@ impl Actor {
     /// Keeps a figure without inputs out of the slots of the one after it.
     pub fn confine(&mut self, slots: usize) {
         self.reach = slots;
-        self.states.truncate(slots);
+        self.posture.resize(&self.figure.joints, slots.min(self.posture.len()));
     }
 
     fn handover_ticks(&self) -> u16 {
         u16::try_from(ticks_in(self.figure.handover_ms)).unwrap_or(u16::MAX)
     }
 
+    fn joints(&self) -> impl Iterator<Item = (&Joint, JointState)> {
+        self.figure.joints.iter().zip(self.posture.states())
+    }
+
     fn joints_mut(&mut self) -> impl Iterator<Item = (&Joint, &mut JointState)> {
         self.restless = true;
-        self.figure.joints.iter().zip(&mut self.states)
+        self.figure.joints.iter().zip(self.posture.states_mut())
     }
 }

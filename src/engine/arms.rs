@@ -1,6 +1,6 @@
 //! Every robot on the stage.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::arm::{Arm, Unfit};
@@ -8,36 +8,41 @@ use super::holder::Holder;
 use super::{Event, Refusal};
 use crate::model::{FigureId, Mechanism};
 
+/// By id. There are few, and each is looked for several times in a tick.
 #[derive(Default)]
-pub struct Arms(BTreeMap<FigureId, Arm>);
+pub struct Arms(Vec<(FigureId, Arm)>);
 
 impl Arms {
     pub fn iter(&self) -> impl Iterator<Item = &Arm> {
-        self.0.values()
+        self.0.iter().map(|(_, arm)| arm)
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Arm> {
-        self.0.values_mut()
+        self.0.iter_mut().map(|(_, arm)| arm)
     }
 
     pub fn get(&self, robot: &FigureId) -> Option<&Arm> {
-        self.0.get(robot)
+        self.0.iter().find(|(id, _)| id == robot).map(|(_, arm)| arm)
     }
 
     pub fn get_mut(&mut self, robot: &FigureId) -> Option<&mut Arm> {
-        self.0.get_mut(robot)
+        self.0.iter_mut().find(|(id, _)| id == robot).map(|(_, arm)| arm)
     }
 
     /// An arm whose wiring is unchanged goes on from where it is.
     pub fn cast(&mut self, mechanism: Arc<Mechanism>, is_ideal: bool) {
         match self.get_mut(&mechanism.id).filter(|arm| arm.mechanism().is_wired_like(&mechanism)) {
             Some(arm) => arm.edit(mechanism),
-            None => drop(self.0.insert(mechanism.id.clone(), Arm::new(mechanism, is_ideal))),
+            None => {
+                self.dismiss(&mechanism.id);
+                let place = self.0.partition_point(|(id, _)| *id < mechanism.id);
+                self.0.insert(place, (mechanism.id.clone(), Arm::new(mechanism, is_ideal)));
+            }
         }
     }
 
     pub fn dismiss(&mut self, robot: &FigureId) {
-        self.0.remove(robot);
+        self.0.retain(|(id, _)| id != robot);
     }
 
     /// Whether a source that was checked against these may start.

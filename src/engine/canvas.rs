@@ -52,6 +52,14 @@ impl Canvas {
         }
     }
 
+    /// Slots that the caller is about to write, every one.
+    #[inline]
+    pub fn claim(&mut self, start: Channel, count: usize) -> &mut [u8] {
+        let range = start.index()..SLOTS.min(start.index() + count);
+        self.written[range.clone()].fill(true);
+        &mut self.slots[range]
+    }
+
     pub fn read(&self, start: Channel, joint: &Joint) -> Option<u16> {
         joint
             .read(&self.slots[start.index()..])

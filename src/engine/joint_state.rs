@@ -29,6 +29,20 @@ impl JointState {
         Self { posed: value.is_some(), value: position, target: position, ..Self::default() }
     }
 
+    /// One that simply is where its holder has put it, and may have been offered its next value.
+    pub fn plain(holder: Holder, value: u16, offered: Option<u16>) -> Self {
+        let (bidder, target) = (offered.and(Some(holder)), offered.unwrap_or(value).into());
+        Self { holder: Some(holder), bidder, target, ..Self::at(Some(value)) }
+    }
+
+    /// The reverse of [`Self::plain`], just after a step.
+    pub fn plain_value(&self, holder: Holder) -> Option<u16> {
+        let is_settled =
+            self.fade_left == 0 && self.dwell == 0 && self.hit.is_none() && self.value == self.target;
+        self.value()
+            .filter(|value| is_settled && self.holder == Some(holder) && f64::from(*value) == self.value)
+    }
+
     pub fn value(&self) -> Option<u16> {
         // Values are never negative, and this is several times as fast as `round`.
         self.posed.then_some((self.value + 0.5) as u16)

@@ -90,18 +90,25 @@ impl Engine {
         let (arms, lookout) = (&self.stage.arms, &mut self.lookout);
         let is_driven = |arm: &Arm| (arm.holder().is_some() || arm.has_offset()) && arm.is_moving();
         if arms.iter().any(is_driven) {
-            lookout.observe(|robot| arms.get(robot).filter(|arm| arm.is_located()).map(Arm::braking));
+            lookout.observe(|robot, braking| {
+                arms.get(robot)
+                    .filter(|arm| arm.is_located())
+                    .map(|arm| arm.foresee_braking(braking))
+                    .is_some()
+            });
         }
-        let halts = arms.iter().filter_map(|arm| {
+        let mut halts = Vec::new();
+        for arm in arms.iter() {
             let threat = is_driven(arm).then(|| lookout.threat(arm.mechanism(), arm.is_on_vetted_path()));
             let halt = match (arm.offset_fault(), threat.flatten()) {
                 (Some(fault), _) => Halt::Offset(fault),
                 (None, Some(pair)) if arm.has_offset() => Halt::Offset(OffsetFault::Collision(pair)),
-                (None, pair) => Halt::Collision(pair?),
+                (None, Some(pair)) => Halt::Collision(pair),
+                (None, None) => continue,
             };
-            Some((arm.mechanism().clone(), arm.holder(), halt))
-        });
-        for (mechanism, holder, halt) in halts.collect::<Vec<_>>() {
+            halts.push((arm.mechanism().clone(), arm.holder(), halt));
+        }
+        for (mechanism, holder, halt) in halts {
             let robot = &mechanism.id;
             // Whoever queued a move hears that it failed. Any other source might try again for ever.
             let latches = matches!(halt, Halt::Collision(_))

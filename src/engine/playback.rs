@@ -8,6 +8,7 @@ use super::actor::ActorKey;
 use super::escort::Escort;
 use super::holder::{Holder, Layer};
 use super::playhead::{Moment, Playhead, stride};
+use super::prefetch::prefetch;
 use super::rota::Rota;
 use super::sounds::{FreeSounds, Sounding, VoiceId};
 use super::stage::Stage;
@@ -256,6 +257,32 @@ impl Playback {
         true
     }
 
+    /// Asks for what [`Self::perform`] will read, following one more pointer with each `depth`.
+    #[inline]
+    pub(super) fn prefetch(&self, depth: usize, stage: &Stage) {
+        if depth == 0 {
+            return prefetch(self);
+        }
+        let Some(Clip { cue, playhead, .. }) = &self.clip else { return };
+        let tracks = || cue.parts.iter().map(|part| &cue.animation.tracks[part.track].frames);
+        match depth {
+            1 => {
+                prefetch(cue.as_ref());
+                prefetch(&self.actors[..]);
+            }
+            2 => {
+                prefetch(cue.animation.as_ref());
+                prefetch(&cue.parts[..]);
+            }
+            3 => tracks().for_each(prefetch),
+            _ => {
+                let frame = playhead.coming_frame(&cue.animation);
+                tracks().for_each(|frames| prefetch(frames.held_at(frame)));
+                self.actors.iter().filter_map(|key| stage.actor(*key)).for_each(prefetch);
+            }
+        }
+    }
+
     /// False if there is no clip, or it has just come to its end.
     fn perform(&mut self, tick: &mut Tick) -> bool {
         let Some(clip) = &mut self.clip else { return false };
@@ -266,6 +293,7 @@ impl Playback {
         }
         let is_held = is_waiting || clip.playhead.paused;
         let is_first = !std::mem::replace(&mut clip.begun, true);
+        let exact_frame = moment.filter(|_| !is_held).and_then(Moment::exact_frame);
         for (part, key) in clip.cue.parts.iter().zip(&mut self.actors) {
             if tick.stage.actor(*key).is_none() {
                 // Its figure has been deleted, and may have been stored again.
@@ -276,6 +304,10 @@ impl Playback {
                 actor.restart(self.holder);
             }
             let frames = &clip.cue.animation.tracks[part.track].frames;
+            if let Some(frame) = exact_frame {
+                actor.offer_frame(self.holder, frames.held_at(frame));
+                continue;
+            }
             match moment.map(|moment| moment.read(frames)) {
                 Some((slots, value_of)) => actor.offer_unless_held(self.holder, slots, is_held, value_of),
                 // At any speed but 1, the last tick may have fallen short of the last frame.

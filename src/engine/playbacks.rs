@@ -11,6 +11,9 @@ use super::stage::Stage;
 use super::{Adjustment, Cue, Event, Play, PlaybackView, PlaylistView, Refusal, Repertoire, SessionId};
 use crate::model::{FigureId, Universe, limits};
 
+/// How many playbacks ahead of the one that is playing each level of pointers is followed.
+const PREFETCH_DISTANCES: [usize; 5] = [6, 5, 4, 3, 1];
+
 #[derive(Default)]
 pub struct Playbacks {
     /// The highest holder first, so that idle can see whether anything else wants its creature.
@@ -224,8 +227,12 @@ impl Playbacks {
     }
 
     pub fn offer(&mut self, tick: &mut Tick) {
-        let mut index = 0;
-        while let Some(playback) = self.running.get_mut(index) {
+        let (mut index, is_crowded) = (0, self.running.len() > PREFETCH_DISTANCES[0]);
+        while index < self.running.len() {
+            for (depth, ahead) in PREFETCH_DISTANCES.into_iter().enumerate().filter(|_| is_crowded) {
+                self.running.get(index + ahead).inspect(|coming| coming.prefetch(depth, tick.stage));
+            }
+            let playback = &mut self.running[index];
             let (must_wait, is_finishing) = match &playback.role {
                 Role::Playlist { universe, finishing, .. } => {
                     (self.interrupted.iter().any(|(other, _)| other == universe), *finishing)

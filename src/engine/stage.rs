@@ -265,6 +265,7 @@ impl Stage {
 
     /// Wherever slots may have changed hands, has their new owners go on from what is on the wire.
     fn hand_over(&mut self) {
+        self.universes.values().for_each(|state| state.prefetch());
         for (&universe, state) in &mut self.universes {
             state.sort(&self.actors);
             if state.rearranged && state.is_sent() {

@@ -16,7 +16,7 @@ const SILENCE: u64 = 1000 / TICK_MS;
 pub struct ConsoleId(pub u64);
 
 /// Some of a frame's slots.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct SlotSet([u64; SLOTS / 64]);
 
 impl SlotSet {
@@ -118,6 +118,10 @@ impl Streams {
             };
             let frame = &stream.frame[..stream.length];
             let mask = self.masks.get(key);
+            if mask.is_none() && stream.skipped == SlotSet::NONE {
+                actor.offer_frame(stream.holder, frame);
+                return !stream.ending;
+            }
             actor.offer(stream.holder, frame.len(), |joint| {
                 joint
                     .read(frame)

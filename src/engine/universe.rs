@@ -3,6 +3,7 @@
 use super::Config;
 use super::actor::{ActorKey, Actors, News};
 use super::canvas::{Canvas, SlotSet};
+use super::prefetch::prefetch;
 use crate::model::{Channel, SLOTS};
 
 pub struct UniverseState {
@@ -93,6 +94,10 @@ impl UniverseState {
                 actors[key].confine(reach);
             }
         }
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.places[..]);
     }
 
     /// Puts the actors in order for this tick's offers.

@@ -28,8 +28,9 @@ pub fn decode_frame<'a>(base64: &str, buffer: &'a mut Slots) -> Result<&'a [u8],
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frames {
     bytes: Vec<u8>,
-    /// Nearly always one: the width changes only when a take was made with two kinds of joystick.
-    runs: Vec<Run>,
+    first_width: usize,
+    /// Nearly always none: the width changes only when a take was made with two kinds of joystick.
+    later_runs: Vec<Run>,
     count: usize,
 }
 
@@ -44,7 +45,11 @@ struct Run {
 impl Frames {
     /// With room for this many frames, so that pushing them allocates nothing.
     pub fn with_room(frames: usize, width: usize) -> Self {
-        Self { bytes: Vec::with_capacity(frames * width), runs: Vec::with_capacity(16), count: 0 }
+        Self {
+            bytes: Vec::with_capacity(frames * width),
+            later_runs: Vec::with_capacity(16),
+            ..Self::default()
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -52,26 +57,43 @@ impl Frames {
     }
 
     pub fn push(&mut self, frame: &[u8]) {
-        if self.runs.last().is_none_or(|run| run.width != frame.len()) {
-            self.runs.push(Run { first_frame: self.count, first_byte: self.bytes.len(), width: frame.len() });
-        }
+        self.begin_run(self.bytes.len(), frame.len());
         self.bytes.extend_from_slice(frame);
         self.count += 1;
     }
 
     /// Does nothing if there is none.
     pub fn repeat_last(&mut self) {
-        if let Some(run) = self.runs.last() {
-            self.bytes.extend_from_within(self.bytes.len() - run.width..);
+        if self.count > 0 {
+            self.bytes.extend_from_within(self.bytes.len() - self.last_width()..);
             self.count += 1;
         }
     }
 
+    fn last_width(&self) -> usize {
+        self.later_runs.last().map_or(self.first_width, |run| run.width)
+    }
+
+    fn first_run(&self) -> Run {
+        Run { first_frame: 0, first_byte: 0, width: self.first_width }
+    }
+
+    /// Does nothing if the last run has this width.
+    fn begin_run(&mut self, first_byte: usize, width: usize) {
+        if self.count == 0 {
+            self.first_width = width;
+        } else if width != self.last_width() {
+            self.later_runs.push(Run { first_frame: self.count, first_byte, width });
+        }
+    }
+
     /// Frame `index`, or the last one for any index past the end. With no frames, no bytes.
+    #[inline]
     pub fn held_at(&self, index: usize) -> &[u8] {
         let Some(last) = self.count.checked_sub(1) else { return &[] };
         let index = index.min(last);
-        let run = self.runs[self.runs.partition_point(|run| run.first_frame <= index) - 1];
+        let begun = &self.later_runs[..self.later_runs.partition_point(|run| run.first_frame <= index)];
+        let run = begun.last().copied().unwrap_or(self.first_run());
         &self.bytes[run.first_byte + (index - run.first_frame) * run.width..][..run.width]
     }
 
@@ -81,22 +103,21 @@ impl Frames {
 
     /// The stored form: the number and width of the frames in each run, and all their bytes.
     pub fn into_parts(self) -> (Vec<(usize, usize)>, Vec<u8>) {
-        let ends = self.runs.iter().skip(1).map(|run| run.first_frame).chain([self.count]);
-        (
-            self.runs.iter().zip(ends).map(|(run, end)| (end - run.first_frame, run.width)).collect(),
-            self.bytes,
-        )
+        let runs =
+            (self.count > 0).then(|| self.first_run()).into_iter().chain(self.later_runs.iter().copied());
+        let ends = self.later_runs.iter().map(|run| run.first_frame).chain([self.count]);
+        (runs.zip(ends).map(|(run, end)| (end - run.first_frame, run.width)).collect(), self.bytes)
     }
 
     /// The reverse of [`Self::into_parts`]; `None` if the two do not fit each other.
     pub fn from_parts(shape: &[(usize, usize)], bytes: Vec<u8>) -> Option<Self> {
-        let (mut runs, mut first_frame, mut first_byte) = (Vec::new(), 0_usize, 0_usize);
-        for &(count, width) in shape {
-            runs.push(Run { first_frame, first_byte, width });
-            first_frame = first_frame.checked_add(count)?;
+        let (mut frames, mut first_byte) = (Self::default(), 0_usize);
+        for &(count, width) in shape.iter().filter(|(count, _)| *count > 0) {
+            frames.begin_run(first_byte, width);
+            frames.count = frames.count.checked_add(count)?;
             first_byte = first_byte.checked_add(count.checked_mul(width)?)?;
         }
-        (first_byte == bytes.len()).then_some(Self { bytes, runs, count: first_frame })
+        (first_byte == bytes.len()).then_some(Self { bytes, ..frames })
     }
 }
 

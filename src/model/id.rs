@@ -101,7 +101,7 @@ impl fmt::Display for Id {
 
 impl PartialEq for Id {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.key, &other.key) || self.key == other.key
+        self.cmp(other).is_eq()
     }
 }
 
@@ -115,7 +115,11 @@ impl PartialOrd for Id {
 
 impl Ord for Id {
     fn cmp(&self, other: &Self) -> Ordering {
-        // Copies of one id are compared in every tick.
-        if Arc::ptr_eq(&self.key, &other.key) { Ordering::Equal } else { self.key.cmp(&other.key) }
+        // Ids are compared in every tick. Most are copies of one, or differ too early for `memcmp` to pay.
+        if Arc::ptr_eq(&self.key, &other.key) {
+            Ordering::Equal
+        } else {
+            self.key.bytes().cmp(other.key.bytes())
+        }
     }
 }

@@ -14,6 +14,7 @@ pub struct Joints {
 }
 
 impl Joints {
+    #[inline]
     pub fn from_fn(count: usize, mut value: impl FnMut(usize) -> f64) -> Self {
         let mut joints = Self::zeros(count);
         joints.iter_mut().enumerate().for_each(|(joint, place)| *place = value(joint));
@@ -64,12 +65,14 @@ impl From<&[f64]> for Joints {
 impl Deref for Joints {
     type Target = [f64];
 
+    #[inline]
     fn deref(&self) -> &[f64] {
         &self.values[..self.count]
     }
 }
 
 impl DerefMut for Joints {
+    #[inline]
     fn deref_mut(&mut self) -> &mut [f64] {
         &mut self.values[..self.count]
     }

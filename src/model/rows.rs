@@ -25,6 +25,7 @@ impl Rows {
         self.values.len().checked_div(self.width).unwrap_or(0)
     }
 
+    #[inline]
     pub fn row(&self, index: usize) -> &[f64] {
         &self.values[index * self.width..][..self.width]
     }

@@ -114,6 +114,7 @@ impl Trajectory {
     }
 
     /// By joint.
+    #[inline]
     fn cubics(&self, segment: usize) -> impl Fn(usize) -> Cubic {
         let length = self.times[segment + 1] - self.times[segment];
         let (from, to) = (self.positions.row(segment), self.positions.row(segment + 1));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ring::digest::{Context, SHA256};
+use twox_hash::XxHash3_128;
 
 use super::bake::{BakeError, Production, tick_of};
 use super::tape::Tape;
@@ -351,17 +351,17 @@ impl<'a> Recorder<'a> {
         let moves = timeline.performers.iter_mut().flat_map(|performer| &mut performer.moves);
         moves.chain(&mut timeline.spans).for_each(|span| span.end = span.end.min(seconds(last_tick)));
 
-        let mut hash = Context::new(&SHA256);
-        hash.update(&last_tick.to_le_bytes());
+        let mut hash = XxHash3_128::new();
+        hash.write(&last_tick.to_le_bytes());
         for (universe, tape) in &timeline.universes {
-            hash.update(format!("{universe}:{}:", tape.records().len()).as_bytes());
-            hash.update(tape.records());
+            hash.write(format!("{universe}:{}:", tape.records().len()).as_bytes());
+            hash.write(tape.records());
         }
         timeline.tapes().for_each(|tape| tape.digest(&mut hash));
-        hash.update(
+        hash.write(
             &serde_json::to_vec(&(&timeline.spans, &timeline.branches, &timeline.lanes)).unwrap_or_default(),
         );
-        timeline.hash = hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        timeline.hash = format!("{:032x}", hash.finish_128());
         timeline
     }
 }

@@ -1,6 +1,6 @@
 //! Values over ticks, of which only the changes are kept.
 
-use ring::digest::Context;
+use twox_hash::XxHash3_128;
 
 use crate::model::{SLOTS, Slots};
 
@@ -36,19 +36,20 @@ impl Tape {
         size_of_val(&self.ticks[..]) + size_of_val(&self.values[..])
     }
 
-    pub(super) fn digest(&self, hash: &mut Context) {
-        let mut bytes = Vec::new();
-        for (tick, row) in self.changes() {
-            bytes.extend(tick.to_le_bytes());
-            // Adding 0 turns -0 into 0.
-            row.iter().for_each(|value| bytes.extend((value + 0.0).to_le_bytes()));
-            // Many small updates would take longer than the hashing itself.
-            if bytes.len() > 16_384 {
-                hash.update(&bytes);
-                bytes.clear();
-            }
+    pub(super) fn digest(&self, hash: &mut XxHash3_128) {
+        // Many small writes would take longer than the hashing itself.
+        const ROWS: usize = 256;
+
+        hash.write(&(self.ticks.len() as u64).to_le_bytes());
+        for ticks in self.ticks.chunks(ROWS) {
+            hash.write(ticks.iter().map(|tick| tick.to_le_bytes()).collect::<Vec<_>>().as_flattened());
         }
-        hash.update(&bytes);
+        for values in self.values.chunks(ROWS * self.width.max(1)) {
+            // Adding 0 turns -0 into 0.
+            hash.write(
+                values.iter().map(|value| (value + 0.0).to_le_bytes()).collect::<Vec<_>>().as_flattened(),
+            );
+        }
     }
 }
 
@@ -56,11 +57,13 @@ impl Tape {
 pub struct SlotTape {
     records: Vec<u8>,
     latest: Slots,
+    /// No later block has ever changed.
+    busy: usize,
 }
 
 impl Default for SlotTape {
     fn default() -> Self {
-        Self { records: Vec::new(), latest: [0; SLOTS] }
+        Self { records: Vec::new(), latest: [0; SLOTS], busy: 0 }
     }
 }
 
@@ -69,11 +72,14 @@ impl SlotTape {
     const BLOCK: usize = 8;
 
     pub(super) fn note(&mut self, tick: u32, slots: &Slots) {
-        let blocks = || {
-            self.latest.as_chunks::<{ Self::BLOCK }>().0.iter().zip(slots.as_chunks::<{ Self::BLOCK }>().0)
-        };
+        let (old, new) =
+            (self.latest.as_chunks::<{ Self::BLOCK }>().0, slots.as_chunks::<{ Self::BLOCK }>().0);
+        // Most often the changes end where they did before, which one comparison can tell.
+        let end = if old[self.busy..] == new[self.busy..] { self.busy } else { old.len() };
+        let blocks = || old[..end].iter().zip(&new[..end]);
         let Some(first) = blocks().position(|(old, new)| old != new) else { return };
         let last = blocks().rposition(|(old, new)| old != new).unwrap_or(first);
+        self.busy = self.busy.max(last + 1);
         let changed = first * Self::BLOCK..(last + 1) * Self::BLOCK;
         self.records.extend(tick.to_le_bytes());
         self.records.extend([first as u8, last as u8]);

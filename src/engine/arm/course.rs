@@ -21,6 +21,7 @@ impl Course {
         self.pose_in(0)
     }
 
+    #[inline]
     pub fn pose_in(&self, nanoseconds: i64) -> Joints {
         let time_ns = self.time_ns.saturating_add(nanoseconds);
         self.trajectory

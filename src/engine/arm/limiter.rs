@@ -108,8 +108,9 @@ impl Limiter {
     }
 
     fn pursue(&mut self, target: &Joints, axes: &[Axis], range: impl Fn(usize) -> [f64; 2]) {
-        (self.target_step, self.target) = (target.minus(&self.target), *target);
         for (joint, axis) in axes.iter().enumerate() {
+            (self.target_step[joint], self.target[joint]) =
+                (target[joint] - self.target[joint], target[joint]);
             let (position, change, [min, max]) = (self.position[joint], most_change(axis), range(joint));
             let drift = if self.wary == 0 { self.target_step[joint] } else { 0.0 };
             let gap = target[joint] - drift - position;
@@ -136,12 +137,14 @@ impl Limiter {
 }
 
 /// `step`, or less if it could not stop within `distance` after that.
+#[inline]
 fn shortened(step: f64, distance: f64, change: f64) -> f64 {
     let is_far = step * (step + change) < change * distance;
     if is_far { step } else { step.min(stoppable(distance, change)) }
 }
 
 /// The longest step that, with those that it takes to stop after it, covers no more than `distance`.
+#[inline]
 fn stoppable(distance: f64, change: f64) -> f64 {
     let distance = distance.max(0.0);
     if distance < change {

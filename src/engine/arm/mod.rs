@@ -153,19 +153,22 @@ impl Arm {
 
     /// About where on its path it would come to rest, if it began to brake after this many ticks.
     pub fn rest_on_path(&self, ticks: f64) -> Joints {
-        let (axes, along) = (&self.mechanism.axes, |course: &Course, ticks: f64| {
-            course.pose_in((course.stride_ns as f64 * ticks) as i64)
-        });
+        self.rest_after(ticks, self.limiter.ticks_to_stop(&self.mechanism.axes))
+    }
+
+    fn rest_after(&self, ticks: f64, ticks_to_stop: f64) -> Joints {
         match &self.course {
             // A bend leaves less for braking, so this allows half as much again.
-            Some(course) => along(course, 0.75 * self.limiter.ticks_to_stop(axes) + ticks),
-            None => self.limiter.resting_place(axes, ticks),
+            Some(course) => course.pose_in((course.stride_ns as f64 * (0.75 * ticks_to_stop + ticks)) as i64),
+            None => self.limiter.resting_place(&self.mechanism.axes, ticks),
         }
     }
 
-    pub fn braking(&self) -> Braking {
+    /// In place, since it is large and wanted in every tick.
+    pub fn foresee_braking(&self, braking: &mut Braking) {
+        let ticks_to_stop = self.limiter.ticks_to_stop(&self.mechanism.axes);
         let rest = |ticks: f64| match self.offset.output() {
-            None => self.rest_on_path(ticks),
+            None => self.rest_after(ticks, ticks_to_stop),
             Some(output) if self.offset.is_changing() && !self.limiter.is_moving() => {
                 output.resting_place(&self.mechanism.axes, ticks)
             }
@@ -174,8 +177,9 @@ impl Arm {
             }
         };
         // While it gathers speed, its resting place moves up to three times as fast as it does.
-        let earlier = -self.limiter.ticks_to_stop(&self.mechanism.axes).min(4.0) / 2.0;
-        Braking { now: *self.position(), rests: [earlier, 1.0].map(rest), ride: self.ride }
+        braking.rests[0] = rest(-ticks_to_stop.min(4.0) / 2.0);
+        braking.rests[1] = rest(1.0);
+        (braking.now, braking.ride) = (*self.position(), self.ride);
     }
 
     /// Whether it is on a path that was checked against the arm itself.
@@ -265,12 +269,11 @@ impl Arm {
     }
 
     pub fn fitness(&self) -> Result<(), Unfit> {
-        let feedback = self.feedback();
         Err(match &self.tether {
             _ if self.frozen => Unfit::Stopped(self.trouble),
-            _ if feedback.measured.is_none() => Unfit::Disconnected,
+            _ if !self.is_located() => Unfit::Disconnected,
             _ if self.is_homing() => Unfit::Homing,
-            _ if !feedback.homed => Unfit::NotHomed,
+            Some(tether) if !tether.feedback.homed => Unfit::NotHomed,
             Some(tether) if !tether.is_engaged() => Unfit::NotReady,
             _ => return Ok(()),
         })
@@ -299,7 +302,8 @@ impl Arm {
     /// Whether `holder` is the highest so far.
     pub fn claim(&mut self, holder: Holder) -> bool {
         if Some(holder) > self.bidder && self.fitness().is_ok() {
-            (self.bidder, self.order) = (Some(holder), None);
+            self.bidder = Some(holder);
+            self.order = None;
         }
         self.bidder == Some(holder)
     }
@@ -373,22 +377,25 @@ impl Arm {
     pub fn step(&mut self, events: &mut VecDeque<Event>) {
         self.holder = self.bidder.take();
         self.leader = self.leader.filter(|leader| Some(*leader) == self.holder);
-        let (approach, axes) = (self.approach.take(), &self.mechanism.axes);
-        let mut course = None;
-        match self.order.take() {
+        let (axes, mut course, mut is_approaching) = (&self.mechanism.axes, None, false);
+        match &self.order {
             _ if self.tether.as_ref().is_some_and(|tether| !tether.is_engaged()) => {}
-            Some(Order::Follow(next)) => self.limiter.follow(&course.insert(next).pose(), axes),
-            Some(Order::Chase(target, span)) => self.limiter.chase(&target, axes, &span),
-            Some(Order::Reach(pose)) if self.leader.is_some() => self.limiter.follow(&pose, axes),
-            Some(Order::Reach(pose)) => match approach.filter(|approach| approach.goal == pose) {
-                Some(approach) => self.go_on(approach),
+            Some(Order::Follow(next)) => self.limiter.follow(&course.insert(next.clone()).pose(), axes),
+            Some(Order::Chase(target, span)) => self.limiter.chase(target, axes, span),
+            Some(Order::Reach(pose)) if self.leader.is_some() => self.limiter.follow(pose, axes),
+            &Some(Order::Reach(pose)) => match self.approach.filter(|approach| approach.goal == pose) {
+                Some(approach) => is_approaching = self.go_on(approach),
                 None if self.limiter.is_moving() || self.edited.is_some() => course = self.brake(),
                 None => {
                     self.limiter = Limiter::resting_at(*self.limiter.position());
-                    self.go_on(Approach::new(self.limiter.position(), pose, axes));
+                    is_approaching = self.go_on(Approach::new(self.limiter.position(), pose, axes));
                 }
             },
             None => course = self.brake(),
+        }
+        self.order = None;
+        if !is_approaching {
+            self.approach = None;
         }
         self.keep(course, events);
         self.offset_fault = self.offset.step(&self.mechanism, self.limiter.position(), self.frozen).err();
@@ -405,15 +412,16 @@ impl Arm {
             events.push_back(Event::Spent(old));
         }
         self.ticks += 1;
-        let position = *self.position();
         if let Some(tether) = &mut self.tether {
-            tether.note_sent(self.ticks, position);
+            tether.note_sent(self.ticks, *self.offset.output().unwrap_or(&self.limiter).position());
         }
     }
 
-    fn go_on(&mut self, mut approach: Approach) {
+    /// Says whether there is more to come.
+    fn go_on(&mut self, approach: Approach) -> bool {
+        let approach = self.approach.insert(approach);
         self.limiter.follow(&approach.advance(), &self.mechanism.axes);
-        self.approach = Some(approach).filter(|approach| !approach.is_over());
+        !approach.is_over()
     }
 
     /// Gives its course, if it is still on it.

@@ -11,7 +11,7 @@ use crate::model::Joints;
 const MOST_SAMPLES: f64 = 24.0;
 
 /// The way that an arm still has to go, if it is to stop.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Braking {
     pub now: Joints,
     /// Where it would rest as of the tick before, or short of that, and if it braked after the next.

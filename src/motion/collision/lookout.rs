@@ -47,10 +47,12 @@ impl Lookout {
         &self.world
     }
 
-    /// To be called in each tick in which [`Self::threat`] is.
-    pub fn observe(&mut self, braking_of: impl Fn(&FigureId) -> Option<Braking>) {
+    /// To be called in each tick in which [`Self::threat`] is. `foresee` says whether it has located the arm.
+    pub fn observe(&mut self, foresee: impl Fn(&FigureId, &mut Braking) -> bool) {
         for (arm, body) in self.arms.iter_mut().zip(&self.world.bodies) {
-            arm.braking = braking_of(&body.mechanism.id);
+            if !foresee(&body.mechanism.id, arm.braking.get_or_insert_default()) {
+                arm.braking = None;
+            }
             arm.measure_stray(body);
         }
     }
@@ -59,7 +61,12 @@ impl Lookout {
     pub fn threat(&mut self, robot: &Mechanism, is_vetted: bool) -> Option<Pair> {
         let body = self.world.body_of(robot)?;
         self.arms[body].braking.as_ref()?;
+        let mut is_any_near = false;
         for other in 0..self.arms.len() {
+            if !self.may_be_near(body, other) {
+                continue;
+            }
+            is_any_near = true;
             // A survey gains most for the arm that has strayed furthest, and that one is often enough.
             let order =
                 if self.arms[body].stray < self.arms[other].stray { [other, body] } else { [body, other] };
@@ -69,8 +76,8 @@ impl Lookout {
                 }
             }
         }
-        let mut near = (0..self.arms.len()).filter(|other| self.may_be_near(body, *other));
-        if is_vetted && near.next().is_none() { None } else { self.look_closely(body, is_vetted) }
+        is_any_near = is_any_near && (0..self.arms.len()).any(|other| self.may_be_near(body, other));
+        if is_vetted && !is_any_near { None } else { self.look_closely(body, is_vetted) }
     }
 
     fn look_closely(&self, body: usize, is_vetted: bool) -> Option<Pair> {
@@ -149,11 +156,14 @@ impl Watched {
             self.stray = f64::INFINITY;
             return;
         };
-        let travel = |to: &Joints| -> f64 {
-            let joints = to.iter().zip(from.iter()).zip(body.longest_levers.iter());
-            joints.map(|((to, from), lever)| (to - from).abs() * lever).sum()
-        };
-        self.stray = braking.rests.iter().map(travel).fold(travel(&braking.now), f64::max);
+        let (mut travels, [early, late]) = ([0.0; 3], &braking.rests);
+        let poses = braking.now.iter().zip(early.iter()).zip(late.iter());
+        for ((from, lever), ((now, early), late)) in from.iter().zip(body.longest_levers.iter()).zip(poses) {
+            travels[0] += (now - from).abs() * lever;
+            travels[1] += (early - from).abs() * lever;
+            travels[2] += (late - from).abs() * lever;
+        }
+        self.stray = travels[0].max(travels[1]).max(travels[2]);
     }
 }
 

@@ -133,7 +133,10 @@ fn what_a_lookout_remembers_hides_no_threat() {
                 rests: [1.0, 3.0].map(|ticks| places[arm].plus(ticks, &steps[arm])),
                 ride: glam::DAffine3::from_translation(DVec3::X * slide * arm as f64),
             });
-            lookout.observe(|robot| Some(brakings[usize::from(*robot == arms[1].id)]));
+            lookout.observe(|robot, braking| {
+                *braking = brakings[usize::from(*robot == arms[1].id)];
+                true
+            });
             for arm in [0, 1] {
                 let guard = guard::Guard::new(&world, arm, &brakings[arm]);
                 let own =

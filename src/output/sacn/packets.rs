@@ -23,7 +23,7 @@ pub struct Packets {
 
 struct Stream {
     universe: Universe,
-    packet: Box<DataPacket>,
+    packet: DataPacket,
     terminated_packets: u8,
 }
 
@@ -62,7 +62,7 @@ impl Packets {
                 index += 1;
             }
             if self.streams.get(index).is_none_or(|stream| stream.universe != universe) {
-                let packet = Box::new(DataPacket::new(&self.identity, universe, self.rounds));
+                let packet = DataPacket::new(&self.identity, universe, self.rounds);
                 self.streams.insert(index, Stream { universe, packet, terminated_packets: 0 });
                 self.list_changed = true;
             }

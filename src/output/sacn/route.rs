@@ -31,6 +31,12 @@ impl Route {
         // Receivers on this machine, the monitor among them, hear us only through this.
         route.socket.set_multicast_loop_v4(true)?;
         crate::os::report_dropped_packets(&route.socket)?;
+        // A packet that may not be split needs no IP identification, which takes the kernel a tenth of a send.
+        #[cfg(target_os = "linux")]
+        rustix::net::sockopt::set_ip_mtu_discover(
+            &route.socket,
+            rustix::net::sockopt::Ipv4PathMtuDiscovery::DO,
+        )?;
         Ok(route)
     }
 

@@ -34,7 +34,8 @@ impl From<show::Error> for ApiError {
             Fault::Forbidden => StatusCode::FORBIDDEN,
             Fault::NotFound => StatusCode::NOT_FOUND,
             Fault::Outdated => StatusCode::PRECONDITION_FAILED,
-            Fault::Timeout => StatusCode::REQUEST_TIMEOUT,
+            // Not 408, on which a browser sends the request again and so queues a move twice.
+            Fault::Timeout => StatusCode::CONFLICT,
             Fault::Conflict
             | Fault::AmbiguousName
             | Fault::Stopped

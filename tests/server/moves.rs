@@ -95,7 +95,7 @@ fn the_queue_waits_pauses_and_stops_and_says_so() {
         [1, 2]
     );
     server.arm("move_j", turn(90, json!({}))).refused(422, "joint_limit", "J1");
-    server.arm("move_j", turn(5, json!({"timeout": 0.05}))).refused(408, "timeout", "move 3");
+    server.arm("move_j", turn(5, json!({"timeout": 0.05}))).refused(409, "timeout", "move 3");
     assert_eq!(console.hears("robot-move", "started")["index"], 1);
 
     server.arm("pause", json!({})).ok();
@@ -107,7 +107,7 @@ fn the_queue_waits_pauses_and_stops_and_says_so() {
         [&json!(1), &json!([2, 3]), &json!(0.5)]
     );
     server.arm("resume", json!({})).ok();
-    server.arm("wait_motion", json!({"timeout": 0.05})).refused(408, "timeout", "rest");
+    server.arm("wait_motion", json!({"timeout": 0.05})).refused(409, "timeout", "rest");
 
     server.arm("stop", json!({})).ok();
     server.arm("wait_command", json!({"index": 2})).refused(409, "cancelled", "move 2");

@@ -54,7 +54,7 @@ pub fn restore(args: &Args) -> Result<()> {
             let folder = &settings.show.data_dir;
             ensure!(
                 !DataFolder::is_in_use(folder),
-                "a server is using {}; stop it, or restore through it with --server URL",
+                "a server is using {}; stop it, or restore through it with only --server URL",
                 folder.display()
             );
             restore_folder(&settings.show, &Backup::open(file)?)?

@@ -216,3 +216,35 @@ fn a_failed_backup_keeps_the_last_and_a_folder_in_use_is_not_restored() {
     ]);
     assert!(complaint(restore.output().unwrap()).contains("a server is using"));
 }
+
+#[test]
+fn flags_name_the_show_before_variables_and_must_agree() {
+    let (server, source) = (Server::with([creature("owl", 1, json!({}))]), Server::start());
+    fs::write(server.setup.path("empty.tar"), source.get("/backup").bytes).unwrap();
+    fs::write(server.setup.path("other.toml"), "data_dir = 'other'").unwrap();
+    let address = server.address.as_str();
+    let restore = |flags: &[&str], variables: &[(&str, &str)]| {
+        let mut command = menagerie();
+        command.current_dir(&server.setup.folder).env("MENAGERIE_LISTEN", address);
+        command.args(["restore", "empty.tar"]).args(flags).envs(variables.iter().copied()).output().unwrap()
+    };
+    let (its_address, a_folder) = (("MENAGERIE_SERVER", address), ("MENAGERIE_DATA_DIR", "third"));
+    assert!(printed(restore(&["--config=other.toml"], &[its_address])).contains("other/menagerie.db"));
+    assert!(printed(restore(&[], &[a_folder])).contains("third/menagerie.db"));
+    for refused in [
+        restore(&["--server", address, "--data-dir=other"], &[]),
+        restore(&["--server", address, "--data-dir=data", "--database-url=sqlite://a.db"], &[]),
+        restore(&[], &[its_address, a_folder]),
+    ] {
+        assert!(complaint(refused).contains("unclear which show"));
+    }
+    assert_eq!(server.status()["creatures"], 1);
+    for accepted in [
+        restore(&["--server", address], &[a_folder]),
+        restore(&["--server", address, "--data-dir=data"], &[]),
+        restore(&[], &[("MENAGERIE_DATA_DIR", "data")]),
+    ] {
+        assert!(printed(accepted).contains("to the server at"));
+    }
+    assert_eq!(server.status()["creatures"], 0);
+}

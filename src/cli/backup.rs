@@ -36,7 +36,7 @@ pub fn back_up(args: &Args) -> Result<()> {
         };
         written.map_err(|cause| io::Error::other(format!("{cause:#}")))
     };
-    let draft = Draft::write(&args.file, fill).with_context(|| format!("cannot make {name}"))?;
+    let draft = Draft::write_visibly(&args.file, fill).with_context(|| format!("cannot make {name}"))?;
     progress.finish_and_clear();
     let report = Backup::open(draft.open()?)?.report();
     draft.keep().with_context(|| format!("cannot write {name}"))?;

@@ -82,8 +82,8 @@ impl Show {
     async fn add_demo_motion(self: &Arc<Self>) -> Result<()> {
         let data = self.folder.path();
         let ours = MotionFolder {
-            path: data.join("motionfiles"),
-            linking: Some(data.join("motion-player.link.json")),
+            path: data.join(MotionFolder::NAME),
+            linking: Some(data.join(MotionFolder::LINK_FILE)),
         };
         let is_used = ours.path.exists() || ours.linking.as_ref().is_some_and(|file| file.exists());
         if is_used || self.motion_player.as_ref().is_none_or(|player| player.folder != ours) {

@@ -185,6 +185,7 @@ impl Show {
         let in_folder = || format!("cannot use the data folder {}", config.data_dir.display());
         let folder = DataFolder::open(&config.data_dir).with_context(in_folder)?;
         let cid = folder.cid().with_context(in_folder)?;
+        config.sweep_drafts();
         let (location, kept_config) = (config.location(), config.clone());
         let in_database = || format!("cannot open the library in {location}");
         let database = Database::open(&location).await.with_context(in_database)?;

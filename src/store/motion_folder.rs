@@ -47,6 +47,10 @@ pub struct SkippedFile {
 }
 
 impl MotionFolder {
+    /// The names in the data folder, unless the settings give others.
+    pub const NAME: &str = "motionfiles";
+    pub const LINK_FILE: &str = "motion-player.link.json";
+
     /// Blocks. Whatever cannot be read is skipped or becomes a warning.
     pub fn load(&self) -> MotionFiles {
         let (started, mut files) = (Instant::now(), MotionFiles::default());

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
-use super::draft::{DRAFT_PREFIX, draft_in};
+use super::draft::{Draft, draft_in};
 use crate::model::{Id, SoundName};
 
 const DEEPEST: usize = 16;
@@ -36,24 +36,31 @@ impl SoundFolder {
     /// For a server to use. Clears what an earlier run left behind.
     pub fn open(self) -> io::Result<Self> {
         fs::create_dir_all(&self.root)?;
-        for entry in fs::read_dir(&self.root)?
-            .flatten()
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX))
-        {
-            fs::remove_file(entry.path())?;
-        }
+        Draft::sweep(&self.root)?;
         if self.previews.exists() {
             fs::remove_dir_all(&self.previews)?;
         }
         Ok(self)
     }
 
-    /// Every file by its name in lower case. Of two with one name, the one nearer the top counts.
     /// Links are not followed, so nothing outside the folder can be reached.
-    pub fn files(&self) -> BTreeMap<String, SoundFile> {
+    fn walk(&self) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> {
         let walk = WalkDir::new(&self.root).min_depth(1).max_depth(DEEPEST).sort_by_file_name().into_iter();
-        let visible = walk.filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
-        let mut entries: Vec<_> = visible.flatten().filter(|entry| entry.file_type().is_file()).collect();
+        // A disk of its own has a `lost+found`, which only root may read.
+        walk.filter_entry(|entry| {
+            !entry.file_name().to_string_lossy().starts_with('.') && entry.file_name() != "lost+found"
+        })
+    }
+
+    /// Fails where [`Self::files`] would pass over something that it cannot read.
+    pub fn check_readable(&self) -> io::Result<()> {
+        fs::read_dir(&self.root)?;
+        Ok(self.walk().try_for_each(|entry| entry?.metadata().map(drop))?)
+    }
+
+    /// Every file by its name in lower case. Of two with one name, the one nearer the top counts.
+    pub fn files(&self) -> BTreeMap<String, SoundFile> {
+        let mut entries: Vec<_> = self.walk().flatten().filter(|entry| entry.file_type().is_file()).collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.depth()));
         let describe = |entry: walkdir::DirEntry| {
             let (name, size) =

@@ -248,3 +248,41 @@ fn flags_name_the_show_before_variables_and_must_agree() {
     }
     assert_eq!(server.status()["creatures"], 0);
 }
+
+#[test]
+fn a_backup_fails_without_its_sound_folder() {
+    let server = Setup::new("sound_dir = 'disk'").start();
+    let backup = server.get("/backup").bytes;
+    fs::remove_dir(server.setup.path("disk")).unwrap();
+    server.get("/backup").refused(500, "internal", "cannot read the sound folder");
+
+    fs::write(server.setup.path("show.tar"), backup).unwrap();
+    printed(offline(&server.setup, &["restore", "show.tar", "--config=settings.toml"]));
+    let named = offline(&server.setup, &["backup", "again.tar", "--config=settings.toml"]);
+    assert!(complaint(named).contains("cannot read the sound folder"));
+    printed(offline(&server.setup, &["backup", "again.tar"]));
+}
+
+#[test]
+fn restoring_again_spares_the_undo_and_the_last_five_are_kept() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    let backup = Server::with([creature("bat", 1, json!({}))]).get("/backup").bytes;
+    let restore = || server.send("POST", "/restore", &backup).ok()["undo"].as_str().unwrap().to_owned();
+    let [first, _] = [restore(), restore()];
+    printed(server.run(&["restore", &first]));
+    server.get("/creature/owl").ok();
+    (0..4).for_each(|_| drop(restore()));
+    assert_eq!(shell(&server.setup.path("data"), "echo before-restore-* | tr -cd 0-9"), "34567");
+}
+
+#[test]
+fn a_backup_keeps_its_permissions_and_nothing_unfinished_stays() {
+    let setup = Setup::new(MOTION);
+    let litter = "mkdir -p data/motionfiles; touch data/.upload-a data/motionfiles/.upload-b
+        touch show.tar show.tar.partial; chmod 600 show.tar";
+    shell(setup.folder.path(), litter);
+    let server = setup.start();
+    printed(server.run(&["backup", "show.tar"]));
+    let find = "find . -name '.upload-*' -o -name '*.partial'; find show.tar -perm 600 -size +0";
+    assert_eq!(shell(server.setup.folder.path(), find), "show.tar\n");
+}

@@ -24,9 +24,6 @@ use crate::store::MotionFolder;
 
 const UNICAST_TARGETS: usize = 1024;
 
-const MOTION_FOLDER: &str = "motionfiles";
-const DEMO_LINK_FILE: &str = "motion-player.link.json";
-
 /// The settings as they are written. `config/menagerie.toml` describes each. Empty text means unset.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -261,9 +258,9 @@ impl Written {
         let [path, linking] = [&self.motion_player_path, &self.motion_player_linking]
             .map(|path| unless_empty(path.clone()).map(PathBuf::from));
         let is_configured = self.motion_player_enable || path.is_some() || linking.is_some();
-        let path = path.unwrap_or_else(|| data_dir.join(MOTION_FOLDER));
+        let path = path.unwrap_or_else(|| data_dir.join(MotionFolder::NAME));
         if self.demo && !is_configured {
-            return Ok(Some(MotionFolder { path, linking: Some(data_dir.join(DEMO_LINK_FILE)) }));
+            return Ok(Some(MotionFolder { path, linking: Some(data_dir.join(MotionFolder::LINK_FILE)) }));
         }
         Ok(self.motion_player_enable.then_some(MotionFolder { path, linking }))
     }

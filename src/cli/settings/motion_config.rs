@@ -6,9 +6,10 @@ use anyhow::Result;
 use serde::Deserialize;
 use toml::Table;
 
-use super::{MOTION_FOLDER, unless_empty};
+use super::unless_empty;
 use crate::formats::text;
 use crate::model::json::{self, Extra};
+use crate::store::MotionFolder;
 
 #[derive(Deserialize)]
 struct File {
@@ -33,7 +34,7 @@ pub fn read(path: &Path, warnings: &mut Vec<String>) -> Result<Table> {
     let block = block.unwrap_or_default();
     warnings.extend(block.unknown.keys().map(|key| format!("{file}: MotionPlayer has no key {key:?}")));
     let beside_file = |path: String| base.join(path).to_string_lossy().into_owned();
-    let folder = beside_file(block.path.and_then(unless_empty).unwrap_or(MOTION_FOLDER.into()));
+    let folder = beside_file(block.path.and_then(unless_empty).unwrap_or(MotionFolder::NAME.into()));
     let linking = block.linking.and_then(unless_empty).map(beside_file).unwrap_or_default();
     Ok(Table::from_iter([
         ("motion_player_enable".into(), block.enable.into()),

@@ -6,28 +6,55 @@ use std::{fs, io};
 
 use super::item::Item;
 use super::{Vault, disk_failure};
-use crate::show::Result;
+use crate::show::{Config, Fault, Result};
+use crate::store::{Draft, MotionFolder};
 
 pub type Files = BTreeMap<Item, PathBuf>;
 
-impl Vault<'_> {
+impl Config {
     /// While the motion player is off, its files wait in the data folder.
     pub(super) fn motion_folder(&self) -> PathBuf {
-        let configured = self.config.motion_player.as_ref().map(|player| player.path.clone());
-        configured.unwrap_or_else(|| self.config.data_dir.join("motionfiles"))
+        let configured = self.motion_player.as_ref().map(|player| player.path.clone());
+        configured.unwrap_or_else(|| self.data_dir.join(MotionFolder::NAME))
     }
 
     pub(super) fn link_file(&self) -> PathBuf {
-        let configured = self.config.motion_player.as_ref().and_then(|player| player.linking.clone());
-        configured.unwrap_or_else(|| self.config.data_dir.join("motion-player.link.json"))
+        let configured = self.motion_player.as_ref().and_then(|player| player.linking.clone());
+        configured.unwrap_or_else(|| self.data_dir.join(MotionFolder::LINK_FILE))
+    }
+
+    /// Clears what an interrupted restore left behind. Only for whoever has the data folder.
+    pub(in crate::show) fn sweep_drafts(&self) {
+        for folder in [self.data_dir.clone(), self.motion_folder()].iter().filter(|folder| folder.is_dir()) {
+            if let Err(cause) = Draft::sweep(folder) {
+                tracing::warn!("cannot clear the unfinished files in {}: {cause}", folder.display());
+            }
+        }
+    }
+}
+
+impl Vault<'_> {
+    /// The same as [`Self::files`], unless sounds may be missing from them.
+    pub(super) fn all_files(&self) -> Result<Files> {
+        let folder = self.config.sound_dir();
+        let is_absent = folder.symlink_metadata().is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound);
+        if self.config.sound_dir.is_some() || !is_absent {
+            self.config.sound_folder().check_readable().map_err(|cause| {
+                Fault::Internal.because(format!(
+                    "cannot read the sound folder {}: {cause}; mount it, allow reading it, or correct sound_dir",
+                    folder.display()
+                ))
+            })?;
+        }
+        self.files()
     }
 
     /// Those that the show can use.
     pub(super) fn files(&self) -> Result<Files> {
         let sounds = self.config.sound_folder().files().into_values();
         let mut files: Files = sounds.map(|file| (Item::Sound(file.name.to_string()), file.path)).collect();
-        files.insert(Item::LinkFile, self.link_file());
-        match fs::read_dir(self.motion_folder()) {
+        files.insert(Item::LinkFile, self.config.link_file());
+        match fs::read_dir(self.config.motion_folder()) {
             Ok(entries) => {
                 for entry in entries {
                     let entry = entry.map_err(disk_failure)?;

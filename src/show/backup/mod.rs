@@ -4,6 +4,7 @@ mod contents;
 mod files;
 mod item;
 mod restore;
+mod undo;
 mod write;
 
 use std::fs::File;
@@ -49,10 +50,11 @@ impl Show {
     ) -> Result<impl Future<Output = Result<()>>> {
         let alone = self.archiving.clone().try_write_owned().map_err(under_way)?;
         let snapshot = self.database.snapshot().await?;
+        let show = self.clone();
+        let files = off_thread(move || show.vault().all_files()).await??;
         Ok(async move {
             off_thread(move || {
-                let vault = self.vault();
-                let written = vault.write(snapshot, &vault.files()?, writer);
+                let written = self.vault().write(snapshot, &files, writer);
                 drop(alone);
                 written
             })
@@ -102,7 +104,7 @@ pub fn back_up_folder(config: &Config, writer: impl Write) -> anyhow::Result<()>
     let location = config.location();
     anyhow::ensure!(!location.is_absent(), "there is no library in {location}; --data-dir names another");
     with_vault(config, |vault| {
-        vault.write(vault.runtime.block_on(vault.database.snapshot())?, &vault.files()?, writer)
+        vault.write(vault.runtime.block_on(vault.database.snapshot())?, &vault.all_files()?, writer)
     })
 }
 

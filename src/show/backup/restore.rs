@@ -8,13 +8,11 @@ use std::path::{Path, PathBuf};
 use super::contents::{Backup, BackupReport};
 use super::files::Files;
 use super::item::Item;
-use super::{Vault, disk_failure};
+use super::{Vault, disk_failure, undo};
 use crate::formats::motion_file;
 use crate::model::Id;
 use crate::show::{Fault, Result};
 use crate::store::{Draft, Member, Whole, checksum_of};
-
-const UNDO: &str = "before-restore.tar";
 
 /// What no two files of a show can share: a sound's name in any letter case, and a motion file's id.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +48,10 @@ impl Vault<'_> {
                 .because(format!("the library is restored, but not every file: {cause}; restore again"))
         })?;
         report.warnings.extend(self.unused_files(&report));
+        let untidy = undo::remove_oldest(&self.config.data_dir).err();
+        report
+            .warnings
+            .extend(untidy.map(|cause| format!("cannot remove an old before-restore file: {cause}")));
         Ok(report)
     }
 
@@ -68,8 +70,8 @@ impl Vault<'_> {
                     let old = present.get(&Place::Sound(Id::key_of(name))).cloned();
                     old.unwrap_or_else(|| self.config.sound_dir().join(name))
                 }
-                Item::MotionFile(name) => self.motion_folder().join(name),
-                Item::LinkFile => self.link_file(),
+                Item::MotionFile(name) => self.config.motion_folder().join(name),
+                Item::LinkFile => self.config.link_file(),
                 _ => continue,
             };
             if displaced.get(item).is_some_and(|path| is_same(path, member)) {
@@ -94,7 +96,7 @@ impl Vault<'_> {
             return Ok(None);
         }
         let write = |file: &mut File| self.write(snapshot, displaced, file).map_err(io::Error::other);
-        let undo = Draft::write(&self.config.data_dir.join(UNDO), write);
+        let undo = undo::next_path(&self.config.data_dir).and_then(|path| Draft::write(&path, write));
         undo.map(Some)
             .map_err(|cause| Fault::Internal.because(format!("cannot keep the present show: {cause}")))
     }
@@ -122,7 +124,7 @@ impl Vault<'_> {
 
     fn unused_files(&self, report: &BackupReport) -> Vec<String> {
         let player = self.config.motion_player.as_ref();
-        let (folder, links) = (self.motion_folder(), self.link_file());
+        let (folder, links) = (self.config.motion_folder(), self.config.link_file());
         let motion = (report.motion_files > 0 && player.is_none())
             .then(|| format!("to play the motion files in {}, set motion_player_enable", folder.display()));
         let links = (report.link_file && player.is_none_or(|player| player.linking.is_none()))

@@ -37,7 +37,7 @@ impl Vault<'_> {
         };
         add(Item::Manifest, now, &serde_json::to_vec_pretty(&manifest).map_err(unwritten)?)?;
 
-        // A damaged row is set aside, or it would make the whole backup unusable.
+        // What is damaged would make the whole backup unusable, so a document is set aside and a version only noted.
         for (kind, id) in self.runtime.block_on(snapshot.documents())? {
             let body = self.runtime.block_on(snapshot.document(&kind, &id))?;
             let item = match check_document(&kind, &id, &body) {

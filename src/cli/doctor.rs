@@ -56,16 +56,13 @@ fn examine(site: &SiteArgs) -> Result<Vec<Finding>> {
         Ok(findings) => {
             [SERVER.ok(format!("it answers at {}", remote.server))].into_iter().chain(findings).collect()
         }
-        Err(cause) if cause.is::<Refused>() => {
-            vec![SERVER.problem(cause, "give its token with --token, or its settings with --config")]
-        }
         Err(cause) => {
-            vec![
-                SERVER.problem(
-                    cause,
-                    "on its own machine, run `menagerie doctor --config FILE` without --server",
-                ),
-            ]
+            let remedy = match cause.downcast_ref().map(|Refused(status)| status.code) {
+                Some(401 | 403) => "give its token with --token, or its settings with --config",
+                Some(_) => "look again in a moment; if it still refuses, its log says why",
+                None => "on its own machine, run `menagerie doctor --config FILE` without --server",
+            };
+            vec![SERVER.problem(cause, remedy)]
         }
     })
 }

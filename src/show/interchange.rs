@@ -12,7 +12,7 @@ use super::{Fault, Result, Show, off_thread};
 use crate::formats::interchange::fseq::{self, ExportOptions};
 use crate::formats::interchange::{self, Clip, Format, Options, Puppet, Wire, sheet};
 use crate::model::json::excerpt;
-use crate::model::{Animation, Document, Id, Invalid, Metadata, SoundName, Synopsis};
+use crate::model::{Animation, Document, Figure, Id, Invalid, Metadata, SoundName, Synopsis, Track};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct ImportReport {
@@ -173,6 +173,13 @@ impl Library {
         let found =
             self.animations.find(title).ok().or_else(|| self.animations.get(&Id::derived_from(title)));
         found.map(|entry| entry.document.clone())
+    }
+
+    pub(super) fn figure_of(&self, track: &Track) -> Result<&Figure> {
+        Ok(match track.fixture_id.is_empty() {
+            true => &self.creatures.find(&track.creature_id)?.derived,
+            false => &self.fixtures.find(&track.fixture_id)?.derived,
+        })
     }
 
     /// A creature, or else a fixture.

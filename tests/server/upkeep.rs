@@ -55,7 +55,9 @@ fn the_same_faults_are_found_with_a_server_and_without() {
     hoot["metadata"]["sound_file"] = "hoot.wav".into();
     server.post("/animation", hoot).ok();
     server.post("/trigger", json!({"name": "door", "do": [{"play": "boo"}]})).ok();
-    let desk = Setup::new("sacn_source_name = 'Desk'").start();
+    server.post("/trigger", json!({"name": "bell", "do": [{"sound": "ding.wav"}]})).ok();
+    server.post("/animation", animation("flap", &[("gone", ramp(0..3))])).ok();
+    let desk = Setup::new("sacn_source_name = 'Desk'\nsacn_priority = 10").start();
     desk.post("/creature", creature("lamp", 1, json!({"universe": 7102}))).ok();
 
     let running = server.run(&["doctor", "--json"]);
@@ -65,7 +67,7 @@ fn the_same_faults_are_found_with_a_server_and_without() {
             ("overlaps", "owl"),
             ("clips", "doze"),
             ("triggers", "boo"),
-            ("sounds", "hoot.wav"),
+            ("tracks", "gone-id"),
             ("audio", "no sound"),
             ("sources", "Desk"),
         ];
@@ -73,6 +75,9 @@ fn the_same_faults_are_found_with_a_server_and_without() {
             let found = problems(&output, check);
             assert!(found.contains(word) && found.lines().count() == 1, "{check}: {found}");
         }
+        let sounds = problems(&output, "sounds");
+        assert!(sounds.contains("hoot.wav") && sounds.contains("ding.wav"), "{sounds}");
+        assert!(!String::from_utf8_lossy(&output.stdout).contains("sacn_priority"));
     }
 }
 
@@ -113,6 +118,30 @@ fn a_damaged_row_is_reported_and_does_not_spoil_a_backup() {
     let report = server.send("POST", "/restore", server.get("/backup").bytes).ok();
     assert!(report["warnings"][0].as_str().unwrap().contains("bat-id"), "{report}");
     assert_eq!(server.status()["creatures"], 1);
+}
+
+#[test]
+fn damaged_animations_are_reported() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    for title in ["torn", "empty", "lost", "sound"] {
+        server.post("/animation", animation(title, &[("owl", ramp(0..3))])).ok();
+    }
+    server.setup.run_sql(
+        "UPDATE document SET body = '{' WHERE id = 'torn-id';
+        DELETE FROM track WHERE animation_id = 'empty-id';
+        DELETE FROM animation_version WHERE animation_id = 'lost-id'",
+    );
+    let found = problems(&server.run(&["doctor", "--json"]), "database");
+    assert_eq!(["torn", "empty", "lost", "sound"].map(|it| found.contains(it)), [true, true, true, false]);
+}
+
+#[test]
+fn a_bad_link_file_has_its_own_remedy() {
+    let server = Setup::new("motion_player_enable = true\nmotion_player_linking = 'absent.json'").start();
+    let findings = server.get("/doctor").ok();
+    let mut all = findings["items"].as_array().unwrap().iter();
+    let finding = all.rfind(|finding| finding["message"].as_str().unwrap().contains("absent.json")).unwrap();
+    assert!(finding["remedy"].as_str().unwrap().contains("reload the motion player"), "{finding}");
 }
 
 #[cfg(target_os = "linux")]

@@ -5,30 +5,22 @@ use std::collections::BTreeSet;
 use super::{Check, Finding};
 use crate::model::{Action, Id, Universe};
 use crate::show::Config;
-use crate::show::backup::check_document;
 use crate::show::library::Library;
-use crate::store::{Database, DatabaseError};
 
 pub const MEND: &str = "store what is missing with `menagerie import`, or correct the document that is named";
 
 /// Who names something, and the name.
 type Need = (String, String);
 
-/// The rows that the library leaves out, which otherwise only the log tells of.
-pub async fn damaged(database: &Database) -> Result<Vec<Finding>, DatabaseError> {
-    let (mut snapshot, mut findings) = (database.snapshot().await?, Vec::new());
-    for (kind, id) in snapshot.documents().await? {
-        if let Err(cause) = check_document(&kind, &id, &snapshot.document(&kind, &id).await?) {
-            let message = format!("{kind} {id:?} is damaged, and left out of the show: {cause}");
-            findings.push(Check("database").problem(message, "import it again, or restore a backup"));
-        }
-    }
-    Ok(findings)
-}
-
 impl Library {
     pub(super) fn homes(&self) -> BTreeSet<Universe> {
         self.figures().filter_map(|figure| figure.home).collect()
+    }
+
+    /// The universes that are home to fixtures and to no creature.
+    pub(super) fn lighting_homes(&self) -> BTreeSet<Universe> {
+        let of_creatures = self.creatures.iter().filter_map(|creature| creature.derived.home).collect();
+        &self.homes() - &of_creatures
     }
 
     pub(super) fn has_sound(&self) -> bool {
@@ -87,10 +79,15 @@ impl Library {
     }
 
     fn needed_sounds(&self) -> BTreeSet<Need> {
-        let mut needs = self.needs_of_actions(|action| match action {
+        let sound_of = |action| match action {
             Action::Sound { file, .. } => Some(file),
             _ => None,
-        });
+        };
+        let mut needs = self.needs_of_actions(sound_of);
+        for trigger in self.triggers.iter() {
+            let files = trigger.derived.actions.iter().cloned().filter_map(sound_of);
+            needs.extend(files.map(|file| (format!("trigger {:?}", trigger.name), file)));
+        }
         let all = self.animations.iter().map(|animation| &animation.metadata);
         let sounding = all.filter(|metadata| !metadata.sound_file.is_empty());
         needs.extend(sounding.map(|metadata| (format!("{:?}", metadata.title), metadata.sound_file.clone())));

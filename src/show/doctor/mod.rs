@@ -3,6 +3,7 @@
 mod library;
 mod machine;
 mod network;
+mod stored;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -15,7 +16,7 @@ use utoipa::ToSchema;
 use super::library::Library;
 use super::{Config, Result, RobotStatus, Show, Status, off_thread};
 use crate::output::sound;
-use crate::store::{DataFolder, Database, DatabaseError};
+use crate::store::{DataFolder, Database};
 
 /// Of one check. Enough to show the mistake.
 const MOST_FINDINGS: usize = 32;
@@ -68,18 +69,21 @@ impl Check {
 impl Show {
     pub async fn examine(self: &Arc<Self>) -> Result<Vec<Finding>> {
         let (status, live, show) = (self.status().await, self.universes().await?, self.clone());
-        let damaged = library::damaged(&self.database).await;
+        let library = self.library.read().clone();
+        let mut findings = stored::examine(&self.config, &self.database, &library).await;
         off_thread(move || {
-            let (config, library) = (&show.config, show.library.read().clone());
-            let mut universes = library.homes();
+            let (config, mut universes, lighting) = (&show.config, library.homes(), library.lighting_homes());
             universes.extend(live.iter().map(|live| live.universe));
-            let mut findings = database(config, damaged);
-            findings.extend(network::examine(config, &universes, Some(status.sacn.cid), true));
+            findings.extend(network::examine(config, &universes, &lighting, Some(status.sacn.cid), true));
             findings.extend(show.network.failures().into_iter().map(network::failure));
             findings.extend(library.examine(config));
             findings.push(machine::audio(config, &status.sound, library.has_sound()));
             findings.extend(machine::examine(config, status.real_time));
             findings.push(machine::ticks(status.ticks, status.missed_ticks));
+            let of_player = show.motion_player.iter().flat_map(|player| player.warnings());
+            let remedy = "correct that file, and reload the motion player with its command 4";
+            findings
+                .extend(of_player.take(MOST_FINDINGS).map(|it| Check("motion_files").warning(it, remedy)));
             let told: BTreeSet<_> = findings.iter().map(|finding| finding.message.clone()).collect();
             let others = status.warnings.iter().filter(|warning| !told.contains(*warning));
             findings.extend(others.map(|warning| Check("show").warning(warning, library::MEND)));
@@ -87,16 +91,6 @@ impl Show {
             findings
         })
         .await
-    }
-}
-
-fn database(config: &Config, damaged: Result<Vec<Finding>, DatabaseError>) -> Vec<Finding> {
-    let (check, location) = (Check("database"), config.location());
-    let remedy = "check database_url, and that the database is running. If an SQLite file is damaged, move it \
-        and its -wal file away and run `menagerie restore FILE`";
-    match damaged {
-        Ok(damaged) => check.unless(damaged, location),
-        Err(cause) => vec![check.problem(format!("{location}: {cause}"), remedy)],
     }
 }
 
@@ -122,8 +116,9 @@ pub fn examine_folder(config: &Config) -> anyhow::Result<Vec<Finding>> {
     let mut findings = vec![machine::data_folder(&config.data_dir)];
     findings.extend(stored);
     let universes = library.as_ref().map(Library::homes).unwrap_or_default();
+    let lighting = library.as_ref().map(Library::lighting_homes).unwrap_or_default();
     let (cid, is_sending) = (DataFolder::cid_in(&config.data_dir), DataFolder::is_in_use(&config.data_dir));
-    findings.extend(network::examine(config, &universes, cid, is_sending));
+    findings.extend(network::examine(config, &universes, &lighting, cid, is_sending));
     findings.extend(library.iter().flat_map(|library| library.examine(config)));
     findings.push(machine::audio(
         config,
@@ -145,14 +140,14 @@ fn read_library(config: &Config) -> std::io::Result<(Vec<Finding>, Option<Librar
             None,
         ));
     }
-    let damaged = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+    let read = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let database = Database::open(&location).await?;
-        library = Some(Library::load(&database).await?);
-        let damaged = library::damaged(&database).await;
+        let loaded = library.insert(Library::load(&database).await?);
+        let findings = stored::examine(config, &database, loaded).await;
         database.close().await;
-        damaged
+        Ok(findings)
     });
-    Ok((database(config, damaged), library))
+    Ok((read.unwrap_or_else(|cause| vec![stored::unusable(config, &cause)]), library))
 }
 
 /// Opens the device as a server would, and plays silence.

@@ -27,10 +27,12 @@ struct Source {
     packets: u32,
 }
 
-/// `is_sending` says whether a server is sending with `cid` from this machine.
+/// `lighting` has those of `universes` with only fixtures. `is_sending` says whether a server is sending with
+/// `cid` from this machine.
 pub fn examine(
     config: &Config,
     universes: &BTreeSet<Universe>,
+    lighting: &BTreeSet<Universe>,
     cid: Option<Uuid>,
     is_sending: bool,
 ) -> Vec<Finding> {
@@ -42,7 +44,7 @@ pub fn examine(
         }
     }];
     if interface.is_ok() {
-        findings.extend(sources(config, universes, cid, is_sending));
+        findings.extend(sources(config, universes, lighting, cid, is_sending));
     }
     findings.push(match sacn::lacking_buffer(universes.len()) {
         Some(bytes) => Check("buffers").problem(
@@ -75,6 +77,7 @@ fn link(Interface { name, address, has_link, .. }: &Interface, has_unicast: bool
 fn sources(
     config: &Config,
     universes: &BTreeSet<Universe>,
+    lighting: &BTreeSet<Universe>,
     cid: Option<Uuid>,
     is_sending: bool,
 ) -> Vec<Finding> {
@@ -101,7 +104,7 @@ fn sources(
     let findings = universes.iter().zip(&heard).flat_map(|(&universe, sources)| {
         sources.iter().filter_map(move |(&theirs, source)| match Some(theirs) == cid {
             true => (f64::from(source.packets) > most_of_ours).then(|| twin(universe)),
-            false => Some(rival(universe, source, config.priority)),
+            false => Some(rival(universe, source, config.priority, lighting.contains(&universe))),
         })
     });
     SOURCES.unless(
@@ -131,9 +134,19 @@ fn twin(universe: Universe) -> Finding {
     )
 }
 
-fn rival(universe: Universe, Source { name, priority, .. }: &Source, ours: u8) -> Finding {
+fn rival(
+    universe: Universe,
+    Source { name, priority, .. }: &Source,
+    ours: u8,
+    heeds_priority: bool,
+) -> Finding {
     let message = format!("{name:?} also sends universe {universe}, at priority {priority}; ours is {ours}");
-    if *priority < ours {
+    if !heeds_priority {
+        SOURCES.problem(
+            message,
+            "turn it off or move it to another universe: creatures' controllers ignore priority",
+        )
+    } else if *priority < ours {
         SOURCES.warning(message, "turn it off, unless it is meant to take over when this server stops")
     } else {
         SOURCES.problem(

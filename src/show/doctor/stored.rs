@@ -1,0 +1,74 @@
+//! What only the database can tell: damaged rows, and the figures that animations' tracks name.
+
+use super::library::MEND;
+use super::{Check, Finding};
+use crate::model::{Animation, Document, Synopsis};
+use crate::show::Config;
+use crate::show::backup::check_document;
+use crate::show::library::Library;
+use crate::store::{Database, DatabaseError};
+
+const DATABASE: Check = Check("database");
+const TRACKS: Check = Check("tracks");
+
+pub async fn examine(config: &Config, database: &Database, library: &Library) -> Vec<Finding> {
+    let read = async {
+        let mut damaged = damaged_documents(database).await?;
+        let miscast = read_animations(database, library, &mut damaged).await?;
+        let damaged =
+            damaged.iter().map(|message| DATABASE.problem(message, "import it again, or restore a backup"));
+        let miscast = miscast.iter().map(|message| TRACKS.problem(message, MEND));
+        let mut findings = DATABASE.unless(damaged, config.location());
+        findings.extend(TRACKS.unless(miscast, "every figure that a track names is stored"));
+        Ok(findings)
+    };
+    read.await.unwrap_or_else(|cause| vec![unusable(config, &cause)])
+}
+
+pub fn unusable(config: &Config, cause: &DatabaseError) -> Finding {
+    let remedy = "check database_url, and that the database is running. If an SQLite file is damaged, move it \
+        and its -wal file away and run `menagerie restore FILE`";
+    DATABASE.problem(format!("{}: {cause}", config.location()), remedy)
+}
+
+/// The rows that the library leaves out, which otherwise only the log tells of.
+async fn damaged_documents(database: &Database) -> Result<Vec<String>, DatabaseError> {
+    let (mut snapshot, mut damaged) = (database.snapshot().await?, Vec::new());
+    for (kind, id) in snapshot.documents().await? {
+        if let Err(cause) = check_document(&kind, &id, &snapshot.document(&kind, &id).await?) {
+            damaged.push(format!("{kind} {id:?} is damaged, and left out of the show: {cause}"));
+        }
+    }
+    Ok(damaged)
+}
+
+/// One at a time, as a play would. Gives a sentence for each that names a missing figure.
+async fn read_animations(
+    database: &Database,
+    library: &Library,
+    damaged: &mut Vec<String>,
+) -> Result<Vec<String>, DatabaseError> {
+    let mut miscast = Vec::new();
+    for row in database.all::<Synopsis>().await? {
+        match async { load(database, &row?).await }.await {
+            Ok(animation) => miscast.extend(missing_figure(library, &animation)),
+            Err(error @ DatabaseError::Damaged(..)) => damaged.push(error.to_string()),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(miscast)
+}
+
+async fn load(database: &Database, synopsis: &Synopsis) -> Result<Animation, DatabaseError> {
+    let damaged = |cause| DatabaseError::Damaged(format!("animation {:?}", synopsis.id.key()), cause);
+    let animation = database.animation(synopsis, None).await?;
+    let animation = animation.ok_or_else(|| damaged("no version of it is stored".into()))?;
+    animation.validate().map_err(|cause| damaged(cause.to_string()))?;
+    Ok(animation)
+}
+
+fn missing_figure(library: &Library, animation: &Animation) -> Option<String> {
+    let of_tracks = animation.tracks.iter().find_map(|track| library.figure_of(track).err());
+    let error = of_tracks.or_else(|| library.robots_of(animation).err())?;
+    Some(format!("animation {:?} cannot play: {error}", animation.metadata.title))
+}

@@ -17,6 +17,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::App;
 use super::error::{ApiError, Result};
 use crate::model::{Document, Invalid, json, limits};
 use crate::show::{Fault, off_thread};
@@ -72,12 +73,13 @@ pub struct Upload<D> {
     pub turn: Option<SemaphorePermit<'static>>,
 }
 
-impl<S: Sync, D: Document> FromRequest<S> for Upload<D> {
+impl<D: Document> FromRequest<App> for Upload<D> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self> {
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
         let (bytes, turn) = read(request.into_body(), D::KIND.most_bytes()).await?;
-        Ok(Self { document: off_thread(move || D::parse(&bytes)).await??, turn })
+        let show = app.show.clone();
+        Ok(Self { document: off_thread(move || show.identify(D::parse(&bytes)?, &bytes)).await??, turn })
     }
 }
 

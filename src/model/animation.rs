@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::document::Identified;
 use super::json::{self, Extra, null_as_default};
 use super::{Document, Frames, Id, Invalid, JointTrack, Kind, Named, Own, limits};
 
@@ -146,7 +147,7 @@ impl Animation {
                 track.animation_id = self.id.to_string();
             }
             if track.id.parse::<uuid::fmt::Hyphenated>().map(Uuid::from).is_err() {
-                track.id = Id::derived_from(&format!("{}/{index}", self.id)).to_string();
+                track.id = track_id(&self.id, index);
             }
         }
     }
@@ -162,6 +163,37 @@ impl Named for Animation {
     fn name(&self) -> &str {
         &self.metadata.title
     }
+}
+
+impl Identified for Animation {
+    fn has_id(json: &[u8]) -> bool {
+        #[derive(Deserialize)]
+        struct Head {
+            id: Option<String>,
+            metadata: Metadata,
+        }
+        json::parse(json).is_ok_and(|Head { id, metadata }| {
+            id.is_some_and(|id| !id.is_empty()) || !metadata.animation_id.is_empty()
+        })
+    }
+
+    fn adopt(&mut self, id: Id) {
+        let derived = std::mem::replace(&mut self.id, id);
+        self.metadata.animation_id.clear();
+        for (index, track) in self.tracks.iter_mut().enumerate() {
+            if track.animation_id == derived.as_str() {
+                track.animation_id.clear();
+            }
+            if track.id == track_id(&derived, index) {
+                track.id.clear();
+            }
+        }
+        self.tidy();
+    }
+}
+
+fn track_id(animation: &Id, index: usize) -> String {
+    Id::derived_from(&format!("{animation}/{index}")).to_string()
 }
 
 impl Document for Animation {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::id::check_label;
 use super::{Id, limits};
@@ -93,6 +93,21 @@ pub trait Named {
     }
 }
 
+/// A document whose id may be left out, and is then derived from its name until the library gives it one.
+pub trait Identified {
+    /// Whether JSON that has been parsed as this gave an id of its own.
+    fn has_id(json: &[u8]) -> bool {
+        #[derive(Deserialize)]
+        struct Head {
+            id: Option<String>,
+        }
+        super::json::parse(json).is_ok_and(|Head { id }| id.is_some_and(|id| !id.is_empty()))
+    }
+
+    /// In place of the derived one.
+    fn adopt(&mut self, id: Id);
+}
+
 /// For a document with an `id` and a `name`, whose type is called as its [`Kind`] is.
 macro_rules! named {
     ($document:ident) => {
@@ -107,12 +122,18 @@ macro_rules! named {
                 &self.name
             }
         }
+
+        impl $crate::model::document::Identified for $document {
+            fn adopt(&mut self, id: $crate::model::Id) {
+                self.id = id;
+            }
+        }
     };
 }
 pub(super) use named;
 
 /// An upsert is `parse`, then `inherit` if the id is already stored, then `validate`.
-pub trait Document: Named + Serialize + Sized + Send + Sync + 'static {
+pub trait Document: Named + Identified + Serialize + Sized + Send + Sync + 'static {
     /// Our own optional keys: the document's under "", and those of each list's items.
     const OWN_KEYS: &[(&str, &[&str])] = &[];
 

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Fault, Result};
+use super::{Error, Fault, Result};
 use crate::model::json::excerpt;
 use crate::model::{Id, Named};
+
+const MOST_LISTED: usize = 8;
 
 pub struct Catalog<T> {
     by_id: BTreeMap<String, Arc<T>>,
@@ -45,23 +47,42 @@ impl<T: Named> Catalog<T> {
     }
 
     pub fn find(&self, reference: &str) -> Result<&Arc<T>> {
-        const MOST_LISTED: usize = 8;
-
         let key = Id::key_of(reference);
         if let Some(found) = self.by_id.get(&key) {
             return Ok(found);
         }
-        let named = self.names.range((key.clone(), String::new())..).take_while(|(name, _)| *name == key);
-        let found: Vec<_> = named.filter_map(|(_, id)| self.by_id.get(id)).take(MOST_LISTED).collect();
+        let found: Vec<_> = self.called(key).take(MOST_LISTED).collect();
         let (kind, reference) = (T::KIND, excerpt(reference));
         match found[..] {
             [only] => Ok(only),
             [] => Err(Fault::NotFound.because(format!("no {kind} has the id or name {reference:?}"))),
-            _ => {
-                let ids = found.iter().map(|item| item.id().as_str()).collect::<Vec<_>>().join(", ");
-                Err(Fault::AmbiguousName
-                    .because(format!("more than one {kind} is named {reference:?}; use an id: {ids}")))
+            _ => Err(ambiguous(&reference, "use an id", &found)),
+        }
+    }
+
+    /// By name or alias.
+    fn called(&self, key: String) -> impl Iterator<Item = &Arc<T>> {
+        let named =
+            self.names.range((key.clone(), String::new())..).take_while(move |(name, _)| *name == key);
+        named.filter_map(|(_, id)| self.by_id.get(id))
+    }
+
+    /// The id for something that comes with only a name: its namesake's, or else one that nothing has.
+    pub fn id_for(&self, name: &str) -> Result<Id> {
+        let key = Id::key_of(name);
+        let namesakes = self.called(key.clone()).filter(|item| Id::key_of(item.name()) == key);
+        let namesakes: Vec<_> = namesakes.take(MOST_LISTED).collect();
+        match namesakes[..] {
+            [] => {
+                // What was once stored under this name may have been renamed, and kept its id.
+                let mut id = Id::derived_from(name);
+                while self.get(&id).is_some() {
+                    id = Id::derived_from(&format!("{key}\n{id}"));
+                }
+                Ok(id)
             }
+            [only] => Ok(only.id().clone()),
+            _ => Err(ambiguous(&excerpt(name), "it is unclear which to replace, so rename one", &namesakes)),
         }
     }
 
@@ -97,4 +118,9 @@ impl<T: Named> Catalog<T> {
     fn names_of(item: &T) -> impl Iterator<Item = (String, String)> {
         item.alias().into_iter().chain([item.name()]).map(|name| (Id::key_of(name), item.id().key().into()))
     }
+}
+
+fn ambiguous<T: Named>(name: &str, remedy: &str, found: &[&Arc<T>]) -> Error {
+    let ids = found.iter().map(|item| item.id().as_str()).collect::<Vec<_>>().join(", ");
+    Fault::AmbiguousName.because(format!("more than one {} is named {name:?}; {remedy}: {ids}", T::KIND))
 }

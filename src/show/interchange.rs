@@ -1,5 +1,6 @@
 //! Other tools' files: imported as ordinary animations, and animations exported for them.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
@@ -74,8 +75,11 @@ impl Show {
     pub async fn import(self: &Arc<Self>, bytes: Vec<u8>, options: Options) -> Result<ImportReport> {
         let job = self.imports.begin(options.file.clone().unwrap_or_default());
         let (show, reading) = (self.clone(), job.clone());
-        let (report, animations) = off_thread(move || show.convert(&bytes, &options, &reading)).await??;
+        let (mut report, animations) = off_thread(move || show.convert(&bytes, &options, &reading)).await??;
         job.percent.store(100, Ordering::Relaxed);
+        for (imported, animation) in report.animations.iter_mut().zip(&animations) {
+            imported.warnings.extend(self.warning_of_dropped_tracks(animation).await?);
+        }
         if !report.dry_run {
             let turn = self.turn_to_edit().await?;
             let new = report.animations.iter().filter(|animation| !animation.replaces).count();
@@ -85,6 +89,17 @@ impl Show {
             }
         }
         Ok(report)
+    }
+
+    async fn warning_of_dropped_tracks(&self, imported: &Animation) -> Result<Option<String>> {
+        let stored = match self.animation(imported.id.as_str()).await {
+            Ok(stored) => stored,
+            Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
+            // There is none, or it is damaged and the import mends it.
+            Err(_) => return Ok(None),
+        };
+        let dropped = self.library.read().dropped_figures(&stored, imported);
+        Ok((!dropped.is_empty()).then(|| dropped_tracks(dropped)))
     }
 
     fn convert(&self, bytes: &[u8], options: &Options, job: &Job) -> Result<(ImportReport, Vec<Animation>)> {
@@ -102,8 +117,8 @@ impl Show {
         let untitled = || Invalid::new("the file does not name its animation; give title or file");
         let title = options.title.clone().or(named).ok_or_else(untitled)?;
         Invalid::check_name("title", &title)?;
-        let stored = self.library.read().namesake(&title);
-        let id = stored.as_ref().map_or_else(|| Id::derived_from(&title), |stored| stored.id.clone());
+        let id = self.library.read().animations.id_for(&title)?;
+        let stored = self.library.read().animations.get(&id).map(|entry| entry.document.clone());
         let replaces = stored.is_some();
 
         // An animation that comes back from a spreadsheet still has its sound and its note.
@@ -146,7 +161,11 @@ impl Show {
 
     pub async fn export_sheet(self: &Arc<Self>, reference: &str) -> Result<String> {
         let (show, animation) = (self.clone(), self.animation(reference).await?);
-        off_thread(move || Ok(sheet::write(&animation, &show.puppets_of(&animation)?)?)).await?
+        off_thread(move || {
+            let cast = |reference: &str| show.library.read().puppet(reference);
+            Ok(sheet::write(&animation, &show.puppets_of(&animation)?, &cast)?)
+        })
+        .await?
     }
 
     /// The figure of each track.
@@ -163,16 +182,26 @@ impl Show {
     }
 }
 
+/// The warning for an import that replaces an animation in which these figures have tracks.
+pub fn dropped_tracks(figures: BTreeSet<String>) -> String {
+    let figures = excerpt(&Vec::from_iter(figures).join(", "));
+    format!("the stored tracks of {figures} are not in the file, and stay only in the earlier version")
+}
+
 fn stem(file: &str) -> String {
     file.rsplit_once('.').map_or(file, |(stem, _)| stem).into()
 }
 
 impl Library {
-    /// The animation that an import under this title replaces.
-    fn namesake(&self, title: &str) -> Option<Synopsis> {
-        let found =
-            self.animations.find(title).ok().or_else(|| self.animations.get(&Id::derived_from(title)));
-        found.map(|entry| entry.document.clone())
+    /// The figures that have a track in `stored`, and none in `imported`.
+    fn dropped_figures(&self, stored: &Animation, imported: &Animation) -> BTreeSet<String> {
+        let kept = imported.tracks.iter().filter_map(|track| self.figure_of(track).ok());
+        let kept: BTreeSet<_> = kept.map(|figure| &figure.id).collect();
+        let dropped = stored.tracks.iter().filter_map(|track| match self.figure_of(track) {
+            Ok(figure) => (!kept.contains(&figure.id)).then(|| figure.name.clone()),
+            Err(_) => Some(track.target().to_owned()),
+        });
+        dropped.collect()
     }
 
     pub(super) fn figure_of(&self, track: &Track) -> Result<&Figure> {

@@ -86,7 +86,7 @@ impl Show {
     /// Finds what a bake from home would refuse before its first tick, and stores nothing.
     pub async fn validate_sequence(&self, json: &[u8]) -> Result<SequenceVerdict> {
         let check = async || {
-            let sequence = Sequence::read(json)?;
+            let sequence = self.identify(Sequence::read(json)?, json)?;
             let mut studio = self.studio(|_| Wants::of_actions(sequence.actions())).await?;
             off_thread(move || {
                 studio.library.sequences.insert(sequence.clone().shelve()?);

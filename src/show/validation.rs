@@ -32,7 +32,7 @@ pub struct FixtureVerdict {
 impl Show {
     /// As an upsert would store it.
     fn vet<D: Editable>(&self, json: &[u8]) -> Result<D, Invalid> {
-        let mut document = D::parse(json)?;
+        let mut document = self.identify(D::parse(json)?, json).map_err(Invalid::new)?;
         D::catalog(&self.library.read()).get(document.id()).inspect(|stored| document.inherit(stored));
         document.validate().map(|()| document)
     }

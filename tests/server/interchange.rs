@@ -101,7 +101,7 @@ fn an_fseq_file_is_tried_then_stored_and_plays() {
 #[test]
 fn a_refused_import_stores_nothing() {
     let server = stage();
-    let import = |query: &str, file: &[u8]| server.send("POST", &format!("/animation/import?{query}"), file);
+    let import = |query: &str, file: &[u8]| server.send("POST", &format!("/import?{query}"), file);
     import("map=owl=1", &dance()[..50]).refused(400, "invalid", "cut short at byte 50");
     import("map=owl=1&map=yak=2", &dance()).refused(
         400,
@@ -118,10 +118,7 @@ fn a_refused_import_stores_nothing() {
 
     fs::write(server.setup.path("a.json"), animation("a", &[("owl", ramp([1]))]).to_string()).unwrap();
     assert!(complaint(server.run(&["import", "a.json", "--dry-run"])).contains("menagerie check"));
-    assert_eq!(
-        (stored(&server), server.get("/animation/import").ok()["count"].clone()),
-        (json!(0), json!(0))
-    );
+    assert_eq!((stored(&server), server.get("/import").ok()["count"].clone()), (json!(0), json!(0)));
 
     let both = file.to_string().replace(",x", ",8192");
     assert_eq!(import("creature=owl", both.as_bytes()).ok()["format"], "bottango");
@@ -180,4 +177,44 @@ fn a_sheet_replaces_its_namesake_keeps_the_sound_and_comes_back_as_it_went_in() 
     assert_eq!(server.get("/animation/Purr-id").ok()["metadata"]["sound_file"], "purr.wav");
     printed(server.run(&["export", "out.csv", "--animation", "purr"]));
     assert_eq!(fs::read_to_string(server.setup.path("out.csv")).unwrap(), sheet);
+}
+
+#[test]
+fn an_import_spares_a_renamed_animation_and_names_the_tracks_that_it_drops() {
+    let server = stage();
+    let import = |query: &str| server.send("POST", &format!("/import?creature=owl&{query}"), "t,neck\n0,1");
+    let first = import("title=nod").ok()["animations"][0]["id"].clone();
+    let duet = animation("duet", &[("owl", ramp([1])), ("crow", ramp([2]))]);
+    server.post("/animation", merged(duet.clone(), json!({"id": first}))).ok();
+    let second = &import("title=nod").ok()["animations"][0];
+    assert_eq!(
+        (&second["replaces"], &second["warnings"], stored(&server)),
+        (&json!(false), &json!([]), json!(2))
+    );
+
+    server.post("/robot", json!({"name": "arm", "model": "ur5e", "link": {"kind": "sim"}})).ok();
+    fs::write(server.setup.path("duet.csv"), "t,a,b,c,d,e,f\n0,0,0,0,0,0,0\n1,0,0,0,0,0,1\n").unwrap();
+    let trajectory = server.run(&["import", "duet.csv", "--robot=arm", "--units=deg", "--dry-run"]);
+    assert!(printed(trajectory).contains("tracks of crow, owl are"));
+    for query in ["title=duet&dry_run=true", "title=duet"] {
+        let warnings = import(query).ok()["animations"][0]["warnings"].to_string();
+        assert!(warnings.contains("tracks of crow are"), "{warnings}");
+    }
+    server.post("/animation", duet).ok();
+    import("title=duet").refused(409, "ambiguous_name", "duet-id");
+
+    import("title=import").ok();
+    assert_eq!(server.get("/animation/import").ok()["metadata"]["title"], "import");
+}
+
+#[test]
+fn a_sheet_of_two_creatures_with_one_name_comes_back_with_its_slow_frames() {
+    let server = stage();
+    server.post("/creature", creature("twin", 20, json!({"name": "owl"}))).ok();
+    let frames = |first: u8| vec![base64([first, 1]), base64([first, 200])];
+    let mut pair = animation("pair", &[("owl", frames(1)), ("twin", frames(2))]);
+    pair["metadata"]["milliseconds_per_frame"] = 500.into();
+    let pair = server.post("/animation", pair).ok();
+    server.send("POST", "/import?title=pair", server.get("/animation/pair/export_csv").bytes).ok();
+    assert_eq!(server.get("/animation/pair").ok(), pair);
 }

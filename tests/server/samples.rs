@@ -86,7 +86,7 @@ fn rigs() -> Server {
 /// The report, and the stored frames.
 fn import_animation(server: &Server, name: &str, query: &str) -> (Value, Vec<Vec<u8>>) {
     let file = std::fs::read(sample(&format!("interchange/{name}"))).unwrap();
-    let report = server.send("POST", &format!("/animation/import?title=it&{query}"), file).ok();
+    let report = server.send("POST", &format!("/import?title=it&{query}"), file).ok();
     let frames = frames_of(&server.get("/animation/it").ok()["tracks"][0]);
     // The next file would keep its sound.
     server.delete("/animation/it").ok();

@@ -64,3 +64,34 @@ fn two_servers_cannot_share_a_data_folder() {
             && String::from_utf8_lossy(&second.stderr).contains("another server is using it")
     );
 }
+
+#[test]
+fn a_document_without_an_id_replaces_its_namesake_and_never_a_renamed_one() {
+    let server = Server::start();
+    let documents = [
+        ("/trigger", "/name", json!({"name": "door", "do": [{"play": "wave"}]})),
+        (
+            "/animation",
+            "/metadata/title",
+            merged(animation("door", &[("owl", ramp([1]))]), json!({"id": null})),
+        ),
+    ];
+    for (route, name, door) in documents {
+        let mut gate = server.post(route, door.clone()).ok();
+        let mut save_as = |new: &str| {
+            *gate.pointer_mut(name).unwrap() = new.into();
+            server.post(route, gate.clone()).ok()
+        };
+        let renamed = save_as("gate");
+        let second = server.post(route, door.clone()).ok();
+        assert_ne!(second["id"], renamed["id"]);
+        assert!(!second.to_string().contains(renamed["id"].as_str().unwrap()), "{second}");
+        assert_eq!(server.post(route, door.clone()).ok(), second);
+        assert_eq!(server.get(&format!("{route}/gate")).ok(), renamed);
+        assert_eq!(save_as("door")["id"], renamed["id"]);
+        server.post(route, door).refused(409, "ambiguous_name", "which to replace");
+        assert_eq!(server.get(route).ok()["count"], 2);
+    }
+    server.post("/creature", creature("owl", 1, json!({}))).ok();
+    assert_eq!(server.post("/creature", json!({"name": "Owl", "channel_offset": 9})).ok()["id"], "owl-id");
+}

@@ -83,6 +83,7 @@ async fn register_creature(
 ) -> Result<Json<CreatureReport>> {
     let creature = Creature::parse(request.creature_config.as_bytes())
         .map_err(|cause| Invalid::field("creature_config", cause))?;
+    let creature = show.identify(creature, request.creature_config.as_bytes())?;
     Ok(Json(show.register(creature, request.universe).await?))
 }
 

@@ -31,7 +31,7 @@ pub fn routes() -> Routes {
 ///
 /// The body is the file, which is recognised by its content.
 #[utoipa::path(
-    post, path = "/animation/import", tag = "animation", params(Options),
+    post, path = "/import", tag = "animation", params(Options),
     request_body(content = String, content_type = "application/octet-stream"),
     responses((status = 200, body = ImportReport)),
 )]
@@ -44,7 +44,7 @@ async fn import_animation(
 }
 
 /// List the imports that are under way, with their progress
-#[utoipa::path(get, path = "/animation/import", tag = "animation", responses((status = 200, body = List<ImportProgress>)))]
+#[utoipa::path(get, path = "/import", tag = "animation", responses((status = 200, body = List<ImportProgress>)))]
 async fn list_imports(State(show): TheShow) -> Json<List<ImportProgress>> {
     Json(List::from_iter(show.imports()))
 }

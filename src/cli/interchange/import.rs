@@ -17,7 +17,7 @@ use crate::formats::interchange::Format;
 use crate::model::{Invalid, Kind, limits};
 use crate::show::{ImportProgress, ImportReport, ImportedAnimation};
 
-const ROUTE: &str = "/animation/import";
+const ROUTE: &str = "/import";
 
 #[derive(clap::Args)]
 #[group(id = "interchange", conflicts_with = "robot")]

@@ -1,17 +1,19 @@
 //! A trajectory file, stored as an animation.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Robot, Units};
-use crate::cli::client::{Client, Remote};
+use crate::cli::client::{Client, Refused, Remote, segment};
 use crate::cli::counted;
 use crate::cli::files::{self, Findings, Found};
 use crate::cli::import::Common;
 use crate::formats::trajectory;
-use crate::model::{Id, JointTrack, Kind, Rows, Synopsis};
+use crate::model::{Animation, Id, JointTrack, Kind, Rows, Synopsis, Track};
+use crate::show::dropped_tracks;
 
 pub const FLAGS: &str = "--robot NAME --units rad|deg";
 
@@ -76,13 +78,42 @@ impl Importer {
             "tracks": [],
             "joint_tracks": [JointTrack { positions, velocities, ..track }],
         });
+        let stored = self.namesake(title)?;
+        let dropped = stored.as_ref().map(|stored| self.other_figures(stored)).unwrap_or_default();
+        if !dropped.is_empty() {
+            self.findings.warnings.push(format!("{title}: {}", dropped_tracks(dropped)));
+        }
         let id = if self.dry_run {
-            Id::derived_from(title)
+            stored.map_or_else(|| Id::derived_from(title), |stored| stored.id)
         } else {
             self.client.post::<Synopsis>("/animation", &serde_json::to_vec(&animation)?)?.id
         };
         self.findings.documents.push(Found { kind: Kind::Animation.noun(), id: id.to_string(), name, file });
         Ok(())
+    }
+
+    /// The animation that is about to be replaced.
+    fn namesake(&self, title: &str) -> Result<Option<Animation>> {
+        match self.client.get::<Animation>(&format!("/animation/{}", segment(title))) {
+            Ok(found) => Ok(Some(found).filter(|it| Id::key_of(&it.metadata.title) == Id::key_of(title))),
+            Err(cause) if cause.downcast_ref().is_some_and(|Refused(status)| status.code != 409) => Ok(None),
+            Err(cause) => Err(cause),
+        }
+    }
+
+    /// The names of those that have a track in it, besides our robot.
+    fn other_figures(&self, stored: &Animation) -> BTreeSet<String> {
+        let kind_of =
+            |track: &Track| if track.fixture_id.is_empty() { Kind::Creature } else { Kind::Fixture };
+        let on_dmx = stored.tracks.iter().map(|track| (kind_of(track), track.target()));
+        let robots = stored.joint_tracks().iter().map(|track| (Kind::Robot, track.robot_id.as_str()));
+        let names = on_dmx.chain(robots).filter_map(|(kind, reference)| {
+            let figure: Value =
+                self.client.get(&format!("/{kind}/{}", segment(reference))).unwrap_or_default();
+            let is_ours = kind == Kind::Robot && figure["id"] == self.robot.id.as_str();
+            (!is_ours).then(|| figure["name"].as_str().unwrap_or(reference).to_owned())
+        });
+        names.collect()
     }
 
     /// The column for each of the robot's joints.

@@ -7,6 +7,10 @@ use crate::model::{Frames, Invalid, Track};
 /// The period of what has no usable one of its own.
 pub const TICK_MS: u32 = 20;
 
+/// Slower rows are keys, unless the file says that they are frames. The last frame lasts a period too, which would be
+/// seen in a sheet of a row a second.
+pub const LONGEST_GUESS_MS: u32 = 100;
+
 /// A time this close to a key is that key's, in milliseconds.
 const ROUNDING: f64 = 1e-6;
 
@@ -42,17 +46,15 @@ pub struct Grid {
 }
 
 impl Grid {
+    pub fn of(frames: usize, period_ms: u32) -> Self {
+        Self { period_ms, frames, last_ms: (frames as f64 - 1.0) * f64::from(period_ms) }
+    }
+
     /// The file's own frames, if an animation can have their period.
     pub fn exactly(frames: usize, period_ms: f64) -> Option<Self> {
-        /// The last frame lasts a period too, which would be seen in a sheet of a row a second.
-        const LONGEST_MS: f64 = 100.0;
-
         let whole = period_ms.round();
-        ((period_ms - whole).abs() < ROUNDING && (1.0..=LONGEST_MS).contains(&whole)).then_some(Self {
-            period_ms: whole as u32,
-            frames,
-            last_ms: (frames as f64 - 1.0) * whole,
-        })
+        ((period_ms - whole).abs() < ROUNDING && (1.0..=LONGEST_GUESS_MS.into()).contains(&whole))
+            .then(|| Self::of(frames, whole as u32))
     }
 
     pub fn lasting(ms: f64) -> Self {

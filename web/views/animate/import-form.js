@@ -51,7 +51,7 @@ export async function importForm(file, format) {
   const figures = /** @type {Named[]} */ ((await Promise.all([list("/creature"), list("/fixture")])).flat());
   const send = async (/** @type {boolean} */ isDryRun) => {
     const query = new URLSearchParams([...queryOf(form), ["file", file.name], ["dry_run", `${isDryRun}`]]);
-    return /** @type {{animations: Imported[]}} */ (await api.post(`/animation/import?${query}`, file)).animations;
+    return /** @type {{animations: Imported[]}} */ (await api.post(`/import?${query}`, file)).animations;
   };
 
   let [revision, timer] = [0, 0];

@@ -9,6 +9,9 @@ use crate::model::limits;
 /// How many rows of titles and notes may be above the header.
 const LONGEST_PREAMBLE: usize = 32;
 
+/// Starts a row above the header, whose next cell says that the rows are frames of that period.
+pub const PERIOD: &str = "milliseconds_per_frame";
+
 pub fn is_one(text: &str) -> bool {
     Header::find(text).is_some()
 }
@@ -66,6 +69,12 @@ impl Header {
         let (time_column, time_unit) = units.min_by_key(|(column, _)| !says_time(&cells[*column]))?;
         Some(Self { delimiter, row, cells, time_column, time_unit })
             .filter(|header| header.headings().count() > 0)
+    }
+
+    pub fn stated_period(&self, text: &str) -> Option<u32> {
+        let (_, row) =
+            rows(text, self.delimiter).take(self.row).find(|(_, row)| row.get(0) == Some(PERIOD))?;
+        row.get(1)?.parse().ok().filter(|ms| (1..=limits::MILLISECONDS_PER_FRAME).contains(ms))
     }
 
     /// All but the time's, with their columns.

@@ -20,7 +20,7 @@ pub fn read(bytes: &[u8], options: &Options, cast: Cast) -> Result<Clip, Invalid
     for (line, row) in rows(&text, header.delimiter).skip(header.row + 1) {
         table.add(&row, line).map_err(|cause| Invalid::field(format!("line {line}"), cause))?;
     }
-    table.into_clip()
+    table.into_clip(header.stated_period(&text))
 }
 
 struct Column<'a> {
@@ -125,15 +125,22 @@ impl<'a> Table<'a> {
         })
     }
 
-    fn grid(&self) -> Option<Grid> {
+    fn grid(&self, stated_period: Option<u32>) -> Option<Grid> {
         let (last, rows) = (*self.times.last()?, self.times.len());
         let period = last / (rows - 1).max(1) as f64;
-        let is_even = self.times.iter().zip(0..).all(|(ms, row)| (ms - f64::from(row) * period).abs() < 1e-3);
-        Grid::exactly(rows, period).filter(|_| is_even).or(Some(Grid::up_to(last)))
+        let fits = |grid: &Grid| {
+            self.times
+                .iter()
+                .zip(0..)
+                .all(|(ms, row)| (ms - f64::from(row) * f64::from(grid.period_ms)).abs() < 1e-3)
+        };
+        let own = [stated_period.map(|period| Grid::of(rows, period)), Grid::exactly(rows, period)];
+        own.into_iter().flatten().find(fits).or(Some(Grid::up_to(last)))
     }
 
-    fn into_clip(self) -> Result<Clip, Invalid> {
-        let grid = self.grid().ok_or_else(|| Invalid::new("the sheet has a header but no rows"))?;
+    fn into_clip(self, stated_period: Option<u32>) -> Result<Clip, Invalid> {
+        let grid =
+            self.grid(stated_period).ok_or_else(|| Invalid::new("the sheet has a header but no rows"))?;
         let wide =
             self.columns.iter().filter(|column| column.full_scale > 255.0).map(|column| &column.numbers);
         let mut in_thousands = wide.chain((self.time_unit == 1.0).then_some(&self.clock));

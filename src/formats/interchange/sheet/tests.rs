@@ -61,7 +61,7 @@ fn sheet_of(tracks: &[(&str, Vec<Vec<u8>>)], period: u32) -> (Animation, String)
         puppets.iter().zip(tracks).map(|(puppet, (_, frames))| puppet.track(frames.iter().collect()));
     let mut animation = Animation::new(Id::derived_from("a"), "a".into(), tracks.collect());
     animation.metadata.milliseconds_per_frame = period;
-    let sheet = write(&animation, &puppets).unwrap();
+    let sheet = write(&animation, &puppets, &cast).unwrap();
     (animation, sheet)
 }
 
@@ -76,7 +76,7 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn what_is_written_reads_back(rows in vec(any::<[u8; 4]>(), 2..20), period in 1..=100_u32) {
+    fn what_is_written_reads_back(rows in vec(any::<[u8; 4]>(), 1..20), period in 1..=1000_u32) {
         let ox = rows.iter().map(|row| vec![row[0], row[1], 0, row[2]]).collect();
         let (animation, sheet) = sheet_of(&[("ox", ox), ("lamp", rows.iter().map(|row| vec![row[3]]).collect())], period);
         let clip = import(sheet, "");

@@ -9,7 +9,7 @@ use crate::formats::interchange::fseq::ExportOptions;
 use crate::formats::trace;
 use crate::model::Invalid;
 use crate::show::BakeReport;
-use crate::timeline::{Arguments, Query, ScriptOptions, Timeline, UsdOptions};
+use crate::timeline::{Arguments, Query, Sampling, ScriptOptions, Timeline, UsdOptions};
 
 /// A file name for each of a user's names. None leads out of its folder, and no two are alike in any letter case.
 pub fn file_names<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, String> {
@@ -68,7 +68,7 @@ pub fn write(
         .iter()
         .filter(|performer| !performer.moves.is_empty() && !performer.joint_names.is_empty())
     {
-        let given = Arguments { robot: Some(performer.name.clone()), ..Arguments::default() };
+        let given = Sampling { robot: Some(performer.name.clone()), dt: None };
         let stem = &stems[performer.name.as_str()];
         save(&format!("trajectory-{stem}.csv"), timeline.export_csv(&given));
         save(&format!("trajectory-{stem}.json"), timeline.export_json(&given));

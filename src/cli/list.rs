@@ -186,7 +186,9 @@ fn robot_row(RobotReport { robot, runtime }: RobotReport) -> [String; 5] {
 
 fn animation_row(metadata: Metadata) -> [String; 3] {
     let length = seconds(metadata.duration_ms());
-    [metadata.title, length, metadata.animation_id]
+    // The list has an `id` only where that is not `animation_id`.
+    let id = metadata.extra.get("id").and_then(Value::as_str).map_or(metadata.animation_id, Into::into);
+    [metadata.title, length, id]
 }
 
 fn playback_row(playback: PlaybackReport) -> [String; 5] {

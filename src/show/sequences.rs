@@ -34,7 +34,7 @@ pub struct SignalReport {
 pub struct SequenceVerdict {
     valid: bool,
     /// The first mistake, with its step.
-    error: Option<String>,
+    error_messages: Vec<String>,
 }
 
 /// Scripts that start in the same tick.
@@ -100,7 +100,7 @@ impl Show {
             Err(error) if matches!(error.fault, Fault::DatabaseUnavailable | Fault::Internal) => Err(error),
             outcome => Ok(SequenceVerdict {
                 valid: outcome.is_ok(),
-                error: outcome.err().map(|error| error.message),
+                error_messages: outcome.err().into_iter().map(|error| error.message).collect(),
             }),
         }
     }

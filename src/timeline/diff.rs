@@ -6,9 +6,6 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
 pub use report::TraceDiff;
 use report::{Edge, EdgeKind, SignalDiff};
 
@@ -19,7 +16,8 @@ use crate::model::{Id, Invalid, limits};
 
 const TOLERANCE: f64 = 0.05;
 
-#[derive(Default, Deserialize, Serialize, ToSchema)]
+#[derive(Default)]
+#[cfg_attr(test, derive(serde::Deserialize))]
 pub struct DiffOptions {
     /// How many seconds an edge may be early or late. The default is 0.05.
     pub tolerance: Option<f64>,

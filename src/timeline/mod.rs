@@ -23,7 +23,7 @@ pub use bake::{BakeError, Member, Production, tick_of};
 pub use diff::{DiffOptions, TraceDiff, diff};
 pub use export::{ScriptOptions, UrScript, UsdOptions};
 pub use lane::Lane;
-pub use query::{Arguments, Query};
+pub use query::{Arguments, Query, Sampling, Stretch};
 use tape::{SlotTape, Tape};
 
 use crate::engine::{Scenery, Script, TICK_MS, displacement};

@@ -50,6 +50,8 @@ pub enum Query {
     JointReport,
     Physics,
     Contacts,
+    Footfalls,
+    ProcessSpans,
 }
 
 /// Each member reads those that it needs.
@@ -63,25 +65,47 @@ pub struct Arguments {
     pub name: Option<String>,
     pub t: Option<f64>,
     pub dt: Option<f64>,
-    pub start: Option<f64>,
-    pub end: Option<f64>,
     pub grip_force_n: Option<f64>,
     pub mu: Option<f64>,
     pub payload_kg: Option<f64>,
     pub safety_factor: Option<f64>,
+    /// For a grasp's `touch` check, which is skipped without physics.
+    #[allow(dead_code, reason = "taken as botrail takes it")]
+    pub min_touches: Option<u32>,
+    /// For its `hold` check, which is skipped too.
+    pub max_slip_m: Option<f64>,
+}
+
+/// Whose joints to export, and how often.
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Sampling {
+    /// A robot, a creature or a fixture.
+    pub robot: Option<String>,
+    /// Seconds between rows. The default is a tick.
+    pub dt: Option<f64>,
+}
+
+/// Part of a bake, in seconds.
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Stretch {
+    pub start: Option<f64>,
+    pub end: Option<f64>,
 }
 
 impl Arguments {
     /// A time outside the bake is no mistake. `dt` is checked where it is used.
     fn check(&self) -> Result<(), Invalid> {
-        for (field, time) in [("t", self.t), ("start", self.start), ("end", self.end)] {
-            Invalid::check_finite(field, time)?;
-        }
+        Invalid::check_finite("t", self.t)?;
         for (field, number) in [
             ("grip_force_n", self.grip_force_n),
             ("mu", self.mu),
             ("payload_kg", self.payload_kg),
             ("safety_factor", self.safety_factor),
+            ("max_slip_m", self.max_slip_m),
         ] {
             Invalid::check_range(field, number.unwrap_or(0.0), 0.0..=limits::MAGNITUDE)?;
         }
@@ -164,7 +188,7 @@ impl Timeline {
                 self.performers.iter().flat_map(|performer| self.joint_report(performer)).collect::<Vec<_>>()
             ),
             Query::Physics => Value::Null,
-            Query::Contacts => json!([]),
+            Query::Contacts | Query::Footfalls | Query::ProcessSpans => json!([]),
         };
         Ok(Value::Object(
             [(json!(member).as_str().unwrap_or_default().to_owned(), value)].into_iter().collect(),
@@ -223,21 +247,22 @@ impl Timeline {
         })
     }
 
-    pub fn export_csv(&self, given: &Arguments) -> Result<Vec<u8>, Invalid> {
+    pub fn export_csv(&self, given: &Sampling) -> Result<Vec<u8>, Invalid> {
         let (waypoints, mut bytes) =
             (self.waypoints(self.performer(given.robot.as_deref())?, given.dt)?, Vec::new());
         trajectory::write_csv(&waypoints, &mut bytes).map_err(Invalid::new)?;
         Ok(bytes)
     }
 
-    pub fn export_json(&self, given: &Arguments) -> Result<Vec<u8>, Invalid> {
+    pub fn export_json(&self, given: &Sampling) -> Result<Vec<u8>, Invalid> {
         serde_json::to_vec_pretty(&self.waypoints(self.performer(given.robot.as_deref())?, given.dt)?)
             .map_err(Invalid::new)
     }
 
     /// The base64 of its slots in each tick from `start` to `end`, both included.
-    pub fn frames(&self, universe: Universe, given: &Arguments) -> Result<Vec<String>, Invalid> {
-        given.check()?;
+    pub fn frames(&self, universe: Universe, given: &Stretch) -> Result<Vec<String>, Invalid> {
+        Invalid::check_finite("start", given.start)?;
+        Invalid::check_finite("end", given.end)?;
         let numbers: Vec<_> = self.universes.keys().map(Universe::to_string).collect();
         let tape = self.universes.get(&universe).ok_or_else(|| {
             Invalid::unknown("universe", &universe.to_string(), numbers.iter().map(String::as_str))

@@ -86,6 +86,14 @@ fn the_description_is_whole_and_its_page_needs_no_other_host() {
         .flat_map(|path| path.as_object().unwrap().values());
     let mut responses = operations.flat_map(|operation| operation["responses"].as_object().unwrap().values());
     assert!(responses.all(|response| response["description"].is_string()));
+    for (route, names) in [
+        ("universe/{universe}", &["id", "universe", "start", "end"][..]),
+        ("export_csv", &["id", "robot", "dt"]),
+        ("{member}/{name}", &["id", "member", "name", "t"]),
+    ] {
+        let listed = &description["paths"][format!("/api/v1/timeline/{{id}}/{route}")]["get"]["parameters"];
+        assert_eq!(Vec::from_iter(listed.as_array().unwrap().iter().map(|it| it["name"].clone())), names);
+    }
     let page = server.request("GET", "/docs/", &[], b"").text();
     let links: Vec<_> =
         page.split(['"']).filter(|part| part.ends_with(".js") || part.ends_with(".css")).collect();

@@ -28,6 +28,7 @@ fn an_old_animation_is_found_under_the_id_that_the_list_gives() {
         server.get(&format!("/animation/{}", listed["animation_id"].as_str().unwrap())).ok()["id"],
         listed["id"]
     );
+    assert!(crate::command_line::printed(server.run(&["list", "animations"])).contains("old-id"));
 }
 
 #[test]

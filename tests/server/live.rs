@@ -120,9 +120,9 @@ fn a_sequence_is_checked_without_being_stored() {
     let verdict = |action| {
         server.post("/sequence/validate", json!({"name": "draft", "signals": {"fog": false}, "steps": [{"name": "go", "do": [action]}]})).ok()
     };
-    assert_eq!(verdict(json!({"set": {"fog": true}})), json!({"valid": true, "error": null}));
+    assert_eq!(verdict(json!({"set": {"fog": true}})), json!({"valid": true, "error_messages": []}));
     assert!(
-        verdict(json!({"play": "boo"}))["error"]
+        verdict(json!({"play": "boo"}))["error_messages"][0]
             .as_str()
             .unwrap()
             .contains("step \"go\": there is no animation")

@@ -89,13 +89,17 @@ fn a_bake_agrees_with_its_own_trace_and_not_with_a_late_one() {
         &["# Trace diff: ok", "shift -100.500 s", "| guest | ok | 1 |", "not_in_trace"],
     );
     diff(json!({"trace": "t,name,value\n0,fog,perhaps"})).refused(400, "invalid", "line 2");
+    diff(json!({"live": "any", "tolerence": 1})).refused(400, "invalid", "unknown field `tolerence`");
 }
 
 #[test]
 fn a_script_has_the_steps_with_real_io() {
     let (server, timeline) = carried();
     let to_script = |options| server.post(&format!("{timeline}/to_script"), options);
-    let made = to_script(json!({"inputs": {"Guest": 2, "rail": 16}, "outputs": {"fog": 9, "rail": 0}})).ok();
+    let made = to_script(
+        json!({"dialect": "urscript", "inputs": {"Guest": 2, "rail": 16}, "outputs": {"fog": 9, "rail": 0}}),
+    )
+    .ok();
     assert_in_order(
         made["script"].as_str().unwrap(),
         &[
@@ -121,6 +125,8 @@ fn a_script_has_the_steps_with_real_io() {
     to_script(json!({"inputs": {"guest": 18}})).refused(400, "invalid", "0 to 17");
     to_script(json!({"outputs": {"fog": 1, "rail": 1}})).refused(400, "invalid", "twice");
     to_script(json!({"name": "a\nhalt"})).refused(400, "invalid", "line breaks");
+    to_script(json!({"dialect": "rapid"})).refused(400, "invalid", "expected `urscript`");
+    to_script(json!({"tcp_speed": 0.1})).refused(400, "invalid", "unknown field `tcp_speed`");
 }
 
 #[test]
@@ -255,6 +261,7 @@ fn a_usd_export_has_a_window_and_a_limit() {
             "\"post\"",
         ],
     );
+    usd(&timeline, "fsp=30").refused(400, "invalid", "unknown field `fsp`");
     usd(&timeline, "fps=0").refused(400, "invalid", "fps");
     usd(&timeline, "start=50").refused(400, "invalid", "nothing lies between");
     let long = json!({"name": "long", "steps": [{"name": "wait", "until": {"elapsed": 200}}]});

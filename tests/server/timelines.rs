@@ -123,6 +123,9 @@ fn greet_has_its_spans_signals_and_frames() {
     assert_eq!(baked.member("moves"), json!([{"label": "wave", "start": 1.0, "end": 3.0}]));
     assert_eq!(baked.member("sample?robot=owl&t=1.2"), json!([11.0, 128.0]));
     assert_eq!((baked.member("physics"), baked.member("contacts")), (Value::Null, json!([])));
+    for member in ["footfalls", "process_spans", "grasp_report?min_touches=2&max_slip_m=0.01"] {
+        assert_eq!(baked.member(member), json!([]));
+    }
 
     let frames = baked.frames("1");
     assert!(frames.iter().all(|frame| frame.len() == 512));

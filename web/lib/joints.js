@@ -23,7 +23,7 @@
  */
 
 /**
- * The payload of `live-universe`, and the answer of `GET /universe/{n}`.
+ * The payload of `live-universe`, and the answer of `GET /universe/{universe}`.
  * @typedef {object} UniverseReport
  * @property {number} universe
  * @property {string} data

@@ -3,8 +3,8 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
-use serde::Serialize;
-use utoipa::ToSchema;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
@@ -14,7 +14,7 @@ use crate::api::wire::large_json;
 use crate::api::{List, Status};
 use crate::model::{Invalid, Universe};
 use crate::show::{BakeReport, BakeRequest, Fault, SetReport, Show, Subject, TimelineSummary};
-use crate::timeline::{Arguments, Query as Member};
+use crate::timeline::{Arguments, Query as Member, Stretch};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -87,18 +87,26 @@ async fn get_member(
     answer(&show, &id, member, given).await
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Moment {
+    /// Seconds from the start.
+    t: Option<f64>,
+}
+
 /// Ask about one signal, step, prop or vehicle
 #[utoipa::path(
     get, path = "/timeline/{id}/{member}/{name}", tag = "timeline",
-    params(("id" = String, Path), ("member" = inline(Member), Path), ("name" = String, Path), Arguments),
+    params(("id" = String, Path), ("member" = inline(Member), Path), ("name" = String, Path), Moment),
     responses((status = 200, body = Object)),
 )]
 async fn get_named_member(
     State(show): TheShow,
     Path((id, member, name)): Path<(String, String, String)>,
-    Parameters(given): Parameters<Arguments>,
+    Parameters(Moment { t }): Parameters<Moment>,
 ) -> Result<Response> {
-    answer(&show, &id, member, Arguments { name: Some(name), ..given }).await
+    answer(&show, &id, member, Arguments { name: Some(name), t, ..Arguments::default() }).await
 }
 
 #[derive(Serialize, ToSchema)]
@@ -109,13 +117,14 @@ struct BakedFrames {
 
 /// Get what a universe carries, from `start` to `end`
 #[utoipa::path(
-    get, path = "/timeline/{id}/universe/{n}", tag = "timeline", params(("id" = String, Path), ("n" = u16, Path), Arguments),
+    get, path = "/timeline/{id}/universe/{universe}", tag = "timeline",
+    params(("id" = String, Path), ("universe" = u16, Path), Stretch),
     responses((status = 200, body = BakedFrames)),
 )]
 async fn get_baked_universe(
     State(show): TheShow,
     Path((id, number)): Path<(String, String)>,
-    Parameters(given): Parameters<Arguments>,
+    Parameters(given): Parameters<Stretch>,
 ) -> Result<Response> {
     let universe: Universe = number.parse().map_err(Invalid::new)?;
     large_json(BakedFrames {

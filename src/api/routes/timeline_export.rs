@@ -16,7 +16,7 @@ use crate::api::wire::{CSV, file, large_json};
 use crate::formats::trace;
 use crate::model::Invalid;
 use crate::timeline::{
-    Arguments, DiffOptions, ScriptOptions, Timeline, TraceDiff, UrScript, UsdOptions, diff,
+    DiffOptions, Sampling, ScriptOptions, Timeline, TraceDiff, UrScript, UsdOptions, diff,
 };
 
 const MARKDOWN: &str = "text/markdown; charset=utf-8";
@@ -48,7 +48,7 @@ export!(
     export_csv,
     "/timeline/{id}/export_csv",
     "text/csv; charset=utf-8",
-    Arguments,
+    Sampling,
     Timeline::export_csv
 );
 export!(
@@ -56,7 +56,7 @@ export!(
     export_json,
     "/timeline/{id}/export_json",
     "application/json",
-    Arguments,
+    Sampling,
     Timeline::export_json
 );
 export!(
@@ -111,14 +111,21 @@ enum DiffFormat {
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct DiffRequest {
     /// CSV text.
     trace: Option<String>,
     /// Instead of a trace: the sequence whose latest live run to take.
     live: Option<String>,
     format: Option<DiffFormat>,
-    #[serde(flatten)]
-    options: DiffOptions,
+    /// How many seconds an edge may be early or late. The default is 0.05.
+    tolerance: Option<f64>,
+    /// The signal whose first rise sets the trace's clock.
+    align_on: Option<String>,
+    /// The names to judge. By default, all that both sides have.
+    signals: Option<Vec<String>>,
+    /// From the trace's tags to the bake's names.
+    io: Option<BTreeMap<String, String>>,
 }
 
 /// Compare the bake with a trace, or with a live run
@@ -128,7 +135,8 @@ async fn diff_trace(
     Path(id): Path<String>,
     Parsed(request): Parsed<DiffRequest>,
 ) -> Result<Response> {
-    let DiffRequest { trace: text, live, format, options } = request;
+    let DiffRequest { trace: text, live, format, tolerance, align_on, signals, io } = request;
+    let options = DiffOptions { tolerance, align_on, signals, io };
     let trace = match (text, live) {
         (Some(text), None) => trace::read(text.as_bytes()).map_err(|cause| Invalid::field("trace", cause))?,
         (None, Some(sequence)) => show.live_trace(&sequence)?,

@@ -19,6 +19,7 @@ const OBSTACLE_COLOUR: &str = "0.4, 0.4, 0.4";
 const PROP_COLOUR: &str = "0.9, 0.55, 0.15";
 
 #[derive(Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct UsdOptions {
     /// Samples a second. The default is 60.

@@ -73,10 +73,10 @@ export function sequenceEditor(draft, signal, onSaved) {
     clearTimeout(timer);
     const [text, sequence] = [box.text, parse()];
     if (!sequence) return;
-    /** @type {{error: string | null}} */
-    const { error } = await api.post("/sequence/validate", sequence);
+    /** @type {{error_messages: string[]}} */
+    const { error_messages } = await api.post("/sequence/validate", sequence);
     if (text !== box.text) return;
-    if (error) return showRefusal(error);
+    if (error_messages.length) return showRefusal(error_messages[0]);
     box.mark(null);
     fill(verdict, h("p", { class: "muted" }, "No mistakes found."));
   };

@@ -19,8 +19,17 @@ use crate::timeline::Timeline;
 use listing::Listing;
 use ports::Ports;
 
+#[derive(Clone, Copy, Default, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    #[default]
+    UrScript,
+}
+
 #[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ScriptOptions {
+    pub dialect: Option<Dialect>,
     /// Needed if the bake has several.
     pub sequence: Option<String>,
     /// The program's. By default, the sequence's.
@@ -61,6 +70,7 @@ struct Program<'a> {
 
 impl Timeline {
     pub fn urscript(&self, options: &ScriptOptions) -> Result<UrScript, Invalid> {
+        let Dialect::UrScript = options.dialect.unwrap_or_default();
         let place = self.script_named(options.sequence.as_deref())?;
         let (script, speed_scale) = (&*self.scripts[place], options.speed_scale.unwrap_or(1.0));
         Invalid::check_range("speed_scale", speed_scale, 0.01..=1.0)?;

@@ -67,7 +67,7 @@ impl Halt {
             Self::Offset(OffsetFault::Limit(joint)) => {
                 let (name, remedy) = (
                     &robot.axes.get(joint)?.name,
-                    "lower alpha or the speed, and keep clear of singularities",
+                    "lower alpha or the speed, keep clear of singularities, or raise max_accel if the arm allows it",
                 );
                 Flaw::JointLimit
                     .because(format!("joint {name} could not follow the offset within its limits; {remedy}"))

@@ -74,13 +74,15 @@ pub fn check_weave(mechanism: &Mechanism, settings: &PathOffset, tick: f64) -> R
         ];
     }
     let limits = mechanism.tool_limits;
-    for (peak, limit, unit, key) in
-        [(peaks[1], limits.accel, "mm/s²", "tool_accel"), (peaks[0], limits.speed, "mm/s", "tool_speed")]
-    {
+    for (peak, limit, unit, key, of_joints) in [
+        (peaks[1], limits.accel, "mm/s²", "tool_accel", "max_accel"),
+        (peaks[0], limits.speed, "mm/s", "tool_speed", "max_speed"),
+    ] {
         if peak > limit {
             let (name, remedy) = (&mechanism.name, "lower its frequency, amplitude or alpha");
             return Err(Flaw::JointLimit.because(format!(
-                "the weave needs {peak:.0} {unit} sideways, but {name}'s {key} is {limit}; {remedy}"
+                "the weave needs {peak:.0} {unit} sideways, but {name}'s {key} is {limit}; {remedy}, or raise both \
+                 that and its joints' {of_joints} if the arm allows it"
             )));
         }
     }

@@ -124,17 +124,16 @@ fn the_square_weave_of_the_published_example() {
 }
 
 #[test]
-fn a_parol6_refuses_both_examples() {
+fn default_limits_refuse_both_examples() {
     for (shape, alpha) in [("sine", 0.27), ("square", 0.165)] {
         let change = json!({"alpha": alpha, "weave": {"shape": shape, "frequency": 3, "amplitude": 6}});
         let settings = PathOffset::default().changed(&serde_json::from_value(change).unwrap());
         assert_eq!(check_weave(&welder(json!({})).arm, &settings, TICK_SECONDS), Ok(()));
-        assert!(
-            check_weave(&mechanism(json!({"model": "parol6"})), &settings, TICK_SECONDS)
-                .unwrap_err()
-                .cause
-                .contains("tool_accel")
-        );
+        for model in ["parol6", "ur10e"] {
+            let cause =
+                check_weave(&mechanism(json!({"model": model})), &settings, TICK_SECONDS).unwrap_err().cause;
+            assert!(cause.contains("tool_accel") && cause.contains("max_accel"), "{cause}");
+        }
     }
 }
 

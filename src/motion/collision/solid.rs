@@ -64,7 +64,10 @@ impl Solid {
     }
 
     pub fn touches(&self, other: &Self) -> bool {
-        self.distance(&other.hull()) <= 0.0 && self.gap(other) <= 0.0
+        /// In millimetres. Without it, rounding decides anew in each tick for things that just meet.
+        const SLACK: f64 = 1e-9;
+
+        self.distance(&other.hull()) <= SLACK && self.gap(other) <= SLACK
     }
 
     /// A rod that holds it.

@@ -149,3 +149,14 @@ fn what_a_lookout_remembers_hides_no_threat() {
     }
     assert!(threats.iter().all(|count| *count > 0), "{threats:?}");
 }
+
+#[test]
+fn a_box_that_just_meets_a_beam_touches_it_all_the_way_up() {
+    let beam = solid::Solid::from(&obstacle([300.3, 0.0, 0.0, 0.0, 0.0, 0.0], json!({"capsule": [1, 900]})));
+    for height in (0..100).map(|step| 0.37 * f64::from(step)) {
+        let at = |x| {
+            solid::Solid::from(&obstacle([x, 0.0, height, 180.0, 0.0, 180.0], json!({"box": [40.2, 40, 40]})))
+        };
+        assert!(at(279.2).touches(&beam) && !at(279.199).touches(&beam), "{height}");
+    }
+}

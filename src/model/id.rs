@@ -28,6 +28,11 @@ impl Id {
         Uuid::new_v5(&NAMESPACE, Self::key_of(name).as_bytes()).into()
     }
 
+    /// Whether it has the form that [`Self::derived_from`] gives.
+    pub fn is_derived(&self) -> bool {
+        Uuid::try_parse(self.key()).is_ok_and(|uuid| uuid.get_version_num() == 5)
+    }
+
     /// The form in which ids and names are compared.
     pub fn key_of(text: &str) -> String {
         text.trim().to_lowercase()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Error, Fault, Result};
 use crate::model::json::excerpt;
-use crate::model::{Id, Named};
+use crate::model::{Id, Kind, Named};
 
 const MOST_LISTED: usize = 8;
 
@@ -71,6 +71,8 @@ impl<T: Named> Catalog<T> {
     pub fn id_for(&self, name: &str) -> Result<Id> {
         let key = Id::key_of(name);
         let namesakes = self.called(key.clone()).filter(|item| Id::key_of(item.name()) == key);
+        // Two controllers' files may share a name, and only one of them have an id. They are two creatures.
+        let namesakes = namesakes.filter(|item| T::KIND != Kind::Creature || item.id().is_derived());
         let namesakes: Vec<_> = namesakes.take(MOST_LISTED).collect();
         match namesakes[..] {
             [] => {

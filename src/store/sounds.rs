@@ -44,7 +44,7 @@ impl SoundFolder {
     }
 
     /// Links are not followed, so nothing outside the folder can be reached.
-    fn walk(&self) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> {
+    fn walk(&self) -> impl Iterator<Item = Result<walkdir::DirEntry, walkdir::Error>> {
         let walk = WalkDir::new(&self.root).min_depth(1).max_depth(DEEPEST).sort_by_file_name().into_iter();
         // A disk of its own has a `lost+found`, which only root may read.
         walk.filter_entry(|entry| {

@@ -92,6 +92,13 @@ fn a_document_without_an_id_replaces_its_namesake_and_never_a_renamed_one() {
         server.post(route, door).refused(409, "ambiguous_name", "which to replace");
         assert_eq!(server.get(route).ok()["count"], 2);
     }
-    server.post("/creature", creature("owl", 1, json!({}))).ok();
-    assert_eq!(server.post("/creature", json!({"name": "Owl", "channel_offset": 9})).ok()["id"], "owl-id");
+    for (route, document, count) in
+        [("/fixture", fixture(json!({})), 1), ("/creature", creature("owl", 1, json!({})), 2)]
+    {
+        let without_id = merged(document.clone(), json!({"id": null}));
+        for document in [document, without_id.clone(), without_id] {
+            server.post(route, document).ok();
+        }
+        assert_eq!(server.get(route).ok()["count"], count, "{route}");
+    }
 }

@@ -1,12 +1,24 @@
 // Holding a creature: a live stream that starts where the figure stands, and lets go whenever nobody may be watching.
 
-import { api, path } from "./api.js";
-import { decode, encode, frameIn, read, write } from "./joints.js";
+import { api, list, path } from "./api.js";
+import { decode, encode, frameIn, read, restPose, write } from "./joints.js";
 import { on, send, state } from "./link.js";
 
 /** @import { Creature, Input, UniverseReport } from "./joints.js" */
 
 const FRAME_MS = 20;
+
+/**
+ * Null if it is not live yet, which a creature's home always is.
+ * @param {Creature} creature
+ * @param {number} universe
+ * @returns {Promise<UniverseReport | null>}
+ */
+async function reportOn(creature, universe) {
+  const isIt = (/** @type {{universe: number}} */ live) => live.universe === universe;
+  const isLive = universe === creature.universe || (await list("/universe")).some(isIt);
+  return isLive ? api.get(path`/universe/${universe}`) : null;
+}
 
 /** Fires `frame` before each frame is sent, and `release` once, with `reason` set unless we were asked to. */
 export class Hold extends EventTarget {
@@ -42,19 +54,21 @@ export class Hold extends EventTarget {
   /**
    * @param {Creature} creature
    * @param {AbortSignal} signal Lets go.
+   * @param {number | null} [universe]
    */
-  static async take(creature, signal) {
-    const { name, universe } = creature;
+  static async take(creature, signal, universe = creature.universe) {
+    const { name } = creature;
     if (!universe) throw new Error(`${name} has no home universe. Give it one in Set up.`);
     if (!creature.inputs?.length) throw new Error(`${name} has no joints yet. Add some in Set up.`);
-    /** @type {UniverseReport} */
-    const report = await api.get(path`/universe/${universe}`);
+    const report = await reportOn(creature, universe);
     signal.throwIfAborted();
-    const own = report.figures.find((figure) => figure.kind === "creature" && figure.id === creature.id);
+    const own = report?.figures.find((figure) => figure.kind === "creature" && figure.id === creature.id);
     if (own?.holder === "stop") throw new Error(`${name} is stopped. Reset it first.`);
     if (!state.isUp || document.hidden) throw new Error("Nothing can be held while the console is not live.");
+    // Where it has not been yet its slots are zeros, which are end stops.
+    if (!report || !own) return new Hold(creature, universe, restPose(creature), signal);
     // The server adds an overlay to a stream too.
-    const frame = own?.under_overlay ? decode(own.under_overlay) : frameIn(creature, decode(report.data));
+    const frame = own.under_overlay ? decode(own.under_overlay) : frameIn(creature, decode(report.data));
     return new Hold(creature, universe, frame, signal);
   }
 

@@ -20,6 +20,7 @@
  * @property {number} channel_offset
  * @property {number | null} [universe]
  * @property {Input[]} [inputs]
+ * @property {{id: string, default_position?: string}[]} [motors]
  */
 
 /**
@@ -65,6 +66,24 @@ export const read = (input, frame) =>
 export function write(input, frame, value) {
   const whole = Math.min(Math.max(Math.round(value), 0), fullScale(input));
   frame.set(input.width === 2 ? [whole >> 8, whole & 255] : [whole], input.slot);
+}
+
+/**
+ * @param {Creature} creature
+ * @param {Input} input
+ */
+export function restOf(creature, input) {
+  const motor = creature.motors?.find(({ id }) => id?.toLowerCase() === input.name.toLowerCase());
+  const [position, [min, max]] = [motor?.default_position?.toLowerCase(), rangeOf(input)];
+  const byMotor = position === "min" ? 0 : position === "max" ? 255 : 128;
+  return Math.min(Math.max(input.rest ?? (byMotor * fullScale(input)) / 255, min), max);
+}
+
+/** @param {Creature} creature */
+export function restPose(creature) {
+  const pose = new Uint8Array(frameLength(creature));
+  for (const input of creature.inputs ?? []) write(input, pose, restOf(creature, input));
+  return pose;
 }
 
 /**

@@ -3,8 +3,9 @@
 import { button, h, setText } from "../dom.js";
 import { HOLDERS } from "../format.js";
 import { Hold } from "../hold.js";
-import { decode, frameIn, frameLength, rangeOf, read } from "../joints.js";
+import { decode, frameIn, rangeOf, read, restPose } from "../joints.js";
 import { on, subscribe } from "../link.js";
+import { universeFor } from "../working-universe.js";
 import { GamepadChoice } from "./gamepad.js";
 import { loadMapping } from "./mapping.js";
 import { mappingForm } from "./mapping-form.js";
@@ -41,7 +42,8 @@ export function puppetControls(creature, signal) {
   /** @type {Promise<Hold> | null} */
   let taking = null;
   let grip = new AbortController();
-  let wire = { frame: new Uint8Array(frameLength(creature)), holder: "none" };
+  let wire = { frame: restPose(creature), holder: "none" };
+  const working = universeFor(creature);
 
   const gamepads = new GamepadChoice();
   const bindings = loadMapping(creature);
@@ -111,7 +113,7 @@ export function puppetControls(creature, signal) {
 
   async function takeHold() {
     grip = new AbortController();
-    const held = await Hold.take(creature, AbortSignal.any([signal, grip.signal]));
+    const held = await Hold.take(creature, AbortSignal.any([signal, grip.signal]), working);
     held.addEventListener("frame", () => steer(held));
     held.addEventListener("release", () => handOver(null));
     gamepads.choose();
@@ -132,12 +134,12 @@ export function puppetControls(creature, signal) {
   }
 
   const hear = (/** @type {UniverseReport} */ { universe, data, figures }) => {
-    if (universe !== creature.universe) return;
+    if (universe !== working) return;
     const figure = figures.find(({ kind, id }) => kind === "creature" && id === creature.id);
-    wire = { frame: frameIn(creature, decode(data)), holder: figure?.holder ?? "none" };
+    wire = { frame: figure ? frameIn(creature, decode(data)) : restPose(creature), holder: figure?.holder ?? "none" };
   };
   on("live-universe", hear, signal);
-  subscribe({ universes: creature.universe ? [creature.universe] : [] }, signal);
+  subscribe({ universes: working ? [working] : [] }, signal);
 
   const look = () => {
     if (signal.aborted) return clearInterval(timer);

@@ -1,6 +1,6 @@
 // An animation as the API has it. It is never changed in place, so undo steps share all that an edit leaves alone.
 
-import { encode, fullScale, rangeOf, write } from "../../lib/joints.js";
+import { encode, restOf, restPose, write } from "../../lib/joints.js";
 
 /** @import { Creature, Input } from "../../lib/joints.js" */
 /** @import { JointTrack } from "./joint-tracks.js" */
@@ -17,11 +17,7 @@ import { encode, fullScale, rangeOf, write } from "../../lib/joints.js";
 
 /** @typedef {{id: string, metadata: Metadata, tracks: Track[], joint_tracks?: JointTrack[] | null}} Clip */
 
-/**
- * @typedef {Creature & {
- *   motors?: {id: string, default_position?: string}[], mouth_input?: string, mouth_slot?: number
- * }} Figure
- */
+/** @typedef {Creature & {mouth_input?: string, mouth_slot?: number}} Figure */
 
 /** @type {(value: number, least: number, most: number) => number} */
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
@@ -70,24 +66,6 @@ export function frameCount({ metadata, tracks, joint_tracks }) {
  * @param {number} index
  */
 export const heldAt = (items, index) => items[clamp(index, 0, items.length - 1)];
-
-/**
- * @param {Figure} figure
- * @param {Input} input
- */
-function restOf(figure, input) {
-  const position = figure.motors?.find(({ id }) => isSameName(id, input.name))?.default_position?.toLowerCase();
-  const byMotor = position === "min" ? 0 : position === "max" ? 255 : 128;
-  return clamp(input.rest ?? (byMotor * fullScale(input)) / 255, ...rangeOf(input));
-}
-
-/** @param {Figure} figure */
-export function restPose(figure) {
-  const inputs = figure.inputs ?? [];
-  const pose = new Uint8Array(Math.max(0, ...inputs.map(endOf)));
-  for (const input of inputs) write(input, pose, restOf(figure, input));
-  return pose;
-}
 
 /**
  * Each frame as a string with a character for each byte, which is far quicker to make than an array.

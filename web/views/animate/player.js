@@ -3,6 +3,7 @@
 import { ApiError, api, list, path } from "../../lib/api.js";
 import { attempt } from "../../lib/dom.js";
 import { on, subscribe } from "../../lib/link.js";
+import { workingUniverse } from "../../lib/working-universe.js";
 import { frameCount } from "./clip.js";
 
 /** @import { Editor } from "./editor.js" */
@@ -77,6 +78,7 @@ export class Player {
       /** @type {{session_id: string}} */
       const started = await api.post("/animation/play", {
         animation_id: editor.clip.id,
+        universe: workingUniverse(),
         start_ms,
         loop: this.isLooping,
       });

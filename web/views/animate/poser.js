@@ -3,6 +3,7 @@
 import { Hold } from "../../lib/hold.js";
 import { decode, rangeOf, read } from "../../lib/joints.js";
 import { report, toast } from "../../lib/toasts.js";
+import { universeFor } from "../../lib/working-universe.js";
 import { clamp, endOf, heldAt, trackIndexOf } from "./clip.js";
 
 /** @import { Creature } from "../../lib/joints.js" */
@@ -59,7 +60,7 @@ export class Poser {
    */
   async #hold(creature, signal) {
     this.#wanted.add(creature.id);
-    const hold = await Hold.take(creature, signal);
+    const hold = await Hold.take(creature, signal, universeFor(creature));
     this.holds.push(hold);
     hold.addEventListener("frame", () => this.#approach(hold));
     hold.addEventListener("release", () => {

@@ -1,6 +1,7 @@
 // One take: the count-in, the recording on the server, and laying it into the animation.
 
 import { api, list, path } from "../../lib/api.js";
+import { workingUniverse } from "../../lib/working-universe.js";
 import { frameCount, withRestingTrack } from "./clip.js";
 import { runPlayhead } from "./player.js";
 
@@ -81,7 +82,12 @@ export async function perform(editor, plan, hold, show, cut) {
   await countIn(plan.countIn, show, signal);
   if (signal.aborted) return null;
 
-  const request = { creature_ids: [plan.creature.id], animation_id: editor.clip.id, inputs: plan.inputs };
+  const request = {
+    creature_ids: [plan.creature.id],
+    animation_id: editor.clip.id,
+    inputs: plan.inputs,
+    universe: workingUniverse(),
+  };
   /** @type {Recording} */
   const { id } = await api.post("/recording", request);
   show("Recording");

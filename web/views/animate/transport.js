@@ -2,6 +2,7 @@
 
 import { button, field, h, setText } from "../../lib/dom.js";
 import { clock } from "../../lib/format.js";
+import { universeChooser } from "../../lib/working-universe.js";
 import { frameCount } from "./clip.js";
 import { listenToKeys, listenToPointer } from "./gestures.js";
 import { Poser } from "./poser.js";
@@ -24,6 +25,7 @@ export function transport(editor, player) {
   const play = button("Play", () => player.toggle(), { class: "primary play" });
   const loop = h("input", { type: "checkbox", onchange: () => Object.assign(player, { isLooping: loop.checked }) });
   const move = h("input", { type: "checkbox", onchange: () => poser.turn(move.checked) });
+  const universe = universeChooser(() => poser.turn(false));
   const [time, badge] = [h("span", { class: "number time" }), h("span", { role: "status" })];
   const scrubber = h("input", {
     type: "range",
@@ -53,7 +55,7 @@ export function transport(editor, player) {
     play.disabled = mode === "recording" || (mode === "editing" && isEmpty);
     move.checked = poser.isOn;
     move.disabled = draw.disabled = scrubber.disabled = mode === "recording" || isEmpty;
-    loop.disabled = mode !== "editing";
+    loop.disabled = universe.input.disabled = mode !== "editing";
   }
 
   editor.watch(["clip", "mode"], showState);
@@ -79,7 +81,13 @@ export function transport(editor, player) {
       "div",
       { class: "row spread" },
       h("div", { class: "row" }, play, time, badge),
-      h("div", { class: "row options" }, field("Loop", loop), field("Scrubbing moves the figures", move)),
+      h(
+        "div",
+        { class: "row options" },
+        field("Loop", loop),
+        field("Scrubbing moves the figures", move),
+        universe.element,
+      ),
       h("div", { class: "row zoom" }, tools),
     ),
     timeline.element,

@@ -5,6 +5,7 @@ import { empty, fill, h, nextStep } from "../../lib/dom.js";
 import { follow } from "../../lib/library.js";
 import { hrefOf } from "../../lib/place.js";
 import { toast } from "../../lib/toasts.js";
+import { universeChooser, universeFor } from "../../lib/working-universe.js";
 
 /** @import { Creature } from "../../lib/joints.js" */
 
@@ -21,8 +22,8 @@ function obstacleTo(creature, hasOthers) {
   }
   const setUp = nextStep("Open Set up", `setup/creatures/${encodeURIComponent(creature.id)}`);
   if (!creature.inputs?.length) return empty(`${creature.name} has no joints`, "Add its joints in Set up.", setUp);
-  if (!creature.universe) return empty(`${creature.name} has no home universe`, "Give it one in Set up.", setUp);
-  return null;
+  if (universeFor(creature)) return null;
+  return empty(`${creature.name} has no home universe`, "Give it one in Set up, or choose a working universe.", setUp);
 }
 
 /**
@@ -35,6 +36,8 @@ export async function mount(root, signal, [wanted]) {
   let [chosenId, shownCast, shownCreature, showing] = [wanted, "", "", new AbortController()];
   /** @type {import("../../lib/controls/index.js").PuppetControls | null} */
   let controls = null;
+  /** @type {Creature[]} */
+  let known = [];
 
   const showCast = (/** @type {Creature[]} */ creatures) => {
     const present = JSON.stringify(creatures.map(({ id, name }) => [id, name]));
@@ -47,11 +50,13 @@ export async function mount(root, signal, [wanted]) {
   };
 
   const show = (/** @type {Creature[]} */ creatures) => {
+    known = creatures;
     chosenId ||= creatures[0]?.id;
     showCast(creatures);
     const creature = creatures.find(({ id }) => id === chosenId);
     // An edit of anything else must not take the creature out of the puppeteer's hands.
-    const { name, universe, channel_offset, inputs } = creature ?? {};
+    const { name, channel_offset, inputs } = creature ?? {};
+    const universe = creature && universeFor(creature);
     const present = JSON.stringify([name, universe, channel_offset, inputs, creatures.length > 0]);
     if (present === shownCreature) return;
     shownCreature = present;
@@ -63,6 +68,10 @@ export async function mount(root, signal, [wanted]) {
     fill(desk, controls?.element ?? obstacle);
   };
 
-  fill(root, cast, desk);
+  const chooser = universeChooser(() => {
+    controls?.release();
+    show(known);
+  });
+  fill(root, h("div", { class: "row spread" }, cast, chooser.element), desk);
   await follow("creature", show, signal);
 }

@@ -70,7 +70,6 @@ pub struct Arguments {
     pub payload_kg: Option<f64>,
     pub safety_factor: Option<f64>,
     /// For a grasp's `touch` check, which is skipped without physics.
-    #[allow(dead_code, reason = "taken as botrail takes it")]
     pub min_touches: Option<u32>,
     /// For its `hold` check, which is skipped too.
     pub max_slip_m: Option<f64>,
@@ -105,6 +104,7 @@ impl Arguments {
             ("mu", self.mu),
             ("payload_kg", self.payload_kg),
             ("safety_factor", self.safety_factor),
+            ("min_touches", self.min_touches.map(f64::from)),
             ("max_slip_m", self.max_slip_m),
         ] {
             Invalid::check_range(field, number.unwrap_or(0.0), 0.0..=limits::MAGNITUDE)?;

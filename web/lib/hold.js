@@ -15,9 +15,12 @@ const FRAME_MS = 20;
  * @returns {Promise<UniverseReport | null>}
  */
 async function reportOn(creature, universe) {
-  const isIt = (/** @type {{universe: number}} */ live) => live.universe === universe;
-  const isLive = universe === creature.universe || (await list("/universe")).some(isIt);
-  return isLive ? api.get(path`/universe/${universe}`) : null;
+  if (universe !== creature.universe) {
+    /** @type {{universe: number}[]} */
+    const live = await list("/universe");
+    if (!live.some((other) => other.universe === universe)) return null;
+  }
+  return api.get(path`/universe/${universe}`);
 }
 
 /** Fires `frame` before each frame is sent, and `release` once, with `reason` set unless we were asked to. */

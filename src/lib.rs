@@ -5,6 +5,7 @@
 mod api;
 mod cli;
 mod engine;
+mod fail_point;
 mod formats;
 mod model;
 mod motion;

@@ -14,34 +14,36 @@ use http_body_util::BodyExt;
 use hyper::body::{Frame, Incoming, SizeHint};
 use serde::de::DeserializeOwned;
 use tokio::io::AsyncWriteExt;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::App;
 use super::error::{ApiError, Result};
+use super::room::{Arrival, SMALL_BODY, Share, large_turn};
 use crate::model::{Document, Invalid, json, limits};
 use crate::show::{Fault, off_thread};
 
-/// A body must arrive within this, plus a second for each [`SLOWEST_RATE`] bytes that it has brought.
+/// A body must arrive within this, plus a second for each [`SLOWEST_RATE`] bytes that it has brought, and
+/// never pause for as long.
 const GRACE: Duration = Duration::from_secs(20);
 const SLOWEST_RATE: u64 = 50_000;
 
 /// How long the rest of an unwanted body is read for.
 const DISCARDING: Duration = Duration::from_secs(10);
 
-/// Bodies above the ordinary limit that may be in memory at once.
-static LARGE_BODIES: Semaphore = Semaphore::const_new(2);
-const WAIT_FOR_TURN: Duration = Duration::from_secs(60);
-
 /// A JSON object of ordinary size, whatever its content type says. No body reads as `{}`.
 pub struct Parsed<T>(pub T);
 
-impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Parsed<T> {
+impl<S: Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for Parsed<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let (bytes, _) = read(request.into_body(), limits::DOCUMENT_BYTES).await?;
-        Ok(Self(json::parse(if bytes.is_empty() { b"{}" } else { &bytes })?))
+        let (bytes, _) = read_json(request, limits::DOCUMENT_BYTES).await?;
+        Ok(Self(match bytes.len() {
+            0 => json::parse(b"{}")?,
+            1..=SMALL_BODY => json::parse(&bytes)?,
+            _ => off_thread(move || json::parse::<T>(&bytes)).await??,
+        }))
     }
 }
 
@@ -63,7 +65,7 @@ impl<S: Sync> FromRequest<S> for Unparsed {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        Ok(Self(read(request.into_body(), limits::DOCUMENT_BYTES).await?.0))
+        Ok(Self(read_json(request, limits::DOCUMENT_BYTES).await?.0))
     }
 }
 
@@ -77,7 +79,7 @@ impl<D: Document> FromRequest<App> for Upload<D> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let (bytes, turn) = read(request.into_body(), D::KIND.most_bytes()).await?;
+        let (bytes, turn) = read_json(request, D::KIND.most_bytes()).await?;
         let show = app.show.clone();
         Ok(Self { document: off_thread(move || show.identify(D::parse(&bytes)?, &bytes)).await??, turn })
     }
@@ -91,8 +93,8 @@ impl<S: Sync> FromRequest<S> for ForeignFile {
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
         match read(request.into_body(), limits::IMPORT_BYTES).await? {
-            (bytes, Some(turn)) => Ok(Self(bytes, turn)),
-            (bytes, None) => Ok(Self(bytes, large_turn().await?)),
+            (bytes, _, Some(turn)) => Ok(Self(bytes, turn)),
+            (bytes, _room, None) => Ok(Self(bytes, large_turn().await?)),
         }
     }
 }
@@ -125,6 +127,7 @@ impl Chunks {
 
     pub async fn next(&mut self) -> Result<Option<Bytes>> {
         let deadline = self.started + GRACE + Duration::from_secs(self.received / SLOWEST_RATE);
+        let deadline = deadline.min(Instant::now() + GRACE);
         let too_slow =
             |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "timeout", "the body arrived too slowly");
         let Some(frame) = timeout_at(deadline, self.body.frame()).await.map_err(too_slow)? else {
@@ -149,19 +152,30 @@ impl Chunks {
     }
 }
 
-pub async fn large_turn() -> Result<SemaphorePermit<'static>> {
-    let permit = timeout(WAIT_FOR_TURN, LARGE_BODIES.acquire()).await.ok().and_then(Result::ok);
-    Ok(permit.ok_or_else(|| Fault::Busy.because("other large transfers are under way; try again"))?)
-}
+type Turn = Option<SemaphorePermit<'static>>;
 
-async fn read(body: Body, limit: usize) -> Result<(Vec<u8>, Option<SemaphorePermit<'static>>)> {
-    let (mut chunks, mut bytes, mut turn) = (Chunks::new(body, limit as u64)?, Vec::new(), None);
+/// A body above the ordinary limit has a turn instead of room.
+async fn read(body: Body, limit: usize) -> Result<(Vec<u8>, Arrival, Turn)> {
+    let (mut chunks, mut bytes) = (Chunks::new(body, limit as u64)?, Vec::new());
+    let (mut room, mut turn) = (Arrival::default(), None);
     while let Some(chunk) = chunks.next().await? {
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > limits::DOCUMENT_BYTES && turn.is_none() {
-            turn = Some(large_turn().await?);
+        let length = bytes.len() + chunk.len();
+        if length <= limits::DOCUMENT_BYTES {
+            room.grow_to(length)?;
+        } else if turn.is_none() {
+            (turn, room) = (Some(large_turn().await?), Arrival::default());
             chunks.started = Instant::now();
         }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok((bytes, room, turn))
+}
+
+async fn read_json(request: Request, limit: usize) -> Result<(Vec<u8>, Turn)> {
+    let share = request.extensions().get::<Share>().cloned().unwrap_or_default();
+    let (bytes, _room, turn) = read(request.into_body(), limit).await?;
+    if turn.is_none() {
+        share.take_for(&bytes).await?;
     }
     Ok((bytes, turn))
 }

@@ -3,10 +3,12 @@
 mod access;
 mod body;
 mod error;
+mod impatient;
 pub mod inputs;
 mod metrics;
 mod pages;
 mod revisions;
+mod room;
 mod routes;
 mod server;
 mod tls;

@@ -21,12 +21,14 @@ use tower::ServiceExt;
 use super::Tls;
 use super::body::Thorough;
 use super::error::ApiError;
+use super::impatient::Impatient;
+use super::room::{self, Share};
 use crate::show::Fault;
 
 /// HTTP connections at once. One that becomes a WebSocket stops counting here.
 const CONNECTIONS: usize = 1024;
 
-/// How long a connection may take to send a request's head, or stay idle between requests.
+/// How long a connection may take to send a request's head, stay idle between requests, or leave an answer unread.
 const IDLE: Duration = Duration::from_secs(60);
 
 /// The most that a connection buffers, and so the limit on a request's head.
@@ -86,6 +88,8 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 async fn converse(stream: Box<dyn Stream>, ends: Ends, router: Router) {
     let (client, service) = (ends.client, service_fn(move |request| answer(router.clone(), request, ends)));
+    let is_http = Arc::new(());
+    let stream = Impatient::new(stream, IDLE, Arc::downgrade(&is_http));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(IDLE)
@@ -103,8 +107,14 @@ async fn answer(
     mut request: hyper::Request<Incoming>,
     ends: Ends,
 ) -> Result<Response, Infallible> {
+    let (method, share) = (request.method().clone(), Share::default());
     request.extensions_mut().insert(ends);
-    let task = tokio::spawn(router.oneshot(request.map(|body| Body::new(Thorough::from(body)))));
+    request.extensions_mut().insert(share.clone());
+    let task = tokio::spawn(async move {
+        let response = router.oneshot(request.map(|body| Body::new(Thorough::from(body)))).await?;
+        drop(share);
+        Ok(room::admit(&method, response).await)
+    });
     task.await.unwrap_or_else(|failure| Ok(ApiError::from(Fault::Internal.because(failure)).into_response()))
 }
 

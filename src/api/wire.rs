@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::body::large_turn;
 use super::error::Result;
+use super::room::large_turn;
 use crate::model::Animation;
 use crate::show::{Fault, off_thread};
 

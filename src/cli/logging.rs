@@ -1,8 +1,10 @@
 //! The server's log.
 
+use std::backtrace::{Backtrace, BacktraceStatus};
 use std::fmt::Write;
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use tokio::sync::broadcast;
 use tracing::field::Field;
@@ -17,6 +19,8 @@ use crate::api::LogLine;
 /// Lines that wait for a slow reader. More are dropped, so that a blocked log cannot block the show.
 const BACKLOG: usize = 1024;
 
+const LAST_WORDS: Duration = Duration::from_secs(3);
+
 /// Logs to standard error, and to the receiver. Dropping the guard writes what is left.
 pub fn start(level: LevelFilter) -> (WorkerGuard, broadcast::Receiver<LogLine>) {
     let (writer, guard) =
@@ -28,7 +32,24 @@ pub fn start(level: LevelFilter) -> (WorkerGuard, broadcast::Receiver<LogLine>) 
     let filter = Targets::new().with_target("menagerie", level).with_default(level.min(LevelFilter::WARN));
     let (sender, receiver) = broadcast::channel(BACKLOG / 4);
     tracing_subscriber::registry().with(lines).with(ToConsoles(sender)).with(filter).init();
+    std::panic::set_hook(Box::new(log_panic));
     (guard, receiver)
+}
+
+/// The default hook writes to standard error itself, where a blocked reader would keep the thread from dying.
+fn log_panic(panic: &std::panic::PanicHookInfo<'_>) {
+    let (thread, trace) = (std::thread::current(), Backtrace::capture());
+    let trace =
+        if trace.status() == BacktraceStatus::Captured { format!("\n{trace}") } else { String::new() };
+    tracing::error!("thread {:?} {panic}{trace}", thread.name().unwrap_or_default());
+}
+
+/// Ends the process in a while, even if its last words are stuck behind a blocked reader.
+pub fn exit_soon(has_failed: bool) {
+    let _ = std::thread::Builder::new().spawn(move || {
+        std::thread::sleep(LAST_WORDS);
+        std::process::exit(has_failed.into());
+    });
 }
 
 struct ToConsoles(broadcast::Sender<LogLine>);

@@ -65,6 +65,7 @@ pub fn run(args: Args) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
     let outcome = runtime.block_on(serve(settings, log_lines));
     runtime.shutdown_timeout(Duration::from_secs(1));
+    logging::exit_soon(outcome.is_err());
     outcome
 }
 
@@ -95,8 +96,8 @@ async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>)
             "Add creatures in the console or with `menagerie import FILE`, or try `serve --demo`.".into()
         }),
     });
-    // A show that has started must not end over its own greeting.
-    let _ = say(lines.join("\n"));
+    // A show that has started must not end over its own greeting, nor wait for it to be read.
+    tokio::task::spawn_blocking(move || say(lines.join("\n")));
 
     let systemd = Systemd::from_environment();
     tokio::select! {

@@ -15,6 +15,8 @@ pub enum Flaw {
     JointLimit,
     Unreachable,
     Collision,
+    /// The planner has panicked.
+    Internal,
 }
 
 impl Flaw {

@@ -145,6 +145,7 @@ impl FrameThread {
     }
 
     fn wind_up(&mut self) {
+        crate::fail_point::pass("frames");
         self.stats.ticks.add(1);
         self.stats.count(&self.rig.engine);
         let events = self.rig.engine.events().drain(..);

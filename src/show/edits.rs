@@ -136,6 +136,7 @@ impl Show {
         stored.iter().for_each(|stored| document.inherit(stored));
         let (entry, ticket) = (Arc::new(document.shelve()?), self.runtime.ticket()?);
         let world_ticket = self.world_ticket(D::KIND)?;
+        crate::fail_point::pass("edit");
         self.database.put(&entry.document).await?;
         revision::note_stored(entry.revision);
 

@@ -87,6 +87,7 @@ impl From<Rejection> for Error {
             Flaw::JointLimit => Fault::JointLimit,
             Flaw::Unreachable => Fault::Unreachable,
             Flaw::Collision => Fault::Collision,
+            Flaw::Internal => Fault::Internal,
         };
         fault.because(rejection)
     }

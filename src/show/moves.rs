@@ -139,6 +139,7 @@ impl Show {
             }
             let (world, wanted) = (self.world(), wanted.clone());
             let plan = move || -> Result<_> {
+                crate::fail_point::pass("planner");
                 let itinerary = before.with(
                     index,
                     &wanted,

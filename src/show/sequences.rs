@@ -13,6 +13,7 @@ use super::triggers::ShelvedTrigger;
 use super::{Fault, Result, Show, off_thread};
 use crate::engine::{Deed, Engine, LaneKind, Scenery, Script};
 use crate::model::{Document, Id, Invalid, Joints, Purpose, Scene, Sequence};
+use crate::motion::Flaw;
 
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -186,11 +187,16 @@ impl Show {
         [step, deed]: [usize; 2],
         start: Box<Joints>,
     ) -> Result<()> {
-        let plan = move || match &script.steps[step].body.deeds()[deed] {
-            Deed::Moves(list) => Some(list.plan(&start)),
-            _ => None,
+        let plan = move || {
+            crate::fail_point::pass("planner");
+            match &script.steps[step].body.deeds()[deed] {
+                Deed::Moves(list) => Some(list.plan(&start)),
+                _ => None,
+            }
         };
-        if let Some(plan) = off_thread(plan).await? {
+        // Without an answer the step would wait for ever.
+        let failed = |error| Some(Err(Flaw::Internal.because(error)));
+        if let Some(plan) = off_thread(plan).await.unwrap_or_else(failed) {
             self.runtime.urgent_ticket().await?.tell(move |engine| engine.deliver_plan(task, &plan));
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,8 @@ pub struct StopRequest {
 pub struct Stops {
     /// Held from reading the engine's state to saving it, so that an older state never overwrites a newer.
     pub(super) saving: Mutex<()>,
+    /// Whether the last attempt to save has failed.
+    pub(super) is_unsaved: AtomicBool,
     /// How many have been asked for. A reset must not undo one that came after it.
     asked: Arc<AtomicU64>,
     /// The figures that were stopped by themselves when the state was last read.
@@ -202,6 +204,7 @@ impl Show {
         let (state, folder) = (self.runtime.urgent_ticket().await?.inspect(read).await?, self.folder.clone());
         self.stops.figures.lock().clone_from(&state.latch.figures);
         let saved = off_thread(move || folder.save(&state)).await?;
+        self.stops.is_unsaved.store(saved.is_err(), SeqCst);
         saved.map_err(|cause| {
             Fault::Internal.because(format!("{consequence}: cannot write to the data folder: {cause}"))
         })

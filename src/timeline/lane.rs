@@ -10,7 +10,7 @@ pub struct Lane {
     pub name: String,
     pub kind: LaneKind,
     /// Times and levels. The first is the level at the start, and each of the others a change.
-    #[schema(value_type = Vec<Vec<Object>>)]
+    #[schema(value_type = Vec<[serde_json::Value; 2]>)]
     pub edges: Vec<(f64, bool)>,
 }
 

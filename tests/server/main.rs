@@ -12,6 +12,7 @@ mod bake_command;
 mod command_line;
 mod compatibility;
 mod creatures;
+mod faults;
 mod fixtures;
 mod inputs;
 mod interchange;

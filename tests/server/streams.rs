@@ -136,8 +136,15 @@ fn a_client_that_stops_reading_delays_nobody() {
     let server = Server::with([creature(&long_name, 1, json!({"id": "owl"}))]);
     let (mut stalled, mut attentive) = (server.console(), server.console());
     socket2::SockRef::from(stalled.socket.get_ref()).set_recv_buffer_size(1).unwrap();
-    // Pongs fill its buffers, so that every later message to it would block.
-    (0..60_000).for_each(|_| stalled.socket.write(Message::Ping(vec![0; 125].into())).unwrap());
+    // Relayed reports fill its buffers, so that every later message to it would block.
+    for batch in 0..4 {
+        let mut controller = server.console();
+        for index in 0..100 {
+            let report = json!({"creature_id": "owl", "n": [batch, index], "padding": "x".repeat(16_000)});
+            controller.command("board-sensor-report", report);
+        }
+        attentive.hears("board-sensor-report", &format!("[{batch},99]"));
+    }
     server.post("/creature", creature("bat", 2, json!({}))).ok();
     attentive.hears("notice", "bat overlaps");
     stalled.stream("owl", 1, &[5]);

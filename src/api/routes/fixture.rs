@@ -64,8 +64,8 @@ async fn delete_fixture(State(show): TheShow, Path(id): Path<String>) -> Result<
     post, path = "/fixture/validate", tag = "fixture", request_body = Fixture,
     responses((status = 200, body = FixtureVerdict)),
 )]
-async fn validate_fixture(State(show): TheShow, Unparsed(json): Unparsed) -> Json<FixtureVerdict> {
-    Json(show.validate_fixture(&json))
+async fn validate_fixture(State(show): TheShow, Unparsed(json): Unparsed) -> Result<Json<FixtureVerdict>> {
+    Ok(Json(off_thread(move || show.validate_fixture(&json)).await?))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -7,8 +7,9 @@ use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::List;
-use crate::api::body::{ForeignFile, Parameters, large_turn};
+use crate::api::body::{ForeignFile, Parameters};
 use crate::api::error::Result;
+use crate::api::room::large_turn;
 use crate::api::wire::{CSV, file};
 use crate::formats::interchange::Options;
 use crate::formats::interchange::fseq::ExportOptions;

@@ -27,6 +27,8 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
+use axum::middleware::from_fn_with_state;
+use tokio::sync::Semaphore;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder};
@@ -35,7 +37,7 @@ use utoipa_axum::routes;
 
 pub use left_out::left_out;
 
-use super::{App, PREFIX, Status, websocket};
+use super::{App, PREFIX, Status, room, websocket};
 use crate::show::Show;
 
 type Routes = OpenApiRouter<App>;
@@ -49,15 +51,20 @@ type TheShow = State<Arc<Show>>;
 )]
 struct Description;
 
+/// Lets only a few of these routes' GETs work at once.
+fn heavy(routes: Routes) -> Routes {
+    routes.route_layer(from_fn_with_state(Arc::new(Semaphore::new(4)), room::read_in_turn))
+}
+
 pub fn all() -> Routes {
     let routes = Routes::new()
         .merge(server::routes())
-        .merge(creature::routes())
-        .merge(animation::routes())
+        .merge(heavy(creature::routes()))
+        .merge(heavy(animation::routes()))
         .merge(interchange::routes())
         .merge(playback::routes())
         .merge(playlist::routes())
-        .merge(fixture::routes())
+        .merge(heavy(fixture::routes()))
         .merge(robot::routes())
         .merge(moves::routes())
         .merge(obstacle::routes())
@@ -65,8 +72,7 @@ pub fn all() -> Routes {
         .merge(sequence::routes())
         .merge(trigger::routes())
         .merge(schedule::routes())
-        .merge(timeline::routes())
-        .merge(timeline_export::routes())
+        .merge(heavy(timeline::routes().merge(timeline_export::routes())))
         .merge(motion_player::routes())
         .merge(sound::routes())
         .merge(recording::routes())

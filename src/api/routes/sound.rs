@@ -63,7 +63,10 @@ async fn list_sounds(State(show): TheShow) -> Result<Json<List<SoundReport>>> {
 }
 
 /// Download a sound, or a cue file or transcript
-#[utoipa::path(get, path = "/sound/{file}", tag = "sound", responses((status = 200, content_type = "audio/*")))]
+#[utoipa::path(
+    get, path = "/sound/{file}", tag = "sound",
+    responses((status = 200, content(("audio/*"), ("application/json"), ("text/plain")))),
+)]
 async fn get_sound(State(show): TheShow, Path(file): Path<String>, request: Request) -> Result<Response> {
     let name = safe_name(&file)?;
     Ok(serve(show.sound_path(name.clone()).await?, &name, request).await)

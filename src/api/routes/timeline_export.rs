@@ -34,9 +34,9 @@ pub fn routes() -> Routes {
 }
 
 macro_rules! export {
-    ($summary:literal, $name:ident, $path:literal, $media:literal, $options:ty, $write:expr) => {
+    ($summary:literal, $name:ident, $path:literal, $media:literal, $body:ident, $options:ty, $write:expr) => {
         #[doc = $summary]
-        #[utoipa::path(get, path = $path, tag = "timeline", params(("id" = String, Path), $options), responses((status = 200, body = String, content_type = $media)))]
+        #[utoipa::path(get, path = $path, tag = "timeline", params(("id" = String, Path), $options), responses((status = 200, body = $body, content_type = $media)))]
         async fn $name(State(show): TheShow, Path(id): Path<String>, Parameters(options): Parameters<$options>) -> Result<Response> {
             Ok(file($media, show.study(&id, move |timeline| $write(timeline, &options)).await?))
         }
@@ -48,6 +48,7 @@ export!(
     export_csv,
     "/timeline/{id}/export_csv",
     "text/csv; charset=utf-8",
+    String,
     Sampling,
     Timeline::export_csv
 );
@@ -56,6 +57,7 @@ export!(
     export_json,
     "/timeline/{id}/export_json",
     "application/json",
+    Object,
     Sampling,
     Timeline::export_json
 );
@@ -64,6 +66,7 @@ export!(
     export_usd,
     "/timeline/{id}/export_usd",
     "model/vnd.usda",
+    String,
     UsdOptions,
     Timeline::usd
 );
@@ -129,7 +132,7 @@ struct DiffRequest {
 }
 
 /// Compare the bake with a trace, or with a live run
-#[utoipa::path(post, path = "/timeline/{id}/diff", tag = "timeline", request_body = DiffRequest, responses((status = 200, body = TraceDiff)))]
+#[utoipa::path(post, path = "/timeline/{id}/diff", tag = "timeline", request_body = DiffRequest, responses((status = 200, content((TraceDiff = "application/json"), (String = "text/markdown")))))]
 async fn diff_trace(
     State(show): TheShow,
     Path(id): Path<String>,

@@ -1,5 +1,6 @@
 //! One WebSocket. Reading and writing run apart, so a client that stops reading can still puppeteer.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use axum::extract::ws::{CloseFrame, Message, Utf8Bytes, WebSocket, close_code};
@@ -32,6 +33,9 @@ const OWN_BACKLOG: usize = 32;
 /// every other console's news.
 const RELAYS_A_SECOND: u32 = 100;
 
+/// The library queues a pong for every ping without limit, so a client that reads nothing may send only this many.
+const UNREAD_PONGS: u32 = 512;
+
 /// A second.
 const STALE_TICKS: u64 = 50;
 
@@ -53,9 +57,10 @@ pub async fn run(socket: WebSocket, app: App, mut seat: Seat, may_edit: bool) {
     };
     // Creature Console counts itself connected only once it has had a message.
     let greeting = Outgoing::StatusLights(Lights::of(&app.show));
+    let pongs = AtomicU32::new(0);
     let farewell = tokio::select! {
-        farewell = reader.run(stream, refusals) => farewell,
-        _ = write(&mut sink, &app.show, greeting, &mut seat, own_messages, subscriptions) => None,
+        farewell = reader.run(stream, refusals, &pongs) => farewell,
+        _ = write(&mut sink, &app.show, greeting, &mut seat, own_messages, subscriptions, &pongs) => None,
     };
     let close = async {
         if farewell.is_some() {
@@ -73,6 +78,7 @@ async fn write(
     seat: &mut Seat,
     mut own: mpsc::Receiver<Outgoing>,
     mut subscriptions: mpsc::Receiver<Subscriber>,
+    unread_pongs: &AtomicU32,
 ) -> Result<(), axum::Error> {
     let mut pings = interval(PING);
     pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -101,6 +107,7 @@ async fn write(
             Counter::WebsocketMessagesSent
         });
         sink.send(message).await?;
+        unread_pongs.store(0, Relaxed);
     }
 }
 
@@ -122,6 +129,7 @@ impl Reader {
         mut self,
         mut stream: SplitStream<WebSocket>,
         mut refusals: mpsc::Receiver<Rebuff>,
+        unread_pongs: &AtomicU32,
     ) -> Option<CloseFrame> {
         let (mut heard_at, mut tidying) = (Instant::now(), interval(TIDYING));
         tidying.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -134,7 +142,8 @@ impl Reader {
                         Ok(Message::Binary(_)) => self.complain(Cause::Message, "binary frames are ignored; send JSON as text"),
                         Ok(Message::Close(_)) => return None,
                         Ok(Message::Pong(_)) => self.app.show.count(Counter::WebsocketPongsReceived),
-                        Ok(Message::Ping(_)) => {}
+                        Ok(Message::Ping(_)) if unread_pongs.fetch_add(1, Relaxed) < UNREAD_PONGS => {}
+                        Ok(Message::Ping(_)) => return Some(farewell(close_code::POLICY, "too many pings")),
                         Err(error) => return Some(farewell(close_code::POLICY, &error.to_string())),
                     }
                     // Messages that are already buffered never yield, so a flood would keep this worker.

@@ -16,10 +16,12 @@ pub use messages::LogLine;
 use super::App;
 use super::access::Role;
 use super::error::Result;
-use crate::model::limits;
 
 /// A frame is some 130 bytes. The library's default would be 128 KiB for every connection.
 const READ_BUFFER_BYTES: usize = 4096;
+
+/// Four times the largest that is of any use. A connection keeps a buffer as large as its largest message.
+const MESSAGE_BYTES: usize = 4 * messages::LARGEST_FRAME;
 
 /// Open the WebSocket
 ///
@@ -39,7 +41,7 @@ pub async fn open_websocket(
         .protocols(["menagerie"])
         .read_buffer_size(READ_BUFFER_BYTES)
         .write_buffer_size(0)
-        .max_frame_size(limits::DOCUMENT_BYTES)
-        .max_message_size(limits::DOCUMENT_BYTES)
+        .max_frame_size(MESSAGE_BYTES)
+        .max_message_size(MESSAGE_BYTES)
         .on_upgrade(move |socket| connection::run(socket, app, seat, role == Some(Role::Editor))))
 }

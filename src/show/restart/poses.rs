@@ -1,6 +1,7 @@
 //! Saves where figures stand, so that a start after a crash has no jump to make.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use super::thrift::Thrift;
@@ -21,7 +22,8 @@ impl Show {
             tokio::time::sleep(SETTLING).await;
             let still = async { self.runtime.ticket()?.inspect(Engine::stillness).await }.await.ok();
             let has_settled = std::mem::replace(&mut before, still) == still && saved != still;
-            if has_settled || Instant::now() >= due {
+            // The latch is saved with them, and a full disk may have refused a stop.
+            if has_settled || Instant::now() >= due || self.stops.is_unsaved.load(SeqCst) {
                 let outcome = self.save_poses().await.inspect_err(|error| tracing::debug!("{error}"));
                 (saved, due) = (still.filter(|_| outcome.is_ok()), Instant::now() + WHILE_MOVING);
                 tokio::time::sleep(thrift.spend(Instant::now())).await;

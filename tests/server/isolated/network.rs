@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, UdpSocket};
 use std::time::Duration;
 
 use super::{ensure_isolation, ip};
+use crate::faults::assert_counts_on;
 use crate::support::*;
 
 /// A veth pair whose near end is 10.77.`subnet`.1, with no multicast route.
@@ -58,6 +59,8 @@ fn fault_2_a_server_that_starts_before_the_network_finds_it() {
 fn fault_3_sending_recovers_from_every_kind_of_drop_and_logs_each_once() {
     let address = plug_in("flaky", 3);
     let server = sending_on("flaky", "");
+    server.play(animation("count", &[("owl", ramp(1..=250))]), json!({"loop": true}));
+    let carries_the_show = |address| assert_counts_on(&heard_on(&server, address).take(25));
     ip("link set flaky-far down");
     eventually("the lost carrier is reported", || problems(&server).contains("no link"));
     ip("link set flaky-far up");
@@ -65,14 +68,14 @@ fn fault_3_sending_recovers_from_every_kind_of_drop_and_logs_each_once() {
     ip("link set flaky down");
     eventually("a second of sends has failed", || server.metric("sacn_send_errors_total") > 50.0);
     ip("link set flaky up");
-    heard_on(&server, address).next();
+    carries_the_show(address);
 
     ip("address flush dev flaky");
     ip("address add 10.77.3.2/24 dev flaky");
-    heard_on(&server, Ipv4Addr::new(10, 77, 3, 2)).next();
+    carries_the_show(Ipv4Addr::new(10, 77, 3, 2));
 
     ip("link delete flaky");
-    heard_on(&server, plug_in("flaky", 3)).next();
+    carries_the_show(plug_in("flaky", 3));
     eventually("the problems are gone", || problems(&server) == "[]");
     assert!((4..20).contains(&server.log().matches("sACN:").count()), "{}", server.log());
 }

@@ -3,7 +3,7 @@
 mod either;
 mod parol6;
 mod peer;
-mod rig;
-mod simulators;
+pub mod rig;
+pub mod simulators;
 mod udp;
 mod ur;

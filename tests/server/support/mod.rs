@@ -9,6 +9,7 @@ mod wire;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+pub use console::Console;
 pub use robot::{assert_near, gimbal, numbers};
 pub use serde_json::{Value, json};
 pub use server::{Answer, Process, Server, Setup, menagerie};

@@ -13,7 +13,8 @@ use super::{PATIENCE, Value, eventually, json};
 
 /// The binary, without this shell's own settings.
 pub fn menagerie() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_menagerie"));
+    let named = std::env::var_os("TEST_BINARY").map(|path| fs::canonicalize(path).unwrap());
+    let mut command = Command::new(named.unwrap_or(env!("CARGO_BIN_EXE_menagerie").into()));
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("MENAGERIE_")) {
         command.env_remove(name);
     }
@@ -112,11 +113,15 @@ impl Setup {
                 .map(|(address, _)| address.into());
             address.is_some()
         });
+        self.running_as(process, address.unwrap())
+    }
+
+    pub fn running_as(self, process: Process, address: String) -> Server {
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .proxy(None)
             .timeout_global(Some(4 * PATIENCE));
-        Server { process, setup: self, address: address.unwrap(), agent: config.build().into() }
+        Server { process, setup: self, address, agent: config.build().into() }
     }
 }
 

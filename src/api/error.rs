@@ -33,6 +33,7 @@ impl From<show::Error> for ApiError {
             Fault::Invalid => StatusCode::BAD_REQUEST,
             Fault::Forbidden => StatusCode::FORBIDDEN,
             Fault::NotFound => StatusCode::NOT_FOUND,
+            Fault::Elsewhere => StatusCode::MISDIRECTED_REQUEST,
             Fault::Outdated => StatusCode::PRECONDITION_FAILED,
             // Not 408, on which a browser sends the request again and so queues a move twice.
             Fault::Timeout => StatusCode::CONFLICT,

@@ -46,7 +46,7 @@ impl FromRef<App> for Arc<Show> {
 }
 
 pub fn router(show: Arc<Show>, access: Access, log: tokio::sync::broadcast::Receiver<LogLine>) -> Router {
-    let (api, _) = routes::all().split_for_parts();
+    let api = routes::all().into_router();
     let description = get(routes::description);
     // A browser cannot send a token when it opens a page, and the description holds nothing of the show.
     let docs_page = SwaggerUi::new("/docs")

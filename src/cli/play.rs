@@ -12,7 +12,7 @@ pub struct Args {
     #[arg(required_unless_present = "playlist")]
     animation: Option<String>,
     /// Start this playlist instead
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["animation", "looping", "speed", "start_ms", "interrupt"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["animation", "looping", "speed", "start_ms", "start_at", "interrupt"])]
     playlist: Option<String>,
     /// Have the playlist make way, and go on afterwards
     #[arg(long)]
@@ -29,6 +29,9 @@ pub struct Args {
     /// Start this far in
     #[arg(long, value_name = "MS")]
     start_ms: Option<u64>,
+    /// Start at this time, such as 2027-10-31T19:00:00Z
+    #[arg(long, value_name = "TIME")]
+    start_at: Option<jiff::Timestamp>,
     #[command(flatten)]
     remote: Remote,
 }
@@ -47,6 +50,7 @@ pub fn run(args: Args) -> Result<()> {
         looping: Some(args.looping),
         speed: Some(Speed::try_from(args.speed).map_err(|cause| Invalid::field("--speed", cause))?),
         start_ms: args.start_ms,
+        start_at: args.start_at,
     };
     args.remote.command(if args.interrupt { "/animation/interrupt" } else { "/animation/play" }, &request)
 }

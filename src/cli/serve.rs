@@ -12,6 +12,7 @@ use tokio::sync::broadcast;
 use super::settings::Settings;
 use super::systemd::Systemd;
 use super::{logging, say, status};
+use crate::output::sacn::Interface;
 use crate::show::Show;
 use crate::{api, os};
 
@@ -37,6 +38,12 @@ pub struct Args {
     /// The network interface to send sACN on [default: loopback, which moves nothing]
     #[arg(long, value_name = "NAME")]
     sacn_interface: Option<String>,
+    /// The part of a show on several servers that this one runs, or stands by for
+    #[arg(long, value_name = "NAME")]
+    station: Option<String>,
+    /// That station's universes, such as 1-8,20
+    #[arg(long, value_name = "LIST")]
+    station_universes: Option<String>,
     /// The UDP address for OSC, such as 127.0.0.1:9000 [default: off]
     #[arg(long, value_name = "ADDR")]
     osc_listen: Option<String>,
@@ -70,18 +77,23 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>) -> Result<()> {
-    let Settings { listen, demo, tls, access, inputs, show: config, .. } = settings;
+    let Settings { listen, demo, tls, access, inputs, show: mut config, .. } = settings;
     let tls = tls.map(|[certificate, key]| api::Tls::load(&certificate, &key)).transpose()?;
     // First, so that a second server fails before it has sent anything.
     let listener = bind(listen)
         .with_context(|| format!("cannot listen on {listen}; choose another address with --listen"))?;
     let inputs = api::inputs::Inputs::bind(inputs)?;
     let asked_to_quit = quit_signal()?;
-    let data_dir = config.data_dir.clone();
+    let (data_dir, address) = (config.data_dir.clone(), listener.local_addr()?);
+    if let Some(station) = config.station.as_mut().filter(|station| station.url.is_empty()) {
+        let on_show_network =
+            Interface::find(config.sacn.interface.as_deref()).ok().filter(|_| address.ip().is_unspecified());
+        let host = on_show_network.map_or(reachable(address), |found| (found.address, address.port()).into());
+        station.url = format!("http://{host}");
+    }
     let (show, mut frame_thread) = Show::open(config).await?;
     let inputs = inputs.start(&show, &access);
 
-    let address = listener.local_addr()?;
     let demo = if demo { Some(show.start_demo().await) } else { None };
     let mut lines = vec![format!("Menagerie {} is listening on http://{address}", env!("CARGO_PKG_VERSION"))];
     let scheme = if tls.is_some() { "https" } else { "http" };

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::client::Remote;
 use super::{counted, say, say_json};
-use crate::show::{RobotRuntime, RobotStatus, Status};
+use crate::show::{Duty, RobotRuntime, RobotStatus, StationStatus, Status};
 
 pub fn run(remote: &Remote) -> Result<()> {
     let answer: serde_json::Value = remote.client().get("/status")?;
@@ -36,6 +36,7 @@ pub fn essentials(status: &Status) -> Vec<String> {
         held.map(|(count, noun)| counted(count, noun)).join(", "),
         database.location
     )];
+    lines.extend(status.station.iter().map(station));
     let (interface, rate) = (&sacn.interface, sacn.rate);
     lines.push(if sacn.loopback {
         format!(
@@ -75,7 +76,12 @@ pub fn essentials(status: &Status) -> Vec<String> {
     }
     let database_problem =
         database.problem.as_ref().map(|problem| format!("the database is unavailable: {problem}"));
-    let problems = sacn.problems.iter().chain(&database_problem).chain(&status.warnings);
+    let problems = sacn
+        .problems
+        .iter()
+        .chain(status.station.iter().flat_map(|station| &station.problems))
+        .chain(&database_problem)
+        .chain(&status.warnings);
     lines.extend(problems.map(|problem| format!("Warning: {problem}")));
     lines.extend(
         status
@@ -87,6 +93,20 @@ pub fn essentials(status: &Status) -> Vec<String> {
         lines.push("STOPPED: nothing moves until `menagerie reset`.".into());
     }
     lines
+}
+
+fn station(station: &StationStatus) -> String {
+    let duty = match (station.duty, &station.running_at) {
+        (Duty::Running, _) if station.standbys.is_empty() => "runs here, with no standby".into(),
+        (Duty::Running, _) => format!("runs here, with {} standing by", station.standbys.join(", ")),
+        (Duty::Listening, _) => "paused, to hear whether another server has taken over".into(),
+        (Duty::Standby, Some(url)) => format!("standing by; it last ran at {url}"),
+        (Duty::Standby, None) => "standing by, until the wire has been silent for a second".into(),
+    };
+    let universes =
+        (!station.share.universes.0.is_empty()).then(|| format!("universes {}", station.share.universes));
+    let share: Vec<_> = universes.into_iter().chain(station.share.robots.clone()).collect();
+    format!("Station {} ({}): {duty}", station.name, share.join("; "))
 }
 
 /// In a few words, with the cause of whatever keeps it from moving.

@@ -52,6 +52,15 @@ impl Canvas {
         }
     }
 
+    /// Takes what was seen on the wire. A 0 in a slot that has never been written is still no motor's position.
+    pub fn overwrite(&mut self, seen: impl Iterator<Item = Option<u8>>) {
+        for (index, value) in seen.take(SLOTS).enumerate() {
+            if let Some(value) = value.filter(|value| *value != 0 || self.written[index]) {
+                self.set(index, value);
+            }
+        }
+    }
+
     /// Slots that the caller is about to write, every one.
     #[inline]
     pub fn claim(&mut self, start: Channel, count: usize) -> &mut [u8] {

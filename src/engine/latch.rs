@@ -21,6 +21,10 @@ impl Latch {
         self.stopped || self.figures.contains(figure)
     }
 
+    pub fn includes(&self, other: &Self) -> bool {
+        (self.stopped || !other.stopped) && other.figures.iter().all(|figure| self.holds(figure))
+    }
+
     /// Refuses a source of which no figure could move. One stopped figure does not hold up the others.
     pub(super) fn check<'a>(&self, mut figures: impl Iterator<Item = &'a FigureId>) -> Result<(), Refusal> {
         if self.stopped {

@@ -424,4 +424,23 @@ impl Engine {
     pub fn restore(&mut self, pose: &Pose) {
         self.stage.restore(pose);
     }
+
+    /// Has a universe's figures ease from what receivers hold, which is not what it last gave.
+    pub fn go_on_from(&mut self, universe: Universe, slots: impl Iterator<Item = Option<u8>>) {
+        self.stage.go_on_from(universe, slots);
+    }
+
+    /// Stops and resets whatever it takes to have this latch.
+    pub fn set_latch(&mut self, latch: &Latch) {
+        self.add_to_latch(latch);
+        self.stage.change_latch(|present| present.clone_from(latch));
+    }
+
+    pub fn add_to_latch(&mut self, latch: &Latch) {
+        let new: Vec<_> = latch.figures.difference(&self.latch().figures).cloned().collect();
+        new.iter().for_each(|figure| self.stop(Some(figure)));
+        if latch.stopped && !self.latch().stopped {
+            self.stop(None);
+        }
+    }
 }

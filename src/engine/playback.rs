@@ -12,7 +12,7 @@ use super::prefetch::prefetch;
 use super::rota::Rota;
 use super::sounds::{FreeSounds, Sounding, VoiceId};
 use super::stage::Stage;
-use super::{Cue, Event, PlaybackView, PlaylistView, Refusal, Repertoire, ticks_in};
+use super::{Cue, Event, PlaybackView, PlaylistView, Refusal, Repertoire, TICK_MS, ticks_in};
 use crate::model::{FigureId, Reason, Speed, Universe};
 
 pub type SessionId = Uuid;
@@ -29,7 +29,27 @@ pub struct Play {
     pub looping: bool,
     pub speed: Speed,
     pub start_ms: u64,
+    /// Exactly how many ticks it waits before its first frame. By default, as long as its sound needs.
+    pub wait: Option<u32>,
     pub interrupt: Option<Interrupt>,
+}
+
+impl Play {
+    /// Has its first frame come in the first tick that is at least this long after the next. If that time has passed,
+    /// it starts where it would be by now.
+    pub fn start_in(&mut self, nanoseconds: i64) -> Result<(), Refusal> {
+        let (tick, duration_ms) = (stride(Speed::NORMAL), self.cue.animation.duration_ms());
+        let ticks = nanoseconds.saturating_add(tick - 1).div_euclid(tick);
+        self.wait = Some(ticks.try_into().unwrap_or(0));
+        if ticks < 0 && self.start_ms < duration_ms {
+            self.start_ms += self.speed.nanoseconds_in(TICK_MS) * ticks.unsigned_abs() / 1_000_000;
+            if self.start_ms >= duration_ms && !self.looping {
+                return Err(Refusal::PastTheEnd { field: "start_at", duration_ms });
+            }
+            self.start_ms %= duration_ms;
+        }
+        Ok(())
+    }
 }
 
 /// A play that the playlist of its universe makes way for.

@@ -71,7 +71,8 @@ impl Playbacks {
         }
         self.admit([play.cue.as_ref()].into_iter(), stage)?;
         let mut playback = Playback::new(role, stage);
-        let playhead = Playhead::new(play.start_ms, play.speed, play.looping, wait_for(&play.cue, lead_in));
+        let wait = play.wait.unwrap_or_else(|| wait_for(&play.cue, lead_in));
+        let playhead = Playhead::new(play.start_ms, play.speed, play.looping, wait);
         playback.begin(play.session, play.cue.clone(), playhead, stage);
         if let Some(interrupt) = play.interrupt {
             for universe in creature_universes(&play.cue).chain(interrupt.universe) {

@@ -134,16 +134,21 @@ impl Engine {
         }
     }
 
-    /// Nobody knows what became of them meanwhile.
-    pub fn latch_robots_after_crash(&mut self) {
+    pub fn set_remote(&mut self, robot: &FigureId, is_remote: bool) {
+        self.stage.arms.get_mut(robot).into_iter().for_each(|arm| arm.set_remote(is_remote));
+    }
+
+    /// After a crash or a takeover nobody knows what has become of them.
+    pub fn latch_robots(&mut self, trouble: Trouble) {
         let free = self
             .stage
             .arms
             .iter()
+            .filter(|arm| arm.fitness() != Err(Unfit::Remote))
             .map(Arm::mechanism)
             .filter(|robot| !self.latch().figures.contains(&robot.id));
         for robot in free.cloned().collect::<Vec<_>>() {
-            self.latch_robot(robot, Trouble::Crash);
+            self.latch_robot(robot, trouble);
         }
     }
 

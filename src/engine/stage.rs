@@ -326,6 +326,13 @@ impl Stage {
         }
     }
 
+    pub fn go_on_from(&mut self, universe: Universe, slots: impl Iterator<Item = Option<u8>>) {
+        let state = self.universes.entry(universe).or_insert_with(|| Box::new(UniverseState::new()));
+        state.canvas.overwrite(slots);
+        state.actors().for_each(|key| self.actors[key].start_from(&state.canvas));
+        state.rearranged = true;
+    }
+
     fn add_visitor(&mut self, figure: Arc<Figure>, universe: Universe) -> ActorKey {
         let is_full = self.universes.len() >= limits::UNIVERSES && !self.universes.contains_key(&universe);
         if is_full && let Some(abandoned) = self.abandoned_universe() {

@@ -102,6 +102,14 @@ impl DataPacket {
         }
     }
 
+    pub fn set_priority(&mut self, priority: u8) {
+        self.0[at::PRIORITY] = priority;
+    }
+
+    pub fn slots(&self) -> &Slots {
+        self.0.last_chunk().unwrap_or(&[0; SLOTS])
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.0
     }

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::document::Identified;
-use super::json::{self, Extra, null_as_default};
+use super::json::{self, RareExtra, null_as_default};
 use super::{Document, Frames, Id, Invalid, JointTrack, Kind, Named, Own, limits};
 
 /// An animation. Keys beyond these are kept.
@@ -23,7 +23,7 @@ pub struct Animation {
     pub joint_tracks: Own<Vec<JointTrack>>,
     #[serde(flatten)]
     #[schema(ignore)]
-    pub extra: Extra,
+    pub extra: RareExtra,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -43,7 +43,7 @@ pub struct Metadata {
     pub multitrack_audio: bool,
     #[serde(flatten)]
     #[schema(ignore)]
-    pub extra: Extra,
+    pub extra: RareExtra,
 }
 
 impl Metadata {
@@ -69,7 +69,7 @@ pub struct Track {
     pub frames: Frames,
     #[serde(flatten)]
     #[schema(ignore)]
-    pub extra: Extra,
+    pub extra: RareExtra,
 }
 
 impl Track {
@@ -94,7 +94,7 @@ struct Draft {
     #[serde(default)]
     joint_tracks: Own<Vec<JointTrack>>,
     #[serde(flatten)]
-    extra: Extra,
+    extra: RareExtra,
 }
 
 impl TryFrom<Draft> for Animation {
@@ -107,9 +107,9 @@ impl TryFrom<Draft> for Animation {
             Some(given) => Id::try_from(given).map_err(|cause| Invalid::field("id", cause))?,
             None => Id::derived_from(&metadata.title),
         };
-        extra.shift_remove("_id");
+        extra.remove("_id");
         // Creature Console sends this as a number but decodes it as a date, so an echo breaks its list.
-        metadata.extra.shift_remove("last_updated");
+        metadata.extra.remove("last_updated");
         Ok(Self { id, metadata, tracks, joint_tracks, extra })
     }
 }
@@ -118,7 +118,8 @@ impl Animation {
     /// With a new id of the caller's choosing, and 20 ms frames.
     pub fn new(id: Id, title: String, tracks: Vec<Track>) -> Self {
         let metadata = Metadata { title, milliseconds_per_frame: 20, ..Metadata::default() };
-        let mut animation = Self { id, metadata, tracks, joint_tracks: Own::LeftOut, extra: Extra::new() };
+        let mut animation =
+            Self { id, metadata, tracks, joint_tracks: Own::LeftOut, extra: RareExtra::default() };
         animation.tidy();
         animation
     }

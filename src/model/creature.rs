@@ -7,7 +7,7 @@ use serde_json::{Number, Value};
 use utoipa::ToSchema;
 
 use super::document::named;
-use super::json::{self, Extra, null_as_default};
+use super::json::{self, Extra, RareExtra, null_as_default};
 use super::{
     Channel, Document, Figure, FigureId, Footprint, Id, Invalid, Joint, Nature, Overlay, Own, Universe,
     limits,
@@ -52,12 +52,12 @@ pub struct Creature {
     pub speech_loop_animation_ids: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
-    pub gaze: Option<Extra>,
+    pub gaze: Option<Box<Extra>>,
     #[serde(default, deserialize_with = "null_as_default")]
     pub inputs: Vec<Input>,
     #[serde(flatten)]
     #[schema(ignore)]
-    pub extra: Extra,
+    pub extra: RareExtra,
 }
 
 /// One joint of a creature. `min`, `max`, `rest` and `max_speed` count to 65535 when `width` is 2.
@@ -91,7 +91,7 @@ pub struct Input {
     pub step: Own<bool>,
     #[serde(flatten)]
     #[schema(ignore)]
-    pub extra: Extra,
+    pub extra: RareExtra,
 }
 
 impl Creature {

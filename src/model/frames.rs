@@ -164,6 +164,7 @@ impl<'de> Visitor<'de> for ListReader {
                 return Err(Error::custom(format!("a track holds at most {} frames", limits::FRAMES)));
             }
         }
+        frames.bytes.shrink_to_fit();
         Ok(frames)
     }
 }

@@ -25,7 +25,11 @@ pub struct Id {
 impl Id {
     /// The same id for the same name, on every installation.
     pub fn derived_from(name: &str) -> Self {
-        Uuid::new_v5(&NAMESPACE, Self::key_of(name).as_bytes()).into()
+        Self::uuid_of(name).into()
+    }
+
+    pub fn uuid_of(name: &str) -> Uuid {
+        Uuid::new_v5(&NAMESPACE, Self::key_of(name).as_bytes())
     }
 
     /// Whether it has the form that [`Self::derived_from`] gives.
@@ -45,6 +49,11 @@ impl Id {
 
     pub fn key(&self) -> &str {
         &self.key
+    }
+
+    /// [`Self::key`], without a copy.
+    pub fn shared_key(&self) -> Arc<str> {
+        self.key.clone()
     }
 
     pub fn as_str(&self) -> &str {

@@ -1,7 +1,7 @@
 //! Reading JSON with errors that name the field, in users' words.
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::error::Category;
 use serde_json::{Map, Value};
 
@@ -9,6 +9,33 @@ use super::{Id, Invalid, limits};
 
 /// Keys that we do not know. They are stored, and exported again.
 pub type Extra = Map<String, Value>;
+
+/// The same in a word of memory while there are none, for documents of which a show may have thousands.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Extra", into = "Extra")]
+pub struct RareExtra(Option<Box<Extra>>);
+
+impl From<Extra> for RareExtra {
+    fn from(keys: Extra) -> Self {
+        Self((!keys.is_empty()).then(|| keys.into()))
+    }
+}
+
+impl From<RareExtra> for Extra {
+    fn from(keys: RareExtra) -> Self {
+        keys.0.map(|keys| *keys).unwrap_or_default()
+    }
+}
+
+impl RareExtra {
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.0.as_ref()?.get(key)
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        self.0.take_if(|keys| keys.shift_remove(key).is_some() && keys.is_empty());
+    }
+}
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 

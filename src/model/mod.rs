@@ -26,6 +26,7 @@ mod rows;
 mod scene;
 mod schedule;
 mod sequence;
+mod share;
 mod sound;
 mod speed;
 #[cfg(test)]
@@ -63,6 +64,7 @@ pub use sequence::{
     Action, BASELINE, Condition, Expectation, Form, MoverCommand, MoverGoal, Ramp, Repeat, Scenario,
     Sequence, Step,
 };
+pub use share::Share;
 pub use sound::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Purpose, Sound, SoundName};
 pub use speed::Speed;
 pub use trigger::{MqttStimulus, Orders, SacnStimulus, Stimulus, Trigger, WhileBusy};

@@ -30,6 +30,9 @@ pub struct Trigger {
     pub debounce_ms: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub while_busy: Option<WhileBusy>,
+    /// The only one on which it fires. By default it fires on any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub station: Option<String>,
     #[serde(flatten)]
     #[schema(ignore)]
     pub extra: Extra,

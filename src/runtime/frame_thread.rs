@@ -8,11 +8,12 @@ use std::time::Duration;
 use super::beat::Beat;
 use super::courier::{Outbox, Parcel};
 use super::feed::Tap;
+use super::head_start::HeadStart;
 use super::lane::{Job, Jobs, When};
 use super::{Links, QUEUE, Report, Stats};
 use crate::engine::{Engine, TICK_MS};
 use crate::os;
-use crate::output::sacn::Sender;
+use crate::output::sacn::{Flow, Sender};
 use crate::output::sound::Conductor;
 
 /// How long ordinary commands may delay a tick's packets. The rest wait for the next tick.
@@ -31,6 +32,8 @@ pub struct Rig {
     /// Boxed, so that a closed one leaves without an allocation.
     #[expect(clippy::vec_box)]
     pub taps: Vec<Box<Tap>>,
+    /// The deadline of the tick in hand.
+    pub due: Duration,
 }
 
 pub struct FrameThread {
@@ -71,23 +74,38 @@ impl FrameThread {
         self.stats.real_time.store(os::prioritise_this_thread(), Relaxed);
         let origin = os::now();
         let (mut ticks, mut rounds) = (Beat::new(origin, (1000 / TICK_MS) as u32), Beat::new(origin, rate));
+        let mut head_start = HeadStart::default();
+        // How long the step took, while its tick's deadline has not come.
+        let mut stepped: Option<Duration> = None;
         while !self.stats.closing.load(Relaxed) {
-            let tick_due = ticks.due();
-            os::sleep_until(tick_due.min(rounds.due()));
+            let step_at = ticks.due().saturating_sub(head_start.get());
+            os::sleep_until(rounds.due().min(if stepped.is_some() { ticks.latest() } else { step_at }));
             let woke = os::now();
-            let elapsed = ticks.take(woke);
-            if let Some(elapsed) = elapsed {
+            if stepped.is_none()
+                && let Some(elapsed) = ticks.take(woke + head_start.get())
+            {
+                self.rig.due = ticks.latest();
                 self.step(woke, elapsed);
+                if rounds.due() <= ticks.latest() {
+                    self.sender.prepare(self.rig.engine.frames());
+                }
+                let done = os::now();
+                head_start.learn(done.saturating_sub(step_at));
+                self.stats.missed_ticks.add(elapsed - 1);
+                stepped = Some(done.saturating_sub(woke));
+                continue;
             }
             if rounds.take(woke).is_some() {
-                self.sender.send(woke, self.rig.engine.frames());
+                self.sender.prepare(self.rig.engine.frames());
+                self.sender.send(os::now());
             }
-            if let Some(elapsed) = elapsed {
+            if let Some(step_time) = stepped.take_if(|_| woke >= ticks.latest()) {
                 self.rig.links.send(&self.rig.engine);
-                self.stats.work.record(os::now().saturating_sub(woke));
-                self.stats.lateness.record(woke.saturating_sub(tick_due));
-                self.stats.missed_ticks.add(elapsed - 1);
-                self.conductor.publish(ticks.latest(), &self.rig.engine);
+                self.stats.work.record(step_time + os::now().saturating_sub(woke));
+                self.stats.lateness.record(woke.saturating_sub(ticks.latest()));
+                // A standby's idles are not to be heard either.
+                let is_heard = self.sender.flow() != Flow::Closed;
+                self.conductor.publish(ticks.latest(), self.rig.engine.sounds().take_while(|_| is_heard));
                 self.wind_up();
             }
         }
@@ -95,7 +113,8 @@ impl FrameThread {
         while !self.sender.is_silent() {
             os::sleep_until(rounds.due());
             if rounds.take(os::now()).is_some() {
-                self.sender.send(os::now(), self.rig.engine.frames().filter(|_| parting_rounds > 0));
+                self.sender.prepare(self.rig.engine.frames().filter(|_| parting_rounds > 0));
+                self.sender.send(os::now());
                 parting_rounds = parting_rounds.saturating_sub(1);
             }
         }
@@ -113,6 +132,9 @@ impl FrameThread {
         // Last, so that a stop overrules whatever arrived with it.
         while let Ok(job) = self.urgent.pop() {
             self.accept(job);
+        }
+        for (universe, held) in self.sender.review() {
+            self.rig.engine.go_on_from(universe, held.iter().copied().map(Some));
         }
         self.drain_taps();
         self.rig.links.sense(&mut self.rig.engine);

@@ -1,6 +1,7 @@
 //! A bounded queue of jobs for the frame thread, in which every job counts.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rtrb::{Consumer, Producer, RingBuffer};
@@ -100,6 +101,16 @@ impl Ticket {
         mut command: impl FnMut(&mut Engine) -> T + Send + 'static,
     ) -> Result<T, Unavailable> {
         self.submit(When::BeforeStep, move |rig| command(&mut rig.engine))
+            .await
+            .map_err(|_| Unavailable::ShutDown)
+    }
+
+    /// The same for a command that must know when that tick's packets leave, by [`crate::os::now`].
+    pub async fn command_in_time<T: Send + 'static>(
+        self,
+        mut command: impl FnMut(&mut Engine, Duration) -> T + Send + 'static,
+    ) -> Result<T, Unavailable> {
+        self.submit(When::BeforeStep, move |rig| command(&mut rig.engine, rig.due))
             .await
             .map_err(|_| Unavailable::ShutDown)
     }

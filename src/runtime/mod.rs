@@ -7,6 +7,7 @@ mod beat;
 mod courier;
 mod feed;
 mod frame_thread;
+mod head_start;
 mod lane;
 mod links;
 mod stats;
@@ -56,7 +57,7 @@ impl Runtime {
         let (outbox, reports) = courier::start()?;
         let stats = Arc::new(Stats::default());
         stats.count(&engine);
-        let rig = Rig { engine, links, taps: Vec::new() };
+        let rig = Rig { engine, links, taps: Vec::new(), due: Default::default() };
         let thread =
             FrameThread::new(rig, sender, conductor, [ordinary_jobs, urgent_jobs], outbox, stats.clone());
         std::thread::Builder::new().name("frames".into()).spawn(move || thread.run(rate))?;

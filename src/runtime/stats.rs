@@ -12,9 +12,9 @@ const BOUNDS_MICROSECONDS: [u64; 11] = [25, 50, 100, 250, 500, 1000, 2500, 5000,
 pub struct Stats {
     pub ticks: Count,
     pub missed_ticks: Count,
-    /// From a tick's deadline to the thread's waking.
+    /// From a tick's deadline to its first packet.
     pub lateness: Histogram,
-    /// From waking to the last packet.
+    /// Working out a tick, and sending it.
     pub work: Histogram,
     pub universes: Count,
     pub streams: Count,
@@ -27,6 +27,10 @@ pub struct Stats {
 impl Stats {
     pub fn is_stopped(&self) -> bool {
         self.stopped.load(Relaxed)
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.closing.load(Relaxed)
     }
 
     /// Whether the system granted the frame thread real-time priority.

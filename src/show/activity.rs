@@ -67,14 +67,14 @@ pub struct LastError {
 pub struct Record {
     /// What it is doing on each universe where it is running, and then what last came to an end.
     running: Vec<ActivityReport>,
-    ended: ActivityReport,
+    ended: Option<Box<ActivityReport>>,
     pub counters: CreatureCounters,
     pub last_error: Option<LastError>,
     pub sensors: BTreeMap<SensorKind, Value>,
 }
 
 #[derive(Default)]
-pub struct Activities(pub(super) Mutex<BTreeMap<Id, Record>>);
+pub struct Activities(pub(super) Mutex<BTreeMap<Id, Box<Record>>>);
 
 impl Activities {
     pub fn update(&self, creature: &Id, change: impl FnOnce(&mut Record)) {
@@ -90,8 +90,9 @@ impl Activities {
 
 impl Record {
     /// A rehearsal elsewhere says more than idling at home.
-    fn activity(&self) -> &ActivityReport {
-        self.running.iter().max_by_key(|running| running.reason != Reason::Idle).unwrap_or(&self.ended)
+    fn activity(&self) -> ActivityReport {
+        let running = self.running.iter().max_by_key(|running| running.reason != Reason::Idle);
+        running.or(self.ended.as_deref()).cloned().unwrap_or_default()
     }
 
     fn note(&mut self, activity: &ActivityReport) {
@@ -108,7 +109,7 @@ impl Record {
             self.running.reserve_exact(1);
             self.running.push(activity.clone());
         } else {
-            self.ended = activity.clone();
+            self.ended = Some(activity.clone().into());
         }
     }
 }
@@ -116,11 +117,11 @@ impl Record {
 impl Show {
     pub(super) fn runtime_of(&self, creature: &Shelved<Creature>) -> CreatureRuntime {
         let (records, new) = (self.activities.0.lock(), Record::default());
-        let record = records.get(&creature.id).unwrap_or(&new);
+        let record = records.get(&creature.id).map_or(&new, Box::as_ref);
         CreatureRuntime {
             idle_enabled: creature.idles(),
             stopped: self.is_stopped(&creature.derived.id),
-            activity: record.activity().clone(),
+            activity: record.activity(),
             counters: record.counters,
             last_error: record.last_error.clone(),
             sensors: record.sensors.clone(),

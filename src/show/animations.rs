@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::library::Entry;
 use super::{Date, Fault, Result, Show, revision};
 use crate::model::{Animation, Document, Kind, Own, Synopsis};
+use crate::store::{Revision, Write};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = AnimationVersion)]
@@ -80,7 +81,7 @@ impl Show {
         animation.validate()?;
         self.library.read().animations.check_room(&animation.id)?;
         let stored = self.library.read().animations.get(&animation.id).cloned();
-        revision::check(Kind::Animation, stored.as_ref().map(|stored| stored.revision))?;
+        let replaces = revision::check(Kind::Animation, stored.as_ref().map(|stored| stored.revision))?;
         match stored {
             Some(stored) if stored.moves_robots && animation.joint_tracks == Own::LeftOut => {
                 animation.inherit(&*self.animation(stored.id.as_str()).await?);
@@ -88,8 +89,9 @@ impl Show {
             Some(stored) => animation.id = stored.id.clone(),
             None => {}
         }
-        let animation = self.database.put_animation(animation).await?;
-        let entry = Entry::from(Synopsis::from(&animation));
+        let write = Write { revision: Revision::new(), replaces };
+        let animation = self.database.put_animation(animation, write).await?;
+        let entry = Entry { revision: write.revision, ..Synopsis::from(&animation).into() };
         revision::note_stored(entry.revision);
         self.library.write().animations.insert(entry);
         self.changed(Kind::Animation);
@@ -100,8 +102,8 @@ impl Show {
     pub async fn delete_animation(&self, reference: &str) -> Result<String> {
         let _turn = self.turn_to_edit().await?;
         let entry = self.library.read().animations.find(reference)?.clone();
-        revision::check(Kind::Animation, Some(entry.revision))?;
-        self.database.delete_animation(&entry).await?;
+        let basis = revision::check(Kind::Animation, Some(entry.revision))?;
+        self.database.delete_animation(&entry, basis).await?;
         self.library.write().animations.remove(&entry.id);
         self.changed(Kind::Animation);
         Ok(entry.metadata.title.clone())

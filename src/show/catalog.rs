@@ -10,9 +10,9 @@ use crate::model::{Id, Kind, Named};
 const MOST_LISTED: usize = 8;
 
 pub struct Catalog<T> {
-    by_id: BTreeMap<String, Arc<T>>,
+    by_id: BTreeMap<Arc<str>, Arc<T>>,
     /// Pairs of a name or alias and an id, both as keys.
-    names: BTreeSet<(String, String)>,
+    names: BTreeSet<(Box<str>, Arc<str>)>,
 }
 
 impl<T> Default for Catalog<T> {
@@ -48,7 +48,7 @@ impl<T: Named> Catalog<T> {
 
     pub fn find(&self, reference: &str) -> Result<&Arc<T>> {
         let key = Id::key_of(reference);
-        if let Some(found) = self.by_id.get(&key) {
+        if let Some(found) = self.by_id.get(key.as_str()) {
             return Ok(found);
         }
         let found: Vec<_> = self.called(key).take(MOST_LISTED).collect();
@@ -62,8 +62,10 @@ impl<T: Named> Catalog<T> {
 
     /// By name or alias.
     fn called(&self, key: String) -> impl Iterator<Item = &Arc<T>> {
-        let named =
-            self.names.range((key.clone(), String::new())..).take_while(move |(name, _)| *name == key);
+        let named = self
+            .names
+            .range((key.as_str().into(), Arc::default())..)
+            .take_while(move |(name, _)| **name == key);
         named.filter_map(|(_, id)| self.by_id.get(id))
     }
 
@@ -106,7 +108,7 @@ impl<T: Named> Catalog<T> {
         let item = item.into();
         self.remove(item.id());
         self.names.extend(Self::names_of(&item));
-        self.by_id.insert(item.id().key().into(), item);
+        self.by_id.insert(item.id().shared_key(), item);
     }
 
     pub fn remove(&mut self, id: &Id) {
@@ -117,8 +119,11 @@ impl<T: Named> Catalog<T> {
         }
     }
 
-    fn names_of(item: &T) -> impl Iterator<Item = (String, String)> {
-        item.alias().into_iter().chain([item.name()]).map(|name| (Id::key_of(name), item.id().key().into()))
+    fn names_of(item: &T) -> impl Iterator<Item = (Box<str>, Arc<str>)> {
+        item.alias()
+            .into_iter()
+            .chain([item.name()])
+            .map(|name| (Id::key_of(name).into(), item.id().shared_key()))
     }
 }
 

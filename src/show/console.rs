@@ -12,7 +12,7 @@ use super::cues::universe_for;
 use super::jog::{Jog, Jogger};
 use super::{Counter, Error, Result, Show};
 use crate::engine::{ConsoleId, Refusal, SlotSet};
-use crate::model::{Figure, FigureId, Robot, Universe, limits};
+use crate::model::{Figure, FigureId, Universe, limits};
 use crate::runtime::Feed;
 
 /// Well after the engine has let go of a silent stream, its feed is closed too.
@@ -97,6 +97,7 @@ impl Console {
     ) -> Result<()> {
         self.show.count(Counter::FramesStreamed);
         let (now, place) = (Instant::now(), (figure.id.clone(), universe_for(figure, universe)?));
+        self.show.check_universe(place.1)?;
         if let Some(open) = self.feeds.get_mut(&place) {
             open.feed.send(frame, skipped);
             open.used_at = now;
@@ -119,7 +120,7 @@ impl Console {
 
     /// To be called again and again, for as long as the arm is to move.
     pub fn jog(&mut self, jog: Jog) -> Result<()> {
-        let robot = self.show.find::<Robot>(&jog.robot_id)?;
+        let robot = self.show.own_robot(&jog.robot_id)?;
         self.jogs.entry(robot.derived.id.clone()).or_default().hear(jog, robot, self.id, &self.show)
     }
 

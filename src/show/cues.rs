@@ -49,7 +49,9 @@ impl Show {
                 }
             }
         }
-        let cue = Arc::new(Cue { animation, parts, arms, sound });
+        let mut cue = Cue { animation, parts, arms, sound };
+        self.keep_own_part(&mut cue)?;
+        let cue = Arc::new(cue);
         audit(&cue, speed).await?;
         Ok((cue, silent_because))
     }

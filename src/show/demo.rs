@@ -70,6 +70,7 @@ impl Show {
         if self.is_waiting_to_resume() {
             return Err(Fault::Stopped.because("what was running goes on after `menagerie reset`"));
         }
+        self.await_first_duty().await;
         if self.has_resumed() {
             return Ok(());
         }

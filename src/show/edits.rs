@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use tokio::sync::MutexGuard;
 
 use super::catalog::Catalog;
@@ -13,7 +14,7 @@ use crate::model::{
     Robot, Scene, Schedule, Sequence, Trigger,
 };
 use crate::runtime::Ticket;
-use crate::store::DatabaseError;
+use crate::store::{DatabaseError, Write};
 
 /// How long an edit waits for its turn. With the database away, those ahead of it each wait in vain.
 const TURN: Duration = Duration::from_secs(8);
@@ -30,7 +31,7 @@ pub enum Role {
     None,
 }
 
-pub trait Editable: Document + Clone {
+pub trait Editable: Document + DeserializeOwned + Clone {
     type Derived: Send + Sync;
 
     fn catalog(library: &Library) -> &Catalog<Shelved<Self>>;
@@ -84,6 +85,13 @@ editable!(Playlist, playlists, (), |_| Ok(()), |()| Role::None);
 editable!(Trigger, triggers, Orders, Trigger::read_orders, |_| Role::None);
 editable!(Schedule, schedules, Calendar, Calendar::new, |_| Role::None);
 
+/// Places in the engine's queue for what a change has to tell it. They are taken first, so that it cannot fail halfway.
+pub(super) struct Tickets {
+    figure: Ticket,
+    /// Only for the kinds of which the world is made.
+    world: Option<Ticket>,
+}
+
 impl Show {
     pub(super) async fn turn_to_edit(&self) -> Result<Turn<'_>> {
         Ok(tokio::time::timeout(TURN, self.editing.lock()).await.map_err(|_| DatabaseError::TimedOut)?)
@@ -112,9 +120,19 @@ impl Show {
         self.store(&self.turn_to_edit().await?, document).await
     }
 
-    /// Only for the kinds of which the world is made.
-    fn world_ticket(&self, kind: Kind) -> Result<Option<Ticket>> {
-        Ok(matches!(kind, Kind::Robot | Kind::Obstacle).then(|| self.runtime.ticket()).transpose()?)
+    fn tickets(&self, kind: Kind) -> Result<Tickets> {
+        let world =
+            matches!(kind, Kind::Robot | Kind::Obstacle).then(|| self.runtime.ticket()).transpose()?;
+        Ok(Tickets { figure: self.runtime.ticket()?, world })
+    }
+
+    /// The same for a change that the database has already.
+    pub(super) async fn tickets_in_turn(&self, kind: Kind) -> Result<Tickets> {
+        let mut tickets = Tickets { figure: self.runtime.ticket_in_turn().await?, world: None };
+        if matches!(kind, Kind::Robot | Kind::Obstacle) {
+            tickets.world = Some(self.runtime.ticket_in_turn().await?);
+        }
+        Ok(tickets)
     }
 
     /// Changes part of a stored document.
@@ -132,39 +150,63 @@ impl Show {
     async fn store<D: Editable>(&self, _: &Turn<'_>, mut document: D) -> Result<Arc<Shelved<D>>> {
         D::catalog(&self.library.read()).check_room(document.id())?;
         let stored = D::catalog(&self.library.read()).get(document.id()).cloned();
-        revision::check(D::KIND, stored.as_ref().map(|stored| stored.revision))?;
+        let replaces = revision::check(D::KIND, stored.as_ref().map(|stored| stored.revision))?;
         stored.iter().for_each(|stored| document.inherit(stored));
-        let (entry, ticket) = (Arc::new(document.shelve()?), self.runtime.ticket()?);
-        let world_ticket = self.world_ticket(D::KIND)?;
+        let (entry, tickets) = (Arc::new(document.shelve()?), self.tickets(D::KIND)?);
         crate::fail_point::pass("edit");
-        self.database.put(&entry.document).await?;
+        self.database.put(&entry.document, Write { revision: entry.revision, replaces }).await?;
         revision::note_stored(entry.revision);
+        self.install::<D>(entry.clone(), tickets);
+        self.changed(D::KIND);
+        Ok(entry)
+    }
 
-        match (D::role(&entry.derived), stored.map(|stored| D::role(&stored.derived))) {
+    /// Puts a document that the database has into the library and the engine.
+    pub(super) fn install<D: Editable>(
+        &self,
+        entry: Arc<Shelved<D>>,
+        Tickets { figure: ticket, world }: Tickets,
+    ) {
+        let old = D::catalog(&self.library.read()).get(entry.document.id()).map(|old| D::role(&old.derived));
+        match (D::role(&entry.derived), old) {
             (Role::Figure(figure), _) => ticket.tell(move |engine| engine.cast(figure.clone())),
             (Role::Robot(robot), Some(Role::Robot(old))) => self.enter_robot(robot, Some(&old), ticket),
             (Role::Robot(robot), _) => self.enter_robot(robot, None, ticket),
             (Role::None, _) => {}
         }
-        D::catalog_mut(&mut self.library.write()).insert(entry.clone());
-        world_ticket.into_iter().for_each(|ticket| self.rebuild_world(ticket));
-        self.changed(D::KIND);
-        Ok(entry)
+        D::catalog_mut(&mut self.library.write()).insert(entry);
+        world.into_iter().for_each(|ticket| self.rebuild_world(ticket));
     }
 
     /// A figure's slots keep their values. Gives its name.
     pub async fn delete<D: Editable>(&self, reference: &str) -> Result<String> {
         let _turn = self.turn_to_edit().await?;
-        let (entry, ticket) = (self.find::<D>(reference)?, self.runtime.ticket()?);
-        revision::check(D::KIND, Some(entry.revision))?;
-        if let Role::Robot(robot) = D::role(&entry.derived) {
-            self.halt_robot(&robot.id).await?;
-        }
-        let world_ticket = self.world_ticket(D::KIND)?;
-        self.database.delete(D::KIND, entry.document.id()).await?;
+        let (entry, tickets) = (self.find::<D>(reference)?, self.tickets(D::KIND)?);
+        let basis = revision::check(D::KIND, Some(entry.revision))?;
+        self.prepare_removal::<D>(&entry).await?;
+        self.database.delete(D::KIND, entry.document.id(), basis).await?;
+        self.remove::<D>(&entry, tickets).await;
+        self.changed(D::KIND);
+        Ok(entry.document.name().to_owned())
+    }
 
-        D::catalog_mut(&mut self.library.write()).remove(entry.document.id());
-        world_ticket.into_iter().for_each(|ticket| self.rebuild_world(ticket));
+    pub(super) async fn prepare_removal<D: Editable>(&self, entry: &Shelved<D>) -> Result<()> {
+        if let Role::Robot(robot) = D::role(&entry.derived) {
+            self.halt_robot(&robot.id).await
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Takes a document that the database no longer has out of the library and the engine.
+    pub(super) async fn remove<D: Editable>(
+        &self,
+        entry: &Shelved<D>,
+        Tickets { figure: ticket, world }: Tickets,
+    ) {
+        let id = entry.document.id().clone();
+        D::catalog_mut(&mut self.library.write()).remove(&id);
+        world.into_iter().for_each(|ticket| self.rebuild_world(ticket));
         match D::role(&entry.derived) {
             Role::Figure(figure) => {
                 self.activities.forget(&figure.id);
@@ -172,9 +214,10 @@ impl Show {
                 ticket.tell(move |engine| engine.dismiss(&figure.id));
             }
             Role::Robot(robot) => self.remove_robot(robot.id.clone(), ticket),
+            Role::None if D::KIND == Kind::Trigger => self.triggers.forget(&id),
+            // Nothing could name it afterwards.
+            Role::None if D::KIND == Kind::Sequence => ticket.tell(move |engine| engine.stop_sequence(&id)),
             Role::None => {}
         }
-        self.changed(D::KIND);
-        Ok(entry.document.name().to_owned())
     }
 }

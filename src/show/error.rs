@@ -34,6 +34,8 @@ pub enum Fault {
     NotHomed,
     Disconnected,
     Streaming,
+    /// Another server runs what the request is for.
+    Elsewhere,
     Conflict,
     /// An edit did not find the revision that it started from.
     Outdated,
@@ -61,6 +63,7 @@ impl Fault {
             Self::NotHomed => "not_homed",
             Self::Disconnected => "disconnected",
             Self::Streaming => "streaming",
+            Self::Elsewhere => "elsewhere",
             Self::Conflict | Self::Outdated => "conflict",
             Self::LimitReached => "limit_reached",
             Self::Busy => "busy",
@@ -96,6 +99,7 @@ impl From<Rejection> for Error {
 impl From<DatabaseError> for Error {
     fn from(error: DatabaseError) -> Self {
         match error {
+            DatabaseError::Outdated => Fault::Outdated.because(error),
             DatabaseError::Damaged(..) => {
                 Fault::Internal.because(format!("{error}; save or import it again"))
             }
@@ -147,6 +151,10 @@ impl From<Refusal> for Error {
                 Fault::NotFound.because(format!("no playback {session} is running; it may have ended"))
             }
             Refusal::NotLive(universe) => Fault::NotFound.because(format!("universe {universe} is not live")),
+            Refusal::PastTheEnd { field: "start_at", duration_ms } => {
+                Invalid::field("start_at", format!("is so long ago that all {duration_ms} ms of it are over"))
+                    .into()
+            }
             Refusal::PastTheEnd { field, duration_ms } => Invalid::field(
                 field,
                 format!("is past the end of the animation, which lasts {duration_ms} ms"),
@@ -166,6 +174,7 @@ fn unfit(robot: &str, why: Unfit) -> Error {
             let remedy = "when it is safe, reset it with `menagerie reset` or POST /stop/reset";
             return Fault::Stopped.because(format!("{robot} is stopped{because}; {remedy}"));
         }
+        Unfit::Remote => (Fault::Elsewhere, "is run by another server; GET /station lists them"),
         Unfit::Disconnected => (Fault::Disconnected, "is not connected; `menagerie status` says why"),
         Unfit::NotReady => {
             (Fault::Disconnected, "is connected, but not ready to follow; `menagerie status` says why")

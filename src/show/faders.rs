@@ -53,7 +53,7 @@ impl Faders {
         let joint = named.and_then(|input| figure.joints.iter().find(|joint| joint.slot == input.slot));
         let names = creature.inputs.iter().map(|input| input.name.as_str());
         let joint = joint.ok_or_else(|| Invalid::unknown("input", input, names))?;
-        self.show.check_not_stopped()?;
+        self.show.check_may_start()?;
         if self.show.is_stopped(&figure.id) {
             return Err(Refusal::FigureStopped(figure.id.clone()).into());
         }

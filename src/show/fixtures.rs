@@ -46,12 +46,13 @@ fn resolve(fixture: &Fixture, values: &[ChannelValue]) -> Result<Vec<(u16, u8)>,
     }
 }
 
-fn check_assigned(fixture: &Fixture) -> Result<(), Invalid> {
-    let unassigned = || format!("{} has none; set one with PUT /fixture/{{id}}/universe", fixture.name);
-    fixture.assigned_universe.get().map(drop).ok_or_else(|| Invalid::field("assigned_universe", unassigned()))
-}
-
 impl Show {
+    fn check_assigned(&self, fixture: &Fixture) -> Result<()> {
+        let unassigned = || format!("{} has none; set one with PUT /fixture/{{id}}/universe", fixture.name);
+        let universe = fixture.assigned_universe.get();
+        self.check_universe(universe.ok_or_else(|| Invalid::field("assigned_universe", unassigned()))?)
+    }
+
     fn report_fixture(&self, entry: &Shelved<Fixture>) -> FixtureReport {
         report(entry, &self.library.read().neighbours())
     }
@@ -115,7 +116,7 @@ impl Show {
         stop_after_ms: Option<u32>,
     ) -> Result<FixtureReport> {
         Invalid::check_range("stop_after_ms", stop_after_ms.unwrap_or(1), 1..=limits::FIXTURE_TIMEOUT_MS)?;
-        check_assigned(entry)?;
+        self.check_assigned(entry)?;
         let figure = entry.derived.id.clone();
         let runs = self
             .runtime
@@ -139,13 +140,14 @@ impl Show {
         let entry = self.find::<Fixture>(reference)?;
         Invalid::check_range("timeout_ms", timeout_ms, 1..=limits::FIXTURE_TIMEOUT_MS)?;
         let (figure, values) = (entry.derived.id.clone(), resolve(&entry, values)?);
-        check_assigned(&entry)?;
+        self.check_assigned(&entry)?;
         self.runtime.ticket()?.command(move |engine| engine.set_live(&figure, &values, timeout_ms)).await??;
         Ok(self.report_fixture(&entry))
     }
 
     pub async fn stop_pattern(&self, reference: &str) -> Result<FixtureReport> {
         let entry = self.find::<Fixture>(reference)?;
+        entry.derived.home.iter().try_for_each(|home| self.check_universe(*home))?;
         let figure = entry.derived.id.clone();
         self.runtime.ticket()?.command(move |engine| engine.release_look(&figure)).await?;
         Ok(self.report_fixture(&entry))

@@ -3,17 +3,15 @@
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
-use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
 use super::catalog::Catalog;
 use super::edits::{Editable, Shelved};
-use super::revision::Revision;
 use crate::model::{
     Animation, Calendar, Creature, Figure, FigureId, Fixture, Id, Invalid, Kind, Mechanism, Named,
     Neighbours, Obstacle, Orders, Playlist, Robot, Scene, Schedule, Sequence, Synopsis, Trigger, json,
 };
-use crate::store::{Database, DatabaseError};
+use crate::store::{Database, DatabaseError, Revision};
 
 #[derive(Clone, Default)]
 pub struct Library {
@@ -25,9 +23,11 @@ pub struct Library {
     pub sequences: Catalog<Entry<Sequence, ()>>,
     pub triggers: Catalog<Entry<Trigger, Orders>>,
     pub schedules: Catalog<Entry<Schedule, Calendar>>,
-    pub animations: Catalog<Entry<Synopsis, LoadedFrames>>,
+    pub animations: Catalog<ShelvedAnimation>,
     pub playlists: Catalog<Entry<Playlist, ()>>,
 }
+
+pub type ShelvedAnimation = Entry<Synopsis, LoadedFrames>;
 
 /// The whole animation, for as long as anything else uses it.
 pub type LoadedFrames = Mutex<Weak<Animation>>;
@@ -78,18 +78,16 @@ impl<D: Named, T> Named for Entry<D, T> {
 impl Library {
     pub async fn load(database: &Database) -> Result<Self, DatabaseError> {
         Ok(Self {
-            creatures: catalog_of(database.all::<Creature>().await?.into_iter().map(shelved)),
-            fixtures: catalog_of(database.all::<Fixture>().await?.into_iter().map(shelved)),
-            robots: catalog_of(database.all::<Robot>().await?.into_iter().map(shelved)),
-            obstacles: catalog_of(database.all::<Obstacle>().await?.into_iter().map(shelved)),
-            scenes: catalog_of(database.all::<Scene>().await?.into_iter().map(shelved)),
-            sequences: catalog_of(database.all::<Sequence>().await?.into_iter().map(shelved)),
-            triggers: catalog_of(database.all::<Trigger>().await?.into_iter().map(shelved)),
-            schedules: catalog_of(database.all::<Schedule>().await?.into_iter().map(shelved)),
-            playlists: catalog_of(database.all::<Playlist>().await?.into_iter().map(shelved)),
-            animations: catalog_of(
-                database.all::<Synopsis>().await?.into_iter().map(|row| row.map(Entry::from)),
-            ),
+            creatures: stored::<Creature>(database, None).await?,
+            fixtures: stored::<Fixture>(database, None).await?,
+            robots: stored::<Robot>(database, None).await?,
+            obstacles: stored::<Obstacle>(database, None).await?,
+            scenes: stored::<Scene>(database, None).await?,
+            sequences: stored::<Sequence>(database, None).await?,
+            triggers: stored::<Trigger>(database, None).await?,
+            schedules: stored::<Schedule>(database, None).await?,
+            playlists: stored::<Playlist>(database, None).await?,
+            animations: stored_animations(database, None).await?,
         })
     }
 
@@ -135,15 +133,29 @@ impl Library {
 }
 
 /// Rows can be edited by hand, and a figure's addresses and limits must hold before it is sent.
-fn shelved<D: Editable>(row: Result<D, DatabaseError>) -> Result<Shelved<D>, DatabaseError> {
-    let document = row?;
-    let subject = format!("{} {:?}", D::KIND, document.name());
-    document.shelve().map_err(|cause| DatabaseError::Damaged(subject, cause.to_string()))
+pub async fn stored<D: Editable>(
+    database: &Database,
+    only: Option<&Id>,
+) -> Result<Catalog<Shelved<D>>, DatabaseError> {
+    let shelve = |(document, revision): (D, Revision)| {
+        let subject = format!("{} {:?}", D::KIND, document.name());
+        let entry = document.shelve().map_err(|cause| DatabaseError::Damaged(subject, cause.to_string()))?;
+        Ok(Entry { revision, ..entry })
+    };
+    Ok(catalog_of(database.documents(only).await?.into_iter().map(|row| row.and_then(shelve))))
+}
+
+pub async fn stored_animations(
+    database: &Database,
+    only: Option<&Id>,
+) -> Result<Catalog<ShelvedAnimation>, DatabaseError> {
+    let shelve = |(synopsis, revision): (Synopsis, Revision)| Entry { revision, ..synopsis.into() };
+    Ok(catalog_of(database.documents(only).await?.into_iter().map(|row| row.map(shelve))))
 }
 
 /// Whether [`Library::load`] would take this row. Gives its id.
 pub fn check_stored(kind: Kind, body: &[u8]) -> Result<Id, Invalid> {
-    fn check<D: Editable + DeserializeOwned>(body: &[u8]) -> Result<Id, Invalid> {
+    fn check<D: Editable>(body: &[u8]) -> Result<Id, Invalid> {
         Ok(json::parse::<D>(body)?.shelve()?.document.id().clone())
     }
     match kind {

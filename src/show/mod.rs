@@ -16,6 +16,7 @@ mod edits;
 mod error;
 mod faders;
 mod fixtures;
+mod follow;
 mod identity;
 mod inputs;
 mod interchange;
@@ -33,7 +34,6 @@ mod playback;
 mod playlists;
 mod queue;
 mod recording;
-mod reload;
 mod restart;
 mod revision;
 mod robots;
@@ -41,7 +41,9 @@ mod rotas;
 mod run_log;
 mod sensors;
 mod sequences;
+mod sound_sharing;
 mod sounds;
+mod station;
 mod status;
 mod stop;
 mod studio;
@@ -85,12 +87,13 @@ pub use playback::{PlayRequest, PlaybackChange, PlaybackReport};
 pub use playlists::PlaylistStatus;
 pub use queue::QueueReport;
 pub use recording::{RecordingReport, RecordingRequest};
-pub use revision::{Basis, Revision};
+pub use revision::Basis;
 pub use robots::{Geometry, Placement, RobotReport, RobotRuntime, RobotStatus};
 pub use run_log::SequenceStatus;
 pub use sensors::{SENSOR_METRICS, SensorKind};
 pub use sequences::{SequenceVerdict, SignalReport, StartRequest};
 pub use sounds::{SoundReport, SoundRequest, examine_sound, most_bytes_for};
+pub use station::{Duty, StationConfig, StationReport, StationStatus};
 pub use status::Status;
 pub use stop::StopRequest;
 pub use studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Studio, Subject};
@@ -99,12 +102,15 @@ pub use triggers::{Cause, FireRequest, Firing, TriggerStatus};
 pub use universes::{FigureReport, HolderKind, UniverseReport, UniverseSummary};
 pub use validation::{CreatureVerdict, FixtureVerdict};
 
+pub use crate::store::Revision;
+
 use crate::engine::{self, Engine, TICK_MS};
 use crate::formats::sacn::Identity;
+use crate::model::{Id, Trouble};
 use crate::motion::World;
 use crate::output::{sacn, sound};
 use crate::runtime::{Links, Runtime};
-use crate::store::{DataFolder, Database, Location, MotionFolder, SoundFolder};
+use crate::store::{DataFolder, Database, Handover, Location, MotionFolder, SoundFolder};
 use library::Library;
 
 #[derive(Clone)]
@@ -126,9 +132,16 @@ pub struct Config {
     pub machine_robot: Option<String>,
     /// How far arms keep from everything, in millimetres.
     pub clearance: f64,
+    /// `None` for a server that runs the whole show.
+    pub station: Option<StationConfig>,
 }
 
 impl Config {
+    /// Whether a document that is for this station, or for any, is for us.
+    fn is_station(&self, named: Option<&str>) -> bool {
+        self.station.as_ref().zip(named).is_none_or(|(ours, named)| ours.name.key() == Id::key_of(named))
+    }
+
     pub fn location(&self) -> Location {
         self.database.clone().unwrap_or_else(|| Location::file(self.data_dir.join("menagerie.db")))
     }
@@ -146,7 +159,9 @@ pub struct Show {
     config: Config,
     library: RwLock<Library>,
     database: Database,
-    location: Location,
+    /// What each station's server has last stored, the latest first.
+    roster: RwLock<Vec<Handover>>,
+    station: Option<station::Station>,
     /// Held from reading a stored document to replacing it, so that memory and database change in one order.
     editing: Mutex<()>,
     /// Written while a backup or a restore is under way.
@@ -159,11 +174,10 @@ pub struct Show {
     move_logs: move_log::MoveLogs,
     runs: run_log::Runs,
     timelines: timelines::Timelines,
-    shortest_pulse: u8,
-    clearance: f64,
     world: RwLock<Arc<World>>,
     motion_player: Option<motion_player::MotionPlayer>,
     sounds: Arc<sounds::Sounds>,
+    sound_sharing: sound_sharing::SoundSharing,
     imports: interchange::Imports,
     mixer: mixer::Mixer,
     consoles: console::Consoles,
@@ -190,7 +204,9 @@ impl Show {
         let (location, kept_config) = (config.location(), config.clone());
         let in_database = || format!("cannot open the library in {location}");
         let database = Database::open(&location).await.with_context(in_database)?;
+        let changes = database.changes().await.with_context(in_database)?;
         let library = Library::load(&database).await.with_context(in_database)?;
+        let roster = database.handovers().await.with_context(in_database)?;
 
         let rate = config.sacn.rate;
         let mut engine =
@@ -199,14 +215,21 @@ impl Show {
         let (mut links, watches) = (Links::default(), robots::Watches::default());
         for robot in library.robots.iter() {
             engine.cast_robot(robot.derived.clone());
-            links.replace(&robot.derived.id, watches.open(&robot.derived));
+            if config.station.is_some() {
+                engine.set_remote(&robot.derived.id, true);
+            } else {
+                links.replace(&robot.derived.id, watches.open(&robot.derived));
+            }
         }
         let world = library.world(config.clearance);
         engine.set_world(world.clone());
-        stop::restore(&mut engine, &folder.load());
-        let (mut before, day) = (folder.load_running(), day::Day::new(&library));
+        let saved = folder.load();
+        stop::restore(&mut engine, &saved);
+        let station =
+            config.station.clone().map(|own| station::Station::new(own, cid, config.priority, saved.poses));
+        let (mut before, day) = (folder.load_running(), day::Day::new(&library, &config));
         if before.in_use {
-            engine.latch_robots_after_crash();
+            engine.latch_robots(Trouble::Crash);
         }
         if engine.latch().stopped {
             before.ongoing.clear();
@@ -220,7 +243,9 @@ impl Show {
         let (conductor, mixer) = mixer::Mixer::open(config.sound, config.sound_controls, &folder)
             .context("cannot start the sound thread")?;
         let identity = Identity { cid, name: config.source_name, priority: config.priority };
-        let (sender, network) = sacn::open(identity, config.sacn).context("cannot open the sACN sockets")?;
+        let (sender, network) =
+            sacn::open(identity, config.sacn, station.as_ref().map(station::Station::licence))
+                .context("cannot open the sACN sockets")?;
         let (runtime, mut reports) = Runtime::start(engine, links, sender, conductor, rate)
             .context("cannot start the frame thread")?;
 
@@ -228,7 +253,9 @@ impl Show {
             config: kept_config,
             library: RwLock::new(library),
             database,
-            location,
+            roster: roster.into(),
+            station,
+            sound_sharing: sound_sharing::SoundSharing::new(&folder),
             editing: Mutex::default(),
             archiving: Arc::default(),
             folder: Arc::new(folder),
@@ -239,8 +266,6 @@ impl Show {
             move_logs: Default::default(),
             runs: Default::default(),
             timelines: Default::default(),
-            shortest_pulse: shortest_pulse(rate),
-            clearance: config.clearance,
             world: world.into(),
             motion_player: config
                 .motion_player
@@ -256,7 +281,7 @@ impl Show {
             tally: Default::default(),
             triggers: Default::default(),
             day,
-            restart: restart::Restart::new(before.ongoing),
+            restart: restart::Restart::new(before),
             turnover: watch::Sender::new(()),
             news: broadcast::Sender::new(news::BACKLOG),
         });
@@ -268,6 +293,11 @@ impl Show {
                 listener.hear(report);
             }
         });
+        if let Some(changes) = changes {
+            tokio::spawn(show.clone().follow_database(changes));
+            tokio::spawn(show.clone().keep_sounds_shared());
+            tokio::spawn(show.clone().keep_station());
+        }
         show.keep_for_a_restart();
         show.begin_day().await;
         Ok((show, running))

@@ -201,6 +201,7 @@ impl Show {
 
     /// A file that cannot play is refused when it would: on a play, or when it is queued behind another.
     pub async fn change_motion_player(self: &Arc<Self>, request: &PlayerRequest) -> Result<PlayerReport> {
+        self.check_on_duty()?;
         let (player, time_scale) = (self.player()?, request.time_scale_factor);
         time_scale
             .iter()

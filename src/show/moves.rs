@@ -95,6 +95,7 @@ impl Show {
         if request.from.is_some() || request.save_as.is_some() {
             return Err(Invalid::new("from and save_as need \"dry_run\": true").into());
         }
+        self.own_robot(reference)?;
         let index = self.enqueue(&robot, wanted).await?;
         if request.wait != Some(false) {
             self.await_move(&robot.derived, index, timeout).await?;
@@ -209,7 +210,7 @@ impl Show {
                 times: played.sample_times(TICK_SECONDS).collect(),
                 positions: sample(&played, Trajectory::at),
                 velocities: Some(sample(&played, Trajectory::velocity_at)),
-                extra: Extra::new(),
+                extra: Default::default(),
             });
             Ok((
                 PlanReport { duration: ideal.seconds(), times, joints, planning_ms, animation_id: None },

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::{Result, Show, off_thread};
 use crate::engine::{Engine, TICK_SECONDS};
-use crate::model::{Creature, Invalid, Offset, OffsetChange, OffsetFrame, Overlay, Robot, Weave, limits};
+use crate::model::{Creature, Invalid, Offset, OffsetChange, OffsetFrame, Overlay, Weave, limits};
 use crate::motion::check_weave;
 
 #[derive(Serialize, ToSchema)]
@@ -47,7 +47,7 @@ pub struct OffsetFeed {
 
 impl Show {
     pub async fn path_offset(&self, reference: &str) -> Result<OffsetReport> {
-        let robot = &self.find::<Robot>(reference)?.derived;
+        let robot = &self.own_robot(reference)?.derived;
         robot.geometry()?;
         let view = self.robot_view(&robot.id).await?;
         let (settings, (offset, clipped)) = (view.offset, view.applied);
@@ -69,7 +69,7 @@ impl Show {
     }
 
     pub async fn change_path_offset(&self, reference: &str, change: OffsetChange) -> Result<OffsetReport> {
-        let robot = self.find::<Robot>(reference)?.derived.clone();
+        let robot = self.own_robot(reference)?.derived.clone();
         robot.geometry()?;
         let (id, before) = (robot.id.clone(), self.robot_view(&robot.id).await?.offset);
         before.check(&change)?;
@@ -85,7 +85,7 @@ impl Show {
 
     /// It is clipped to `max_offset`, holds until the next, and does nothing while the offset is off.
     pub fn stream_offset(&self, reference: &str, offset: Offset, frame: Option<OffsetFrame>) -> Result<()> {
-        let robot = self.find::<Robot>(reference)?.derived.clone();
+        let robot = self.own_robot(reference)?.derived.clone();
         robot.geometry()?;
         offset.iter().try_for_each(|value| {
             Invalid::check_range("offset", *value, -limits::MILLIMETRES..=limits::MILLIMETRES)
@@ -108,6 +108,7 @@ impl Show {
     /// With `None` it fades out. Gives the creature's name.
     pub async fn set_overlay(&self, reference: &str, overlay: Option<&Overlay>) -> Result<String> {
         let creature = self.find::<Creature>(reference)?;
+        creature.derived.home.iter().try_for_each(|home| self.check_universe(*home))?;
         let sway = overlay.map(|overlay| overlay.sway(&creature)).transpose()?.map(Arc::new);
         let figure = creature.derived.id.clone();
         self.runtime.ticket()?.command(move |engine| engine.set_overlay(&figure, sway.as_ref())).await?;

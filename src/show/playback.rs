@@ -1,7 +1,9 @@
 //! Playing animations, and steering those that run.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -11,7 +13,8 @@ use super::world::Stretch;
 use super::{Counter, Fault, Result, Show};
 use crate::engine::{Adjustment, Engine, Interrupt, Play, PlaybackView, Refusal, SessionId};
 use crate::model::json::excerpt;
-use crate::model::{Id, Reason, Speed, Universe};
+use crate::model::{Id, Invalid, Reason, Speed, Universe};
+use crate::os;
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 pub struct PlayRequest {
@@ -23,6 +26,10 @@ pub struct PlayRequest {
     pub looping: Option<bool>,
     pub speed: Option<Speed>,
     pub start_ms: Option<u64>,
+    /// When the first frame is due, by the server's clock, as in `2027-10-31T19:00:00.5Z`. After that it joins late.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub start_at: Option<Timestamp>,
     /// For an interrupt: whether the playlist goes on afterwards. The default is false.
     #[serde(rename = "resumePlaylist", skip_serializing_if = "Option::is_none")]
     pub resume_playlist: Option<bool>,
@@ -88,16 +95,21 @@ impl Show {
     }
 
     async fn start(&self, request: &PlayRequest, interrupt: Option<Interrupt>) -> Result<SessionId> {
-        self.check_not_stopped()?;
+        self.check_may_start()?;
+        if interrupt.is_some() && request.start_at.is_some() {
+            return Err(Invalid::field("start_at", "an interrupt starts at once; use a play").into());
+        }
+        let due = request.start_at.map(on_monotonic_clock).transpose()?;
         let speed = request.speed.unwrap_or(Speed::NORMAL);
         let (cue, silent_because) =
             self.cue(&request.animation_id, Casting::All(request.universe), speed).await?;
-        let play = Play {
+        let mut play = Play {
             session: SessionId::new_v4(),
             cue,
             looping: request.looping.unwrap_or(false),
             speed,
             start_ms: request.start_ms.unwrap_or(0),
+            wait: None,
             interrupt,
         };
         if !play.cue.arms.is_empty() {
@@ -105,7 +117,13 @@ impl Show {
             self.check_cue_is_clear(&play.cue, stretch, self.robot_views().await?).await?;
         }
         let session = play.session;
-        self.runtime.ticket()?.command(move |engine| engine.play(&play)).await??;
+        let start = move |engine: &mut Engine, tick_due: Duration| {
+            if let Some(due) = due {
+                play.start_in(due.as_nanos() as i64 - tick_due.as_nanos() as i64)?;
+            }
+            engine.play(&play)
+        };
+        self.runtime.ticket()?.command_in_time(start).await??;
         self.count(Counter::AnimationsPlayed);
         if request.looping == Some(true) && interrupt.is_none() {
             self.remember_loop(session, request.universe);
@@ -135,6 +153,18 @@ impl Show {
         let session = parse_session(session)?;
         Ok(self.runtime.ticket()?.command(move |engine| engine.end(session)).await??)
     }
+}
+
+/// Ticks do not follow a step of the system's clock, so neither does a play that is waiting.
+fn on_monotonic_clock(time: Timestamp) -> Result<SignedDuration, Invalid> {
+    let (ahead, now) = (time.duration_since(Timestamp::now()), os::now());
+    if ahead.abs() > SignedDuration::from_hours(24) {
+        return Err(Invalid::field(
+            "start_at",
+            format!("is over a day from the server's time, {:.0}", Timestamp::now()),
+        ));
+    }
+    Ok(ahead + SignedDuration::try_from(now).unwrap_or_default())
 }
 
 fn parse_session(text: &str) -> Result<SessionId> {

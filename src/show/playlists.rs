@@ -47,11 +47,12 @@ impl Show {
         reference: &str,
         named: Option<Universe>,
     ) -> Result<(Universe, Vec<String>)> {
-        self.check_not_stopped()?;
+        self.check_may_start()?;
         let mut sent = self.rotas.sent.lock().await;
         let playlist = self.find::<Playlist>(reference)?;
         let rota = self.load_playlist(&playlist, named).await?;
         if rota.clips.clips.is_empty() {
+            rota.elsewhere.clone().map_or(Ok(()), Err)?;
             let no_weight = format!("{} has no item with a weight above 0", rota.subject);
             return Err(Invalid::new(format!(
                 "there is nothing to play: {}",
@@ -79,6 +80,12 @@ impl Show {
 
     /// Succeeds also when none is running.
     pub async fn stop_playlist(&self, universe: Universe, let_finish: bool) -> Result<()> {
+        // A playlist of robots alone counts as the first universe's, on any station.
+        if let Err(elsewhere) = self.check_universe(universe)
+            && !self.rotas.sent.lock().await.playlists.contains_key(&universe)
+        {
+            return Err(elsewhere);
+        }
         Ok(self.runtime.ticket()?.command(move |engine| engine.stop_playlist(universe, let_finish)).await?)
     }
 

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::move_log::Progress;
 use super::{Fault, Result, Show};
 use crate::engine::{QueueView, RobotView};
-use crate::model::{Invalid, Mechanism, Robot, Speed, limits};
+use crate::model::{Invalid, Mechanism, Speed, limits};
 
 /// How long a request waits for an arm to brake.
 const BRAKING: Duration = Duration::from_secs(30);
@@ -50,11 +50,11 @@ pub fn patience(timeout: Option<f64>) -> Result<Duration> {
 
 impl Show {
     pub async fn queue(&self, reference: &str) -> Result<QueueReport> {
-        Ok(self.robot_view(&self.find::<Robot>(reference)?.derived.id).await?.queue.into())
+        Ok(self.robot_view(&self.own_robot(reference)?.derived.id).await?.queue.into())
     }
 
     pub async fn wait_for_move(&self, reference: &str, index: u64, timeout: Option<f64>) -> Result<()> {
-        let robot = &self.find::<Robot>(reference)?.derived;
+        let robot = &self.own_robot(reference)?.derived;
         let log = self.move_logs.of(&robot.id);
         let last_index = log.last_index.load(SeqCst);
         let oldest = log.moves.borrow().first_key_value().map_or(1, |(oldest, _)| *oldest);
@@ -84,7 +84,7 @@ impl Show {
 
     /// Until its queue is empty, and it is at rest.
     pub async fn wait_for_rest(&self, reference: &str, timeout: Option<f64>) -> Result<QueueReport> {
-        let robot = &self.find::<Robot>(reference)?.derived;
+        let robot = &self.own_robot(reference)?.derived;
         let is_busy = |view: &RobotView| view.queue.plan.is_some() || view.moving || view.homing;
         let view = self.watch_robot(&robot.id, patience(timeout)?, is_busy).await?;
         if is_busy(&view) {
@@ -95,7 +95,7 @@ impl Show {
 
     /// Cancels every move, and answers once the arm has braked. It latches nothing.
     pub async fn stop_queue(&self, reference: &str) -> Result<QueueReport> {
-        let robot = self.find::<Robot>(reference)?.derived.id.clone();
+        let robot = self.own_robot(reference)?.derived.id.clone();
         self.move_logs.of(&robot).stops.fetch_add(1, SeqCst);
         let stopped = robot.clone();
         self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_queue(&stopped)).await?;
@@ -111,10 +111,8 @@ impl Show {
         speed: Option<f64>,
     ) -> Result<QueueReport> {
         speed.iter().try_for_each(|speed| Invalid::check_range("speed", *speed, 0.1..=1.0))?;
-        let (robot, speed) = (
-            self.find::<Robot>(reference)?.derived.id.clone(),
-            speed.and_then(|speed| speed.try_into().ok()),
-        );
+        let (robot, speed) =
+            (self.own_robot(reference)?.derived.id.clone(), speed.and_then(|speed| speed.try_into().ok()));
         self.runtime.ticket()?.tell(move |engine| engine.pace_queue(&robot, paused, speed));
         self.queue(reference).await
     }

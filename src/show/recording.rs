@@ -57,7 +57,7 @@ struct Recording {
 
 impl Show {
     pub async fn record(&self, request: RecordingRequest) -> Result<RecordingReport> {
-        self.check_not_stopped()?;
+        self.check_may_start()?;
         request.title.iter().try_for_each(|title| Invalid::check_name("title", title))?;
         Invalid::check_range("the number of creature_ids", request.creature_ids.len(), 1..=limits::TRACKS)?;
         let mut creatures: Vec<_> =
@@ -65,6 +65,9 @@ impl Show {
         let mut seen = std::collections::BTreeSet::new();
         creatures.retain(|creature| seen.insert(creature.id.clone()));
         let (reels, most_frames) = reels(&creatures, &request)?;
+        for creature in &creatures {
+            self.check_universe(universe_for(&creature.derived, request.universe)?)?;
+        }
 
         let (mut animation_id, mut backing) = (None, None);
         if let Some(reference) = request.animation_id.as_deref().filter(|reference| !reference.is_empty()) {
@@ -112,6 +115,7 @@ impl Show {
             looping: false,
             speed: Speed::NORMAL,
             start_ms: 0,
+            wait: None,
             interrupt: None,
         })
     }

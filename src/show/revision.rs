@@ -3,29 +3,11 @@
 //! The terms go with the request's task, since every use case that stores a document must keep to them.
 
 use std::cell::Cell;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::library::Library;
 use super::{Fault, Result, Show};
 use crate::model::Kind;
-
-/// Every save makes a new one, and so does a restart.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Revision(u64);
-
-impl Revision {
-    pub(super) fn new() -> Self {
-        static NEXT: LazyLock<AtomicU64> = LazyLock::new(|| super::rotas::seed().into());
-        Self(NEXT.fetch_add(1, Relaxed))
-    }
-}
-
-impl std::fmt::Display for Revision {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{:016x}", self.0)
-    }
-}
+use crate::store::Revision;
 
 /// What an edit expects to find stored.
 pub enum Basis {
@@ -52,8 +34,9 @@ impl Basis {
     }
 }
 
-/// To be called in the turn to edit, with what is about to be replaced or deleted.
-pub(super) fn check(kind: Kind, present: Option<Revision>) -> Result<()> {
+/// To be called in the turn to edit, with what is about to be replaced or deleted. Gives the revision that the
+/// database must still have, if the edit insists on one.
+pub(super) fn check(kind: Kind, present: Option<Revision>) -> Result<Option<Revision>> {
     let obstacle = |terms: &Terms| match (&terms.basis, present) {
         (Basis::Nothing, Some(_)) => Some("exists already"),
         (Basis::Something | Basis::OneOf(_), None) => Some("has been deleted since it was read"),
@@ -62,11 +45,11 @@ pub(super) fn check(kind: Kind, present: Option<Revision>) -> Result<()> {
         }
         _ => None,
     };
-    TERMS
-        .try_with(obstacle)
-        .ok()
-        .flatten()
-        .map_or(Ok(()), |cause| Err(Fault::Outdated.because(format!("the {kind} {cause}"))))
+    if let Ok(Some(cause)) = TERMS.try_with(obstacle) {
+        return Err(Fault::Outdated.because(format!("the {kind} {cause}")));
+    }
+    let insists = TERMS.try_with(|terms| matches!(terms.basis, Basis::Nothing | Basis::OneOf(_)));
+    Ok((insists == Ok(true)).then(|| present.unwrap_or(Revision::ABSENT)))
 }
 
 pub(super) fn note_stored(revision: Revision) {

@@ -118,20 +118,46 @@ impl Watches {
 }
 
 impl Show {
+    /// Only the server that runs a robot has its link open.
     pub(super) fn enter_robot(&self, mechanism: Arc<Mechanism>, old: Option<&Mechanism>, ticket: Ticket) {
         // A datagram carries the robot's name.
         let has_new_name =
             |old: &Mechanism| matches!(old.link, Link::Udp { .. }) && old.name != mechanism.name;
+        let is_ours = self.runs_robot(&mechanism);
         let is_open = mechanism.link == (Link::Sim {}) || self.watches.0.lock().contains_key(&mechanism.id);
-        if is_open
-            && old.is_some_and(|old| {
-                old.is_wired_like(&mechanism) && old.link == mechanism.link && !has_new_name(old)
-            })
-        {
-            return ticket.tell(move |engine| engine.cast_robot(mechanism.clone()));
+        let is_same = |old: &Mechanism| {
+            old.is_wired_like(&mechanism) && old.link == mechanism.link && !has_new_name(old)
+        };
+        let (keeps_port, robot) = (is_ours && is_open && old.is_some_and(is_same), mechanism.clone());
+        let cast = move |engine: &mut Engine| {
+            engine.cast_robot(robot.clone());
+            engine.set_remote(&robot.id, !is_ours);
+        };
+        if keeps_port {
+            return ticket.tell(cast);
         }
-        let port = self.watches.open(&mechanism);
-        ticket.rewire(mechanism.id.clone(), port, move |engine| engine.cast_robot(mechanism.clone()));
+        self.watches.forget(&mechanism.id);
+        ticket.rewire(mechanism.id.clone(), is_ours.then(|| self.watches.open(&mechanism)).flatten(), cast);
+    }
+
+    /// After this server has begun or ceased to run its station.
+    pub(super) async fn reconnect_robots(&self) -> Result<()> {
+        let robots = self.library.read().robots.by_name();
+        for robot in robots {
+            let ticket = self.runtime.ticket_in_turn().await?;
+            // It may have been edited meanwhile.
+            if let Some(robot) = self.library.read().robots.get(&robot.id) {
+                self.enter_robot(robot.derived.clone(), Some(&robot.derived), ticket);
+            }
+        }
+        Ok(())
+    }
+
+    /// After a stop of everything.
+    pub(super) async fn await_arms(&self) {
+        for view in self.robot_views().await.unwrap_or_default() {
+            let _ = self.await_rest(&view.mechanism.id).await;
+        }
     }
 
     /// Stops it and waits for it to come to rest, since its link is about to close.
@@ -182,7 +208,10 @@ impl Show {
             holder,
             session_id,
             trouble: view.trouble.map(|trouble| trouble.to_string()),
-            problem: self.watches.0.lock().get(&mechanism.id).and_then(Watch::problem),
+            problem: match self.check_share_has_robot(mechanism).and_then(|()| self.check_on_duty()) {
+                Ok(()) => self.watches.0.lock().get(&mechanism.id).and_then(Watch::problem),
+                Err(elsewhere) => Some(elsewhere.message),
+            },
             axes: mechanism.axes.clone(),
             home: mechanism.home.to_vec(),
             tool_limits: chain.map(|_| mechanism.tool_limits),
@@ -240,7 +269,7 @@ impl Show {
 
     /// Answers once it is there.
     pub async fn home(&self, reference: &str) -> Result<String> {
-        let mechanism = self.find::<Robot>(reference)?.derived.clone();
+        let mechanism = self.own_robot(reference)?.derived.clone();
         let (robot, name) = (mechanism.id.clone(), &mechanism.name);
         // A controller's own homing takes a way that we do not know.
         if !mechanism.link.homes_itself() {
@@ -262,7 +291,7 @@ impl Show {
     /// One after another, so that each finds the others standing still. One whose way is not clear stays.
     pub(super) async fn park_robots(self: Arc<Self>) {
         let robots = self.library.read().robots.by_name();
-        for robot in robots.iter().map(|robot| &robot.derived) {
+        for robot in robots.iter().map(|robot| &robot.derived).filter(|robot| self.runs_robot(robot)) {
             if let Err(error) = self.park_robot(robot).await {
                 self.warn(format!("{} is not parked: {error}", robot.name));
             }

@@ -40,6 +40,8 @@ pub struct Rota {
     pub clips: Arc<Repertoire>,
     pub subject: String,
     pub troubles: Vec<String>,
+    /// Where a clip that is left to another station plays.
+    pub elsewhere: Option<super::Error>,
     /// For a playlist the one that its request named, and for an idle the creature's home.
     universe: Option<Universe>,
 }
@@ -122,6 +124,7 @@ impl Show {
                 .filter_map(|creature| {
                     Some((creature.derived.id.clone(), (creature.clone(), creature.derived.home?)))
                 })
+                .filter(|(_, (_, home))| self.share().is_none_or(|share| share.has_universe(*home)))
                 .collect()
         };
         for figure in
@@ -215,7 +218,7 @@ impl Show {
     ) -> Result<Rota> {
         const MOST_TROUBLES: usize = 16;
 
-        let mut troubles = Vec::new();
+        let (mut troubles, mut elsewhere) = (Vec::new(), None);
         for (place, &(reference, weight)) in items.iter().enumerate() {
             if weight == 0 {
                 continue;
@@ -226,12 +229,13 @@ impl Show {
                     repertoire.clips.push(Choice { cue, weight, place });
                 }
                 Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
+                Err(error) if error.fault == Fault::Elsewhere => elsewhere = Some(error),
                 Err(error) => troubles.push(format!("{subject} cannot play a clip: {error}")),
             }
         }
         troubles.dedup();
         troubles.truncate(MOST_TROUBLES);
-        Ok(Rota { clips: Arc::new(repertoire), subject, troubles, universe })
+        Ok(Rota { clips: Arc::new(repertoire), subject, troubles, elsewhere, universe })
     }
 }
 

@@ -60,8 +60,9 @@ impl Show {
             sounds: Default::default(),
             motion_files: self.motion_player.as_ref().map(|player| player.files()).unwrap_or_default(),
             machine_robot: self.motion_player.as_ref().and_then(|player| player.machine.clone()),
-            clearance: self.clearance,
-            shortest_pulse: self.shortest_pulse,
+            clearance: self.config.clearance,
+            share: None,
+            shortest_pulse: super::shortest_pulse(self.config.sacn.rate),
         };
         let Wants { animations, mut sounds } = wants(&studio.library);
         // What is unknown is left for the studio to report, since it knows the step.
@@ -127,7 +128,8 @@ impl Show {
             trigger.iter().for_each(|trigger| wants.add_orders(&trigger.derived, library));
             wants
         };
-        let studio = self.studio(wants).await?;
+        self.check_on_duty()?;
+        let studio = Studio { share: self.share().cloned(), ..self.studio(wants).await? };
         // Asking takes a tick, which a scene without arms need not wait.
         let robots = if studio.library.robots.len() == 0 { Vec::new() } else { self.robot_views().await? };
         off_thread(move || {
@@ -159,15 +161,10 @@ impl Show {
 
     pub async fn stop_sequence(&self, reference: &str) -> Result<String> {
         let entry = self.find::<Sequence>(reference)?;
+        self.check_on_duty()?;
         let id = entry.id.clone();
         self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_sequence(&id)).await?;
         Ok(entry.name.clone())
-    }
-
-    /// It stops first, since nothing could name it afterwards.
-    pub async fn delete_sequence(&self, reference: &str) -> Result<String> {
-        self.stop_sequence(reference).await?;
-        self.delete::<Sequence>(reference).await
     }
 
     pub async fn sequence_status(&self, reference: &str) -> Result<SequenceStatus> {

@@ -123,6 +123,11 @@ impl Sounds {
         Ok(report(&self.find(name)?, &self.folder.files()))
     }
 
+    pub fn delete(&self, file: &SoundFile) -> Result<()> {
+        self.examined.lock().remove(&file.path);
+        self.folder.delete(file).map_err(disk_failure)
+    }
+
     fn as_mp3(&self, name: &SoundName) -> Result<PathBuf> {
         let sibling = |extension: &&str| {
             self.folder.find(&SoundName::new(&format!("{}.{extension}", name.stem())).ok()?)
@@ -177,19 +182,22 @@ impl Show {
     }
 
     pub async fn keep_sound(&self, name: SoundName, draft: NamedTempFile) -> Result<SoundReport> {
-        let report = self.with_sounds(move |sounds| sounds.keep(&name, draft)).await?;
+        let kept = name.clone();
+        let keep = self.with_sounds(move |sounds| sounds.keep(&kept, draft));
+        let report = self.with_shared_sound(&name, keep).await?;
         self.sounds_changed();
         Ok(report)
     }
 
     pub async fn delete_sound(&self, name: SoundName) -> Result<()> {
         let _no_backup = self.check_not_archiving()?;
-        self.with_sounds(move |sounds| {
-            let file = sounds.find(&name)?;
-            sounds.examined.lock().remove(&file.path);
-            sounds.folder.delete(&file).map_err(disk_failure)
-        })
-        .await?;
+        let sought = name.clone();
+        let delete = async {
+            let file = self.with_sounds(move |sounds| sounds.find(&sought)).await?;
+            self.database.share_sound(file.name.as_str(), None).await?;
+            self.with_sounds(move |sounds| sounds.delete(&file)).await
+        };
+        self.with_shared_sound(&name, delete).await?;
         self.sounds_changed();
         Ok(())
     }
@@ -200,6 +208,7 @@ impl Show {
     }
 
     pub async fn play_sound(&self, request: &SoundRequest) -> Result<()> {
+        self.check_on_duty()?;
         let purpose =
             if request.background == Some(true) { Purpose::Background } else { Purpose::Foreground };
         let (sound, looping) =

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{InputHealth, RobotStatus, Show};
+use super::{InputHealth, RobotStatus, Show, StationStatus};
 use crate::model::Kind;
 use crate::output::sacn::Health;
 use crate::output::sound::Health as SoundHealth;
@@ -24,6 +24,9 @@ pub struct Status {
     pub robots: Vec<RobotStatus>,
     /// Whether it is enabled.
     pub motion_player: bool,
+    /// On a server that runs a part of the show, or stands by for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub station: Option<StationStatus>,
     pub sacn: Health,
     pub sound: SoundHealth,
     pub inputs: InputHealth,
@@ -82,11 +85,12 @@ impl Show {
                 .collect(),
             robots,
             motion_player: self.motion_player.is_some(),
+            station: self.station_status(),
             sacn: self.network(),
             sound: self.sound_health(),
             inputs: self.inputs.lock().clone(),
             database: DatabaseStatus {
-                location: self.location.to_string(),
+                location: self.config.location().to_string(),
                 available: problem.is_none(),
                 problem,
             },

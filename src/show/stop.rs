@@ -46,16 +46,14 @@ impl From<&Latch> for Stops {
 
 /// Puts a new engine where the last one left off.
 pub(super) fn restore(engine: &mut Engine, saved: &SavedState) {
-    saved.latch.figures.iter().for_each(|figure| engine.stop(Some(figure)));
-    if saved.latch.stopped {
-        engine.stop(None);
-    }
+    engine.add_to_latch(&saved.latch);
     saved.poses.iter().for_each(|pose| engine.restore(pose));
 }
 
 impl Show {
     /// The engine would refuse too, but the database may be away before a request gets that far.
-    pub(super) fn check_not_stopped(&self) -> Result<()> {
+    pub(super) fn check_may_start(&self) -> Result<()> {
+        self.check_on_duty()?;
         if self.stats().is_stopped() { Err(Refusal::Stopped.into()) } else { Ok(()) }
     }
 
@@ -80,6 +78,9 @@ impl Show {
             (None, Some(robot)) => self.find::<Robot>(robot)?.derived.id.clone(),
             (Some(_), Some(_)) => return Err(Invalid::new("give creature_id or robot_id, not both").into()),
         };
+        if let Some(robot) = &request.robot_id {
+            self.check_share_has_robot(&self.find::<Robot>(robot)?.derived)?;
+        }
         let name = self.library.read().name_of(&figure);
         Ok(Some((figure, name)))
     }
@@ -88,16 +89,18 @@ impl Show {
     /// once it would survive a restart.
     pub async fn stop(&self, request: &StopRequest) -> Result<String> {
         let (figure, name) = self.figure_to_stop(request)?.unzip();
-        self.stops.asked.fetch_add(1, SeqCst);
-        if figure.is_none() {
-            self.triggers.drop_queues();
-            self.forgo_resuming();
-            self.day.note_stop();
-        }
+        let latch = Latch { stopped: figure.is_none(), figures: figure.iter().cloned().collect() };
+        self.note_stop(latch.stopped);
         self.runtime.urgent_ticket().await?.command(move |engine| engine.stop(figure.as_ref())).await?;
-        let outcome = match name {
-            Some(name) => format!("{name} is stopped, and frozen until a reset"),
-            None => "the show is stopped: every figure is frozen until a reset".into(),
+        self.pass_stop_on(&latch).await?;
+        let outcome = match (name, &self.config.station) {
+            (Some(name), None) => format!("{name} is stopped, and frozen until a reset"),
+            (None, None) => "the show is stopped: every figure is frozen until a reset".into(),
+            (name, Some(station)) => format!(
+                "{} is stopped on station {:?}, and frozen until a reset; other stations go on",
+                name.as_deref().unwrap_or("every figure"),
+                station.name.as_str()
+            ),
         };
         self.warn(outcome.clone());
         self.save(
@@ -109,8 +112,19 @@ impl Show {
         Ok(outcome)
     }
 
+    /// To be called before the engine is told of one.
+    pub(super) fn note_stop(&self, is_of_everything: bool) {
+        self.stops.asked.fetch_add(1, SeqCst);
+        if is_of_everything {
+            self.triggers.drop_queues();
+            self.forgo_resuming();
+            self.day.note_stop();
+        }
+    }
+
     /// Resets one figure's own stop, or every stop.
     pub async fn reset(&self, request: &StopRequest) -> Result<String> {
+        self.check_on_duty()?;
         let (figure, name) = self.figure_to_stop(request)?.unzip();
         let robot = figure.clone().filter(|figure| matches!(figure, FigureId::Robot(_)));
         let (asked, asked_before) = (self.stops.asked.clone(), self.stops.asked.load(SeqCst));
@@ -183,9 +197,7 @@ impl Show {
         };
         let latch = self.runtime.urgent_ticket().await?.command(freeze).await?;
         let saved = self.save(&saving, Some(latch), "the poses are not saved").await;
-        for view in self.robot_views().await.unwrap_or_default() {
-            let _ = self.await_rest(&view.mechanism.id).await;
-        }
+        self.await_arms().await;
         let saved = saved.and(self.save_running(Running { in_use: false, ongoing }).await);
         self.rescue_recordings().await;
         self.runtime.shut_down();
@@ -201,8 +213,13 @@ impl Show {
             latch: latch.as_ref().unwrap_or(engine.latch()).clone(),
             poses: engine.poses(),
         };
-        let (state, folder) = (self.runtime.urgent_ticket().await?.inspect(read).await?, self.folder.clone());
+        let (mut state, folder) =
+            (self.runtime.urgent_ticket().await?.inspect(read).await?, self.folder.clone());
         self.stops.figures.lock().clone_from(&state.latch.figures);
+        if let Some(station) = &self.station {
+            station.pass_on(Some(&state.latch), None);
+            station.correct(&mut state.poses);
+        }
         let saved = off_thread(move || folder.save(&state)).await?;
         self.stops.is_unsaved.store(saved.is_err(), SeqCst);
         saved.map_err(|cause| {

@@ -103,10 +103,12 @@ impl From<&FigureView> for FigureReport {
 impl Show {
     pub async fn universes(&self) -> Result<Vec<UniverseSummary>> {
         let live = self.runtime.ticket()?.inspect(Engine::live_universes).await?;
-        Ok(live.into_iter().map(|universe| UniverseSummary { universe }).collect())
+        let ours = live.into_iter().filter(|universe| self.check_universe(*universe).is_ok());
+        Ok(ours.map(|universe| UniverseSummary { universe }).collect())
     }
 
     pub async fn universe(&self, universe: Universe) -> Result<UniverseReport> {
+        self.check_universe(universe)?;
         let view = self.runtime.ticket()?.inspect(move |engine| engine.universe(universe)).await?;
         let view = view.ok_or(Refusal::NotLive(universe))?;
         let mut figures: Vec<_> = view.figures.iter().map(FigureReport::from).collect();
@@ -116,6 +118,7 @@ impl Show {
     }
 
     pub async fn terminate(&self, universe: Universe) -> Result<()> {
+        self.check_universe(universe)?;
         Ok(self.runtime.ticket()?.command(move |engine| engine.terminate(universe)).await??)
     }
 }

@@ -39,7 +39,7 @@ impl Show {
 
     /// To be called when a robot or an obstacle has changed.
     pub(super) fn rebuild_world(&self, ticket: Ticket) {
-        let world = self.library.read().world(self.clearance);
+        let world = self.library.read().world(self.config.clearance);
         *self.world.write() = world.clone();
         ticket.replace(move |engine| engine.set_world(world.clone()));
     }

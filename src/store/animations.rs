@@ -4,8 +4,9 @@ use std::mem::take;
 
 use jiff::Timestamp;
 
+use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, on_either};
-use super::documents::{DELETE, UPSERT, decode, encode};
+use super::documents::{DELETE, Revision, UPSERT, Write, check_basis, decode, encode};
 use crate::model::{Animation, Frames, Id, JointTrack, Kind, Own, Synopsis, limits};
 
 const NEXT_VERSION: &str =
@@ -77,18 +78,21 @@ pub(super) fn with_tracks(
 
 impl Database {
     /// Stores the animation as a new version, whole or not at all, and gives it back.
-    pub async fn put_animation(&self, mut animation: Animation) -> Result<Animation, DatabaseError> {
+    pub async fn put_animation(
+        &self,
+        mut animation: Animation,
+        write: Write,
+    ) -> Result<Animation, DatabaseError> {
         let tracks = take_tracks(&mut animation);
         let (body, id, now) = (encode(&animation)?, animation.id.key(), Timestamp::now().as_second());
         let bytes = body.len() + tracks.iter().map(|(_, bytes)| bytes.len() + 1000).sum::<usize>();
         on_either!(self, bytes, |pool| {
             let mut transaction = pool.begin().await?;
-            sqlx::query(UPSERT)
-                .bind(Kind::Animation.noun())
-                .bind(id)
-                .bind(&body)
-                .execute(&mut *transaction)
-                .await?;
+            let upsert =
+                sqlx::query(UPSERT).bind(Kind::Animation.noun()).bind(id).bind(&body).bind(write.revision.0);
+            let done = upsert.bind(write.replaces.map(|old| old.0)).execute(&mut *transaction).await?;
+            check_basis(done.rows_affected(), write.replaces)?;
+            announce!(self.is_shared(), transaction, Change::Document(Kind::Animation, animation.id.clone()));
             let version: i64 = sqlx::query_scalar(NEXT_VERSION).bind(id).fetch_one(&mut *transaction).await?;
             sqlx::query(DELETE_VERSIONS_BEFORE)
                 .bind(id)
@@ -145,11 +149,18 @@ impl Database {
     }
 
     /// With all its versions.
-    pub async fn delete_animation(&self, synopsis: &Synopsis) -> Result<(), DatabaseError> {
+    pub async fn delete_animation(
+        &self,
+        synopsis: &Synopsis,
+        basis: Option<Revision>,
+    ) -> Result<(), DatabaseError> {
         let id = synopsis.id.key();
         on_either!(self, synopsis.metadata.number_of_frames as usize * BYTES_PER_FRAME, |pool| {
             let mut transaction = pool.begin().await?;
-            sqlx::query(DELETE).bind(Kind::Animation.noun()).bind(id).execute(&mut *transaction).await?;
+            let delete =
+                sqlx::query(DELETE).bind(Kind::Animation.noun()).bind(id).bind(basis.map(|old| old.0));
+            check_basis(delete.execute(&mut *transaction).await?.rows_affected(), basis)?;
+            announce!(self.is_shared(), transaction, Change::Document(Kind::Animation, synopsis.id.clone()));
             sqlx::query(DELETE_VERSIONS_BEFORE).bind(id).bind(i64::MAX).execute(&mut *transaction).await?;
             Ok(transaction.commit().await?)
         })

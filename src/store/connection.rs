@@ -30,6 +30,8 @@ pub enum DatabaseError {
     Sql(String),
     #[error("it was written by a newer version of Menagerie; run that version")]
     TooNew,
+    #[error("another server has just changed it; get it again, and redo the edit")]
+    Outdated,
     #[error("{0} is damaged: {1}")]
     Damaged(String, String),
 }
@@ -47,6 +49,9 @@ impl From<MigrateError> for DatabaseError {
     fn from(error: MigrateError) -> Self {
         match error {
             MigrateError::VersionMissing(_) => Self::TooNew,
+            MigrateError::VersionMismatch(number) => Self::Sql(format!(
+                "it was written by a build whose migration {number} differs from this one's"
+            )),
             other => Self::Sql(other.to_string()),
         }
     }
@@ -128,6 +133,37 @@ pub(super) async fn in_time<T>(
 impl Database {
     /// Connects, and brings the schema up to date.
     pub async fn open(location: &Location) -> Result<Self, DatabaseError> {
+        let database = Self::connect(location).await?;
+        match &database {
+            Self::Sqlite(pool) => MIGRATOR.run(pool).await?,
+            Self::Postgres(pool) => MIGRATOR.run(pool).await?,
+        }
+        Ok(database)
+    }
+
+    /// For reading. An older server may still be using it, so its schema stays as it is.
+    pub async fn open_unchanged(location: &Location) -> Result<Self, DatabaseError> {
+        let database = Self::connect(location).await?;
+        let newest: Result<i64, _> = on_either!(&database, 0, |pool| {
+            Ok(sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations").fetch_one(pool).await?)
+        });
+        match newest {
+            Ok(newest) if MIGRATOR.version_exists(newest) => Ok(database),
+            Ok(_) => Err(DatabaseError::TooNew),
+            Err(cause) => Err(DatabaseError::Sql(format!("it holds no library ({cause})"))),
+        }
+    }
+
+    /// For a database that several servers may share.
+    pub(super) fn postgres(&self) -> Option<&PgPool> {
+        if let Self::Postgres(pool) = self { Some(pool) } else { None }
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.postgres().is_some()
+    }
+
+    async fn connect(location: &Location) -> Result<Self, DatabaseError> {
         Ok(match location {
             Location::Sqlite(options) => {
                 let options = (**options)
@@ -140,9 +176,9 @@ impl Database {
                     // The library is in our own memory already.
                     .pragma("cache_size", "-256")
                     .pragma("journal_size_limit", "16777216");
-                Self::Sqlite(migrated_pool(options).await?)
+                Self::Sqlite(pool(options).await?)
             }
-            Location::Postgres(options) => Self::Postgres(migrated_pool((**options).clone()).await?),
+            Location::Postgres(options) => Self::Postgres(pool((**options).clone()).await?),
         })
     }
 
@@ -162,17 +198,11 @@ impl Database {
     }
 }
 
-async fn migrated_pool<D>(
+async fn pool<D: sqlx::Database>(
     options: <D::Connection as Connection>::Options,
-) -> Result<sqlx::Pool<D>, DatabaseError>
-where
-    D: sqlx::Database,
-    D::Connection: sqlx::migrate::Migrate,
-{
+) -> Result<sqlx::Pool<D>, DatabaseError> {
     let options = options.disable_statement_logging();
     // A pool would hide the cause of a failure behind its time-out.
-    let mut first = in_time(0, async { Ok(options.connect().await?) }).await?;
-    MIGRATOR.run_direct(None, &mut first, false).await?;
-    first.close().await?;
+    in_time(0, async { Ok(options.connect().await?.close().await?) }).await?;
     Ok(PoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(PATIENCE).connect_lazy_with(options))
 }

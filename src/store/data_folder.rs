@@ -18,6 +18,7 @@ const POSES: &str = "poses.json";
 const MIXER: &str = "mixer.json";
 const RUNNING: &str = "running.json";
 const CRON: &str = "cron.json";
+const SHARED_SOUNDS: &str = "shared-sounds.json";
 
 pub struct DataFolder {
     path: PathBuf,
@@ -141,6 +142,15 @@ impl DataFolder {
 
     pub fn save_cron(&self, seen: &impl Serialize) -> io::Result<()> {
         self.replace(CRON, &serde_json::to_vec(seen)?)
+    }
+
+    /// Which of the sound folder's files were the same as the database's when the two were last compared.
+    pub fn load_shared_sounds<T: DeserializeOwned + Default>(&self) -> T {
+        self.read(SHARED_SOUNDS).unwrap_or_default()
+    }
+
+    pub fn save_shared_sounds(&self, agreed: &impl Serialize) -> io::Result<()> {
+        self.replace(SHARED_SOUNDS, &serde_json::to_vec(agreed)?)
     }
 
     fn read<T: DeserializeOwned + Default>(&self, name: &str) -> io::Result<T> {

@@ -2,18 +2,27 @@
 
 mod animations;
 mod archive;
+mod changes;
 mod connection;
 mod data_folder;
 mod documents;
 mod draft;
+mod locks;
 mod motion_folder;
+mod shared_sounds;
 mod sounds;
+mod stations;
 mod whole;
 
 pub use archive::{Archive, ArchiveWriter, Member, checksum_of};
+pub use changes::{Change, Changes};
 pub use connection::{Database, DatabaseError, Location};
 pub use data_folder::{DataFolder, Ongoing, Running, SavedState};
+pub use documents::{Revision, Write};
 pub use draft::Draft;
+pub use locks::Locks;
 pub use motion_folder::{LoadedFile, MotionFiles, MotionFolder, SkippedFile};
+pub use shared_sounds::SharedSound;
 pub use sounds::{SoundFile, SoundFolder};
+pub use stations::Handover;
 pub use whole::Whole;

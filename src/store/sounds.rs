@@ -93,6 +93,12 @@ impl SoundFolder {
         Ok(())
     }
 
+    /// Hides a file that another is about to replace, so that it is not lost. Gives its new place.
+    pub fn set_aside(&self, file: &SoundFile) -> io::Result<PathBuf> {
+        let path = file.path.with_file_name(format!(".replaced-{}", file.name));
+        fs::rename(&file.path, &path).map(|()| path)
+    }
+
     pub fn delete(&self, file: &SoundFile) -> io::Result<()> {
         let _ = fs::remove_file(self.preview_path(file));
         fs::remove_file(&file.path)

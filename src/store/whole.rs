@@ -3,8 +3,9 @@
 use sqlx::{Postgres, Sqlite, Transaction};
 
 use super::animations::{INSERT_TRACK, INSERT_VERSION, TrackRow, take_tracks, with_tracks};
+use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, in_time};
-use super::documents::{UPSERT, decode, encode};
+use super::documents::{Revision, UPSERT, decode, encode};
 use crate::model::{Animation, Kind, Named, limits};
 
 /// Dropping it undoes its changes.
@@ -96,6 +97,8 @@ impl Whole {
                 .bind(kind)
                 .bind(id)
                 .bind(body)
+                .bind(Revision::new().0)
+                .bind(None::<i64>)
                 .execute(&mut **transaction)
                 .await
                 .map(drop)?)
@@ -124,6 +127,11 @@ impl Whole {
     }
 
     pub async fn commit(self) -> Result<(), DatabaseError> {
-        in_either!(self, |transaction| { Ok(transaction.commit().await?) })
+        let is_shared = matches!(self, Self::Postgres(_));
+        in_either!(self, |transaction| {
+            let mut transaction = transaction;
+            announce!(is_shared, transaction, Change::Everything);
+            Ok(transaction.commit().await?)
+        })
     }
 }

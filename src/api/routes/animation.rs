@@ -5,7 +5,6 @@ use axum::extract::{Path, State};
 use axum::response::Response;
 use serde::Serialize;
 use utoipa::ToSchema;
-use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::body::{Parsed, Upload};
@@ -38,7 +37,7 @@ struct ListedAnimation {
 
 impl From<Synopsis> for ListedAnimation {
     fn from(mut synopsis: Synopsis) -> Self {
-        synopsis.metadata.extra.shift_remove("id");
+        synopsis.metadata.extra.remove("id");
         Self { id: synopsis.alias().map(|_| synopsis.id.clone()), metadata: synopsis.metadata }
     }
 }

@@ -3,7 +3,6 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
-use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::List;

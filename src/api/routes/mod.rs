@@ -1,5 +1,8 @@
 //! Each registration here yields both a route and its OpenAPI entry.
 
+#[macro_use]
+mod table;
+
 mod animation;
 mod creature;
 mod fixture;
@@ -17,6 +20,7 @@ mod schedule;
 mod sequence;
 mod server;
 mod sound;
+mod station;
 mod timeline;
 mod timeline_export;
 mod trigger;
@@ -32,15 +36,14 @@ use tokio::sync::Semaphore;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
 pub use left_out::left_out;
 
-use super::{App, PREFIX, Status, room, websocket};
+use super::websocket::{__path_open_websocket, open_websocket};
+use super::{Status, room};
 use crate::show::Show;
+use table::Routes;
 
-type Routes = OpenApiRouter<App>;
 type TheShow = State<Arc<Show>>;
 
 #[derive(OpenApi)]
@@ -53,11 +56,12 @@ struct Description;
 
 /// Lets only a few of these routes' GETs work at once.
 fn heavy(routes: Routes) -> Routes {
-    routes.route_layer(from_fn_with_state(Arc::new(Semaphore::new(4)), room::read_in_turn))
+    let turns = from_fn_with_state(Arc::new(Semaphore::new(4)), room::read_in_turn);
+    routes.wrap(|handlers| handlers.route_layer(turns.clone()))
 }
 
 pub fn all() -> Routes {
-    let routes = Routes::new()
+    Routes::new()
         .merge(server::routes())
         .merge(heavy(creature::routes()))
         .merge(heavy(animation::routes()))
@@ -76,15 +80,15 @@ pub fn all() -> Routes {
         .merge(motion_player::routes())
         .merge(sound::routes())
         .merge(recording::routes())
+        .merge(station::routes())
         .merge(universe::routes())
         .merge(upkeep::routes())
-        .routes(routes!(websocket::open_websocket));
-    Routes::with_openapi(Description::openapi()).nest(PREFIX, routes)
+        .routes(routes!(open_websocket))
 }
 
 /// Built for each request, since it is rarely asked for and would otherwise stay in memory.
 pub async fn description() -> Json<utoipa::openapi::OpenApi> {
-    let mut api = all().into_openapi();
+    let mut api = all().describe(Description::openapi());
     let components = api.components.get_or_insert_default();
     components.add_security_scheme("bearer", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
     components.add_security_scheme(

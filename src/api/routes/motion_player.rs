@@ -2,7 +2,6 @@
 
 use axum::Json;
 use axum::extract::State;
-use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::body::Parsed;

@@ -2,7 +2,6 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
-use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::body::Upload;

@@ -5,7 +5,6 @@ use axum::extract::{Path, State};
 use axum::response::Response;
 use serde::Deserialize;
 use utoipa::ToSchema;
-use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::body::{Parsed, Unparsed, Upload};
@@ -61,7 +60,7 @@ async fn get_sequence(State(show): TheShow, Path(id): Path<String>) -> Result<Js
 /// Stop a sequence and delete it
 #[utoipa::path(delete, path = "/sequence/{id}", tag = "sequence", responses((status = 200, body = Status)))]
 async fn delete_sequence(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted sequence {}", show.delete_sequence(&id).await?))))
+    Ok(Json(Status::ok(format!("deleted sequence {}", show.delete::<Sequence>(&id).await?))))
 }
 
 /// Start a sequence in the live show

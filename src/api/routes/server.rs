@@ -4,7 +4,6 @@ use axum::extract::State;
 use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
-use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::Status;

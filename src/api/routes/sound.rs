@@ -10,7 +10,6 @@ use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
 use tower::ServiceExt;
 use tower_http::services::ServeFile;
-use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::body::{Chunks, Parsed};

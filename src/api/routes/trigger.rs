@@ -4,7 +4,6 @@ use axum::Json;
 use axum::extract::{Path, State};
 use serde::Deserialize;
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::body::{Parameters, Parsed, Upload};
@@ -43,7 +42,7 @@ async fn get_trigger(State(show): TheShow, Path(id): Path<String>) -> Result<Jso
 /// Delete a trigger
 #[utoipa::path(delete, path = "/trigger/{id}", tag = "trigger", responses((status = 200, body = Status)))]
 async fn delete_trigger(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted trigger {}", show.delete_trigger(&id).await?))))
+    Ok(Json(Status::ok(format!("deleted trigger {}", show.delete::<Trigger>(&id).await?))))
 }
 
 /// Fire a trigger

@@ -11,7 +11,6 @@ use axum::response::IntoResponse;
 use bytes::Bytes;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
-use utoipa_axum::routes;
 
 use super::{Routes, TheShow};
 use crate::api::List;

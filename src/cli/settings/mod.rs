@@ -17,7 +17,7 @@ use tracing::level_filters::LevelFilter;
 
 use crate::api::{Access, inputs};
 use crate::formats::sacn::{HIGHEST_PRIORITY, PORT};
-use crate::model::{Invalid, Universe, limits};
+use crate::model::{Invalid, Share, Universe, limits};
 use crate::output::{sacn, sound};
 use crate::show;
 use crate::store::MotionFolder;
@@ -31,6 +31,10 @@ struct Written {
     listen: String,
     data_dir: String,
     database_url: String,
+    station: String,
+    station_universes: String,
+    station_robots: Vec<String>,
+    station_url: String,
     demo: bool,
     log_level: String,
     token: String,
@@ -58,7 +62,7 @@ struct Written {
     sound_volume: f64,
     sound_ducking_db: f64,
     sound_channel_map: BTreeMap<String, Outputs>,
-    collision_clearance: f64,
+    collision_clearance_mm: f64,
     motion_config: String,
     motion_player_enable: bool,
     motion_player_path: String,
@@ -79,6 +83,10 @@ impl Default for Written {
             listen: "127.0.0.1:8000".into(),
             data_dir: String::new(),
             database_url: String::new(),
+            station: String::new(),
+            station_universes: String::new(),
+            station_robots: Vec::new(),
+            station_url: String::new(),
             demo: false,
             log_level: "info".into(),
             token: String::new(),
@@ -106,7 +114,7 @@ impl Default for Written {
             sound_volume: 1.0,
             sound_ducking_db: 12.0,
             sound_channel_map: BTreeMap::new(),
-            collision_clearance: 5.0,
+            collision_clearance_mm: 5.0,
             motion_config: String::new(),
             motion_player_enable: false,
             motion_player_path: String::new(),
@@ -164,9 +172,10 @@ impl Written {
         Invalid::check_range("sacn_priority", self.sacn_priority, 0..=HIGHEST_PRIORITY.into())?;
         Invalid::check_range("sacn_rate", self.sacn_rate, 1..=50)?;
         let database = unless_empty(self.database_url.clone()).map(|url| url.parse()).transpose();
-        Invalid::check_range("collision_clearance", self.collision_clearance, 0.0..=1000.0)?;
+        Invalid::check_range("collision_clearance_mm", self.collision_clearance_mm, 0.0..=1000.0)?;
         let show = show::Config {
-            clearance: self.collision_clearance,
+            clearance: self.collision_clearance_mm,
+            station: self.station()?,
             data_dir: self.data_dir()?,
             sound_dir: unless_empty(self.sound_dir.clone()).map(Into::into),
             sound: self.sound()?,
@@ -188,6 +197,38 @@ impl Written {
             priority: self.sacn_priority as u8,
         };
         Ok(Settings { listen, demo: self.demo, log_level, tls, access, inputs, show, warnings: Vec::new() })
+    }
+
+    /// An empty address is filled in once the port is known.
+    fn station(&self) -> Result<Option<show::StationConfig>> {
+        let universes =
+            self.station_universes.parse().map_err(|cause| anyhow!("station_universes: {cause}"))?;
+        let (share, url) =
+            (Share { universes, robots: self.station_robots.clone() }, self.station_url.clone());
+        let has_nothing = share.universes.0.is_empty() && share.robots.is_empty();
+        if self.station.is_empty() {
+            ensure!(
+                has_nothing && url.is_empty(),
+                "station: name the station that the other station_ settings are for"
+            );
+            return Ok(None);
+        }
+        ensure!(!has_nothing, "station: give it station_universes, station_robots or both");
+        ensure!(
+            self.database_url.starts_with("postgres"),
+            "station: servers share a library only in PostgreSQL; set database_url"
+        );
+        Invalid::check_count("station_robots", share.robots.len(), limits::ROBOTS)?;
+        share.robots.iter().try_for_each(|robot| Invalid::check_name("station_robots", robot))?;
+        if !url.is_empty() {
+            Invalid::check_name("station_url", &url)?;
+            ensure!(
+                url.starts_with("http://") || url.starts_with("https://"),
+                "station_url: start it with http:// or https://"
+            );
+        }
+        let name = self.station.clone().try_into().map_err(|cause| anyhow!("station: {cause}"))?;
+        Ok(Some(show::StationConfig { name, url, share }))
     }
 
     fn access(&self) -> Result<Access> {

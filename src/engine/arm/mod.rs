@@ -47,6 +47,8 @@ pub struct Arm {
     course: Option<Course>,
     /// What a mover that it rides on has done to its poses.
     pub ride: glam::DAffine3,
+    /// Another server runs it.
+    is_remote: bool,
     frozen: bool,
     trouble: Option<Trouble>,
     /// Its controller is to home it, as soon as it is at rest.
@@ -64,6 +66,8 @@ enum Order {
 /// Why a robot cannot be moved now.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unfit {
+    /// Another server runs it.
+    Remote,
     Stopped(Option<Trouble>),
     Disconnected,
     NotHomed,
@@ -89,6 +93,7 @@ impl Arm {
             approach: None,
             course: None,
             ride: glam::DAffine3::IDENTITY,
+            is_remote: false,
             frozen: false,
             trouble: None,
             wants_homing: false,
@@ -249,19 +254,30 @@ impl Arm {
         self.trouble = self.trouble.filter(|_| frozen);
     }
 
+    /// Its link is closed or opened in the same tick.
+    pub fn set_remote(&mut self, is_remote: bool) {
+        if std::mem::replace(&mut self.is_remote, is_remote) != is_remote {
+            self.tether.iter_mut().for_each(|tether| *tether = Tether::default());
+        }
+    }
+
     pub fn trouble(&self) -> Option<Trouble> {
         self.trouble
     }
 
     /// Without a link that reports, that of a robot which does as it is told.
     pub fn feedback(&self) -> Feedback {
-        let ideal =
-            Feedback { measured: Some(*self.position()), homed: true, ready: true, ..Feedback::default() };
+        let ideal = Feedback {
+            measured: self.is_located().then(|| *self.position()),
+            homed: true,
+            ready: true,
+            ..Feedback::default()
+        };
         self.tether.as_ref().map_or(ideal, |tether| tether.feedback)
     }
 
     pub fn is_located(&self) -> bool {
-        self.tether.as_ref().is_none_or(|tether| tether.feedback.measured.is_some())
+        !self.is_remote && self.tether.as_ref().is_none_or(|tether| tether.feedback.measured.is_some())
     }
 
     pub fn is_homing(&self) -> bool {
@@ -270,6 +286,7 @@ impl Arm {
 
     pub fn fitness(&self) -> Result<(), Unfit> {
         Err(match &self.tether {
+            _ if self.is_remote => Unfit::Remote,
             _ if self.frozen => Unfit::Stopped(self.trouble),
             _ if !self.is_located() => Unfit::Disconnected,
             _ if self.is_homing() => Unfit::Homing,

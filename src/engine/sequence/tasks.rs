@@ -139,6 +139,7 @@ impl Tasks {
                     looping: *looping,
                     speed: *speed,
                     start_ms: 0,
+                    wait: None,
                     interrupt: None,
                 })?;
                 return Ok(Some(Work::Playback(session)));

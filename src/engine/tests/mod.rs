@@ -71,6 +71,7 @@ fn once(cue: Arc<Cue>) -> Play {
         looping: false,
         speed: Speed::NORMAL,
         start_ms: 0,
+        wait: None,
         interrupt: None,
     }
 }

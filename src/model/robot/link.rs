@@ -159,6 +159,8 @@ pub enum Trouble {
     Gap { milliseconds: u64 },
     #[error("the server was not shut down properly")]
     Crash,
+    #[error("it was taken over from another server")]
+    TakenOver,
     #[error("it was about to collide")]
     Collision,
     #[error("joint {} was {error:.1} away from where it had been sent", joint + 1)]

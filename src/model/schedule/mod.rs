@@ -39,6 +39,9 @@ pub struct Schedule {
     pub finish_ms: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cron: Vec<CronEntry>,
+    /// The only one that keeps it. By default all do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub station: Option<String>,
     #[serde(flatten)]
     #[schema(ignore)]
     pub extra: Extra,

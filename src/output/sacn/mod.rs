@@ -1,20 +1,24 @@
 //! An sACN source: packets, the sockets that carry them, and a watch on the network.
 
 mod batch;
+mod gate;
 mod interface;
 mod listener;
 mod packets;
 mod route;
+mod sockets;
 mod watch;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::SocketAddrV4;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+pub use gate::{Flow, Gate};
 pub use interface::Interface;
 pub use listener::Listener;
+pub use sockets::{GROUPS_A_SOCKET, SideChannel, Sockets};
 pub use watch::{Health, Watch};
 
 use crate::formats::sacn::{DISCOVERY_GROUP, Identity, group};
@@ -33,6 +37,15 @@ pub struct Config {
     pub unicast: BTreeMap<SocketAddrV4, Vec<Universe>>,
 }
 
+/// After so long without a packet, a standby may have taken over.
+const LONGEST_TRUSTED_GAP: Duration = Duration::from_millis(500);
+
+/// For a server that has only some universes, and those only while no other sends them.
+pub struct Licence {
+    pub universes: BTreeSet<Universe>,
+    pub gate: Arc<Gate>,
+}
+
 /// The frame thread's end. Nothing here blocks or logs.
 pub struct Sender {
     packets: Packets,
@@ -41,6 +54,19 @@ pub struct Sender {
     /// After a full buffer the next round starts with the first packet that did not fit, so that on a
     /// link that is too slow every universe gets its turn.
     first_to_send: usize,
+    licence: Option<Licence>,
+    period: Duration,
+    last_round: Option<Duration>,
+    is_prepared: bool,
+    /// What kept the last round from the receivers. Packets then keep their slots, which are what receivers hold.
+    outage: Option<Outage>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Outage {
+    /// Unicast may take another way.
+    Multicast,
+    Total,
 }
 
 struct Target {
@@ -50,7 +76,7 @@ struct Target {
 }
 
 /// Succeeds without a network. The [`Watch`] lets multicast flow as soon as the interface is there.
-pub fn open(identity: Identity, config: Config) -> io::Result<(Sender, Watch)> {
+pub fn open(identity: Identity, config: Config, licence: Option<Licence>) -> io::Result<(Sender, Watch)> {
     let multicast = Arc::new(Route::multicast(config.ttl)?);
     let open_target = |(&address, universes): (&SocketAddrV4, &Vec<Universe>)| {
         Ok(Target {
@@ -68,7 +94,19 @@ pub fn open(identity: Identity, config: Config) -> io::Result<(Sender, Watch)> {
     let time_of_day = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let first_sequence = (time_of_day.as_millis() * u128::from(config.rate) / 1000) as u8;
     let packets = Packets::new(identity, first_sequence);
-    Ok((Sender { packets, multicast, unicast, first_to_send: 0 }, watch))
+    let period = Duration::from_secs(1) / config.rate;
+    let sender = Sender {
+        packets,
+        multicast,
+        unicast,
+        first_to_send: 0,
+        licence,
+        period,
+        last_round: None,
+        is_prepared: false,
+        outage: None,
+    };
+    Ok((sender, watch))
 }
 
 /// The bytes of send buffer that this many universes need, if the system allows less.
@@ -77,9 +115,49 @@ pub fn lacking_buffer(universes: usize) -> Option<usize> {
 }
 
 impl Sender {
-    /// Sends one packet for each of `frames`, and terminates the universes that are no longer among them.
-    pub fn send<'a>(&mut self, now: Duration, frames: impl Iterator<Item = (Universe, &'a Slots)>) {
-        self.packets.advance(frames);
+    pub fn flow(&self) -> Flow {
+        self.licence.as_ref().map_or(Flow::Open, |licence| licence.gate.flow())
+    }
+
+    /// To be called before each step. When an outage has just ended, gives what receivers were left with, from which
+    /// figures must ease.
+    pub fn review(&mut self) -> impl Iterator<Item = (Universe, &Slots)> {
+        let (flow, before) = (self.flow(), self.outage);
+        self.outage = match flow {
+            Flow::Paused => Some(Outage::Total),
+            Flow::Open if !self.multicast.gets_through() => before.or(Some(Outage::Multicast)),
+            Flow::Open | Flow::Closed => None,
+        };
+        let (ended, unicast) =
+            (before.filter(|_| self.outage.is_none() && flow == Flow::Open), &self.unicast);
+        let count = if ended.is_some() { self.packets.len() } else { 0 };
+        self.packets.slots().take(count).filter(move |(universe, _)| is_held(ended, unicast, *universe))
+    }
+
+    /// Makes the next round, unless it has been made: a packet for each of `frames`, and terminations for the universes
+    /// that are no longer among them.
+    pub fn prepare<'a>(&mut self, frames: impl Iterator<Item = (Universe, &'a Slots)>) {
+        if !std::mem::replace(&mut self.is_prepared, true) {
+            let (licence, outage, unicast) = (self.licence.as_ref(), self.outage, &self.unicast);
+            let ours =
+                frames.filter(|(universe, _)| licence.is_none_or(|it| it.universes.contains(universe)));
+            self.packets.advance(ours, |universe| is_held(outage, unicast, universe));
+        }
+    }
+
+    /// Sends the round that has been prepared.
+    pub fn send(&mut self, now: Duration) {
+        self.is_prepared = false;
+        if let Some(Licence { gate, .. }) = &self.licence {
+            if self.last_round.replace(now).is_some_and(|last| now > last + self.period + LONGEST_TRUSTED_GAP)
+            {
+                gate.pause();
+            }
+            if gate.flow() != Flow::Open {
+                return;
+            }
+            self.packets.set_priority(gate.priority());
+        }
         let count = self.packets.len();
         if self.multicast.is_ready() {
             let first = self.first_to_send.min(count);
@@ -100,4 +178,9 @@ impl Sender {
     pub fn is_silent(&self) -> bool {
         self.packets.is_finished()
     }
+}
+
+fn is_held(outage: Option<Outage>, unicast: &[Target], universe: Universe) -> bool {
+    let has_unicast = || unicast.iter().any(|target| target.universes.contains(&universe));
+    outage.is_some_and(|outage| outage == Outage::Total || !has_unicast())
 }

@@ -48,8 +48,12 @@ impl Packets {
         }
     }
 
-    /// Makes the next round of packets from `frames`, which are in rising order.
-    pub fn advance<'a>(&mut self, frames: impl Iterator<Item = (Universe, &'a Slots)>) {
+    /// Makes the next round of packets from `frames`, which are in rising order. One that `is_held` keeps its slots.
+    pub fn advance<'a>(
+        &mut self,
+        frames: impl Iterator<Item = (Universe, &'a Slots)>,
+        is_held: impl Fn(Universe) -> bool,
+    ) {
         let count_before = self.streams.len();
         self.streams.retain(|stream| stream.terminated_packets < TERMINATED_PACKETS);
         self.list_changed |= self.streams.len() != count_before;
@@ -65,12 +69,27 @@ impl Packets {
                 let packet = DataPacket::new(&self.identity, universe, self.rounds);
                 self.streams.insert(index, Stream { universe, packet, terminated_packets: 0 });
                 self.list_changed = true;
+                self.streams[index].advance(Some(slots));
+            } else if is_held(universe) {
+                let held = *self.streams[index].packet.slots();
+                self.streams[index].advance(Some(&held));
+            } else {
+                self.streams[index].advance(Some(slots));
             }
-            self.streams[index].advance(Some(slots));
             index += 1;
         }
         self.streams[index..].iter_mut().for_each(|dropped| dropped.advance(None));
         self.rounds = self.rounds.wrapping_add(1);
+    }
+
+    pub fn set_priority(&mut self, priority: u8) {
+        if std::mem::replace(&mut self.identity.priority, priority) != priority {
+            self.streams.iter_mut().for_each(|stream| stream.packet.set_priority(priority));
+        }
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = (Universe, &Slots)> {
+        self.streams.iter().map(|stream| (stream.universe, stream.packet.slots()))
     }
 
     pub fn len(&self) -> usize {
@@ -120,7 +139,7 @@ mod tests {
     /// Each packet of the round as its universe, sequence number, termination and first slot.
     fn round(packets: &mut Packets, numbers: &[i64], value: u8) -> Vec<(u16, u8, bool, u8)> {
         let slots = [value; 512];
-        packets.advance(numbers.iter().map(|number| ((*number).try_into().unwrap(), &slots)));
+        packets.advance(numbers.iter().map(|number| ((*number).try_into().unwrap(), &slots)), |_| false);
         let decode = |(_, bytes)| match AcnRootLayerProtocol::parse(bytes).unwrap().pdu.data {
             E131RootLayerData::DataPacket(packet) => (
                 packet.universe,

@@ -1,6 +1,9 @@
 //! One socket that never blocks, and how its sends have gone.
 
-use std::io;
+use std::io::{
+    self,
+    ErrorKind::{NetworkDown, NetworkUnreachable},
+};
 use std::net::SocketAddrV4;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
@@ -18,6 +21,10 @@ pub struct Route {
     socket: Socket,
     /// False while multicast has no interface. The routing table must never choose one for us.
     ready: AtomicBool,
+    /// Sending reports success without a link.
+    has_link: AtomicBool,
+    /// The last send failed for more than a full buffer.
+    is_broken: AtomicBool,
     sent: AtomicU64,
     failed: AtomicU64,
     last_error: AtomicI32,
@@ -53,6 +60,8 @@ impl Route {
         Ok(Self {
             socket,
             ready: ready.into(),
+            has_link: true.into(),
+            is_broken: false.into(),
             sent: 0.into(),
             failed: 0.into(),
             last_error: 0.into(),
@@ -64,11 +73,21 @@ impl Route {
         self.ready.load(Relaxed)
     }
 
+    pub fn note_link(&self, has_link: bool) {
+        self.has_link.store(has_link, Relaxed);
+    }
+
+    pub fn gets_through(&self) -> bool {
+        self.is_ready() && self.has_link.load(Relaxed) && !self.is_broken.load(Relaxed)
+    }
+
     /// Sends as many of the `count` datagrams as the kernel takes, and gives that number.
     pub fn send<'a>(&self, count: usize, datagrams: impl Iterator<Item = (SocketAddrV4, &'a [u8])>) -> usize {
         let (sent, error) = batch::send(&self.socket, datagrams);
         self.sent.fetch_add(sent as u64, Relaxed);
         self.largest_round.fetch_max(count, Relaxed);
+        let is_fatal = |error: &io::Error| matches!(error.kind(), NetworkDown | NetworkUnreachable);
+        self.is_broken.store(error.as_ref().is_some_and(is_fatal), Relaxed);
         if let Some(error) = error {
             self.last_error.store(error.raw_os_error().unwrap_or(0), Relaxed);
             self.failed.fetch_add((count - sent) as u64, Relaxed);

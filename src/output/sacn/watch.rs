@@ -128,6 +128,7 @@ impl Watcher {
     /// An interface that is made again has a new index, so the name is looked up every time.
     fn follow_interface(&mut self, multicast: &Route) -> Result<(), String> {
         let found = Interface::find(self.config.interface.as_deref());
+        multicast.note_link(found.as_ref().is_ok_and(|found| found.has_link));
         if found.as_ref().ok() != self.interface.as_ref() {
             self.interface = None;
             multicast

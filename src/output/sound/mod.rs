@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 use triple_buffer::{Input, TripleBuffer};
 use utoipa::ToSchema;
 
-use crate::engine::{Engine, Sounding};
+use crate::engine::Sounding;
 use crate::model::limits;
 use player::Player;
 
@@ -141,11 +141,11 @@ impl Conductor {
     }
 
     /// `time` is the deadline of the tick that the engine has just run.
-    pub fn publish(&mut self, time: Duration, engine: &Engine) {
+    pub fn publish(&mut self, time: Duration, sounds: impl Iterator<Item = Sounding>) {
         let score = self.score.input_buffer_mut();
         score.time = time;
         score.sounds.clear();
-        score.sounds.extend(engine.sounds().take(limits::VOICES));
+        score.sounds.extend(sounds.take(limits::VOICES));
         self.score.publish();
     }
 }

@@ -76,6 +76,7 @@ impl Show {
         let followed = self.reload_library(&turn).await;
         drop(turn);
         self.sounds_changed();
+        self.sound_sharing.review();
         let report = restored?;
         followed.and(self.reload_motion_player().await).map_err(|error| {
             error
@@ -88,10 +89,14 @@ impl Show {
 }
 
 /// Runs `work` on a show without starting it.
-fn with_vault<T>(config: &Config, work: impl FnOnce(&Vault) -> Result<T>) -> anyhow::Result<T> {
+fn with_vault<T>(config: &Config, writes: bool, work: impl FnOnce(&Vault) -> Result<T>) -> anyhow::Result<T> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let (_entered, location) = (runtime.enter(), config.location());
-    let database = runtime.block_on(Database::open(&location));
+    let database = if writes {
+        runtime.block_on(Database::open(&location))
+    } else {
+        runtime.block_on(Database::open_unchanged(&location))
+    };
     let database =
         database.map_err(|cause| anyhow::anyhow!("cannot open the library in {location}: {cause}"))?;
     let outcome = work(&Vault { config, database: &database, runtime: Handle::current() });
@@ -103,7 +108,7 @@ fn with_vault<T>(config: &Config, work: impl FnOnce(&Vault) -> Result<T>) -> any
 pub fn back_up_folder(config: &Config, writer: impl Write) -> anyhow::Result<()> {
     let location = config.location();
     anyhow::ensure!(!location.is_absent(), "there is no library in {location}; --data-dir names another");
-    with_vault(config, |vault| {
+    with_vault(config, false, |vault| {
         vault.write(vault.runtime.block_on(vault.database.snapshot())?, &vault.all_files()?, writer)
     })
 }
@@ -113,5 +118,5 @@ pub fn restore_folder(config: &Config, backup: &Backup) -> anyhow::Result<Backup
     let _lock = DataFolder::open(&config.data_dir).map_err(|cause| {
         anyhow::anyhow!("cannot use the data folder {}: {cause}", config.data_dir.display())
     })?;
-    with_vault(config, |vault| vault.restore(backup))
+    with_vault(config, true, |vault| vault.restore(backup))
 }

@@ -56,7 +56,7 @@ impl Keeper {
     }
 
     pub async fn look(&mut self, was_edited: bool) {
-        let schedules = Schedules::of(&self.show.library.read());
+        let schedules = Schedules::of(&self.show.library.read(), &self.show.config);
         let Reading { now, new } = self.clock.read(Timestamp::now());
         let kept = match schedules.wanted(now) {
             Wanted::Open(chooser) => {

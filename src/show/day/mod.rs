@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 pub use outlook::Outlook;
 
 use super::library::Library;
-use super::{Result, Show, off_thread};
+use super::{Config, Result, Show, off_thread};
 use crate::model::Invalid;
 use keeper::Keeper;
 use outlook::{Schedules, Wanted};
@@ -31,8 +31,8 @@ pub struct Day {
 }
 
 impl Day {
-    pub fn new(library: &Library) -> Self {
-        let is_open = matches!(Schedules::of(library).wanted(Timestamp::now()), Wanted::Open(_));
+    pub fn new(library: &Library, config: &Config) -> Self {
+        let is_open = matches!(Schedules::of(library, config).wanted(Timestamp::now()), Wanted::Open(_));
         Self {
             is_open: is_open.into(),
             was_stopped: false.into(),
@@ -75,7 +75,7 @@ impl Show {
     /// The next `count` openings, closings and firings, within a year.
     pub async fn outlook(&self, count: usize) -> Result<Outlook> {
         Invalid::check_range("count", count, 1..=MOST_LISTED)?;
-        let schedules = Schedules::of(&self.library.read());
+        let schedules = Schedules::of(&self.library.read(), &self.config);
         off_thread(move || schedules.outlook(Timestamp::now(), count)).await
     }
 }

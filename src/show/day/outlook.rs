@@ -7,6 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::model::{CronEntry, Opener, Schedule};
+use crate::show::Config;
 use crate::show::Date;
 use crate::show::edits::Shelved;
 use crate::show::library::Library;
@@ -78,8 +79,11 @@ struct Stretch<'a> {
 }
 
 impl Schedules {
-    pub fn of(library: &Library) -> Self {
-        Self(library.schedules.by_name().into_iter().filter(|schedule| schedule.is_enabled()).collect())
+    pub fn of(library: &Library, config: &Config) -> Self {
+        let is_kept = |schedule: &Arc<Shelved<Schedule>>| {
+            schedule.is_enabled() && config.is_station(schedule.station.as_deref())
+        };
+        Self(library.schedules.by_name().into_iter().filter(is_kept).collect())
     }
 
     fn has_hours(&self) -> bool {

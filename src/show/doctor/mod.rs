@@ -141,7 +141,7 @@ fn read_library(config: &Config) -> std::io::Result<(Vec<Finding>, Option<Librar
         ));
     }
     let read = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let database = Database::open(&location).await?;
+        let database = Database::open_unchanged(&location).await?;
         let loaded = library.insert(Library::load(&database).await?);
         let findings = stored::examine(config, &database, loaded).await;
         database.close().await;

@@ -49,8 +49,8 @@ async fn read_animations(
     damaged: &mut Vec<String>,
 ) -> Result<Vec<String>, DatabaseError> {
     let mut miscast = Vec::new();
-    for row in database.all::<Synopsis>().await? {
-        match async { load(database, &row?).await }.await {
+    for row in database.documents::<Synopsis>(None).await? {
+        match async { load(database, &row?.0).await }.await {
             Ok(animation) => miscast.extend(missing_figure(library, &animation)),
             Err(error @ DatabaseError::Damaged(..)) => damaged.push(error.to_string()),
             Err(error) => return Err(error),

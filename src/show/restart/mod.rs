@@ -5,6 +5,7 @@ mod thrift;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -22,18 +23,33 @@ pub struct Restart {
     waiting: Mutex<Vec<Ongoing>>,
     retry_at: Mutex<Instant>,
     had_any: bool,
+    /// The last run did not end properly, and a station has yet to latch its arms for that.
+    has_crashed: AtomicBool,
     /// The universe that each loop's request named.
     loops: Mutex<BTreeMap<SessionId, Option<Universe>>>,
 }
 
 impl Restart {
-    pub fn new(before: Vec<Ongoing>) -> Self {
+    pub fn new(before: Running) -> Self {
         Self {
-            had_any: !before.is_empty(),
-            waiting: before.into(),
+            had_any: !before.ongoing.is_empty(),
+            has_crashed: before.in_use.into(),
+            waiting: before.ongoing.into(),
             retry_at: Instant::now().into(),
             loops: Mutex::default(),
         }
+    }
+
+    pub fn take_crash(&self) -> bool {
+        self.has_crashed.swap(false, Relaxed)
+    }
+
+    /// At a takeover: resumes what a predecessor was running, or else what we were. Gives that.
+    pub fn take_up(&self, theirs: Option<Vec<Ongoing>>, is_stopped: bool) -> Vec<Ongoing> {
+        let mut waiting = self.waiting.lock();
+        *waiting = if is_stopped { Vec::new() } else { theirs.unwrap_or_else(|| waiting.clone()) };
+        *self.retry_at.lock() = Instant::now();
+        waiting.clone()
     }
 }
 
@@ -188,6 +204,7 @@ impl Show {
     }
 
     pub(super) async fn save_running(&self, running: Running) -> Result<()> {
+        self.station.iter().for_each(|station| station.pass_on(None, Some(&running.ongoing)));
         let folder = self.folder.clone();
         off_thread(move || folder.save_running(&running)).await?.map_err(|cause| {
             Fault::Internal.because(format!(

@@ -22,7 +22,7 @@ use super::library::{Entry, Library};
 use super::world::{Stretch, check_cue_now};
 use super::{Fault, Result};
 use crate::engine::{ArmPart, Cue};
-use crate::model::{Animation, Id, Invalid, Named, Purpose, Sound, Speed, Synopsis};
+use crate::model::{Animation, Id, Invalid, Named, Purpose, Share, Sound, Speed, Synopsis};
 use crate::motion::{Trajectory, World};
 use crate::store::MotionFiles;
 
@@ -36,6 +36,8 @@ pub struct Studio {
     pub(super) machine_robot: Option<String>,
     pub(super) clearance: f64,
     pub(super) shortest_pulse: u8,
+    /// For a live run on one station. A bake has the whole show.
+    pub(super) share: Option<Share>,
 }
 
 /// The error lists the valid names.
@@ -60,6 +62,7 @@ impl Studio {
             ),
             machine_robot: config.machine_robot.clone(),
             clearance: config.clearance,
+            share: None,
             shortest_pulse: super::shortest_pulse(config.sacn.rate),
         }
     }
@@ -104,7 +107,8 @@ impl Studio {
             &metadata.sound_file,
             if metadata.multitrack_audio { Purpose::Multitrack } else { Purpose::Foreground },
         );
-        let cue = Cue { animation: animation.clone(), parts, arms, sound };
+        let mut cue = Cue { animation: animation.clone(), parts, arms, sound };
+        self.share.iter().for_each(|share| share.trim(&mut cue));
         audit_now(&cue, speed)?;
         check_cue_now(&world(&cue), &cue, Stretch::default(), &[])?;
         Ok(Arc::new(cue))

@@ -34,6 +34,8 @@ pub enum Hindrance {
     Debounce,
     Closed,
     Stopped,
+    /// It is another station's, or this server stands by.
+    Elsewhere,
     Failed,
 }
 
@@ -70,6 +72,7 @@ impl Firing {
             Some(Hindrance::Debounce) => "did not run: its input has not been quiet for debounce_ms",
             Some(Hindrance::Closed) => "did not run: it is outside opening hours",
             Some(Hindrance::Stopped) => "did not run: the show is stopped until a reset",
+            Some(Hindrance::Elsewhere) => "did not run: another server runs its station",
             Some(Hindrance::Failed) => "failed",
         };
         Self {

@@ -101,7 +101,11 @@ impl Show {
         cause: Cause,
         request: &FireRequest,
     ) -> Result<Firing> {
-        let firing = self.knock(self.find::<Trigger>(reference)?, cause, request.when_closed).await;
+        let trigger = self.find::<Trigger>(reference)?;
+        if cause == Cause::Request {
+            self.check_station(&trigger.name, trigger.station.as_deref())?;
+        }
+        let firing = self.knock(trigger, cause, request.when_closed).await;
         firing.map_err(|_| Fault::Busy.because("the server is shutting down"))
     }
 
@@ -114,7 +118,9 @@ impl Show {
         let ((answer, answered), gate, now) =
             (oneshot::channel(), self.triggers.gate(&trigger.id), Instant::now());
         let was_quiet = gate.lock().stir(&trigger, now);
-        let admission = if !was_quiet {
+        let admission = if self.is_standby() || !self.config.is_station(trigger.station.as_deref()) {
+            Err(Hindrance::Elsewhere)
+        } else if !was_quiet {
             Err(Hindrance::Debounce)
         } else if self.stats().is_stopped() {
             Err(Hindrance::Stopped)
@@ -194,14 +200,6 @@ impl Show {
             queued: gate.queued(),
             cooldown_left_ms: gate.cooldown_left(&trigger, Instant::now()).as_millis() as u64,
         })
-    }
-
-    /// What it has started goes on.
-    pub async fn delete_trigger(&self, reference: &str) -> Result<String> {
-        let id = self.trigger_id(reference)?;
-        let name = self.delete::<Trigger>(id.as_str()).await?;
-        self.triggers.forget(&id);
-        Ok(name)
     }
 
     /// Loads what triggers and schedules may play, and lets go of what they no longer may.

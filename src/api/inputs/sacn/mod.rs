@@ -1,7 +1,6 @@
 //! Triggers that watch a slot of another source's universe.
 
 mod receiver;
-mod sockets;
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -15,10 +14,9 @@ use super::complaints::Complaints;
 use super::is_of_triggers;
 use crate::formats::sacn::Levels;
 use crate::model::{Id, SacnStimulus, Stimulus, Universe, limits};
-use crate::output::sacn::Interface;
+use crate::output::sacn::{Interface, Sockets};
 use crate::show::{Cause, SacnInputHealth, Show};
 use receiver::{Change, Crowded, Receiver};
-use sockets::Sockets;
 
 /// How often the interface is looked for.
 const REVIEW: Duration = Duration::from_millis(500);

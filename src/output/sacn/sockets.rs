@@ -9,11 +9,12 @@ use socket2::{Domain, InterfaceIndexOrAddress, Socket, Type};
 use tokio::io::ReadBuf;
 use tokio::net::UdpSocket;
 
-use crate::formats::sacn::{PORT, group};
+use super::Interface;
+use crate::formats::sacn::{DISCOVERY_GROUP, PORT, group};
 use crate::model::Universe;
 
 /// Linux refuses a socket any more, unless it is told otherwise.
-const GROUPS_A_SOCKET: usize = 20;
+pub const GROUPS_A_SOCKET: usize = 20;
 
 #[derive(Default)]
 pub struct Sockets {
@@ -45,6 +46,36 @@ impl Sockets {
 }
 
 fn open(interface: u32, universes: &[Universe]) -> io::Result<UdpSocket> {
+    let groups = universes.iter().map(|universe| *group(*universe).ip());
+    UdpSocket::from_std(listen(interface, PORT, groups)?.into())
+}
+
+/// For what a station's servers tell each other. It has the group of sACN's discovery, which a show's network
+/// carries, and a port that no receiver reads.
+pub struct SideChannel(UdpSocket);
+
+impl SideChannel {
+    const ADDRESS: SocketAddrV4 = SocketAddrV4::new(*DISCOVERY_GROUP.ip(), PORT + 1);
+
+    pub fn open(interface: &Interface, ttl: u8) -> io::Result<Self> {
+        let socket = listen(interface.index, Self::ADDRESS.port(), [*Self::ADDRESS.ip()].into_iter())?;
+        socket.set_multicast_ttl_v4(ttl.into())?;
+        socket.set_multicast_if_v4(&interface.address)?;
+        Ok(Self(UdpSocket::from_std(socket.into())?))
+    }
+
+    /// It may be lost, like any datagram.
+    pub fn send(&self, datagram: &[u8]) {
+        let _ = socket2::SockRef::from(&self.0).send_to(datagram, &Self::ADDRESS.into());
+    }
+
+    /// It may be cancelled.
+    pub async fn receive(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.recv(buffer).await
+    }
+}
+
+fn listen(interface: u32, port: u16, groups: impl Iterator<Item = Ipv4Addr>) -> io::Result<Socket> {
     let socket = Socket::new(Domain::IPV4, Type::DGRAM, None)?;
     socket.set_reuse_address(true)?;
     socket.set_nonblocking(true)?;
@@ -53,9 +84,9 @@ fn open(interface: u32, universes: &[Universe]) -> io::Result<UdpSocket> {
     // Otherwise unicast would be heard from every network.
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     socket.bind_device_by_index_v4(std::num::NonZero::new(interface))?;
-    socket.bind(&SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, PORT).into())?;
-    for universe in universes {
-        socket.join_multicast_v4_n(group(*universe).ip(), &InterfaceIndexOrAddress::Index(interface))?;
+    socket.bind(&SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, port).into())?;
+    for group in groups {
+        socket.join_multicast_v4_n(&group, &InterfaceIndexOrAddress::Index(interface))?;
     }
-    UdpSocket::from_std(socket.into())
+    Ok(socket)
 }

@@ -1,0 +1,164 @@
+//! What passes from one server of a station to the next: poses, the stop, and what is running.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::Station;
+use super::beacon::Beacon;
+use crate::engine::{Engine, Latch, Pose};
+use crate::model::Trouble;
+use crate::output::sacn::Flow;
+use crate::show::{Fault, Result, Show};
+use crate::store::{Handover, Ongoing};
+
+/// How often a standby passes a stop on, and how long it waits each time.
+const STOP_TRIES: (u32, Duration) = (10, Duration::from_millis(100));
+
+/// The time as well, so that serials also rise between servers that have not heard each other.
+fn serial_after(known: i64) -> i64 {
+    Timestamp::now().as_millisecond().max(known.saturating_add(1))
+}
+
+impl Station {
+    pub(super) fn announce(&self) {
+        let ours = self.ours.borrow().clone().filter(|_| self.gate.flow() == Flow::Open);
+        ours.into_iter()
+            .for_each(|handover| self.tell(Beacon::Running { priority: self.gate.priority(), handover }));
+    }
+
+    /// To be called with whatever is saved for a restart. It does nothing while we stand by.
+    pub fn pass_on(&self, latch: Option<&Latch>, ongoing: Option<&[Ongoing]>) {
+        let has_changed = self.ours.send_if_modified(|ours| {
+            let Some(ours) = ours else { return false };
+            let new = Handover {
+                latch: latch.unwrap_or(&ours.latch).clone(),
+                ongoing: ongoing.unwrap_or(&ours.ongoing).to_vec(),
+                ..ours.clone()
+            };
+            let has_changed = new != *ours;
+            *ours =
+                Handover { serial: if has_changed { serial_after(ours.serial) } else { ours.serial }, ..new };
+            has_changed
+        });
+        if has_changed {
+            self.announce();
+        }
+    }
+
+    /// While we stand by, the engine's poses are not those on the wire.
+    pub fn correct(&self, poses: &mut [Pose]) {
+        let heard = self.poses.lock();
+        for pose in poses.iter_mut().filter(|_| self.gate.flow() == Flow::Closed) {
+            let Some(heard) = heard.get(&pose.universe) else { continue };
+            pose.slots.iter_mut().zip(&heard.slots).for_each(|(ours, theirs)| *ours = ours.and(*theirs));
+        }
+    }
+}
+
+impl Show {
+    pub(super) async fn take_over(self: &Arc<Self>, station: &Station, priority: u8) -> Result<()> {
+        let last = self.last_handover(station);
+        let serial = serial_after(last.as_ref().map_or(0, |last| last.serial));
+        // After a run of our own, the data folder knows best.
+        let predecessor = last.filter(|last| last.cid != station.cid);
+        let (config, poses) = (station.config.clone(), std::mem::take(&mut *station.poses.lock()));
+        let (gate, latch) = (station.gate.clone(), predecessor.as_ref().map(|last| last.latch.clone()));
+        let mut robots = self.library.read().robots.by_name();
+        robots.retain(|robot| config.share.has_robot(&robot.derived));
+        let ids: Vec<_> = robots.iter().map(|robot| robot.derived.id.clone()).collect();
+        let has_crashed = self.restart.take_crash();
+        let begin = move |engine: &mut Engine| {
+            ids.iter().for_each(|robot| engine.set_remote(robot, false));
+            if let Some(latch) = &latch {
+                engine.add_to_latch(latch);
+                engine.latch_robots(Trouble::TakenOver);
+            } else if has_crashed {
+                engine.latch_robots(Trouble::Crash);
+            }
+            poses.values().for_each(|pose| engine.go_on_from(pose.universe, pose.slots.iter().copied()));
+            // In this very tick, so that the first packet is the first step from there.
+            gate.open(priority);
+            engine.latch().clone()
+        };
+        let latch = self.runtime.urgent_ticket().await?.command(begin).await?;
+        let ongoing = predecessor.as_ref().map(|last| last.ongoing.clone());
+        let ongoing = self.restart.take_up(ongoing, latch.stopped);
+        let ours = Handover {
+            station: config.name,
+            serial,
+            cid: station.cid,
+            url: config.url,
+            share: config.share,
+            latch,
+            ongoing,
+        };
+        station.theirs.send_replace(None);
+        station.ours.send_replace(Some(ours));
+        station.announce();
+        self.reconnect_robots().await?;
+        match predecessor {
+            Some(last) => self.warn(format!(
+                "this server has taken over station {:?} from {}",
+                last.station.as_str(),
+                last.url
+            )),
+            None => tracing::info!("this server runs station {:?}", station.config.name.as_str()),
+        }
+        tokio::spawn(self.clone().save_latch());
+        self.day.review();
+        Ok(())
+    }
+
+    /// The gate is closed already.
+    pub(super) async fn stand_down(&self, station: &Station) -> Result<()> {
+        station.ours.send_replace(None);
+        self.warn(format!(
+            "another server runs station {:?} now, and this one stands by",
+            station.config.name.as_str()
+        ));
+        self.note_stop(true);
+        let end_everything = |engine: &mut Engine| {
+            let (latch, poses) = (engine.latch().clone(), engine.poses());
+            engine.stop(None);
+            (latch, poses)
+        };
+        let saving = self.stops.saving.lock().await;
+        let (latch, poses) = self.runtime.urgent_ticket().await?.command(end_everything).await?;
+        poses.into_iter().for_each(|pose| _ = station.poses.lock().entry(pose.universe).or_insert(pose));
+        self.await_arms().await;
+        self.reconnect_robots().await?;
+        self.runtime.urgent_ticket().await?.command(move |engine| engine.set_latch(&latch)).await?;
+        drop(saving);
+        Ok(())
+    }
+
+    /// Without waiting for the disk.
+    pub(super) async fn change_latch(
+        self: &Arc<Self>,
+        change: impl FnMut(&mut Engine) + Send + 'static,
+    ) -> Result<()> {
+        self.runtime.urgent_ticket().await?.command(change).await?;
+        tokio::spawn(self.clone().save_latch());
+        Ok(())
+    }
+
+    /// On a standby, has the server that runs the station stop too.
+    pub(in crate::show) async fn pass_stop_on(&self, latch: &Latch) -> Result<()> {
+        let Some(station) = self.station.as_ref().filter(|_| self.is_standby()) else { return Ok(()) };
+        let ((tries, patience), mut theirs) = (STOP_TRIES, station.theirs.subscribe());
+        for _ in 0..tries {
+            station.tell(Beacon::Stop { station: station.config.name.clone(), latch: latch.clone() });
+            let is_stopped =
+                theirs.wait_for(|theirs| theirs.as_ref().is_some_and(|it| it.latch.includes(latch)));
+            if tokio::time::timeout(patience, is_stopped).await.is_ok() {
+                return Ok(());
+            }
+        }
+        let refusal = self.check_on_duty().err();
+        refusal.map_or(Ok(()), |error| {
+            Err(Fault::Elsewhere.because(format!("no other server has confirmed the stop: {error}")))
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! A station's two dealings with the database: holding its locks, and leaving word for a successor.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+
+use super::StationConfig;
+use super::judge::Verdict;
+use crate::model::Id;
+use crate::os;
+use crate::show::Show;
+use crate::store::Locks;
+
+const HEARTBEAT: Duration = Duration::from_millis(150);
+
+const RETRY: Duration = Duration::from_secs(1);
+
+/// Its own, and one for each universe and robot, so that two stations cannot run the same.
+fn lock_keys(StationConfig { name, share, .. }: &StationConfig) -> Vec<i64> {
+    let universes = share.universes.0.iter().map(|universe| format!("universe {universe}"));
+    let robots = share.robots.iter().map(|robot| format!("robot {robot}"));
+    let names = [format!("station {name}")].into_iter().chain(universes).chain(robots);
+    names.map(|name| Id::uuid_of(&name).as_u64_pair().1.cast_signed()).collect()
+}
+
+/// Holds the locks while they are wanted, and passes on each answer.
+pub async fn hold_locks(
+    mut locks: Locks,
+    config: StationConfig,
+    mut are_wanted: watch::Receiver<bool>,
+    verdicts: watch::Sender<Verdict>,
+) {
+    let keys = lock_keys(&config);
+    loop {
+        let (is_wanted, at) = (*are_wanted.borrow_and_update(), os::now());
+        match locks.keep(is_wanted.then_some(&keys)).await {
+            Ok(is_held) => drop(verdicts.send_replace(Verdict { is_ours: is_wanted.then_some(is_held), at })),
+            Err(error) => tracing::debug!("the station's locks: {error}"),
+        }
+        if let Ok(Err(_)) = tokio::time::timeout(HEARTBEAT, are_wanted.changed()).await {
+            return;
+        }
+    }
+}
+
+impl Show {
+    /// For a server that starts when there is nobody left to hear it from.
+    pub(super) async fn store_handovers(self: Arc<Self>) {
+        let Some(station) = &self.station else { return };
+        let mut ours = station.ours.subscribe();
+        loop {
+            let handover = ours.borrow_and_update().clone();
+            match handover {
+                Some(handover) if self.database.put_handover(&handover).await.is_err() => {
+                    tokio::time::sleep(RETRY).await
+                }
+                _ => drop(ours.changed().await),
+            }
+        }
+    }
+}

@@ -68,6 +68,8 @@ pub use stream::{ConsoleId, SlotSet};
 pub use take::{Reel, Take};
 pub use view::{FigureView, HeldBy, PlaybackView, PlaylistView};
 
+pub use crate::model::TICK_MS;
+
 use crate::model::{Figure, FigureId, Id, Look, Slots, Sound, Speed, Sway, Universe};
 use crate::motion::Lookout;
 use holder::{Holder, Layer};
@@ -80,7 +82,6 @@ use sounds::FreeSounds;
 use stage::Stage;
 use stream::Streams;
 
-pub const TICK_MS: u64 = 20;
 pub const TICK_SECONDS: f64 = TICK_MS as f64 / 1000.0;
 
 /// After more than 100 ms without a tick, a figure is too far behind to jump to where it should be.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use include_dir::{Dir, File, include_dir};
 
-use super::edits::Editable;
+use super::library::edits::Editable;
 use super::sounds::disk_failure;
 use super::{Fault, PlayRequest, Result, Show};
 use crate::model::{

@@ -1,59 +1,28 @@
 //! The use cases. Every way in, HTTP or WebSocket, ends in a method of [`Show`].
 
-mod activity;
 mod animations;
 mod backup;
-mod catalog;
-mod console;
-mod counters;
-mod creatures;
-mod cues;
+mod config;
 mod date;
 mod day;
 mod demo;
 mod doctor;
-mod edits;
 mod error;
-mod faders;
-mod fixtures;
-mod follow;
-mod identity;
-mod inputs;
-mod interchange;
-mod jog;
+mod health;
 mod library;
-mod lip_sync;
-mod mixer;
+mod live;
 mod motion_player;
-mod motion_routes;
-mod move_log;
-mod moves;
 mod news;
-mod offsets;
-mod playback;
-mod playlists;
-mod queue;
-mod recording;
+mod playing;
 mod restart;
-mod revision;
 mod robots;
-mod rotas;
-mod run_log;
-mod sensors;
 mod sequences;
-mod sound_sharing;
 mod sounds;
 mod station;
-mod status;
 mod stop;
 mod studio;
-mod timelines;
 mod triggers;
-mod universes;
-mod validation;
-mod world;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -61,99 +30,58 @@ use parking_lot::RwLock;
 use tokio::sync::{Mutex, broadcast, watch};
 use tokio::task::JoinHandle;
 
-pub use activity::{ActivityReport, CreatureRuntime};
 pub use animations::VersionReport;
+pub use animations::interchange::{ImportProgress, ImportReport, ImportedAnimation, dropped_tracks};
+pub use animations::lip_sync::LipSyncRequest;
+pub use animations::recording::{RecordingReport, RecordingRequest};
 pub use backup::{Backup, BackupReport, back_up_folder, restore_folder};
-pub use console::{Console, Rebuff};
-pub use counters::{Counter, Counters};
-pub use creatures::CreatureReport;
+pub use config::Config;
 pub use date::Date;
 pub use day::Outlook;
 pub use doctor::{Check, Finding, Severity, examine_folder};
 pub use error::{Error, Fault, Result};
-pub use faders::Faders;
-pub use fixtures::{FixtureReport, Preview};
-pub use inputs::{InputHealth, MqttHealth, SacnInputHealth};
-pub use interchange::{ImportProgress, ImportReport, ImportedAnimation, dropped_tracks};
-pub use jog::Jog;
-pub use lip_sync::LipSyncRequest;
-pub use mixer::MixerChange;
+pub use health::counters::{Counter, Counters};
+pub use health::inputs::{InputHealth, MqttHealth, SacnInputHealth};
+pub use health::status::Status;
+pub use health::universes::{FigureReport, HolderKind, UniverseReport, UniverseSummary};
+pub use library::creatures::CreatureReport;
+pub use library::revision::Basis;
+pub use library::validation::{CreatureVerdict, FixtureVerdict};
+pub use live::console::{Console, Rebuff};
+pub use live::faders::Faders;
+pub use live::jog::Jog;
+pub use live::sensors::{SENSOR_METRICS, SensorKind};
 pub use motion_player::{PlayerReport, PlayerRequest, ProfileList};
-pub use move_log::MoveNews;
-pub use moves::{MoveAnswer, MoveRequest};
 pub use news::News;
-pub use offsets::OffsetReport;
-pub use playback::{PlayRequest, PlaybackChange, PlaybackReport};
-pub use playlists::PlaylistStatus;
-pub use queue::QueueReport;
-pub use recording::{RecordingReport, RecordingRequest};
-pub use revision::Basis;
+pub use playing::activity::{ActivityReport, CreatureRuntime};
+pub use playing::fixtures::{FixtureReport, Preview};
+pub use playing::playback::{PlayRequest, PlaybackChange, PlaybackReport};
+pub use playing::playlists::PlaylistStatus;
+pub use robots::move_log::MoveNews;
+pub use robots::moves::{MoveAnswer, MoveRequest};
+pub use robots::offsets::OffsetReport;
+pub use robots::queue::QueueReport;
 pub use robots::{Geometry, Placement, RobotReport, RobotRuntime, RobotStatus};
-pub use run_log::SequenceStatus;
-pub use sensors::{SENSOR_METRICS, SensorKind};
+pub use sequences::run_log::SequenceStatus;
+pub use sequences::timelines::TimelineSummary;
 pub use sequences::{SequenceVerdict, SignalReport, StartRequest};
+pub use sounds::mixer::MixerChange;
 pub use sounds::{SoundReport, SoundRequest, examine_sound, most_bytes_for};
 pub use station::{Duty, StationConfig, StationReport, StationStatus};
-pub use status::Status;
 pub use stop::StopRequest;
 pub use studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Studio, Subject};
-pub use timelines::TimelineSummary;
 pub use triggers::{Cause, FireRequest, Firing, TriggerStatus};
-pub use universes::{FigureReport, HolderKind, UniverseReport, UniverseSummary};
-pub use validation::{CreatureVerdict, FixtureVerdict};
 
 pub use crate::store::Revision;
 
 use crate::engine::{self, Engine, TICK_MS};
 use crate::formats::sacn::Identity;
-use crate::model::{Id, Trouble};
+use crate::model::Trouble;
 use crate::motion::World;
-use crate::output::{sacn, sound};
+use crate::output::sacn;
 use crate::runtime::{Links, Runtime};
-use crate::store::{DataFolder, Database, Handover, Location, MotionFolder, SoundFolder};
+use crate::store::{DataFolder, Database, Handover};
 use library::Library;
-
-#[derive(Clone)]
-pub struct Config {
-    pub data_dir: PathBuf,
-    /// SQLite in the data folder when `None`.
-    pub database: Option<Location>,
-    pub source_name: String,
-    pub priority: u8,
-    pub sacn: sacn::Config,
-    /// `sounds` in the data folder when `None`.
-    pub sound_dir: Option<PathBuf>,
-    pub sound: sound::Config,
-    /// Until they are changed while the server runs.
-    pub sound_controls: sound::Controls,
-    /// `None` when it is not enabled.
-    pub motion_player: Option<MotionFolder>,
-    /// The robot that a link file's stock destination means.
-    pub machine_robot: Option<String>,
-    /// How far arms keep from everything, in millimetres.
-    pub clearance: f64,
-    /// `None` for a server that runs the whole show.
-    pub station: Option<StationConfig>,
-}
-
-impl Config {
-    /// Whether a document that is for this station, or for any, is for us.
-    fn is_station(&self, named: Option<&str>) -> bool {
-        self.station.as_ref().zip(named).is_none_or(|(ours, named)| ours.name.key() == Id::key_of(named))
-    }
-
-    pub fn location(&self) -> Location {
-        self.database.clone().unwrap_or_else(|| Location::file(self.data_dir.join("menagerie.db")))
-    }
-
-    fn sound_dir(&self) -> PathBuf {
-        self.sound_dir.clone().unwrap_or_else(|| self.data_dir.join("sounds"))
-    }
-
-    fn sound_folder(&self) -> SoundFolder {
-        SoundFolder::at(self.sound_dir(), self.data_dir.join("previews"))
-    }
-}
 
 pub struct Show {
     config: Config,
@@ -171,21 +99,21 @@ pub struct Show {
     runtime: Runtime,
     network: sacn::Watch,
     watches: robots::Watches,
-    move_logs: move_log::MoveLogs,
-    runs: run_log::Runs,
-    timelines: timelines::Timelines,
+    move_logs: robots::move_log::MoveLogs,
+    runs: sequences::run_log::Runs,
+    timelines: sequences::timelines::Timelines,
     world: RwLock<Arc<World>>,
     motion_player: Option<motion_player::MotionPlayer>,
     sounds: Arc<sounds::Sounds>,
-    sound_sharing: sound_sharing::SoundSharing,
-    imports: interchange::Imports,
-    mixer: mixer::Mixer,
-    consoles: console::Consoles,
+    sound_sharing: sounds::sharing::SoundSharing,
+    imports: animations::interchange::Imports,
+    mixer: sounds::mixer::Mixer,
+    consoles: live::console::Consoles,
     inputs: parking_lot::Mutex<InputHealth>,
-    rotas: rotas::Rotas,
-    recordings: recording::Recordings,
-    activities: activity::Activities,
-    tally: counters::Tally,
+    rotas: playing::rotas::Rotas,
+    recordings: animations::recording::Recordings,
+    activities: playing::activity::Activities,
+    tally: health::counters::Tally,
     triggers: triggers::Triggers,
     day: day::Day,
     restart: restart::Restart,
@@ -224,7 +152,7 @@ impl Show {
         let world = library.world(config.clearance);
         engine.set_world(world.clone());
         let saved = folder.load();
-        stop::restore(&mut engine, &saved);
+        restart::saving::restore(&mut engine, &saved);
         let station =
             config.station.clone().map(|own| station::Station::new(own, cid, config.priority, saved.poses));
         let (mut before, day) = (folder.load_running(), day::Day::new(&library, &config));
@@ -240,7 +168,7 @@ impl Show {
         let stops = engine.latch().into();
         let in_sound_dir = format!("cannot use the sound folder {}", config.sound_dir().display());
         let sounds = config.sound_folder().open().context(in_sound_dir)?;
-        let (conductor, mixer) = mixer::Mixer::open(config.sound, config.sound_controls, &folder)
+        let (conductor, mixer) = sounds::mixer::Mixer::open(config.sound, config.sound_controls, &folder)
             .context("cannot start the sound thread")?;
         let identity = Identity { cid, name: config.source_name, priority: config.priority };
         let (sender, network) =
@@ -255,7 +183,7 @@ impl Show {
             database,
             roster: roster.into(),
             station,
-            sound_sharing: sound_sharing::SoundSharing::new(&folder),
+            sound_sharing: sounds::sharing::SoundSharing::new(&folder),
             editing: Mutex::default(),
             archiving: Arc::default(),
             folder: Arc::new(folder),
@@ -271,7 +199,7 @@ impl Show {
                 .motion_player
                 .map(|folder| motion_player::MotionPlayer::new(folder, config.machine_robot)),
             sounds: Arc::new(sounds.into()),
-            imports: interchange::Imports::default(),
+            imports: animations::interchange::Imports::default(),
             mixer,
             consoles: Default::default(),
             inputs: Default::default(),

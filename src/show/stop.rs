@@ -1,4 +1,4 @@
-//! The latched stop, and the state that a restart goes on from.
+//! The latched stop.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -6,13 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tokio::sync::{Mutex, MutexGuard};
+use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
-use super::{Fault, News, Result, Show, off_thread};
+use super::{Fault, News, Result, Show};
 use crate::engine::{Engine, Latch, Refusal, Unfit};
 use crate::model::{Creature, FigureId, Invalid, Robot};
-use crate::store::{Running, SavedState};
 
 /// How long a reset waits for a robot's controller to follow again.
 const PATIENCE_WITH_ROBOTS: Duration = Duration::from_secs(5);
@@ -35,19 +34,13 @@ pub struct Stops {
     /// How many have been asked for. A reset must not undo one that came after it.
     asked: Arc<AtomicU64>,
     /// The figures that were stopped by themselves when the state was last read.
-    figures: parking_lot::Mutex<BTreeSet<FigureId>>,
+    pub(super) figures: parking_lot::Mutex<BTreeSet<FigureId>>,
 }
 
 impl From<&Latch> for Stops {
     fn from(latch: &Latch) -> Self {
         Self { figures: latch.figures.clone().into(), ..Self::default() }
     }
-}
-
-/// Puts a new engine where the last one left off.
-pub(super) fn restore(engine: &mut Engine, saved: &SavedState) {
-    engine.add_to_latch(&saved.latch);
-    saved.poses.iter().for_each(|pose| engine.restore(pose));
 }
 
 impl Show {
@@ -171,59 +164,5 @@ impl Show {
                 .or(view.trouble.map(|trouble| format!("{} stays stopped because {trouble}", robot.name)));
         }
         Ok(relatched)
-    }
-
-    /// For a stop that nobody asked for.
-    pub(super) async fn save_latch(self: Arc<Self>) {
-        if let Err(error) =
-            self.save(&self.stops.saving.lock().await, None, "a restart would forget a robot's stop").await
-        {
-            tracing::error!("{error}");
-        }
-    }
-
-    pub(super) async fn save_poses(&self) -> Result<()> {
-        self.save(&self.stops.saving.lock().await, None, "the poses are not saved").await
-    }
-
-    /// Freezes every figure, saves where it stands, lets arms brake and terminates every universe.
-    pub async fn close(&self) -> Result<()> {
-        let saving = self.stops.saving.lock().await;
-        let ongoing = self.ongoing().await?;
-        let freeze = |engine: &mut Engine| {
-            let latch = engine.latch().clone();
-            engine.stop(None);
-            latch
-        };
-        let latch = self.runtime.urgent_ticket().await?.command(freeze).await?;
-        let saved = self.save(&saving, Some(latch), "the poses are not saved").await;
-        self.await_arms().await;
-        let saved = saved.and(self.save_running(Running { in_use: false, ongoing }).await);
-        self.rescue_recordings().await;
-        self.runtime.shut_down();
-        // For good, so that nothing saves this last freeze as a stop.
-        std::mem::forget(saving);
-        self.database.close().await;
-        saved
-    }
-
-    /// Saves the engine's poses, and its latch unless another is given.
-    async fn save(&self, _: &MutexGuard<'_, ()>, latch: Option<Latch>, consequence: &str) -> Result<()> {
-        let read = move |engine: &Engine| SavedState {
-            latch: latch.as_ref().unwrap_or(engine.latch()).clone(),
-            poses: engine.poses(),
-        };
-        let (mut state, folder) =
-            (self.runtime.urgent_ticket().await?.inspect(read).await?, self.folder.clone());
-        self.stops.figures.lock().clone_from(&state.latch.figures);
-        if let Some(station) = &self.station {
-            station.pass_on(Some(&state.latch), None);
-            station.correct(&mut state.poses);
-        }
-        let saved = off_thread(move || folder.save(&state)).await?;
-        self.stops.is_unsaved.store(saved.is_err(), SeqCst);
-        saved.map_err(|cause| {
-            Fault::Internal.because(format!("{consequence}: cannot write to the data folder: {cause}"))
-        })
     }
 }

@@ -5,7 +5,7 @@ use super::puppet::{Room, full_scale};
 use crate::model::{Frames, Invalid, Track};
 
 /// The period of what has no usable one of its own.
-pub const TICK_MS: u32 = 20;
+pub const TICK_MS: u32 = crate::model::TICK_MS as u32;
 
 /// Slower rows are keys, unless the file says that they are frames. The last frame lasts a period too, which would be
 /// seen in a sheet of a row a second.

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use crate::model::{Opener, Playlist, Schedule, Sequence};
-use crate::show::run_log::SequenceState;
+use crate::show::sequences::run_log::SequenceState;
 use crate::show::{Result, Show, StartRequest};
 
 const RETRY: Duration = Duration::from_secs(5);

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use crate::model::{CronEntry, Opener, Schedule};
 use crate::show::Config;
 use crate::show::Date;
-use crate::show::edits::Shelved;
 use crate::show::library::Library;
+use crate::show::library::edits::Shelved;
 
 const DAYS_AHEAD: usize = 370;
 

@@ -1,6 +1,7 @@
 //! Remembers what goes on until someone ends it, and starts it again after a restart.
 
 mod poses;
+pub mod saving;
 mod thrift;
 
 use std::collections::BTreeMap;

@@ -19,7 +19,7 @@ use uuid::Uuid;
 
 pub use judge::Duty;
 
-use super::edits::Shelved;
+use super::library::edits::Shelved;
 use super::{Error, Fault, Result, Show};
 use crate::engine::{Cue, Pose};
 use crate::model::{Id, Mechanism, Robot, Share, Universe};

@@ -9,8 +9,8 @@ use crate::model::{
     Action, Figure, Id, Invalid, Kind, Mover, MoverCommand, MoverGoal, PathOffset, Purpose, Ramp, limits,
 };
 use crate::motion::check_weave;
-use crate::show::cues::{Casting, universe_for};
-use crate::show::world::check_file_is_clear;
+use crate::show::playing::cues::{Casting, universe_for};
+use crate::show::robots::world::check_file_is_clear;
 use crate::show::{Fault, Result};
 
 impl Compiler<'_> {

@@ -15,11 +15,11 @@ pub use rehearsal::{BakeRequest, Rehearsal, Subject};
 pub use report::{BakeReport, SetReport};
 pub use wants::Wants;
 
-use super::catalog::Catalog;
-use super::cues::{Casting, audit_now};
-use super::edits::Editable;
+use super::library::catalog::Catalog;
+use super::library::edits::Editable;
 use super::library::{Entry, Library};
-use super::world::{Stretch, check_cue_now};
+use super::playing::cues::{Casting, audit_now};
+use super::robots::world::{Stretch, check_cue_now};
 use super::{Fault, Result};
 use crate::engine::{ArmPart, Cue};
 use crate::model::{Animation, Id, Invalid, Named, Purpose, Share, Sound, Speed, Synopsis};

@@ -11,7 +11,7 @@ use super::foresight::hopeless_moves;
 use super::{Studio, named};
 use crate::engine::{Body, Choice, Deed, Failure, Repertoire, Script, ScriptStep, Test};
 use crate::model::{BASELINE, Id, Invalid, Mode, Scenario, Sequence, Speed, Universe, limits};
-use crate::show::cues::Casting;
+use crate::show::playing::cues::Casting;
 use crate::show::{Error, Fault, Result};
 use crate::timeline::{BakeError, Member, Production, Timeline, seconds};
 

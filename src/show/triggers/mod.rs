@@ -15,7 +15,7 @@ use utoipa::ToSchema;
 
 pub use firing::{Cause, FireRequest, Firing};
 
-use super::edits::Shelved;
+use super::library::edits::Shelved;
 use super::studio::Wants;
 use super::{Fault, News, Result, Show};
 use crate::model::{Animation, Id, Stimulus, Trigger};

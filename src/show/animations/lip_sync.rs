@@ -1,0 +1,150 @@
+//! Makes an animation whose mouth follows a sound.
+
+use std::fs;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::formats::rhubarb::{self, Cue};
+use crate::formats::speech::{self, FRAME_MS};
+use crate::model::{
+    Animation, Creature, Figure, Frames, Invalid, Joint, SLOTS, Sound, SoundName, Track, limits,
+};
+use crate::show::sounds::{Sounds, decoder, disk_failure};
+use crate::show::{Fault, Result, Show, off_thread};
+
+/// For the slots before the mouth of a creature that declares no inputs, where 0 would be an end stop.
+const CENTRE: u8 = 128;
+
+#[derive(Deserialize, ToSchema)]
+pub struct LipSyncRequest {
+    pub sound_file: String,
+    pub creature_id: String,
+    /// The sound's name by default.
+    pub title: Option<String>,
+}
+
+/// An animation, and which of its tracks moves the rest of the creature.
+type SpeechLoop = (Arc<Animation>, usize);
+
+impl Show {
+    /// Stores a new animation, and gives it.
+    pub async fn lip_sync(&self, request: LipSyncRequest) -> Result<Animation> {
+        let (creature, name) =
+            (self.find::<Creature>(&request.creature_id)?, SoundName::new(&request.sound_file)?);
+        let (mouth, voice) = (creature.mouth()?, creature.audio_channel);
+        let closes_at_max = creature.rests_high(mouth);
+        let title = request.title.unwrap_or_else(|| name.stem().into());
+        Invalid::check_name("title", &title)?;
+        let (sound, openings) = self.with_sounds(move |sounds| openings(sounds, &name, voice)).await?;
+
+        let (figure, speech_loop) =
+            (creature.derived.clone(), self.speech_loop(&creature, &creature.derived).await?);
+        let frames =
+            off_thread(move || compose(&figure, (mouth, closes_at_max), &openings, speech_loop)).await?;
+        let mut animation =
+            Animation::new(Uuid::new_v4().into(), title, vec![Track::for_creature(&creature.id, frames)]);
+        (animation.metadata.sound_file, animation.metadata.multitrack_audio) =
+            (request.sound_file, sound.channels > 2);
+        self.put_animation(animation).await
+    }
+
+    /// The first of the creature's speech loops that has a track for it.
+    async fn speech_loop(&self, creature: &Creature, figure: &Figure) -> Result<Option<SpeechLoop>> {
+        for reference in creature.speech_loop_animation_ids.iter().flatten() {
+            match self.animation(reference).await {
+                Ok(animation) => {
+                    let is_its_own = |track: &Track| {
+                        track.frames.len() > 0 && self.library.read().is_track_of(track, figure)
+                    };
+                    if let Some(track) = animation.tracks.iter().position(is_its_own) {
+                        return Ok(Some((animation, track)));
+                    }
+                }
+                Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
+                Err(error) => self.warn(format!("a speech loop of {} is skipped: {error}", creature.name)),
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// From a cue file if there is one, and otherwise from the loudness of the creature's own channel.
+fn openings(sounds: &Sounds, name: &SoundName, voice: Option<u8>) -> Result<(Sound, Vec<f32>)> {
+    let sound = sounds.examine(name)?;
+    let frames = usize::try_from(sound.duration_ms.div_ceil(FRAME_MS.into())).unwrap_or(usize::MAX);
+    Invalid::check_range(format_args!("the number of frames in {name}"), frames, 1..=limits::FRAMES)?;
+    if let Some(cues) = cues_beside(sounds, name)? {
+        return Ok((sound, speech::openings_from_cues(&cues, frames)));
+    }
+    let channel = (sound.channels > 2).then(|| usize::from(voice.unwrap_or(1)));
+    Invalid::check_range(
+        format_args!("the creature's audio_channel in {name}"),
+        channel.unwrap_or(1),
+        1..=sound.channels,
+    )?;
+    let levels = speech::levels(decoder(name, &sound.path)?, channel.map(|channel| channel - 1), frames);
+    Ok((sound, speech::openings_from_levels(&levels)))
+}
+
+fn cues_beside(sounds: &Sounds, name: &SoundName) -> Result<Option<Vec<Cue>>> {
+    for extension in ["json", "tsv"] {
+        let beside = SoundName::new(&format!("{}.{extension}", name.stem()))
+            .ok()
+            .and_then(|name| sounds.folder.find(&name));
+        let Some(file) = beside else { continue };
+        Invalid::check_range(
+            format_args!("the size of {}", file.name),
+            file.size,
+            0..=limits::COMPANION_BYTES,
+        )?;
+        let bytes = fs::read(&file.path).map_err(disk_failure)?;
+        if extension == "tsv" || rhubarb::is_json(&bytes) {
+            return Ok(Some(rhubarb::read(&bytes).map_err(|cause| Invalid::field(file.name, cause))?));
+        }
+    }
+    Ok(None)
+}
+
+fn compose(
+    figure: &Figure,
+    (mouth_slot, closes_at_max): (u16, bool),
+    openings: &[f32],
+    speech_loop: Option<SpeechLoop>,
+) -> Frames {
+    let mouth = figure
+        .joints
+        .iter()
+        .find(|joint| joint.end() > mouth_slot.into())
+        .copied()
+        .unwrap_or(Joint::plain(mouth_slot));
+    let (closed, open) = if closes_at_max { (mouth.max, mouth.min) } else { (mouth.min, mouth.max) };
+
+    let body = speech_loop.as_ref().map(|(animation, track)| {
+        (&animation.tracks[*track].frames, animation.metadata.milliseconds_per_frame)
+    });
+    let width = figure
+        .declared_slots
+        .unwrap_or_else(|| mouth.end().max(body.map_or(0, |(frames, _)| frames.held_at(0).len())));
+    let mut rest = [if figure.declared_slots.is_some() { 0 } else { CENTRE }; SLOTS];
+    figure
+        .joints
+        .iter()
+        .for_each(|joint| joint.rest.into_iter().for_each(|value| joint.write(value, &mut rest)));
+
+    let frame = |(index, opening): (usize, &f32)| {
+        let mut frame = rest[..width].to_vec();
+        if let Some((frames, period)) = body {
+            let source = frames.held_at(index * FRAME_MS as usize / period.max(1) as usize % frames.len());
+            frame.iter_mut().zip(figure.whole_joints(source)).for_each(|(slot, value)| *slot = *value);
+        }
+        mouth.write(
+            (f32::from(closed) + (f32::from(open) - f32::from(closed)) * opening).round() as u16,
+            &mut frame,
+        );
+        frame
+    };
+    openings.iter().enumerate().map(frame).collect()
+}

@@ -1,0 +1,284 @@
+//! Recording takes, and laying them into animations.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::engine::{Cue, Engine, Play, Reel, Refusal, TICK_MS, Take};
+use crate::model::json::excerpt;
+use crate::model::{Animation, Creature, Figure, Frames, Id, Invalid, Speed, Track, Universe, limits};
+use crate::show::library::Library;
+use crate::show::library::edits::Shelved;
+use crate::show::playing::cues::{Casting, universe_for};
+use crate::show::{Date, Fault, Result, Show};
+
+/// What is reserved for a frame of a creature that declares no inputs. Wider frames make the tick allocate.
+const UNDECLARED_SLOTS: usize = 32;
+
+#[derive(Deserialize, ToSchema)]
+pub struct RecordingRequest {
+    pub creature_ids: Vec<String>,
+    /// When left out, each creature's home.
+    pub universe: Option<Universe>,
+    /// It plays along, and the take goes into it. Without one, the take is a new animation.
+    pub animation_id: Option<String>,
+    /// Records only the inputs with these names.
+    pub inputs: Option<Vec<String>>,
+    /// For a new animation.
+    pub title: Option<String>,
+}
+
+#[derive(Clone, Serialize, ToSchema)]
+#[schema(as = Recording)]
+pub struct RecordingReport {
+    pub id: Uuid,
+    pub creature_ids: Vec<Id>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub animation_id: Option<Id>,
+    pub started_at: Date,
+    pub number_of_frames: usize,
+    /// False after a stop or at the limit of its length. It can still be finished.
+    pub rolling: bool,
+}
+
+#[derive(Default)]
+pub struct Recordings(Mutex<BTreeMap<Uuid, Recording>>);
+
+struct Recording {
+    report: RecordingReport,
+    title: Option<String>,
+    /// Once it has left the engine. It stays here until it is stored, so that a failure loses nothing.
+    take: Option<Take>,
+}
+
+impl Show {
+    pub async fn record(&self, request: RecordingRequest) -> Result<RecordingReport> {
+        self.check_may_start()?;
+        request.title.iter().try_for_each(|title| Invalid::check_name("title", title))?;
+        Invalid::check_range("the number of creature_ids", request.creature_ids.len(), 1..=limits::TRACKS)?;
+        let mut creatures: Vec<_> =
+            request.creature_ids.iter().map(|id| self.find::<Creature>(id)).collect::<Result<_>>()?;
+        let mut seen = std::collections::BTreeSet::new();
+        creatures.retain(|creature| seen.insert(creature.id.clone()));
+        let (reels, most_frames) = reels(&creatures, &request)?;
+        for creature in &creatures {
+            self.check_universe(universe_for(&creature.derived, request.universe)?)?;
+        }
+
+        let (mut animation_id, mut backing) = (None, None);
+        if let Some(reference) = request.animation_id.as_deref().filter(|reference| !reference.is_empty()) {
+            let animation = self.animation(reference).await?;
+            animation_id = Some(animation.id.clone());
+            if animation.duration_ms() > 0 {
+                backing = Some(self.backing(reference, request.universe, &reels).await?);
+            }
+        }
+        let mut recordings = self.recordings.0.lock().await;
+        if recordings.len() >= limits::RECORDINGS {
+            return Err(Refusal::TooMany { what: "recordings", limit: limits::RECORDINGS }.into());
+        }
+        let (id, creature_ids) =
+            (Uuid::new_v4(), creatures.iter().map(|creature| creature.id.clone()).collect());
+        let mut take = Some(Take::new(id, reels, backing, most_frames));
+        self.runtime.ticket()?.command(move |engine| engine.record(&mut take)).await??;
+        let report = RecordingReport {
+            id,
+            creature_ids,
+            animation_id,
+            started_at: Date::now(),
+            number_of_frames: 0,
+            rolling: true,
+        };
+        recordings.insert(id, Recording { report: report.clone(), title: request.title, take: None });
+        Ok(report)
+    }
+
+    /// The animation without the tracks that the take replaces whole.
+    async fn backing(&self, reference: &str, universe: Option<Universe>, reels: &[Reel]) -> Result<Play> {
+        let (whole, silent_because) = self.cue(reference, Casting::Dmx(universe), Speed::NORMAL).await?;
+        silent_because.into_iter().for_each(|cause| self.warn(cause));
+        let mut parts = whole.parts.clone();
+        parts.retain(|part| !reels.iter().any(|reel| reel.figure == part.figure && reel.slots.is_none()));
+        let cue = Arc::new(Cue {
+            animation: whole.animation.clone(),
+            parts,
+            arms: Vec::new(),
+            sound: whole.sound.clone(),
+        });
+        Ok(Play {
+            session: Uuid::new_v4(),
+            cue,
+            looping: false,
+            speed: Speed::NORMAL,
+            start_ms: 0,
+            wait: None,
+            interrupt: None,
+        })
+    }
+
+    pub async fn recordings(&self) -> Result<Vec<RecordingReport>> {
+        let (recordings, takes) =
+            (self.recordings.0.lock().await, self.runtime.ticket()?.inspect(Engine::takes).await?);
+        let report = |recording: &Recording| match takes.iter().find(|take| take.id == recording.report.id) {
+            Some(take) => RecordingReport {
+                number_of_frames: take.frames,
+                rolling: take.rolling,
+                ..recording.report.clone()
+            },
+            None => recording.report.clone(),
+        };
+        Ok(recordings.values().map(report).collect())
+    }
+
+    /// Takes it out of the engine, if it is still there.
+    async fn halt<'a>(
+        &self,
+        recordings: &'a mut BTreeMap<Uuid, Recording>,
+        id: &str,
+    ) -> Result<&'a mut Recording> {
+        let missing = || Fault::NotFound.because(format!("there is no recording {:?}", excerpt(id)));
+        let recording = id.parse().ok().and_then(|id: Uuid| recordings.get_mut(&id)).ok_or_else(missing)?;
+        let id = recording.report.id;
+        if let Some(take) = self.runtime.ticket()?.command(move |engine| engine.finish_take(id)).await? {
+            recording.report.number_of_frames =
+                take.reels.iter().map(|reel| reel.frames.len()).max().unwrap_or(0);
+            (recording.report.rolling, recording.take) = (false, Some(take));
+        }
+        Ok(recording)
+    }
+
+    pub async fn discard_recording(&self, id: &str) -> Result<()> {
+        let mut recordings = self.recordings.0.lock().await;
+        let id = self.halt(&mut recordings, id).await?.report.id;
+        recordings.remove(&id);
+        Ok(())
+    }
+
+    /// At shutdown. Nobody has approved these takes, so each becomes an animation of its own.
+    pub(in crate::show) async fn rescue_recordings(&self) {
+        let detach = |recording: &mut Recording| {
+            recording.report.animation_id = None;
+            recording.report.id.to_string()
+        };
+        let ids: Vec<_> = self.recordings.0.lock().await.values_mut().map(detach).collect();
+        for id in ids {
+            match self.finish_recording(&id, None).await {
+                Ok(animation) => {
+                    tracing::info!("an unfinished take is stored as {:?}", animation.metadata.title)
+                }
+                Err(error) => tracing::warn!("an unfinished take is not stored: {error}"),
+            }
+        }
+    }
+
+    /// Stores the take as a new version of its animation, or as a new animation.
+    pub async fn finish_recording(&self, id: &str, title: Option<String>) -> Result<Animation> {
+        title.iter().try_for_each(|title| Invalid::check_name("title", title))?;
+        let mut recordings = self.recordings.0.lock().await;
+        let recording = self.halt(&mut recordings, id).await?;
+        let id = recording.report.id;
+        let reels: Vec<_> =
+            recording.take.iter().flat_map(|take| &take.reels).filter(|reel| reel.frames.len() > 0).collect();
+        if reels.is_empty() {
+            recordings.remove(&id);
+            return Err(Fault::Conflict
+                .because("none of its creatures was streamed on its universe, so the take is discarded"));
+        }
+        let turn = self.turn_to_edit().await?;
+        // If its animation has been deleted meanwhile, the take becomes a new one.
+        let target = recording
+            .report
+            .animation_id
+            .as_ref()
+            .filter(|id| self.library.read().animations.get(id).is_some());
+        let mut animation = match target {
+            Some(target) => Animation::clone(&*self.animation(target.as_str()).await?),
+            None => {
+                let title = title
+                    .or(recording.title.clone())
+                    .unwrap_or_else(|| format!("Take {}", recording.report.started_at));
+                Animation::new(id.into(), title, Vec::new())
+            }
+        };
+        tokio::task::block_in_place(|| {
+            reels.iter().for_each(|reel| lay_in(&mut animation, reel, &self.library.read()))
+        });
+        animation.tidy();
+        let animation = self.store_animation(&turn, animation).await?;
+        recordings.remove(&id);
+        Ok(animation)
+    }
+}
+
+/// One for each creature, and how many frames each has room for.
+fn reels(creatures: &[Arc<Shelved<Creature>>], request: &RecordingRequest) -> Result<(Vec<Reel>, usize)> {
+    if let Some(names) = &request.inputs {
+        Invalid::check_range("the number of inputs", names.len(), 1..=crate::model::SLOTS)?;
+        if let Some(unknown) =
+            names.iter().find(|name| creatures.iter().all(|creature| creature.input(name).is_none()))
+        {
+            return Err(Invalid::field(
+                "inputs",
+                format!("none of these creatures has an input {:?}", excerpt(unknown)),
+            )
+            .into());
+        }
+    }
+    let width = |creature: &Shelved<Creature>| creature.declared_slots().unwrap_or(UNDECLARED_SLOTS);
+    let most_frames = limits::RECORDING_FRAMES
+        .min(limits::RECORDING_BYTES / creatures.iter().map(|creature| width(creature)).sum::<usize>());
+    let reel = |creature: &Arc<Shelved<Creature>>| {
+        let slots = request
+            .inputs
+            .as_ref()
+            .map(|names| names.iter().filter_map(|name| Some(creature.input(name)?.slot)).collect());
+        let universe = universe_for(&creature.derived, request.universe)?;
+        Ok(Reel::new(
+            creature.derived.id.clone(),
+            universe,
+            slots,
+            Frames::with_room(most_frames, width(creature)),
+        ))
+    };
+    Ok((creatures.iter().map(reel).collect::<Result<_>>()?, most_frames))
+}
+
+/// Replaces the creature's track, or only the recorded joints in it, at the animation's own frame period.
+fn lay_in(animation: &mut Animation, reel: &Reel, library: &Library) {
+    let Some(figure) = library.creatures.get(reel.figure.id()).map(|creature| &creature.derived) else {
+        return animation.tracks.push(Track::for_creature(reel.figure.id(), reel.frames.clone()));
+    };
+    let (period, tick) = (animation.metadata.milliseconds_per_frame as usize, TICK_MS as usize);
+    let taken = |index: usize| reel.frames.held_at((index * period + tick / 2) / tick);
+    let length = (reel.frames.len() * tick).div_ceil(period).min(limits::FRAMES);
+    // Of two tracks for one creature, the later is the one that plays.
+    let Some(track) = animation.tracks.iter_mut().rfind(|track| library.is_track_of(track, figure)) else {
+        return animation.tracks.push(Track::for_creature(figure.id.id(), (0..length).map(taken).collect()));
+    };
+    track.frames = match &reel.slots {
+        Some(slots) => (0..length.max(track.frames.len()))
+            .map(|index| {
+                overdub(
+                    figure,
+                    if index < length { slots } else { &[] },
+                    track.frames.held_at(index),
+                    taken(index),
+                )
+            })
+            .collect(),
+        None => (0..length).map(taken).collect(),
+    };
+}
+
+/// The old frame with the joints on `slots` from the new one, which also fills in where the old is too short.
+fn overdub(figure: &Figure, slots: &[u16], old: &[u8], new: &[u8]) -> Vec<u8> {
+    let mut frame = [old, new.get(old.len()..).unwrap_or_default()].concat();
+    for joint in figure.joints.iter().filter(|joint| slots.contains(&joint.slot)) {
+        joint.read(new).into_iter().for_each(|value| joint.write(value, &mut frame));
+    }
+    frame
+}

@@ -1,0 +1,119 @@
+//! How the server is doing.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::model::Kind;
+use crate::output::sacn::Health;
+use crate::output::sound::Health as SoundHealth;
+use crate::runtime::Stats;
+use crate::show::{InputHealth, RobotStatus, Show, StationStatus};
+
+const MOST_WARNINGS: usize = 32;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = ServerStatus)]
+pub struct Status {
+    pub version: String,
+    /// Whether the stop is latched.
+    pub stopped: bool,
+    /// False outside opening hours.
+    pub open: bool,
+    /// The names of the creatures that are stopped by themselves.
+    pub stopped_creatures: Vec<String>,
+    pub robots: Vec<RobotStatus>,
+    /// Whether it is enabled.
+    pub motion_player: bool,
+    /// On a server that runs a part of the show, or stands by for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub station: Option<StationStatus>,
+    pub sacn: Health,
+    pub sound: SoundHealth,
+    pub inputs: InputHealth,
+    pub database: DatabaseStatus,
+    /// Whether the frame thread has real-time priority.
+    pub real_time: bool,
+    pub ticks: u64,
+    pub missed_ticks: u64,
+    pub universes: u64,
+    pub streams: u64,
+    pub playbacks: u64,
+    pub consoles: usize,
+    pub creatures: usize,
+    pub animations: usize,
+    pub fixtures: usize,
+    pub playlists: usize,
+    /// Stored figures that overlap, clips that playlists and idles are skipping, the motion player's links, and what
+    /// triggers and schedules name in vain.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct DatabaseStatus {
+    pub location: String,
+    pub available: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+impl Show {
+    pub fn stats(&self) -> &Stats {
+        self.runtime.stats()
+    }
+
+    pub fn network(&self) -> Health {
+        self.network.health()
+    }
+
+    pub fn console_count(&self) -> usize {
+        self.consoles.count()
+    }
+
+    pub async fn status(&self) -> Status {
+        let problem = self.database.ping().await.err().map(|error| error.to_string());
+        let robots = self.robot_statuses().await;
+        let (stats, library) = (self.stats(), self.library.read());
+        Status {
+            version: env!("CARGO_PKG_VERSION").into(),
+            stopped: stats.is_stopped(),
+            open: self.is_open(),
+            stopped_creatures: self
+                .stopped_figures()
+                .iter()
+                .filter(|figure| figure.kind() == Kind::Creature)
+                .map(|figure| library.name_of(figure))
+                .collect(),
+            robots,
+            motion_player: self.motion_player.is_some(),
+            station: self.station_status(),
+            sacn: self.network(),
+            sound: self.sound_health(),
+            inputs: self.inputs.lock().clone(),
+            database: DatabaseStatus {
+                location: self.config.location().to_string(),
+                available: problem.is_none(),
+                problem,
+            },
+            real_time: stats.is_real_time(),
+            ticks: stats.ticks.get(),
+            missed_ticks: stats.missed_ticks.get(),
+            universes: stats.universes.get(),
+            streams: stats.streams.get(),
+            playbacks: stats.playbacks.get(),
+            consoles: self.console_count(),
+            creatures: library.creatures.len(),
+            animations: library.animations.len(),
+            fixtures: library.fixtures.len(),
+            playlists: library.playlists.len(),
+            warnings: self
+                .rotas
+                .troubles()
+                .into_iter()
+                .chain(self.motion_player.iter().flat_map(|player| player.warnings()))
+                .chain(library.loose_ends())
+                .chain(library.neighbours().all_overlaps())
+                .take(MOST_WARNINGS)
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! What is on the wire, and who put it there.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::engine::{Engine, FigureView, HeldBy, Refusal};
+use crate::model::{Footprint, Id, Reason, Universe};
+use crate::show::{Result, Show};
+
+/// Enough to show the mistake, however many figures share a slot.
+const MOST_OVERLAPS: usize = 256;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct UniverseSummary {
+    pub universe: Universe,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct UniverseReport {
+    pub universe: Universe,
+    /// Base64 of the 512 slots.
+    pub data: String,
+    /// By starting channel.
+    pub figures: Vec<FigureReport>,
+    pub overlaps: Vec<Overlap>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct FigureReport {
+    /// `creature` or `fixture`.
+    pub kind: String,
+    pub id: Id,
+    pub name: String,
+    pub slots: Footprint,
+    /// The highest holder of any of its joints.
+    pub holder: HolderKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<Uuid>,
+    /// While it has an overlay: base64 of its frame without that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under_overlay: Option<String>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HolderKind {
+    Stop,
+    Stream,
+    Playback,
+    Playlist,
+    Idle,
+    MotionPlayer,
+    /// A robot's own move.
+    Move,
+    /// A fixture's pattern.
+    Pattern,
+    /// It rests, or holds its last pose.
+    None,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Overlap {
+    pub slots: Footprint,
+    /// The figure whose values are on the wire.
+    pub winner: Id,
+    pub loser: Id,
+}
+
+impl HolderKind {
+    /// With the playback's session, if it is one.
+    pub(in crate::show) fn of(held_by: HeldBy) -> (Self, Option<Uuid>) {
+        match held_by {
+            HeldBy::MotionPlayer => (HolderKind::MotionPlayer, None),
+            HeldBy::Move => (HolderKind::Move, None),
+            HeldBy::Stop => (HolderKind::Stop, None),
+            HeldBy::Stream => (HolderKind::Stream, None),
+            HeldBy::Playback(session, Reason::Playlist) => (HolderKind::Playlist, Some(session)),
+            HeldBy::Playback(session, Reason::Idle) => (HolderKind::Idle, Some(session)),
+            HeldBy::Playback(session, _) => (HolderKind::Playback, Some(session)),
+            HeldBy::Pattern => (HolderKind::Pattern, None),
+            HeldBy::Nobody => (HolderKind::None, None),
+        }
+    }
+}
+
+impl From<&FigureView> for FigureReport {
+    fn from(view: &FigureView) -> Self {
+        let (holder, session_id) = HolderKind::of(view.held_by);
+        Self {
+            kind: view.figure.id.kind().to_string(),
+            id: view.figure.id.id().clone(),
+            name: view.figure.name.clone(),
+            slots: view.footprint,
+            holder,
+            session_id,
+            under_overlay: view.under_overlay.as_ref().map(|frame| BASE64_STANDARD.encode(frame)),
+        }
+    }
+}
+
+impl Show {
+    pub async fn universes(&self) -> Result<Vec<UniverseSummary>> {
+        let live = self.runtime.ticket()?.inspect(Engine::live_universes).await?;
+        let ours = live.into_iter().filter(|universe| self.check_universe(*universe).is_ok());
+        Ok(ours.map(|universe| UniverseSummary { universe }).collect())
+    }
+
+    pub async fn universe(&self, universe: Universe) -> Result<UniverseReport> {
+        self.check_universe(universe)?;
+        let view = self.runtime.ticket()?.inspect(move |engine| engine.universe(universe)).await?;
+        let view = view.ok_or(Refusal::NotLive(universe))?;
+        let mut figures: Vec<_> = view.figures.iter().map(FigureReport::from).collect();
+        let overlaps = overlaps_among(&figures).take(MOST_OVERLAPS).collect();
+        figures.sort_by_key(|figure| figure.slots.first);
+        Ok(UniverseReport { universe, data: BASE64_STANDARD.encode(view.slots), figures, overlaps })
+    }
+
+    pub async fn terminate(&self, universe: Universe) -> Result<()> {
+        self.check_universe(universe)?;
+        Ok(self.runtime.ticket()?.command(move |engine| engine.terminate(universe)).await??)
+    }
+}
+
+/// `figures` are in painting order.
+fn overlaps_among(figures: &[FigureReport]) -> impl Iterator<Item = Overlap> {
+    figures.iter().enumerate().flat_map(|(index, winner)| {
+        figures[..index].iter().filter_map(|loser| {
+            Some(Overlap {
+                slots: winner.slots.shared_with(loser.slots)?,
+                winner: winner.id.clone(),
+                loser: loser.id.clone(),
+            })
+        })
+    })
+}

@@ -1,0 +1,223 @@
+//! Upserts and deletes of the documents that are whole in memory: database first, then library and engine.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use tokio::sync::MutexGuard;
+
+use super::catalog::Catalog;
+use super::{Entry, Library, revision};
+use crate::model::{
+    Calendar, Creature, Document, Figure, Fixture, Invalid, Kind, Mechanism, Obstacle, Orders, Playlist,
+    Robot, Scene, Schedule, Sequence, Trigger,
+};
+use crate::runtime::Ticket;
+use crate::show::{Result, Show};
+use crate::store::{DatabaseError, Write};
+
+/// How long an edit waits for its turn. With the database away, those ahead of it each wait in vain.
+const TURN: Duration = Duration::from_secs(8);
+
+/// The right to edit, from reading a stored document to replacing it.
+pub type Turn<'a> = MutexGuard<'a, ()>;
+
+pub type Shelved<D> = Entry<D, <D as Editable>::Derived>;
+
+/// What a document puts on the stage.
+pub enum Role {
+    Figure(Arc<Figure>),
+    Robot(Arc<Mechanism>),
+    None,
+}
+
+pub trait Editable: Document + DeserializeOwned + Clone {
+    type Derived: Send + Sync;
+
+    fn catalog(library: &Library) -> &Catalog<Shelved<Self>>;
+
+    fn catalog_mut(library: &mut Library) -> &mut Catalog<Shelved<Self>>;
+
+    /// Validates it, and works out what the show needs of it.
+    fn shelve(self) -> Result<Shelved<Self>, Invalid>;
+
+    fn role(derived: &Self::Derived) -> Role;
+}
+
+macro_rules! editable {
+    ($document:ty, $field:ident, $derived:ty, $derive:expr, $role:expr) => {
+        impl Editable for $document {
+            type Derived = $derived;
+
+            fn catalog(library: &Library) -> &Catalog<Shelved<Self>> {
+                &library.$field
+            }
+
+            fn catalog_mut(library: &mut Library) -> &mut Catalog<Shelved<Self>> {
+                &mut library.$field
+            }
+
+            fn shelve(self) -> Result<Shelved<Self>, Invalid> {
+                let derive: fn(&Self) -> Result<$derived, Invalid> = $derive;
+                self.validate()?;
+                derive(&self).map(|derived| Entry::new(self, derived))
+            }
+
+            fn role(derived: &$derived) -> Role {
+                let role: fn(&$derived) -> Role = $role;
+                role(derived)
+            }
+        }
+    };
+}
+
+editable!(Creature, creatures, Arc<Figure>, |creature| Ok(creature.figure().into()), |it| Role::Figure(
+    it.clone()
+));
+editable!(Fixture, fixtures, Arc<Figure>, |fixture| Ok(fixture.figure().into()), |it| Role::Figure(
+    it.clone()
+));
+editable!(Robot, robots, Arc<Mechanism>, |robot| Ok(robot.mechanism()?.into()), |it| Role::Robot(it.clone()));
+editable!(Obstacle, obstacles, (), |_| Ok(()), |()| Role::None);
+editable!(Scene, scenes, (), |_| Ok(()), |()| Role::None);
+editable!(Sequence, sequences, (), |_| Ok(()), |()| Role::None);
+editable!(Playlist, playlists, (), |_| Ok(()), |()| Role::None);
+editable!(Trigger, triggers, Orders, Trigger::read_orders, |_| Role::None);
+editable!(Schedule, schedules, Calendar, Calendar::new, |_| Role::None);
+
+/// Places in the engine's queue for what a change has to tell it. They are taken first, so that it cannot fail halfway.
+pub(in crate::show) struct Tickets {
+    figure: Ticket,
+    /// Only for the kinds of which the world is made.
+    world: Option<Ticket>,
+}
+
+impl Show {
+    pub(in crate::show) async fn turn_to_edit(&self) -> Result<Turn<'_>> {
+        Ok(tokio::time::timeout(TURN, self.editing.lock()).await.map_err(|_| DatabaseError::TimedOut)?)
+    }
+
+    pub(in crate::show) fn find<D: Editable>(&self, reference: &str) -> Result<Arc<Shelved<D>>> {
+        D::catalog(&self.library.read()).find(reference).cloned()
+    }
+
+    /// The document as it is stored.
+    pub fn export<D: Editable>(&self, reference: &str) -> Result<D> {
+        Ok(self.find::<D>(reference)?.document.clone())
+    }
+
+    /// Every document of a kind, by name.
+    pub fn documents<D: Editable>(&self) -> Vec<D> {
+        D::catalog(&self.library.read()).by_name().iter().map(|entry| entry.document.clone()).collect()
+    }
+
+    /// An upsert, for the kinds that answer with nothing more than the document.
+    pub async fn keep<D: Editable>(&self, document: D) -> Result<D> {
+        Ok(self.put(document).await?.document.clone())
+    }
+
+    pub(in crate::show) async fn put<D: Editable>(&self, document: D) -> Result<Arc<Shelved<D>>> {
+        self.store(&self.turn_to_edit().await?, document).await
+    }
+
+    fn tickets(&self, kind: Kind) -> Result<Tickets> {
+        let world =
+            matches!(kind, Kind::Robot | Kind::Obstacle).then(|| self.runtime.ticket()).transpose()?;
+        Ok(Tickets { figure: self.runtime.ticket()?, world })
+    }
+
+    /// The same for a change that the database has already.
+    pub(in crate::show) async fn tickets_in_turn(&self, kind: Kind) -> Result<Tickets> {
+        let mut tickets = Tickets { figure: self.runtime.ticket_in_turn().await?, world: None };
+        if matches!(kind, Kind::Robot | Kind::Obstacle) {
+            tickets.world = Some(self.runtime.ticket_in_turn().await?);
+        }
+        Ok(tickets)
+    }
+
+    /// Changes part of a stored document.
+    pub(in crate::show) async fn amend<D: Editable>(
+        &self,
+        reference: &str,
+        change: impl FnOnce(&mut D),
+    ) -> Result<Arc<Shelved<D>>> {
+        let turn = self.turn_to_edit().await?;
+        let mut document = self.export(reference)?;
+        change(&mut document);
+        self.store(&turn, document).await
+    }
+
+    async fn store<D: Editable>(&self, _: &Turn<'_>, mut document: D) -> Result<Arc<Shelved<D>>> {
+        D::catalog(&self.library.read()).check_room(document.id())?;
+        let stored = D::catalog(&self.library.read()).get(document.id()).cloned();
+        let replaces = revision::check(D::KIND, stored.as_ref().map(|stored| stored.revision))?;
+        stored.iter().for_each(|stored| document.inherit(stored));
+        let (entry, tickets) = (Arc::new(document.shelve()?), self.tickets(D::KIND)?);
+        crate::fail_point::pass("edit");
+        self.database.put(&entry.document, Write { revision: entry.revision, replaces }).await?;
+        revision::note_stored(entry.revision);
+        self.install::<D>(entry.clone(), tickets);
+        self.changed(D::KIND);
+        Ok(entry)
+    }
+
+    /// Puts a document that the database has into the library and the engine.
+    pub(in crate::show) fn install<D: Editable>(
+        &self,
+        entry: Arc<Shelved<D>>,
+        Tickets { figure: ticket, world }: Tickets,
+    ) {
+        let old = D::catalog(&self.library.read()).get(entry.document.id()).map(|old| D::role(&old.derived));
+        match (D::role(&entry.derived), old) {
+            (Role::Figure(figure), _) => ticket.tell(move |engine| engine.cast(figure.clone())),
+            (Role::Robot(robot), Some(Role::Robot(old))) => self.enter_robot(robot, Some(&old), ticket),
+            (Role::Robot(robot), _) => self.enter_robot(robot, None, ticket),
+            (Role::None, _) => {}
+        }
+        D::catalog_mut(&mut self.library.write()).insert(entry);
+        world.into_iter().for_each(|ticket| self.rebuild_world(ticket));
+    }
+
+    /// A figure's slots keep their values. Gives its name.
+    pub async fn delete<D: Editable>(&self, reference: &str) -> Result<String> {
+        let _turn = self.turn_to_edit().await?;
+        let (entry, tickets) = (self.find::<D>(reference)?, self.tickets(D::KIND)?);
+        let basis = revision::check(D::KIND, Some(entry.revision))?;
+        self.prepare_removal::<D>(&entry).await?;
+        self.database.delete(D::KIND, entry.document.id(), basis).await?;
+        self.remove::<D>(&entry, tickets).await;
+        self.changed(D::KIND);
+        Ok(entry.document.name().to_owned())
+    }
+
+    pub(in crate::show) async fn prepare_removal<D: Editable>(&self, entry: &Shelved<D>) -> Result<()> {
+        if let Role::Robot(robot) = D::role(&entry.derived) {
+            self.halt_robot(&robot.id).await
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Takes a document that the database no longer has out of the library and the engine.
+    pub(in crate::show) async fn remove<D: Editable>(
+        &self,
+        entry: &Shelved<D>,
+        Tickets { figure: ticket, world }: Tickets,
+    ) {
+        let id = entry.document.id().clone();
+        D::catalog_mut(&mut self.library.write()).remove(&id);
+        world.into_iter().for_each(|ticket| self.rebuild_world(ticket));
+        match D::role(&entry.derived) {
+            Role::Figure(figure) => {
+                self.activities.forget(&figure.id);
+                self.rotas.forget(&figure.id).await;
+                ticket.tell(move |engine| engine.dismiss(&figure.id));
+            }
+            Role::Robot(robot) => self.remove_robot(robot.id.clone(), ticket),
+            Role::None if D::KIND == Kind::Trigger => self.triggers.forget(&id),
+            // Nothing could name it afterwards.
+            Role::None if D::KIND == Kind::Sequence => ticket.tell(move |engine| engine.stop_sequence(&id)),
+            Role::None => {}
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Checks a document against the library without storing it.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::edits::Editable;
+use crate::model::json::excerpt;
+use crate::model::{Creature, Fixture, Id, Invalid, Track};
+use crate::show::{Fault, Result, Show};
+
+#[derive(Default, Serialize, ToSchema)]
+pub struct CreatureVerdict {
+    pub valid: bool,
+    // creature-controller throws on null.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub creature_id: Option<Id>,
+    pub missing_animation_ids: Vec<String>,
+    /// Idle and speech clips that are not solely for this creature.
+    pub mismatched_animation_ids: Vec<String>,
+    pub error_messages: Vec<String>,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+pub struct FixtureVerdict {
+    pub valid: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixture_id: Option<Id>,
+    pub missing_creature_ids: Vec<String>,
+    pub error_messages: Vec<String>,
+}
+
+impl Show {
+    /// As an upsert would store it.
+    fn vet<D: Editable>(&self, json: &[u8]) -> Result<D, Invalid> {
+        let mut document = self.identify(D::parse(json)?, json).map_err(Invalid::new)?;
+        D::catalog(&self.library.read()).get(document.id()).inspect(|stored| document.inherit(stored));
+        document.validate().map(|()| document)
+    }
+
+    pub async fn validate_creature(&self, json: &[u8]) -> Result<CreatureVerdict> {
+        let creature: Creature = match self.vet(json) {
+            Ok(creature) => creature,
+            Err(invalid) => {
+                return Ok(CreatureVerdict {
+                    error_messages: vec![invalid.to_string()],
+                    ..Default::default()
+                });
+            }
+        };
+        let (mut verdict, figure) = (
+            CreatureVerdict { creature_id: Some(creature.id.clone()), ..Default::default() },
+            creature.figure(),
+        );
+        let mut clips: Vec<_> =
+            creature.idle_animation_ids.iter().chain(&creature.speech_loop_animation_ids).flatten().collect();
+        clips.sort();
+        clips.dedup();
+        for reference in clips {
+            let is_its_own = |track: &Track| figure.answers_to(&Id::key_of(&track.creature_id));
+            match self.animation(reference).await {
+                Ok(animation) if !animation.tracks.is_empty() && animation.tracks.iter().all(is_its_own) => {}
+                Ok(_) => verdict.mismatched_animation_ids.push(reference.clone()),
+                Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
+                Err(_) => verdict.missing_animation_ids.push(excerpt(reference)),
+            }
+        }
+        // Only `mouth_input` can take the mouth away from the beak.
+        if creature.mouth_input.as_ref().is_some_and(|name| !name.is_empty()) {
+            match (creature.mouth(), creature.input("beak")) {
+                (Err(invalid), _) => verdict.error_messages.push(invalid.to_string()),
+                (Ok(slot), Some(beak)) if slot != beak.slot => {
+                    verdict.error_messages.push("mouth_input: it is not the beak".into())
+                }
+                _ => {}
+            }
+        }
+        verdict.valid =
+            [&verdict.missing_animation_ids, &verdict.mismatched_animation_ids, &verdict.error_messages]
+                .iter()
+                .all(|list| list.is_empty());
+        Ok(verdict)
+    }
+
+    pub fn validate_fixture(&self, json: &[u8]) -> FixtureVerdict {
+        let fixture: Fixture = match self.vet(json) {
+            Ok(fixture) => fixture,
+            Err(invalid) => {
+                return FixtureVerdict { error_messages: vec![invalid.to_string()], ..Default::default() };
+            }
+        };
+        let mut missing: Vec<_> = fixture.bindings.into_iter().map(|binding| binding.creature_id).collect();
+        missing.retain(|creature| self.find::<Creature>(creature).is_err());
+        missing.sort();
+        missing.dedup();
+        FixtureVerdict {
+            valid: missing.is_empty(),
+            fixture_id: Some(fixture.id),
+            missing_creature_ids: missing,
+            error_messages: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Live streams from controls that move one input each, and that send only when they move.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::mpsc;
+
+use crate::engine::{Refusal, SlotSet};
+use crate::model::{Creature, Figure, FigureId, Invalid, SLOTS, Slots};
+use crate::show::{Console, Error, Rebuff, Result, Show};
+
+pub struct Faders {
+    show: Arc<Show>,
+    hold: Duration,
+    held: BTreeMap<FigureId, Held>,
+}
+
+/// A creature, some of whose inputs have been moved.
+struct Held {
+    console: Console,
+    refusals: mpsc::Receiver<Rebuff>,
+    figure: Arc<Figure>,
+    frame: Slots,
+    untouched: SlotSet,
+    moved_at: Instant,
+    stops_asked: u64,
+}
+
+impl Faders {
+    /// Well within the silence after which the engine lets go of a stream.
+    pub const REFRESH: Duration = Duration::from_millis(200);
+
+    /// A creature is let go once none of its inputs has moved for `hold`.
+    pub fn new(show: Arc<Show>, hold: Duration) -> Self {
+        Self { show, hold, held: BTreeMap::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.held.is_empty()
+    }
+
+    pub fn let_go(&mut self) {
+        self.held.clear();
+    }
+
+    /// A `fraction` of 0 is the input's `min`, and 1 its `max`.
+    pub fn set(&mut self, creature: &str, input: &str, fraction: f64) -> Result<()> {
+        let creature = self.show.find::<Creature>(creature)?;
+        let figure = &creature.derived;
+        let named = creature.input(input).or_else(|| creature.input(&input.replace('_', " ")));
+        let joint = named.and_then(|input| figure.joints.iter().find(|joint| joint.slot == input.slot));
+        let names = creature.inputs.iter().map(|input| input.name.as_str());
+        let joint = joint.ok_or_else(|| Invalid::unknown("input", input, names))?;
+        self.show.check_may_start()?;
+        if self.show.is_stopped(&figure.id) {
+            return Err(Refusal::FigureStopped(figure.id.clone()).into());
+        }
+        let held = match self.held.entry(figure.id.clone()) {
+            Entry::Occupied(held) if held.get().is_current(&self.show) => held.into_mut(),
+            entry => entry.insert_entry(Held::new(&self.show, figure.clone())).into_mut(),
+        };
+        let value = f64::from(joint.min) + fraction.clamp(0.0, 1.0) * f64::from(joint.max - joint.min);
+        joint.write(value.round() as u16, &mut held.frame);
+        held.untouched.remove(joint.slot);
+        held.moved_at = Instant::now();
+        held.send()
+    }
+
+    /// To be called every [`Self::REFRESH`]. Gives what ticks have refused since.
+    pub fn refresh(&mut self) -> Vec<Error> {
+        let mut refusals = Vec::new();
+        self.held.retain(|_, held| {
+            refusals.extend(held.refusals.try_recv().map(|rebuff| rebuff.error));
+            held.moved_at.elapsed() < self.hold && held.is_current(&self.show) && held.send().is_ok()
+        });
+        refusals
+    }
+}
+
+impl Held {
+    fn new(show: &Arc<Show>, figure: Arc<Figure>) -> Self {
+        let (console, refusals) = show.connect();
+        let (moved_at, stops_asked) = (Instant::now(), show.stops_asked());
+        Self { console, refusals, figure, frame: [0; SLOTS], untouched: SlotSet::ALL, moved_at, stops_asked }
+    }
+
+    /// A reset must not bring back positions from before the stop, and an edit may have moved the inputs.
+    fn is_current(&self, show: &Show) -> bool {
+        let stored = show.find::<Creature>(self.figure.id.id().as_str());
+        self.stops_asked == show.stops_asked()
+            && stored.is_ok_and(|stored| Arc::ptr_eq(&stored.derived, &self.figure))
+    }
+
+    fn send(&mut self) -> Result<()> {
+        let frame = &self.frame[..self.figure.declared_slots.unwrap_or(SLOTS)];
+        self.console.stream_part(&self.figure, None, frame, self.untouched)
+    }
+}

@@ -1,0 +1,6 @@
+//! What consoles and controllers stream to the show.
+
+pub mod console;
+pub mod faders;
+pub mod jog;
+pub mod sensors;

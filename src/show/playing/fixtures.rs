@@ -1,0 +1,155 @@
+//! Storing fixtures, and running their patterns and live values.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::model::json::excerpt;
+use crate::model::{ChannelValue, Fixture, Invalid, Look, Neighbours, Own, Universe, limits};
+use crate::show::library::edits::Shelved;
+use crate::show::{Fault, Result, Show};
+
+#[derive(Serialize, ToSchema)]
+pub struct FixtureReport {
+    #[serde(flatten)]
+    pub fixture: Fixture,
+    pub runtime: FixtureRuntime,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct FixtureRuntime {
+    /// The stored figures whose slots it overlaps, and why a pattern did not run.
+    pub warnings: Vec<String>,
+}
+
+/// A pattern that is not stored.
+#[derive(Deserialize, ToSchema)]
+pub struct Preview {
+    pub values: Vec<ChannelValue>,
+    pub fade_in_ms: Option<u32>,
+    pub fade_out_ms: Option<u32>,
+    pub hold_ms: Option<u32>,
+    pub stop_after_ms: Option<u32>,
+}
+
+fn report(entry: &Shelved<Fixture>, neighbours: &Neighbours) -> FixtureReport {
+    FixtureReport {
+        fixture: entry.document.clone(),
+        runtime: FixtureRuntime { warnings: neighbours.overlaps(&entry.derived) },
+    }
+}
+
+fn resolve(fixture: &Fixture, values: &[ChannelValue]) -> Result<Vec<(u16, u8)>, Invalid> {
+    if values.is_empty() {
+        Err(Invalid::field("values", "must name at least one channel"))
+    } else {
+        fixture.resolve(values)
+    }
+}
+
+impl Show {
+    fn check_assigned(&self, fixture: &Fixture) -> Result<()> {
+        let unassigned = || format!("{} has none; set one with PUT /fixture/{{id}}/universe", fixture.name);
+        let universe = fixture.assigned_universe.get();
+        self.check_universe(universe.ok_or_else(|| Invalid::field("assigned_universe", unassigned()))?)
+    }
+
+    fn report_fixture(&self, entry: &Shelved<Fixture>) -> FixtureReport {
+        report(entry, &self.library.read().neighbours())
+    }
+
+    pub fn fixtures(&self) -> Vec<FixtureReport> {
+        let library = self.library.read();
+        let neighbours = library.neighbours();
+        library.fixtures.by_name().iter().map(|entry| report(entry, &neighbours)).collect()
+    }
+
+    pub fn fixture(&self, reference: &str) -> Result<FixtureReport> {
+        Ok(self.report_fixture(&*self.find::<Fixture>(reference)?))
+    }
+
+    pub async fn put_fixture(&self, fixture: Fixture) -> Result<FixtureReport> {
+        Ok(self.report_placed(&*self.put(fixture).await?))
+    }
+
+    pub async fn assign_fixture(&self, reference: &str, universe: Option<Universe>) -> Result<FixtureReport> {
+        let assign =
+            |fixture: &mut Fixture| fixture.assigned_universe = universe.map_or(Own::Cleared, Own::Set);
+        Ok(self.report_placed(&*self.amend(reference, assign).await?))
+    }
+
+    fn report_placed(&self, entry: &Shelved<Fixture>) -> FixtureReport {
+        let report = self.report_fixture(entry);
+        report.runtime.warnings.first().inspect(|overlap| self.warn((*overlap).clone()));
+        report
+    }
+
+    pub async fn trigger_pattern(
+        &self,
+        reference: &str,
+        pattern: &str,
+        stop_after_ms: Option<u32>,
+    ) -> Result<FixtureReport> {
+        let entry = self.find::<Fixture>(reference)?;
+        let missing = || {
+            Fault::NotFound.because(format!(
+                "{} has no one pattern with the id or name {:?}",
+                entry.name,
+                excerpt(pattern)
+            ))
+        };
+        let look = entry.look(entry.pattern(pattern).ok_or_else(missing)?)?;
+        self.show_look(&entry, look, stop_after_ms).await
+    }
+
+    pub async fn preview_pattern(&self, reference: &str, preview: &Preview) -> Result<FixtureReport> {
+        let entry = self.find::<Fixture>(reference)?;
+        let [fade_in_ms, hold_ms, fade_out_ms] =
+            [preview.fade_in_ms, preview.hold_ms, preview.fade_out_ms].map(Option::unwrap_or_default);
+        let look = Look { values: resolve(&entry, &preview.values)?, fade_in_ms, hold_ms, fade_out_ms };
+        self.show_look(&entry, look, preview.stop_after_ms).await
+    }
+
+    async fn show_look(
+        &self,
+        entry: &Shelved<Fixture>,
+        look: Look,
+        stop_after_ms: Option<u32>,
+    ) -> Result<FixtureReport> {
+        Invalid::check_range("stop_after_ms", stop_after_ms.unwrap_or(1), 1..=limits::FIXTURE_TIMEOUT_MS)?;
+        self.check_assigned(entry)?;
+        let figure = entry.derived.id.clone();
+        let runs = self
+            .runtime
+            .ticket()?
+            .command(move |engine| engine.show_look(&figure, &look, stop_after_ms))
+            .await??;
+        let mut report = self.report_fixture(entry);
+        report
+            .runtime
+            .warnings
+            .extend((!runs).then(|| "the pattern did not run, because the fixture has live values".into()));
+        Ok(report)
+    }
+
+    pub async fn set_live(
+        &self,
+        reference: &str,
+        values: &[ChannelValue],
+        timeout_ms: u32,
+    ) -> Result<FixtureReport> {
+        let entry = self.find::<Fixture>(reference)?;
+        Invalid::check_range("timeout_ms", timeout_ms, 1..=limits::FIXTURE_TIMEOUT_MS)?;
+        let (figure, values) = (entry.derived.id.clone(), resolve(&entry, values)?);
+        self.check_assigned(&entry)?;
+        self.runtime.ticket()?.command(move |engine| engine.set_live(&figure, &values, timeout_ms)).await??;
+        Ok(self.report_fixture(&entry))
+    }
+
+    pub async fn stop_pattern(&self, reference: &str) -> Result<FixtureReport> {
+        let entry = self.find::<Fixture>(reference)?;
+        entry.derived.home.iter().try_for_each(|home| self.check_universe(*home))?;
+        let figure = entry.derived.id.clone();
+        self.runtime.ticket()?.command(move |engine| engine.release_look(&figure)).await?;
+        Ok(self.report_fixture(&entry))
+    }
+}

@@ -1,0 +1,173 @@
+//! Playing animations, and steering those that run.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::cues::{Casting, audit};
+use crate::engine::{Adjustment, Engine, Interrupt, Play, PlaybackView, Refusal, SessionId};
+use crate::model::json::excerpt;
+use crate::model::{Id, Invalid, Reason, Speed, Universe};
+use crate::os;
+use crate::show::robots::world::Stretch;
+use crate::show::{Counter, Fault, Result, Show};
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+pub struct PlayRequest {
+    /// An id, or a title that only one animation has.
+    pub animation_id: String,
+    /// When left out, each creature performs on its home universe.
+    pub universe: Option<Universe>,
+    #[serde(rename = "loop")]
+    pub looping: Option<bool>,
+    pub speed: Option<Speed>,
+    pub start_ms: Option<u64>,
+    /// When the first frame is due, by the server's clock, as in `2027-10-31T19:00:00.5Z`. After that it joins late.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub start_at: Option<Timestamp>,
+    /// For an interrupt: whether the playlist goes on afterwards. The default is false.
+    #[serde(rename = "resumePlaylist", skip_serializing_if = "Option::is_none")]
+    pub resume_playlist: Option<bool>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PlaybackChange {
+    pub paused: Option<bool>,
+    pub speed: Option<Speed>,
+    /// Seeks, with a crossfade.
+    pub position_ms: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = Playback)]
+pub struct PlaybackReport {
+    pub session_id: Uuid,
+    pub animation_id: Id,
+    pub title: String,
+    /// `play`, `ad_hoc` for an interrupt, `playlist` or `idle`.
+    pub reason: Reason,
+    /// The lowest of `universes`.
+    pub universe: Option<Universe>,
+    pub universes: Vec<Universe>,
+    pub position_ms: u64,
+    pub duration_ms: u64,
+    pub speed: Speed,
+    #[serde(rename = "loop")]
+    pub looping: bool,
+    pub paused: bool,
+}
+
+impl From<PlaybackView> for PlaybackReport {
+    fn from(view: PlaybackView) -> Self {
+        let universes: BTreeSet<_> = view.cue.parts.iter().map(|part| part.universe).collect();
+        Self {
+            session_id: view.session,
+            animation_id: view.cue.animation.id.clone(),
+            title: view.cue.animation.metadata.title.clone(),
+            reason: view.reason,
+            universe: universes.first().copied(),
+            universes: universes.into_iter().collect(),
+            position_ms: view.position_ms,
+            duration_ms: view.cue.animation.duration_ms(),
+            speed: view.speed,
+            looping: view.looping,
+            paused: view.paused,
+        }
+    }
+}
+
+impl Show {
+    /// Answers once the first frame has been sent, unless that waits for its sound or an arm.
+    pub async fn play(&self, request: &PlayRequest) -> Result<SessionId> {
+        self.start(request, None).await
+    }
+
+    /// Plays while the universe's playlist makes way.
+    pub async fn interrupt(&self, request: &PlayRequest) -> Result<SessionId> {
+        let resume = request.resume_playlist.unwrap_or(false);
+        self.start(request, Some(Interrupt { universe: request.universe, resume })).await
+    }
+
+    async fn start(&self, request: &PlayRequest, interrupt: Option<Interrupt>) -> Result<SessionId> {
+        self.check_may_start()?;
+        if interrupt.is_some() && request.start_at.is_some() {
+            return Err(Invalid::field("start_at", "an interrupt starts at once; use a play").into());
+        }
+        let due = request.start_at.map(on_monotonic_clock).transpose()?;
+        let speed = request.speed.unwrap_or(Speed::NORMAL);
+        let (cue, silent_because) =
+            self.cue(&request.animation_id, Casting::All(request.universe), speed).await?;
+        let mut play = Play {
+            session: SessionId::new_v4(),
+            cue,
+            looping: request.looping.unwrap_or(false),
+            speed,
+            start_ms: request.start_ms.unwrap_or(0),
+            wait: None,
+            interrupt,
+        };
+        if !play.cue.arms.is_empty() {
+            let stretch = Stretch { start_ms: play.start_ms, looping: play.looping };
+            self.check_cue_is_clear(&play.cue, stretch, self.robot_views().await?).await?;
+        }
+        let session = play.session;
+        let start = move |engine: &mut Engine, tick_due: Duration| {
+            if let Some(due) = due {
+                play.start_in(due.as_nanos() as i64 - tick_due.as_nanos() as i64)?;
+            }
+            engine.play(&play)
+        };
+        self.runtime.ticket()?.command_in_time(start).await??;
+        self.count(Counter::AnimationsPlayed);
+        if request.looping == Some(true) && interrupt.is_none() {
+            self.remember_loop(session, request.universe);
+        }
+        silent_because.into_iter().for_each(|cause| self.warn(cause));
+        Ok(session)
+    }
+
+    pub async fn playbacks(&self) -> Result<Vec<PlaybackReport>> {
+        Ok(self.runtime.ticket()?.inspect(Engine::playbacks).await?.into_iter().map(Into::into).collect())
+    }
+
+    pub async fn change_playback(&self, session: &str, change: &PlaybackChange) -> Result<PlaybackReport> {
+        let session = parse_session(session)?;
+        if let Some(speed) = change.speed {
+            let cue = self.runtime.ticket()?.inspect(move |engine| engine.cue_of(session)).await?;
+            audit(&cue.ok_or(Refusal::NoSuchPlayback(session))?, speed).await?;
+        }
+        let adjustment =
+            Adjustment { paused: change.paused, speed: change.speed, position_ms: change.position_ms };
+        let view = self.runtime.ticket()?.command(move |engine| engine.adjust(session, adjustment)).await??;
+        self.note_turnover();
+        Ok(view.into())
+    }
+
+    pub async fn end_playback(&self, session: &str) -> Result<()> {
+        let session = parse_session(session)?;
+        Ok(self.runtime.ticket()?.command(move |engine| engine.end(session)).await??)
+    }
+}
+
+/// Ticks do not follow a step of the system's clock, so neither does a play that is waiting.
+fn on_monotonic_clock(time: Timestamp) -> Result<SignedDuration, Invalid> {
+    let (ahead, now) = (time.duration_since(Timestamp::now()), os::now());
+    if ahead.abs() > SignedDuration::from_hours(24) {
+        return Err(Invalid::field(
+            "start_at",
+            format!("is over a day from the server's time, {:.0}", Timestamp::now()),
+        ));
+    }
+    Ok(ahead + SignedDuration::try_from(now).unwrap_or_default())
+}
+
+fn parse_session(text: &str) -> Result<SessionId> {
+    text.parse()
+        .map_err(|_| Fault::NotFound.because(format!("no playback has the session_id {:?}", excerpt(text))))
+}

@@ -1,0 +1,288 @@
+//! Robots: storing and finding them, and their links.
+
+pub mod homing;
+pub mod move_log;
+pub mod moves;
+pub mod offsets;
+pub mod queue;
+pub mod world;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::library::edits::Shelved;
+use super::{HolderKind, Result, Show};
+use crate::engine::{Engine, Refusal, RobotView, Unfit};
+use crate::model::{Axis, Capsule, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose};
+use crate::motion;
+use crate::output::robot::{Port, Watch};
+use crate::runtime::Ticket;
+
+const BRAKING: Duration = Duration::from_secs(5);
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct RobotReport {
+    #[serde(flatten)]
+    pub robot: Robot,
+    pub runtime: RobotRuntime,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct RobotRuntime {
+    /// Where it is being sent.
+    pub joints: Vec<f64>,
+    /// Where it says that it is: `joints` on a link that does not say, and `null` while it is not connected.
+    pub measured: Option<Vec<f64>>,
+    /// The tool's, at `joints`. `null` without geometry.
+    pub pose: Option<ToolPose>,
+    pub connected: bool,
+    pub homed: bool,
+    /// Whether a stop holds it, its own or the whole show's.
+    pub stopped: bool,
+    /// Whether something may start to move it now.
+    pub ready: bool,
+    pub moving: bool,
+    pub holder: HolderKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<Uuid>,
+    /// Why it stopped by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<String>,
+    /// What is wrong with its link now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+    /// Its joints, with the limits that hold.
+    pub axes: Vec<Axis>,
+    pub home: Vec<f64>,
+    /// These bind moves of the tool and weaves, and not motion that is given joint by joint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_limits: Option<ToolLimits>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct RobotStatus {
+    pub name: String,
+    #[serde(flatten)]
+    pub runtime: RobotRuntime,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Placement {
+    pub pose: ToolPose,
+    /// Three rows.
+    #[schema(value_type = Vec<Vec<f64>>)]
+    pub rotation: [[f64; 3]; 3],
+}
+
+/// A frame is twelve numbers: its X, Y and Z axes, and its origin.
+#[derive(Serialize, ToSchema)]
+pub struct Geometry {
+    base: [f64; 12],
+    joints: Vec<JointGeometry>,
+    /// In the last joint's frame.
+    tool: [f64; 12],
+    capsules: Vec<Capsule>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct JointGeometry {
+    /// In the frame of the joint before, or of the base.
+    origin: [f64; 12],
+    axis: [f64; 3],
+    slides: bool,
+}
+
+/// What each robot's link has to say.
+#[derive(Default)]
+pub struct Watches(Mutex<BTreeMap<FigureId, Watch>>);
+
+impl Watches {
+    /// `None` for a robot that needs no port.
+    pub fn open(&self, mechanism: &Mechanism) -> Option<Port> {
+        let port = Port::open(&mechanism.link, &mechanism.name).unwrap_or_else(|cause| {
+            tracing::error!("cannot open the link of {}: {cause}; store the robot again", mechanism.name);
+            None
+        });
+        self.forget(&mechanism.id);
+        self.0.lock().extend(port.as_ref().map(|port| (mechanism.id.clone(), port.watch())));
+        port
+    }
+
+    fn forget(&self, robot: &FigureId) -> Option<Watch> {
+        self.0.lock().remove(robot)
+    }
+}
+
+impl Show {
+    /// Only the server that runs a robot has its link open.
+    pub(super) fn enter_robot(&self, mechanism: Arc<Mechanism>, old: Option<&Mechanism>, ticket: Ticket) {
+        // A datagram carries the robot's name.
+        let has_new_name =
+            |old: &Mechanism| matches!(old.link, Link::Udp { .. }) && old.name != mechanism.name;
+        let is_ours = self.runs_robot(&mechanism);
+        let is_open = mechanism.link == (Link::Sim {}) || self.watches.0.lock().contains_key(&mechanism.id);
+        let is_same = |old: &Mechanism| {
+            old.is_wired_like(&mechanism) && old.link == mechanism.link && !has_new_name(old)
+        };
+        let (keeps_port, robot) = (is_ours && is_open && old.is_some_and(is_same), mechanism.clone());
+        let cast = move |engine: &mut Engine| {
+            engine.cast_robot(robot.clone());
+            engine.set_remote(&robot.id, !is_ours);
+        };
+        if keeps_port {
+            return ticket.tell(cast);
+        }
+        self.watches.forget(&mechanism.id);
+        ticket.rewire(mechanism.id.clone(), is_ours.then(|| self.watches.open(&mechanism)).flatten(), cast);
+    }
+
+    /// After this server has begun or ceased to run its station.
+    pub(super) async fn reconnect_robots(&self) -> Result<()> {
+        let robots = self.library.read().robots.by_name();
+        for robot in robots {
+            let ticket = self.runtime.ticket_in_turn().await?;
+            // It may have been edited meanwhile.
+            if let Some(robot) = self.library.read().robots.get(&robot.id) {
+                self.enter_robot(robot.derived.clone(), Some(&robot.derived), ticket);
+            }
+        }
+        Ok(())
+    }
+
+    /// After a stop of everything.
+    pub(super) async fn await_arms(&self) {
+        for view in self.robot_views().await.unwrap_or_default() {
+            let _ = self.await_rest(&view.mechanism.id).await;
+        }
+    }
+
+    /// Stops it and waits for it to come to rest, since its link is about to close.
+    pub(super) async fn halt_robot(&self, robot: &FigureId) -> Result<()> {
+        let stopped = robot.clone();
+        self.runtime.ticket()?.command(move |engine| engine.stop(Some(&stopped))).await?;
+        self.await_rest(robot).await
+    }
+
+    /// One that takes too long is left to its controller.
+    pub(super) async fn await_rest(&self, robot: &FigureId) -> Result<()> {
+        self.watch_robot(robot, BRAKING, |view| view.moving || view.engaged).await?;
+        // One more tick, for its link to pass that on.
+        self.robot_view(robot).await.map(drop)
+    }
+
+    pub(super) fn remove_robot(&self, robot: FigureId, ticket: Ticket) {
+        self.watches.forget(&robot);
+        self.move_logs.forget(&robot);
+        ticket.rewire(robot.clone(), None, move |engine| engine.dismiss_robot(&robot));
+    }
+
+    pub(super) async fn robot_views(&self) -> Result<Vec<RobotView>> {
+        if self.library.read().robots.len() == 0 {
+            return Ok(Vec::new());
+        }
+        Ok(self.runtime.ticket()?.inspect(Engine::robots).await?)
+    }
+
+    /// As the next tick leaves it.
+    pub(super) async fn robot_view(&self, robot: &FigureId) -> Result<RobotView> {
+        let view = self.robot_views().await?.into_iter().find(|view| view.mechanism.id == *robot);
+        Ok(view.ok_or_else(|| Refusal::NoSuchFigure(robot.clone()))?)
+    }
+
+    fn runtime_of_robot(&self, view: &RobotView) -> RobotRuntime {
+        let (mechanism, (holder, session_id)) = (&view.mechanism, HolderKind::of(view.held_by));
+        let chain = mechanism.chain.as_ref();
+        RobotRuntime {
+            joints: view.joints.to_vec(),
+            measured: view.feedback.measured.map(|joints| joints.to_vec()),
+            pose: chain.map(|chain| motion::forward(chain, &view.joints).into()),
+            connected: view.feedback.measured.is_some(),
+            homed: view.feedback.homed,
+            stopped: matches!(view.fitness, Err(Unfit::Stopped(_))),
+            ready: view.fitness.is_ok(),
+            moving: view.moving,
+            holder,
+            session_id,
+            trouble: view.trouble.map(|trouble| trouble.to_string()),
+            problem: match self.check_share_has_robot(mechanism).and_then(|()| self.check_on_duty()) {
+                Ok(()) => self.watches.0.lock().get(&mechanism.id).and_then(Watch::problem),
+                Err(elsewhere) => Some(elsewhere.message),
+            },
+            axes: mechanism.axes.clone(),
+            home: mechanism.home.to_vec(),
+            tool_limits: chain.map(|_| mechanism.tool_limits),
+        }
+    }
+
+    async fn report_robot(&self, entry: &Shelved<Robot>) -> Result<RobotReport> {
+        let view = self.robot_view(&entry.derived.id).await?;
+        Ok(RobotReport { robot: entry.document.clone(), runtime: self.runtime_of_robot(&view) })
+    }
+
+    pub async fn robots(&self) -> Result<Vec<RobotReport>> {
+        let views = self.robot_views().await?;
+        let report = |entry: &Arc<Shelved<Robot>>| {
+            let view = views.iter().find(|view| view.mechanism.id == entry.derived.id)?;
+            Some(RobotReport { robot: entry.document.clone(), runtime: self.runtime_of_robot(view) })
+        };
+        Ok(self.library.read().robots.by_name().iter().filter_map(report).collect())
+    }
+
+    pub(super) async fn robot_statuses(&self) -> Vec<RobotStatus> {
+        let reports = self.robots().await.unwrap_or_default().into_iter();
+        reports.map(|RobotReport { robot, runtime }| RobotStatus { name: robot.name, runtime }).collect()
+    }
+
+    pub async fn robot(&self, reference: &str) -> Result<RobotReport> {
+        self.report_robot(&*self.find::<Robot>(reference)?).await
+    }
+
+    pub async fn put_robot(&self, robot: Robot) -> Result<RobotReport> {
+        self.report_robot(&*self.put(robot).await?).await
+    }
+
+    pub fn geometry(&self, reference: &str) -> Result<Geometry> {
+        let robot = self.find::<Robot>(reference)?;
+        let chain = robot.derived.geometry()?;
+        let joints = chain.joints.iter().map(|joint| JointGeometry {
+            origin: joint.origin.to_cols_array(),
+            axis: joint.axis.into(),
+            slides: joint.slides,
+        });
+        Ok(Geometry {
+            base: chain.base.to_cols_array(),
+            joints: joints.collect(),
+            tool: (chain.flange * chain.tool).to_cols_array(),
+            capsules: chain.capsules.clone(),
+        })
+    }
+
+    pub fn forward_kinematics(&self, reference: &str, angles: &[f64]) -> Result<Placement> {
+        let mechanism = &self.find::<Robot>(reference)?.derived;
+        let tool = motion::forward(mechanism.geometry()?, &mechanism.joints("angles", angles)?);
+        Ok(Placement { pose: tool.into(), rotation: tool.matrix3.transpose().to_cols_array_2d() })
+    }
+
+    /// Looks at it on every tick, for as long as `goes_on` and `patience` allow.
+    pub(super) async fn watch_robot(
+        &self,
+        robot: &FigureId,
+        patience: Duration,
+        goes_on: impl Fn(&RobotView) -> bool,
+    ) -> Result<RobotView> {
+        let deadline = Instant::now() + patience;
+        loop {
+            let view = self.robot_view(robot).await?;
+            if !goes_on(&view) || Instant::now() > deadline {
+                return Ok(view);
+            }
+        }
+    }
+}

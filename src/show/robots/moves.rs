@@ -1,0 +1,270 @@
+//! Planning moves, off the frame thread, and handing them to a robot's queue.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::queue::patience;
+use super::world::placed;
+use crate::engine::{Engine, Refusal, RobotView, Submission, TICK_SECONDS};
+use crate::model::json::{Extra, excerpt};
+use crate::model::{
+    Animation, FigureId, Id, Invalid, JointTrack, Joints, Move, MoveArguments, MoveKind, Own, Profile, Robot,
+    Rows, ToolPose, limits,
+};
+use crate::motion::{Itinerary, Surroundings, Trajectory, ik};
+use crate::show::library::edits::Shelved;
+use crate::show::{Fault, Result, Show, off_thread};
+
+/// The moves that were over this many seconds ago no longer matter to how the arm may brake.
+const HINDSIGHT: f64 = 0.1;
+
+/// Each attempt fails only if the queue has moved on meanwhile.
+const ATTEMPTS: usize = 4;
+
+#[derive(Deserialize, ToSchema)]
+pub struct MoveRequest {
+    #[serde(flatten)]
+    arguments: MoveArguments,
+    /// Whether to answer only when it is over. The default is true.
+    wait: Option<bool>,
+    /// Seconds. When they run out, the move is still queued.
+    timeout: Option<f64>,
+    /// Answers with the plan, and moves nothing.
+    dry_run: Option<bool>,
+    /// For a dry run: the joint positions to start from.
+    from: Option<Vec<f64>>,
+    /// For a dry run: the title of an animation to keep the plan in, as this robot's joint track.
+    save_as: Option<String>,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    unknown: Extra,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+pub enum MoveAnswer {
+    Queued { index: u64 },
+    Plan(PlanReport),
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = MovePlan)]
+pub struct PlanReport {
+    duration: f64,
+    /// Every 20 ms, and the end.
+    times: Vec<f64>,
+    #[schema(value_type = Vec<Vec<f64>>)]
+    joints: Rows,
+    /// How long it took to plan and to check for collisions.
+    planning_ms: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    animation_id: Option<Id>,
+}
+
+fn sample(trajectory: &Trajectory, values: fn(&Trajectory, f64) -> Joints) -> Rows {
+    let numbers = trajectory.sample_times(TICK_SECONDS).flat_map(|time| values(trajectory, time).to_vec());
+    Rows::new(trajectory.at(0.0).len(), numbers.collect())
+}
+
+fn view_of<'a>(views: &'a [RobotView], robot: &FigureId) -> Result<&'a RobotView> {
+    Ok(views
+        .iter()
+        .find(|view| view.mechanism.id == *robot)
+        .ok_or_else(|| Refusal::NoSuchFigure(robot.clone()))?)
+}
+
+impl Show {
+    pub async fn make_move(
+        &self,
+        reference: &str,
+        kind: MoveKind,
+        request: MoveRequest,
+    ) -> Result<MoveAnswer> {
+        let robot = self.find::<Robot>(reference)?;
+        if let Some(key) = request.unknown.keys().next() {
+            return Err(Invalid::field(excerpt(key), "is not a known key").into());
+        }
+        let (wanted, timeout) = (request.arguments.read(kind)?, patience(request.timeout)?);
+        if request.dry_run == Some(true) {
+            return Ok(MoveAnswer::Plan(self.dry_run(&robot, wanted, request.from, request.save_as).await?));
+        }
+        if request.from.is_some() || request.save_as.is_some() {
+            return Err(Invalid::new("from and save_as need \"dry_run\": true").into());
+        }
+        self.own_robot(reference)?;
+        let index = self.enqueue(&robot, wanted).await?;
+        if request.wait != Some(false) {
+            self.await_move(&robot.derived, index, timeout).await?;
+        }
+        Ok(MoveAnswer::Queued { index })
+    }
+
+    pub(in crate::show) async fn enqueue(&self, robot: &Shelved<Robot>, wanted: Move) -> Result<u64> {
+        let (id, profile) = (&robot.derived.id, robot.profile.get().unwrap_or_default());
+        let (log, wanted) = (self.move_logs.of(id), Arc::new(wanted));
+        let (stops, mut flushes) = (log.stops.load(SeqCst), None);
+        let mut accepted = match log.planning.try_lock() {
+            Ok(turn) => turn,
+            Err(_) => {
+                // Whatever empties the queue while this waits its turn must cancel it too.
+                let (view, turn) = tokio::join!(self.robot_view(id), log.planning.lock());
+                flushes = Some(view?.queue.flushes);
+                turn
+            }
+        };
+        let index = log.last_index.load(SeqCst) + 1;
+        for attempt in 0..ATTEMPTS {
+            let views = self.robot_views().await?;
+            let RobotView { mechanism, queue, rest_on_path, fitness, .. } = view_of(&views, id)?;
+            fitness.map_err(|why| Refusal::Unfit(mechanism.clone(), why))?;
+            if log.stops.load(SeqCst) != stops || *flushes.get_or_insert(queue.flushes) != queue.flushes {
+                return Err(Fault::Cancelled
+                    .because(format!("{}'s queue was stopped while the move was planned", robot.name)));
+            }
+            let (running, queue) = (&queue.plan, queue.clone());
+            if running.as_ref().is_some_and(|plan| plan.ends.len() - queue.running >= limits::QUEUED_MOVES) {
+                return Err(Refusal::TooMany { what: "moves queued", limit: limits::QUEUED_MOVES }.into());
+            }
+            let mut before = accepted
+                .clone()
+                .filter(|_| running.is_some())
+                .unwrap_or_else(|| Itinerary::new(mechanism.clone(), mechanism.clamp(rest_on_path)));
+            before.forget_until(queue.time - HINDSIGHT);
+            if attempt > 0 {
+                // It is too late to blend.
+                before.close();
+            }
+            let (world, wanted) = (self.world(), wanted.clone());
+            let plan = move || -> Result<_> {
+                crate::fail_point::pass("planner");
+                let itinerary = before.with(
+                    index,
+                    &wanted,
+                    profile,
+                    &Surroundings { world: &world, standing: &placed(&views) },
+                )?;
+                let submission = Submission::new(&itinerary, &queue);
+                Ok((itinerary, submission))
+            };
+            let (itinerary, submission) = off_thread(plan).await??;
+            if self
+                .runtime
+                .ticket()?
+                .command(move |engine: &mut Engine| engine.enqueue(&submission))
+                .await??
+            {
+                *accepted = Some(itinerary);
+                log.last_index.store(index, SeqCst);
+                return Ok(index);
+            }
+        }
+        Err(Fault::Busy
+            .because(format!("{}'s queue kept moving on while the move was planned; try again", robot.name)))
+    }
+
+    /// Where the next move would start.
+    async fn next_start(&self, robot: &FigureId) -> Result<(Joints, Vec<RobotView>)> {
+        let views = self.robot_views().await?;
+        let view = view_of(&views, robot)?;
+        Ok((
+            view.queue.plan.as_ref().map_or(view.rest_on_path, |plan| plan.trajectory.at(f64::INFINITY)),
+            views,
+        ))
+    }
+
+    async fn dry_run(
+        &self,
+        robot: &Shelved<Robot>,
+        wanted: Move,
+        from: Option<Vec<f64>>,
+        title: Option<String>,
+    ) -> Result<PlanReport> {
+        let (mechanism, profile, world) =
+            (robot.derived.clone(), robot.profile.get().unwrap_or_default(), self.world());
+        let (mut start, views) = self.next_start(&mechanism.id).await?;
+        if let Some(from) = from {
+            start = mechanism.joints("from", &from)?;
+            mechanism
+                .check_range(&start)
+                .map_err(|cause| Fault::JointLimit.because(format!("from: {cause}")))?;
+        }
+        let (is_kept, robot_id) = (title.is_some(), robot.id.to_string());
+        let plan = move || -> Result<_> {
+            let (started, around) =
+                (Instant::now(), Surroundings { world: &world, standing: &placed(&views) });
+            let before = Itinerary::new(mechanism, start);
+            let ideal = before.ideal(&wanted, profile, &around)?.trajectory();
+            let planning_ms = started.elapsed().as_secs_f64() * 1000.0;
+            let (times, joints) =
+                (ideal.sample_times(TICK_SECONDS).collect(), sample(&ideal, Trajectory::at));
+            let played = is_kept
+                .then(|| before.with(0, &wanted, profile, &around))
+                .transpose()?
+                .map(|played| played.trajectory());
+            let track = played.map(|played| JointTrack {
+                robot_id,
+                times: played.sample_times(TICK_SECONDS).collect(),
+                positions: sample(&played, Trajectory::at),
+                velocities: Some(sample(&played, Trajectory::velocity_at)),
+                extra: Default::default(),
+            });
+            Ok((
+                PlanReport { duration: ideal.seconds(), times, joints, planning_ms, animation_id: None },
+                track,
+            ))
+        };
+        let (mut report, track) = off_thread(plan).await??;
+        if let Some((title, track)) = title.zip(track) {
+            report.animation_id = Some(self.keep_track(title, robot, track).await?);
+        }
+        Ok(report)
+    }
+
+    /// In the animation with this id or title, where it replaces the robot's track, or else in a new one.
+    async fn keep_track(&self, title: String, robot: &Shelved<Robot>, track: JointTrack) -> Result<Id> {
+        let turn = self.turn_to_edit().await?;
+        let mut animation = match self.animation(&title).await {
+            Ok(stored) => Animation::clone(&stored),
+            Err(error) if error.fault == Fault::NotFound => {
+                Animation::new(uuid::Uuid::new_v4().into(), title, Vec::new())
+            }
+            Err(error) => return Err(error),
+        };
+        let is_anothers = |other: &&JointTrack| {
+            !self.find::<Robot>(&other.robot_id).is_ok_and(|other| other.id == robot.id)
+        };
+        animation.joint_tracks =
+            Own::Set(animation.joint_tracks().iter().filter(is_anothers).cloned().chain([track]).collect());
+        animation.tidy();
+        Ok(self.store_animation(&turn, animation).await?.id)
+    }
+
+    /// The solution that is nearest to `seed`, or else to where the robot is.
+    pub async fn inverse_kinematics(
+        &self,
+        reference: &str,
+        pose: ToolPose,
+        seed: Option<&[f64]>,
+    ) -> Result<Vec<f64>> {
+        let (mechanism, tool) =
+            (self.find::<Robot>(reference)?.derived.clone(), pose.checked("pose")?.transform());
+        let seed = match seed {
+            Some(seed) => mechanism.joints("seed", seed)?,
+            None => self.robot_view(&mechanism.id).await?.joints,
+        };
+        Ok(off_thread(move || ik::solve(&mechanism, &tool, &seed)).await??.to_vec())
+    }
+
+    pub fn profile(&self, reference: &str) -> Result<Profile> {
+        Ok(self.find::<Robot>(reference)?.profile.get().unwrap_or_default())
+    }
+
+    /// For the moves that are planned from now on.
+    pub async fn set_profile(&self, reference: &str, profile: Profile) -> Result<()> {
+        self.amend(reference, |robot: &mut Robot| robot.profile = Own::Set(profile)).await.map(drop)
+    }
+}

@@ -1,0 +1,90 @@
+//! Volume and offset. What is changed while the server runs is kept, and wins over the settings.
+
+use std::io;
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+use utoipa::ToSchema;
+
+use crate::model::{Invalid, Own, limits};
+use crate::output::sound::{self, Conductor, Controls, Desk, Health};
+use crate::show::{Fault, Result, Show, off_thread};
+use crate::store::DataFolder;
+
+/// A key that is left out stays as it is, and null goes back to the settings.
+#[derive(Clone, Copy, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MixerChange {
+    /// From 0 to 1.
+    #[schema(value_type = Option<f64>)]
+    volume: Own<f64>,
+    /// Of background music, from 0 to 1.
+    #[schema(value_type = Option<f64>)]
+    music_volume: Own<f64>,
+    /// How much later than the motion sound is heard, from -1000 to 1000.
+    #[schema(value_type = Option<i32>)]
+    offset_ms: Own<i32>,
+}
+
+pub struct Mixer {
+    desk: Desk,
+    settings: Controls,
+    changes: Mutex<MixerChange>,
+}
+
+impl MixerChange {
+    fn applied_to(self, settings: Controls) -> Result<Controls, Invalid> {
+        let controls = Controls {
+            volume: self.volume.get().unwrap_or(settings.volume),
+            music_volume: self.music_volume.get().unwrap_or(settings.music_volume),
+            offset_ms: self.offset_ms.get().unwrap_or(settings.offset_ms),
+        };
+        Invalid::check_range("volume", controls.volume, 0.0..=1.0)?;
+        Invalid::check_range("music_volume", controls.music_volume, 0.0..=1.0)?;
+        Invalid::check_range(
+            "offset_ms",
+            controls.offset_ms,
+            -limits::SOUND_OFFSET_MS..=limits::SOUND_OFFSET_MS,
+        )?;
+        Ok(controls)
+    }
+}
+
+impl Mixer {
+    pub fn open(
+        config: sound::Config,
+        settings: Controls,
+        folder: &DataFolder,
+    ) -> io::Result<(Conductor, Self)> {
+        let saved: MixerChange = folder.load_mixer();
+        let (changes, controls) = saved
+            .applied_to(settings)
+            .map_or((MixerChange::default(), settings), |controls| (saved, controls));
+        let (conductor, desk) = sound::open(config, controls)?;
+        Ok((conductor, Self { desk, settings, changes: changes.into() }))
+    }
+}
+
+impl Show {
+    pub fn sound_health(&self) -> Health {
+        self.mixer.desk.health()
+    }
+
+    pub fn mixer(&self) -> Controls {
+        self.mixer.desk.controls()
+    }
+
+    pub async fn change_mixer(&self, mut change: MixerChange) -> Result<Controls> {
+        let mut changes = self.mixer.changes.lock().await;
+        change.volume.inherit(&changes.volume);
+        change.music_volume.inherit(&changes.music_volume);
+        change.offset_ms.inherit(&changes.offset_ms);
+        let (controls, folder) = (change.applied_to(self.mixer.settings)?, self.folder.clone());
+        self.mixer.desk.set(controls);
+        *changes = change;
+        let unsaved =
+            |cause| Fault::Internal.because(format!("it is set, but a restart would forget that: {cause}"));
+        off_thread(move || folder.save_mixer(&change)).await?.map_err(unsaved)?;
+        Ok(controls)
+    }
+}

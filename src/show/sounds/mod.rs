@@ -1,0 +1,228 @@
+//! Storing, finding and playing sounds.
+
+pub mod mixer;
+pub mod sharing;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+use utoipa::ToSchema;
+
+use super::{Counter, Error, Fault, News, Result, Show, off_thread};
+use crate::engine::Engine;
+use crate::formats::audio::Decoder;
+use crate::formats::{mp3, rhubarb};
+use crate::model::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, Id, Invalid, Purpose, Sound, SoundName, limits};
+use crate::store::{SoundFile, SoundFolder};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = Sound)]
+pub struct SoundReport {
+    pub file_name: String,
+    pub size: u32,
+    /// The name of the `.txt` file beside it, or empty.
+    pub transcript: String,
+    /// The name of the cue file beside it, or empty.
+    pub lipsync: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct SoundRequest {
+    pub file_name: String,
+    /// Plays it as music, which ducks under everything else.
+    pub background: Option<bool>,
+    #[serde(rename = "loop")]
+    pub looping: Option<bool>,
+}
+
+/// A file's size and time.
+type Stamp = (u64, SystemTime);
+
+/// Its methods block.
+pub struct Sounds {
+    pub folder: SoundFolder,
+    /// Kept, because an MP3 has to be read through for its length.
+    examined: Mutex<BTreeMap<PathBuf, (Stamp, Sound)>>,
+    /// Previews are encoded one at a time.
+    encoding: Mutex<()>,
+}
+
+impl From<SoundFolder> for Sounds {
+    fn from(folder: SoundFolder) -> Self {
+        Self { folder, examined: Mutex::default(), encoding: Mutex::default() }
+    }
+}
+
+/// How large a file of this name may be, if it belongs in the sound folder at all.
+pub fn most_bytes_for(name: &SoundName) -> Result<u64, Invalid> {
+    if name.has_extension_among(&COMPANION_EXTENSIONS) {
+        return Ok(limits::COMPANION_BYTES);
+    }
+    name.check_is_audio().map(|()| limits::SOUND_BYTES)
+}
+
+pub(super) fn disk_failure(cause: io::Error) -> Error {
+    Fault::Internal.because(format!("cannot use the sound folder: {cause}"))
+}
+
+pub(super) fn decoder(name: &SoundName, path: &Path) -> Result<Decoder> {
+    Ok(Decoder::open(File::open(path).map_err(disk_failure)?).map_err(|cause| Invalid::field(name, cause))?)
+}
+
+/// It blocks.
+pub fn examine_sound(name: &SoundName, path: &Path) -> Result<Sound> {
+    let decoder = decoder(name, path)?;
+    let (sample_rate, channels) = (decoder.sample_rate, decoder.channels);
+    let duration_ms = decoder.count_frames().saturating_mul(1000).div_ceil(sample_rate.into());
+    Ok(Sound { path: path.into(), sample_rate, channels, duration_ms, purpose: Purpose::Foreground })
+}
+
+fn report(file: &SoundFile, all: &BTreeMap<String, SoundFile>) -> SoundReport {
+    let beside = |extension: &str| {
+        all.get(&Id::key_of(&format!("{}.{extension}", file.name.stem()))).map(|file| file.name.to_string())
+    };
+    SoundReport {
+        file_name: file.name.to_string(),
+        size: u32::try_from(file.size).unwrap_or(u32::MAX),
+        transcript: beside("txt").unwrap_or_default(),
+        lipsync: beside("json").or_else(|| beside("tsv")).unwrap_or_default(),
+    }
+}
+
+impl Sounds {
+    pub fn find(&self, name: &SoundName) -> Result<SoundFile> {
+        let found = most_bytes_for(name).ok().and_then(|_| self.folder.find(name));
+        found.ok_or_else(|| Fault::NotFound.because(format!("there is no sound {:?}", name.as_str())))
+    }
+
+    pub fn examine(&self, name: &SoundName) -> Result<Sound> {
+        name.check_is_audio()?;
+        let SoundFile { path, size, .. } = self.find(name)?;
+        let stamp = (size, path.metadata().and_then(|file| file.modified()).map_err(disk_failure)?);
+        if let Some((_, sound)) = self.examined.lock().get(&path).filter(|(examined, _)| *examined == stamp) {
+            return Ok(sound.clone());
+        }
+        let sound = examine_sound(name, &path)?;
+        self.examined.lock().insert(path, (stamp, sound.clone()));
+        Ok(sound)
+    }
+
+    /// Refuses what could not be played or followed, and then leaves any file of that name as it is.
+    fn keep(&self, name: &SoundName, draft: NamedTempFile) -> Result<SoundReport> {
+        if name.is_audio() {
+            decoder(name, draft.path())?.read().ok_or_else(|| Invalid::field(name, "it holds no audio"))?;
+        } else if !name.has_extension_among(&["txt"]) {
+            rhubarb::read(&fs::read(&draft).map_err(disk_failure)?)
+                .map_err(|cause| Invalid::field(name, cause))?;
+        }
+        self.folder.keep(draft, name).map_err(disk_failure)?;
+        Ok(report(&self.find(name)?, &self.folder.files()))
+    }
+
+    pub fn delete(&self, file: &SoundFile) -> Result<()> {
+        self.examined.lock().remove(&file.path);
+        self.folder.delete(file).map_err(disk_failure)
+    }
+
+    fn as_mp3(&self, name: &SoundName) -> Result<PathBuf> {
+        let sibling = |extension: &&str| {
+            self.folder.find(&SoundName::new(&format!("{}.{extension}", name.stem())).ok()?)
+        };
+        let file =
+            ["mp3"].iter().chain(&AUDIO_EXTENSIONS).find_map(sibling).map_or_else(|| self.find(name), Ok)?;
+        let decoder = decoder(&file.name, &file.path)?;
+        if decoder.is_mp3 {
+            return Ok(file.path);
+        }
+        let _turn = self.encoding.lock();
+        self.folder.preview(&file, |preview| mp3::encode(decoder, preview)).map_err(disk_failure)
+    }
+}
+
+impl Show {
+    pub(super) async fn with_sounds<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Sounds) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let sounds = self.sounds.clone();
+        off_thread(move || work(&sounds)).await?
+    }
+
+    pub async fn sounds(&self) -> Result<Vec<SoundReport>> {
+        self.with_sounds(|sounds| {
+            let all = sounds.folder.files();
+            Ok(all.values().filter(|file| file.name.is_audio()).map(|file| report(file, &all)).collect())
+        })
+        .await
+    }
+
+    /// Ready to play.
+    pub(super) async fn sound(&self, name: &str, purpose: Purpose) -> Result<Arc<Sound>> {
+        let name = SoundName::new(name)?;
+        let sound = self.with_sounds(move |sounds| sounds.examine(&name)).await?;
+        Ok(Arc::new(sound.used_as(purpose)))
+    }
+
+    pub async fn sound_path(&self, name: SoundName) -> Result<PathBuf> {
+        self.with_sounds(move |sounds| Ok(sounds.find(&name)?.path)).await
+    }
+
+    /// An MP3 of the sound that has the same stem as `name`.
+    pub async fn mp3_path(&self, name: SoundName) -> Result<PathBuf> {
+        self.with_sounds(move |sounds| sounds.as_mp3(&name)).await
+    }
+
+    /// A file to write an upload to, for [`Self::keep_sound`].
+    pub async fn draft_sound(&self) -> Result<NamedTempFile> {
+        self.with_sounds(|sounds| sounds.folder.draft().map_err(disk_failure)).await
+    }
+
+    pub async fn keep_sound(&self, name: SoundName, draft: NamedTempFile) -> Result<SoundReport> {
+        let kept = name.clone();
+        let keep = self.with_sounds(move |sounds| sounds.keep(&kept, draft));
+        let report = self.with_shared_sound(&name, keep).await?;
+        self.sounds_changed();
+        Ok(report)
+    }
+
+    pub async fn delete_sound(&self, name: SoundName) -> Result<()> {
+        let _no_backup = self.check_not_archiving()?;
+        let sought = name.clone();
+        let delete = async {
+            let file = self.with_sounds(move |sounds| sounds.find(&sought)).await?;
+            self.database.share_sound(file.name.as_str(), None).await?;
+            self.with_sounds(move |sounds| sounds.delete(&file)).await
+        };
+        self.with_shared_sound(&name, delete).await?;
+        self.sounds_changed();
+        Ok(())
+    }
+
+    pub(super) fn sounds_changed(&self) {
+        self.announce(News::SoundsChanged);
+        self.rotas.review();
+    }
+
+    pub async fn play_sound(&self, request: &SoundRequest) -> Result<()> {
+        self.check_on_duty()?;
+        let purpose =
+            if request.background == Some(true) { Purpose::Background } else { Purpose::Foreground };
+        let (sound, looping) =
+            (self.sound(&request.file_name, purpose).await?, request.looping == Some(true));
+        self.runtime.ticket()?.command(move |engine| engine.play_sound(sound.clone(), looping)).await??;
+        self.count(Counter::SoundsPlayed);
+        Ok(())
+    }
+
+    /// Ends the sounds that no animation is playing.
+    pub async fn stop_sounds(&self) -> Result<()> {
+        Ok(self.runtime.ticket()?.command(Engine::silence).await?)
+    }
+}

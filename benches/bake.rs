@@ -82,7 +82,8 @@ fn add_loop(show: &Path, name: &str, actions: &[Value]) {
 
 fn measure(show: &Path, arms: &[&str], seconds: u32) {
     let bake = |_| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_menagerie"));
+        let mut command =
+            Command::new(std::env::var_os("TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_menagerie").into()));
         command.arg("bake").arg(show).args(["chorus", "--json", "--max-duration", &seconds.to_string()]);
         let started = Instant::now();
         let output = command.args(arms.iter().flat_map(|arm| ["--with", arm])).output().unwrap();

@@ -10,7 +10,11 @@ use crate::meter::{self, Figures, WARM_UP};
 use crate::support::PATIENCE;
 
 pub fn run(sender: &str, universes: u16, window: Duration) -> Option<Figures> {
-    let (program, wire) = (std::env::var_os("BASELINE")?, meter::listen());
+    // OLA has 512 ports at most.
+    if sender == "ola" && universes > 512 {
+        return None;
+    }
+    let (program, wire) = (std::env::var_os("BASELINE")?, meter::listen(1));
     let seconds = (window + 2 * WARM_UP).as_secs();
     let mut command = Command::new(program);
     let child = command

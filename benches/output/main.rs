@@ -4,8 +4,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod baseline;
+mod chores;
 mod loads;
 mod meter;
+mod puppeteers;
 #[allow(dead_code)]
 #[path = "../../tests/server/pulse/rig.rs"]
 mod rig;
@@ -31,7 +33,10 @@ fn main() {
     let (rounds, window) = (number(0, 3), Duration::from_secs(number(1, 20)));
     let chosen = arguments.get(2..).unwrap_or_default();
 
-    println!("Medians of {rounds} rounds of {window:?}, and the range of p99.\n\n{}", Figures::HEADING);
+    println!(
+        "Medians of {rounds} rounds of {window:?}, with the range of p99. Missed ticks are those of all rounds.\n\n{}",
+        Figures::HEADING
+    );
     for load in LOADS.iter().filter(|load| chosen.is_empty() || chosen.iter().any(|name| name == load.name)) {
         let mut results: Vec<(&str, Vec<Figures>)> =
             vec![("Menagerie", vec![]), ("floor", vec![]), ("ola", vec![])];

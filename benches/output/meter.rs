@@ -8,7 +8,7 @@ use crate::support::{PATIENCE, Wire};
 /// Left out of every measurement, so that start-up does not count.
 pub const WARM_UP: Duration = Duration::from_secs(1);
 
-/// A packet of universe 1, and when it came.
+/// A packet, and when it came.
 pub type Arrival = (Vec<u8>, Duration);
 
 #[derive(Default)]
@@ -18,12 +18,13 @@ pub struct Figures {
     p99_error_us: f64,
     pub cpu_percent: f64,
     pub resident_mb: Option<f64>,
-    /// The share of streamed frames that the first packet after them carried.
-    pub next_tick_percent: Option<f64>,
+    pub missed_ticks: Option<f64>,
+    /// The share of streamed frames that were on the wire within two ticks.
+    pub prompt_percent: Option<f64>,
 }
 
-pub fn listen() -> Wire {
-    Wire::multicast(1, [10, 77, 0, 1].into(), None)
+pub fn listen(universe: u16) -> Wire {
+    Wire::multicast(universe, [10, 77, 0, 1].into(), None)
 }
 
 pub fn record(wire: &Wire, window: Duration) -> Vec<Arrival> {
@@ -54,8 +55,8 @@ fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
 }
 
 impl Figures {
-    pub const HEADING: &str = "| Load | Sender | Hz | p50 error, µs | p99 error, µs | CPU, % of a core | Peak memory, MB | On the next tick, % |\n\
-        |---|---|---|---|---|---|---|---|";
+    pub const HEADING: &str = "| Load | Sender | Hz | p50 error, µs | p99 error, µs | CPU, % of a core | Peak memory, MB | Missed ticks | Within two ticks, % |\n\
+        |---|---|---|---|---|---|---|---|---|";
 
     pub fn cadence(arrivals: &[Arrival]) -> Self {
         let gaps: Vec<f64> = arrivals.windows(2).map(|pair| (pair[1].1 - pair[0].1).as_secs_f64()).collect();
@@ -80,7 +81,12 @@ impl Figures {
             format!("{} ({} to {})", p99(0.5), p99(0.0), p99(1.0)),
             at(0.5, 1, |round| Some(round.cpu_percent)),
             at(0.5, 1, |round| round.resident_mb),
-            at(0.5, 1, |round| round.next_tick_percent),
+            rounds
+                .iter()
+                .map(|round| round.missed_ticks)
+                .sum::<Option<f64>>()
+                .map_or("-".into(), |sum| sum.to_string()),
+            at(0.5, 2, |round| round.prompt_percent),
         ]
         .join(" | ")
     }

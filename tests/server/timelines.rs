@@ -140,10 +140,7 @@ fn hashes_are_golden_and_outlast_a_restart() {
         [visit(server), Baked::of(server, "/sequence/reach", json!({}))]
             .map(|baked| baked.summary["hash"].as_str().unwrap().to_owned())
     };
-    let golden = [
-        "1ee86cfe40ed989d73327a107036cdcf04e7df7f21697f7857bddee94c750755",
-        "8307a3e56f2c55cc444648db495125d855700bad4ebd6b61bfdd171f4daf29fb",
-    ];
+    let golden = ["503af78dca9833f520bad0b347e46487", "522efa7c207b979afa27925d58ce6d7f"];
     let server = with_greet();
     server.post("/robot", json!({"name": "arm", "model": "parol6", "link": {"kind": "sim"}})).ok();
     let turn = json!({"move_j": {"robot": "arm", "angles": [80, -80, 170, 10, 20, 170], "speed": 0.5}});

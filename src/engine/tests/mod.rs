@@ -7,6 +7,7 @@ mod figures;
 mod fixtures;
 mod hand_over;
 mod limits;
+mod lockstep;
 mod moves;
 mod offsets;
 mod playback;
@@ -18,6 +19,7 @@ mod sounds;
 mod stop;
 mod streams;
 mod takes;
+mod week;
 
 use serde_json::{Value, json};
 

@@ -1,26 +1,46 @@
 # Menagerie with PostgreSQL, on Linux. Set POSTGRES_PASSWORD, and any setting below, in a .env file.
+# docs/stations.md describes the standby.
+x-server: &server
+  build: .
+  # Multicast does not cross Docker's own networks.
+  network_mode: host
+  ulimits:
+    # Lets the frame thread take real-time priority.
+    rtprio: 40
+  restart: unless-stopped
+
+x-settings: &settings
+  MENAGERIE_DATABASE_URL: postgres://menagerie@${POSTGRES_HOST:-127.0.0.1}:${POSTGRES_PORT:-5433}/menagerie
+  PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
+  MENAGERIE_LISTEN: ${MENAGERIE_LISTEN:-}
+  MENAGERIE_TOKEN: ${MENAGERIE_TOKEN:-}
+  MENAGERIE_TRUSTED_NETWORKS: ${MENAGERIE_TRUSTED_NETWORKS:-}
+  MENAGERIE_SACN_INTERFACE: ${MENAGERIE_SACN_INTERFACE:-}
+  MENAGERIE_STATION: ${MENAGERIE_STATION:-}
+  MENAGERIE_STATION_UNIVERSES: ${MENAGERIE_STATION_UNIVERSES:-}
+  MENAGERIE_STATION_ROBOTS: ${MENAGERIE_STATION_ROBOTS:-}
+  MENAGERIE_DEMO: ${MENAGERIE_DEMO:-}
+
 services:
   menagerie:
-    build: .
-    # Multicast does not cross Docker's own networks.
-    network_mode: host
-    environment:
-      MENAGERIE_DATABASE_URL: postgres://menagerie@127.0.0.1:${POSTGRES_PORT:-5433}/menagerie
-      PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
-      MENAGERIE_LISTEN: ${MENAGERIE_LISTEN:-}
-      MENAGERIE_TOKEN: ${MENAGERIE_TOKEN:-}
-      MENAGERIE_TRUSTED_NETWORKS: ${MENAGERIE_TRUSTED_NETWORKS:-}
-      MENAGERIE_SACN_INTERFACE: ${MENAGERIE_SACN_INTERFACE:-}
-      MENAGERIE_DEMO: ${MENAGERIE_DEMO:-}
-    ulimits:
-      # Lets the frame thread take real-time priority.
-      rtprio: 40
+    <<: *server
+    environment: *settings
     volumes:
       - state:/var/lib/menagerie
     depends_on:
       database:
         condition: service_healthy
-    restart: unless-stopped
+
+  standby:
+    <<: *server
+    profiles: [standby]
+    environment:
+      <<: *settings
+      MENAGERIE_LISTEN: ${STANDBY_LISTEN:-127.0.0.1:8001}
+      # Without a station it would send beside the first, so it then refuses to start.
+      MENAGERIE_STATION_UNIVERSES: ${MENAGERIE_STATION_UNIVERSES:-1}
+    volumes:
+      - standby-state:/var/lib/menagerie
 
   database:
     image: postgres:17
@@ -28,7 +48,7 @@ services:
       POSTGRES_USER: menagerie
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
     ports:
-      - 127.0.0.1:${POSTGRES_PORT:-5433}:5432
+      - ${POSTGRES_HOST:-127.0.0.1}:${POSTGRES_PORT:-5433}:5432
     volumes:
       - library:/var/lib/postgresql/data
     healthcheck:
@@ -39,4 +59,5 @@ services:
 
 volumes:
   library:
+  standby-state:
   state:

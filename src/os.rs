@@ -1,4 +1,4 @@
-//! What differs by platform: system settings and the clock. It has the only `unsafe` code.
+//! What differs by platform: system settings and the clock.
 #![cfg_attr(target_os = "linux", expect(unsafe_code))]
 
 use std::io;

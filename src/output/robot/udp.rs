@@ -35,8 +35,14 @@ pub fn run(mut engine: EngineEnd, listener: &Endpoint, robot: &str) {
             return;
         }
     };
+    // After a crash or a takeover the rig may be anywhere, and would move to the first position that it is sent.
+    let mut has_begun = false;
     while engine.wait() {
         while let Some(demand) = engine.next_demand() {
+            has_begun |= !demand.stopped;
+            if !has_begun {
+                continue;
+            }
             let failure = outlet.send(&demand).err();
             let problem =
                 failure.map(|error| format!("cannot send to {listener}: {error}; check the network"));

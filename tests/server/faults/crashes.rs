@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use nix::sys::signal::SIGKILL;
 
-use super::cluster::Cluster;
 use super::{setup, short_or_long};
+use crate::isolated::Cluster;
 use crate::support::*;
 
 const NAMES: usize = 5;

@@ -1,7 +1,6 @@
 //! What `docs/faults.md` promises. These run as root under `scripts/isolated`, side by side.
 
 mod clients;
-mod cluster;
 mod contract;
 mod crashes;
 mod disk;

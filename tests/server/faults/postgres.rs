@@ -4,9 +4,9 @@ use std::time::Instant;
 
 use nix::sys::signal::{SIGCONT, SIGINT, SIGQUIT, SIGSTOP, SIGTERM};
 
-use super::cluster::Cluster;
 use super::short_or_long;
 use super::witness::Witness;
+use crate::isolated::Cluster;
 use crate::support::*;
 
 fn goes_on_without_it(server: &Server, mark: u8) {

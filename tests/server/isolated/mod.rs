@@ -1,10 +1,15 @@
 //! Tests that change the network or run other people's receivers. They run as root, one at a time, under
 //! `scripts/isolated`.
 
+mod cluster;
 mod network;
+mod ola;
 mod peers;
 
 use std::process::Command;
+
+pub use cluster::Cluster;
+pub use ola::Ola;
 
 /// Refuses to go on in the machine's own network.
 pub fn ensure_isolation() {

@@ -1,14 +1,8 @@
 //! The main job, judged by OLA and tshark.
 
-use std::fs;
-use std::net::TcpStream;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use nix::sys::signal::SIGINT;
-
-use super::ensure_isolation;
+use super::{Ola, ensure_isolation};
 use crate::support::*;
 
 /// The demo's loop drives Mossback, from slot 21, while two consoles take Corvin and Hazel.
@@ -79,62 +73,12 @@ fn tshark_sees_three_creatures_merged_at_50_hz() {
     });
 }
 
-/// With every plugin off but E1.31, whose one input is patched to universe 1.
-fn start_olad(folder: &Path) -> Process {
-    let others = "artnet dmx4linux dummy espnet ftdidmx gpio karate kinet milinst nanoleaf opendmx openpixelcontrol \
-        osc pathport renard sandnet shownet spi spidmx stageprofi uartdmx usbdmx usbserial";
-    for plugin in others.split_whitespace() {
-        fs::write(folder.join(format!("ola-{plugin}.conf")), "enabled = false\n").unwrap();
-    }
-    fs::write(
-        folder.join("ola-e131.conf"),
-        "enabled = true\nip = 10.77.0.1\ninput_ports = 1\noutput_ports = 0\n",
-    )
-    .unwrap();
-    fs::write(folder.join("ola-port.conf"), "11-1-I-0 = 1\n").unwrap();
-    fs::set_permissions(folder, fs::Permissions::from_mode(0o755)).unwrap();
-    let mut olad = Command::new("setpriv");
-    olad.args([
-        "--reuid=nobody",
-        "--regid=nogroup",
-        "--clear-groups",
-        "olad",
-        "--no-http",
-        "--no-register-with-dns-sd",
-        "-c",
-    ]);
-    let olad = Process(olad.arg(folder).stderr(Stdio::null()).spawn().unwrap());
-    // A client that finds no olad starts its own.
-    eventually("olad listens", || TcpStream::connect("127.0.0.1:9010").is_ok());
-    olad
-}
-
 #[test]
 #[ignore = "needs scripts/isolated and OLA"]
 fn ola_sees_three_creatures_merged_at_50_hz() {
     with_the_main_job_running(|_| {
-        let folder = tempfile::tempdir().unwrap();
-        let (_olad, recording) = (start_olad(folder.path()), folder.path().join("recording"));
-        let mut recorder = Command::new("ola_recorder");
-        let mut recorder = Process(
-            recorder
-                .args(["--universes", "1", "--record"])
-                .arg(&recording)
-                .stdout(Stdio::null())
-                .spawn()
-                .unwrap(),
-        );
-        eventually("it has recorded enough", || {
-            fs::read_to_string(&recording).is_ok_and(|text| text.lines().count() > 300)
-        });
-        recorder.end(SIGINT);
-
-        let text = fs::read_to_string(recording).unwrap();
-        let values = |line: &str| {
-            Some(line.strip_prefix("1 ")?.split(',').map(|value| value.parse().unwrap()).collect())
-        };
-        assert_merged(&text.lines().filter_map(values).collect::<Vec<_>>());
-        // It writes each gap in whole milliseconds, rounded down.
-        assert_50_hz(text.lines().filter_map(|line| line.parse().ok()).collect());
+        let (frames, gaps_ms) = Ola::record_on("10.77.0.1", 1).finish_after(150);
+        assert_merged(&frames);
+        assert_50_hz(gaps_ms);
     });
 }

@@ -49,9 +49,11 @@ impl Drop for Process {
 pub struct Setup {
     pub folder: TempDir,
     database: TestDatabase,
-    listen: &'static str,
+    listen: String,
     arguments: Vec<String>,
     pub variables: Vec<(&'static str, PathBuf)>,
+    /// The network namespace to run in, if not ours.
+    pub network: Option<PathBuf>,
 }
 
 impl Setup {
@@ -60,7 +62,14 @@ impl Setup {
         let folder = TempDir::new().unwrap();
         fs::write(folder.path().join("settings.toml"), settings).unwrap();
         let database = TestDatabase::new(folder.path().join("data/menagerie.db"));
-        Self { folder, database, listen: "127.0.0.1:0", arguments: Vec::new(), variables: Vec::new() }
+        Self {
+            folder,
+            database,
+            listen: "127.0.0.1:0".into(),
+            arguments: Vec::new(),
+            variables: Vec::new(),
+            network: None,
+        }
     }
 
     pub fn with(mut self, arguments: &[&str]) -> Self {
@@ -68,8 +77,8 @@ impl Setup {
         self
     }
 
-    pub fn listening_on(self, listen: &'static str) -> Self {
-        Self { listen, ..self }
+    pub fn listening_on(self, listen: &str) -> Self {
+        Self { listen: listen.into(), ..self }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -85,12 +94,21 @@ impl Setup {
         command.current_dir(&self.folder).args([
             "serve",
             "--listen",
-            self.listen,
+            &self.listen,
             "--data-dir=data",
             "--config=settings.toml",
         ]);
         command.args(self.database.url().map(|url| format!("--database-url={url}"))).args(&self.arguments);
         command.envs(self.variables.clone());
+        if let Some(network) = &self.network {
+            let server = std::mem::replace(&mut command, Command::new("nsenter"));
+            command
+                .arg(format!("--net={}", network.display()))
+                .arg(server.get_program())
+                .args(server.get_args());
+            command.current_dir(&self.folder).env_clear();
+            command.envs(server.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        }
         command
     }
 

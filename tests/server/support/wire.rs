@@ -20,6 +20,8 @@ pub struct Wire {
 
 #[derive(Clone, Debug)]
 pub struct Packet {
+    /// When the kernel received it, since 1970.
+    pub time: Duration,
     pub universe: u16,
     pub sequence: u8,
     pub terminated: bool,
@@ -84,13 +86,14 @@ impl Wire {
     }
 
     pub fn next_within(&self, patience: Duration) -> Option<Packet> {
-        let (bytes, _) = self.datagram_within(patience)?;
+        let (bytes, time) = self.datagram_within(patience)?;
         let E131RootLayerData::DataPacket(packet) = AcnRootLayerProtocol::parse(&bytes).unwrap().pdu.data
         else {
             panic!("not a data packet");
         };
         assert_eq!((bytes.len(), packet.data.property_values[0], packet.preview_data), (638, 0, false));
         Some(Packet {
+            time,
             universe: packet.universe,
             sequence: packet.sequence_number,
             terminated: packet.stream_terminated,

@@ -25,13 +25,14 @@ impl Cluster {
     pub fn new() -> Self {
         // Every port is free in this network, and no client is given one of these while the cluster is stopped.
         static PORTS: AtomicU16 = AtomicU16::new(6000);
-        crate::isolated::ensure_isolation();
+        super::ensure_isolation();
         let mut cluster =
             Self { folder: TempDir::new().unwrap(), port: PORTS.fetch_add(1, SeqCst), postmaster: None };
         chown(&cluster.folder, Some(NOBODY), Some(NOBODY)).unwrap();
         let options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"];
         let made = cluster.program("initdb").args(options).output().unwrap();
         assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        fs::write(cluster.folder.path().join("pg_hba.conf"), "host all all all trust").unwrap();
         cluster.start();
         cluster
     }
@@ -46,13 +47,17 @@ impl Cluster {
     }
 
     pub fn setup(&self) -> Setup {
-        Setup::new(&format!("database_url = 'postgres://postgres@127.0.0.1:{}/postgres'", self.port))
+        Setup::new(&format!("database_url = '{}'", self.url_at("127.0.0.1")))
+    }
+
+    pub fn url_at(&self, host: &str) -> String {
+        format!("postgres://postgres@{host}:{}/postgres", self.port)
     }
 
     pub fn start(&mut self) {
         let mut command = self.program("postgres");
         self.postmaster =
-            Some(Process(command.args(["-h", "127.0.0.1", "-k", ""]).stderr(Stdio::null()).spawn().unwrap()));
+            Some(Process(command.args(["-h", "0.0.0.0", "-k", ""]).stderr(Stdio::null()).spawn().unwrap()));
         eventually("PostgreSQL is ready", || {
             self.program("pg_isready").args(["-h", "127.0.0.1", "-U", "postgres"]).status().unwrap().success()
         });

@@ -1,0 +1,66 @@
+//! A data folder, a PostgreSQL database and a backup open whole.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use super::{read_json, releases};
+use crate::support::*;
+
+pub const MOTION: &str = "motion_player_enable = true\nmotion_player_path = 'data/motionfiles'\n\
+    motion_player_linking = 'data/link.json'";
+
+/// JSON as it is, and anything else as base64.
+pub fn answer_to(server: &Server, route: &str) -> Value {
+    let answer = server.get(route);
+    assert_eq!(answer.code, 200, "{route}: {}", answer.text());
+    serde_json::from_slice(&answer.bytes).unwrap_or_else(|_| base64(&answer.bytes).into())
+}
+
+/// A later version may give more keys.
+fn includes(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(_), Value::Object(old)) => old.iter().all(|(key, value)| includes(&new[key], value)),
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| includes(new, old))
+        }
+        _ => new == old,
+    }
+}
+
+#[track_caller]
+fn assert_whole(server: &Server, release: &Path) {
+    for (route, old) in read_json(&release.join("answers.json")).as_object().unwrap() {
+        let new = answer_to(server, route);
+        assert!(includes(&new, old), "{route} in {release:?} was {old}, and is {new}");
+    }
+    server.post("/animation/play", json!({"animation_id": "nod"})).ok();
+    server.wire(1).shows(1, &[9]);
+}
+
+#[test]
+fn its_data_folder_and_database_open_whole() {
+    for release in releases() {
+        let setup = Setup::new(MOTION);
+        let copied = Command::new("cp").arg("-r").arg(release.join("data")).arg(setup.folder.path()).status();
+        assert!(copied.unwrap().success());
+        if std::env::var_os("TEST_POSTGRES_URL").is_some() {
+            setup.run_sql(fs::read_to_string(release.join("postgres.sql")).unwrap().leak());
+        }
+        let server = setup.start();
+        eventually("the playlist is resumed", || server.get("/playlist/status/1").ok()["playing"] == true);
+        server.wire(1).shows(5, &[77]);
+        server.post("/animation/play", json!({"animation_id": "hang"})).refused(409, "stopped", "bat");
+        assert_eq!(server.get("/sound/mixer").ok()["volume"], 0.5);
+        assert_whole(&server, &release);
+    }
+}
+
+#[test]
+fn its_backup_is_restored_whole() {
+    for release in releases() {
+        let server = Setup::new(MOTION).start();
+        server.send("POST", "/restore", fs::read(release.join("backup.tar")).unwrap()).ok();
+        assert_whole(&server, &release);
+    }
+}

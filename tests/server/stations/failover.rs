@@ -1,0 +1,251 @@
+//! A station with a standby, through deaths and partitions.
+
+use std::time::Duration;
+
+use nix::sys::signal::{SIGCONT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM};
+
+use super::controller::{Controller, TIMEOUT};
+use super::site::{Machine, Site};
+use crate::isolated::Ola;
+use crate::support::*;
+
+const PORCH: &str = "station = 'porch'\nstation_universes = '1, 7'\nstation_robots = ['gimbal']";
+
+/// A jump to the owl's rest, or to the start of its loop, would be several times this.
+const GENTLE: u8 = 25;
+
+/// Packets in which a standby would have taken over three times.
+const A_WHILE: usize = 200;
+
+struct Pair {
+    first: Server,
+    second: Server,
+    machines: [Machine; 2],
+    controller: Controller,
+    site: Site,
+}
+
+/// The first runs a loop that has taken the owl from its rest at 0 to 220, where it stays for a minute.
+fn pair() -> Pair {
+    pair_on(1)
+}
+
+fn pair_on(universe: u16) -> Pair {
+    let site = Site::new();
+    let (first, first_machine) = site.server("first", PORCH);
+    first.comes_to("running");
+    let (second, second_machine) = site.server("second", PORCH);
+    let neck = json!([{"name": "neck", "slot": 0, "rest": 0}]);
+    first
+        .post(
+            "/creature",
+            creature("owl", 1, json!({"inputs": neck, "handover_ms": 3000, "universe": universe})),
+        )
+        .ok();
+    let rise = ramp((0..3000).map(|frame| (4 * frame).min(220) as u8));
+    first.play(animation("rise", &[("owl", rise)]), json!({"loop": true}));
+    site.wire(universe).shows(1, &[220]);
+    eventually("they know of each other", || first.station()["standbys"] == json!([url_of(&second)]));
+    second.get("/animation/rise").ok();
+    let mut controller = Controller::on(site.wire(universe));
+    controller.hears("first", 10);
+    Pair { first, second, machines: [first_machine, second_machine], controller, site }
+}
+
+fn url_of(server: &Server) -> String {
+    format!("http://{}", server.address)
+}
+
+#[track_caller]
+fn assert_one_gentle_takeover(controller: &Controller) {
+    assert_eq!(controller.turns(), [("first", 100), ("second", 101)]);
+    controller.assert_never_timed_out();
+    assert!(controller.largest_step() < GENTLE, "a step of {}", controller.largest_step());
+}
+
+fn is_looping(server: &Server) -> bool {
+    server.get("/playback").ok()["items"][0]["loop"] == true
+}
+
+#[test]
+#[ignore = "needs scripts/isolated, PostgreSQL and OLA"]
+fn a_standby_goes_on_from_a_dead_servers_pose_and_gives_it_back_only_by_ending() {
+    // OLA hears a universe from every network, and so from the other tests.
+    let Pair { first, second, mut controller, site, machines: _machines } = pair_on(7);
+    let ola = Ola::record_on(&site.address().to_string(), 7);
+    let play = json!({"animation_id": "rise"});
+    second.post("/animation/play", play.clone()).refused(421, "elsewhere", &url_of(&first));
+
+    let setup = first.end(SIGKILL);
+    controller.hears("second", 100);
+    eventually("the loop is resumed", || is_looping(&second));
+    let first = setup.start();
+    controller.hears("second", A_WHILE);
+    assert_one_gentle_takeover(&controller);
+    first.post("/animation/play", play).refused(421, "elsewhere", &url_of(&second));
+
+    second.end(SIGTERM);
+    controller.hears("first", 50);
+    assert_eq!(controller.turns(), [("first", 100), ("second", 101), ("first", 102)]);
+    assert!(controller.largest_step() < GENTLE);
+    eventually("the loop is resumed again", || is_looping(&first));
+
+    let (frames, gaps_ms) = ola.finish_after(50);
+    assert!(frames.windows(2).all(|pair| pair[0][0].abs_diff(pair[1][0]) < GENTLE), "OLA saw a jump");
+    let silences: Vec<_> = gaps_ms.into_iter().filter(|gap| *gap > 900.0).collect();
+    assert!(
+        silences.len() == 2 && silences.iter().all(|gap| *gap < TIMEOUT.as_millis() as f64),
+        "{silences:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_server_that_was_frozen_sends_nothing_when_it_wakes() {
+    let mut pair = pair();
+    pair.first.process.signal(SIGSTOP);
+    pair.controller.hears("second", 50);
+    pair.first.process.signal(SIGCONT);
+    pair.first.comes_to("standby");
+    pair.controller.hears("second", 100);
+    assert_one_gentle_takeover(&pair.controller);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_server_that_was_unplugged_sends_nothing_when_it_is_back() {
+    let mut pair = pair();
+    pair.machines[0].unplug();
+    pair.controller.hears("second", 50);
+    pair.machines[0].reconnect();
+    pair.first.comes_to("standby");
+    pair.controller.hears("second", 100);
+    assert_one_gentle_takeover(&pair.controller);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn losing_only_the_database_changes_nothing() {
+    let mut pair = pair();
+    for machine in &pair.machines {
+        machine.lose_database();
+        pair.controller.hears("first", A_WHILE);
+        machine.find_database();
+    }
+    pair.site.database.stop(SIGQUIT);
+    pair.controller.hears("first", A_WHILE);
+    pair.site.database.start();
+    pair.controller.hears("first", 2 * A_WHILE);
+    assert_eq!((pair.controller.turns(), pair.controller.largest_step()), (vec![("first", 100)], 0));
+    let heard = &pair.controller.heard;
+    assert!(heard.windows(2).all(|pair| pair[1].sequence == pair[0].sequence.wrapping_add(1)));
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_standby_without_the_database_takes_over_and_the_old_server_yields_with_it() {
+    let Pair { first, second, mut controller, machines, site: _site } = pair();
+    machines[1].lose_database();
+    controller.hears("first", 100);
+    let setup = first.end(SIGKILL);
+    controller.hears("second", 50);
+    let first = setup.start();
+    controller.hears("second", A_WHILE);
+    assert_eq!(first.station()["duty"], "standby");
+
+    machines[1].find_database();
+    eventually("the loop is resumed", || is_looping(&second));
+    controller.hears("second", 100);
+    assert_one_gentle_takeover(&controller);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_standby_that_is_only_deaf_does_not_start() {
+    let mut pair = pair();
+    pair.machines[1].wall_off();
+    pair.controller.hears("first", A_WHILE);
+    let station = pair.second.station();
+    assert!(
+        station["duty"] == "standby" && station["problems"].to_string().contains("cannot be heard"),
+        "{station}"
+    );
+    pair.machines[1].reconnect();
+    pair.controller.hears("first", 100);
+    assert_eq!(pair.controller.turns(), [("first", 100)]);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_server_that_was_cut_off_from_everything_stops_when_it_hears_its_successor() {
+    let mut pair = pair();
+    pair.machines[0].lose_database();
+    pair.machines[0].wall_off();
+    pair.controller.hears("second", 50);
+    assert_one_gentle_takeover(&pair.controller);
+    assert_eq!(pair.first.station()["duty"], "running");
+
+    let before = pair.controller.heard.len();
+    pair.machines[0].reconnect();
+    pair.controller.hears("second", 100);
+    assert_eq!(pair.first.station()["duty"], "standby");
+    // It cannot know until a packet has come.
+    let strays =
+        pair.controller.heard[before..].iter().filter(|packet| packet.source_name == "first").count();
+    println!("{strays} packets came from the old server");
+    assert!(strays < 10, "{strays} packets came from the old server");
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_stop_carries_over_even_without_the_database() {
+    let mut pair = pair();
+    pair.site.database.stop(SIGQUIT);
+    pair.second.post("/stop", json!({})).ok();
+    assert_eq!(pair.first.status()["stopped"], true);
+    pair.first.end(SIGKILL);
+    pair.controller.hears("second", 100);
+    assert_one_gentle_takeover(&pair.controller);
+    assert_eq!((&pair.second.status()["stopped"], pair.controller.largest_step()), (&json!(true), 0));
+
+    pair.second.post("/stop/reset", json!({})).ok();
+    let _owl = pair.second.console().hold("owl", &[200]);
+    pair.site.wire(1).shows(1, &[200]);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_server_that_starts_alone_learns_of_the_stop_from_the_database() {
+    let Pair { first, second, site, machines: _machines, .. } = pair();
+    let setup = second.end(SIGTERM);
+    first.post("/stop", json!({})).ok();
+    eventually("it is stored", || first.get("/station").ok()["items"][0]["stopped"] == true);
+    first.end(SIGKILL);
+    let second = setup.start();
+    second.comes_to("running");
+    site.wire(1).next();
+    assert_eq!(second.status()["stopped"], true);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn an_arm_is_not_taken_over_without_a_reset() {
+    let Pair { first, second, site, machines: _machines, .. } = pair();
+    let arm = std::net::UdpSocket::bind((site.address(), 0)).unwrap();
+    let link = json!({"kind": "udp", "address": arm.local_addr().unwrap().to_string()});
+    first.post("/robot", gimbal(json!({"link": link}))).ok();
+    let turn = |server: &Server| server.post("/robot/gimbal/move_j", json!({"angles": [5, 0], "wait": true}));
+    eventually("the first can move it", || turn(&first).code == 200);
+    turn(&second).refused(421, "elsewhere", &url_of(&first));
+
+    first.end(SIGKILL);
+    arm.set_read_timeout(Some(Duration::from_millis(300))).unwrap();
+    while arm.recv(&mut [0; 2048]).is_ok() {}
+    second.comes_to("running");
+    turn(&second).refused(409, "stopped", "taken over");
+    assert!(arm.recv(&mut [0; 2048]).is_err(), "the arm was sent a pose");
+
+    second.post("/robot/gimbal/reset", json!({})).ok();
+    turn(&second).ok();
+    arm.recv(&mut [0; 2048]).unwrap();
+}

@@ -1,0 +1,6 @@
+//! Several servers, each in a network namespace. These run as root under `scripts/isolated`, side by side.
+
+mod controller;
+mod failover;
+mod sharing;
+mod site;

@@ -1,0 +1,133 @@
+//! Two stations with one library.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use super::site::{Machine, Site};
+use crate::command_line::printed;
+use crate::support::*;
+
+struct Venue {
+    porch: Server,
+    crypt: Server,
+    machines: [Machine; 2],
+    site: Site,
+}
+
+/// The owl is on the porch's universe 1, and the bat on the crypt's universe 2.
+fn venue() -> Venue {
+    let site = Site::new();
+    let (porch, one) = site.server("porch", "station = 'porch'\nstation_universes = '1'");
+    let (crypt, other) = site.server("crypt", "station = 'crypt'\nstation_universes = '2-3'");
+    porch.post("/creature", creature("owl", 1, json!({}))).ok();
+    porch.post("/creature", creature("bat", 1, json!({"universe": 2}))).ok();
+    for server in [&porch, &crypt] {
+        eventually("both have run", || server.get("/station").ok()["count"] == 2);
+        eventually("it has the bat", || server.get("/creature/bat").code == 200);
+    }
+    Venue { porch, crypt, machines: [one, other], site }
+}
+
+#[track_caller]
+fn arrives(what: &str, is_there: impl FnMut() -> bool) {
+    let started = Instant::now();
+    eventually(what, is_there);
+    println!("{what} after {:.0?}", started.elapsed());
+}
+
+fn hoot(hz: f64) -> Vec<u8> {
+    wav(48_000, 2, 10.0, |time, _| tone(hz, time))
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn edits_and_sounds_reach_the_other_server() {
+    let Venue { porch, crypt, site, machines: _machines } = venue();
+    porch.post("/creature", creature("bat", 9, json!({"universe": 2}))).ok();
+    arrives("the bat has moved", || crypt.get("/creature/bat").ok()["channel_offset"] == 9);
+    site.wire(2).shows(9, &[128, 128]);
+
+    for value in [7, 8] {
+        porch.post("/animation", animation("flap", &[("bat", ramp([value]))])).ok();
+        let stored = porch.get("/animation/flap");
+        arrives("the animation is there", || crypt.get("/animation/flap").etag == stored.etag);
+        crypt.post("/animation/play", json!({"animation_id": "flap"})).ok();
+        site.wire(2).shows(9, &[value]);
+    }
+    for (from, to, sound) in [(&porch, &crypt, hoot(100.0)), (&crypt, &porch, hoot(200.0))] {
+        from.upload("hoot.wav", &sound).ok();
+        arrives("the sound is there", || to.get("/sound/hoot.wav").bytes == sound);
+    }
+    for route in ["/sound/hoot.wav", "/animation/flap", "/creature/bat"] {
+        crypt.delete(route).ok();
+        arrives("it is deleted", || porch.get(route).code == 404);
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn what_was_missed_in_a_gap_is_reloaded_and_a_stale_edit_is_refused() {
+    let Venue { porch, crypt, machines, site: _site } = venue();
+    let old_tag = crypt.get("/creature/owl").etag.unwrap();
+    machines[1].lose_database();
+    eventually("it has noticed", || crypt.log().contains("edits do not arrive"));
+    porch.post("/creature", creature("owl", 21, json!({}))).ok();
+    porch.delete("/creature/bat").ok();
+    porch.upload("hoot.wav", &hoot(100.0)).ok();
+
+    machines[1].find_database();
+    eventually("the owl has moved", || crypt.get("/creature/owl").ok()["channel_offset"] == 21);
+    eventually("the bat is gone", || crypt.get("/creature/bat").code == 404);
+    eventually("the sound is there", || crypt.get("/sound/hoot.wav").code == 200);
+    let stale = creature("owl", 31, json!({})).to_string();
+    assert_eq!(
+        crypt.request("POST", "/api/v1/creature", &[("if-match", &old_tag)], stale.as_bytes()).code,
+        412
+    );
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn each_sends_its_own_and_says_where_the_rest_is() {
+    let Venue { porch, crypt, site, machines: _machines } = venue();
+    for (universe, source) in [(1, "porch"), (2, "crypt")] {
+        assert!(site.wire(universe).take(25).iter().all(|packet| packet.source_name == source));
+    }
+    porch.post("/animation", animation("flap", &[("bat", ramp(0..5))])).ok();
+    porch.post("/animation/play", json!({"animation_id": "flap"})).refused(421, "elsewhere", &crypt.address);
+    crypt.get("/universe/1").refused(421, "elsewhere", &porch.address);
+    crypt.get("/universe/9").refused(421, "elsewhere", "no station");
+    let mut console = porch.console();
+    console.stream("bat", 2, &[1]);
+    console.hears("notice", &crypt.address);
+    assert!(
+        printed(crypt.run(&["status"])).contains("Station crypt (universes 2-3): runs here, with no standby")
+    );
+
+    let (greedy, _machine) = site.server("greedy", "station = 'attic'\nstation_universes = '1, 4'");
+    eventually("it says why it waits", || {
+        greedy.station()["problems"].to_string().contains("cannot be heard")
+    });
+    assert!(site.wire(1).take(100).iter().all(|packet| packet.source_name == "porch"));
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_scene_with_a_start_time_begins_within_a_tick_on_both() {
+    let Venue { porch, crypt, site, machines: _machines } = venue();
+    porch.post("/animation", animation("duet", &[("owl", ramp(0..100)), ("bat", ramp(0..100))])).ok();
+    eventually("both have it", || crypt.get("/animation/duet").code == 200);
+    let (wires, due) = ([site.wire(1), site.wire(2)], SystemTime::now() + Duration::from_secs(1));
+    let start_at = jiff::Timestamp::try_from(due).unwrap().to_string();
+    for server in [&porch, &crypt] {
+        server.post("/animation/play", json!({"animation_id": "duet", "start_at": start_at})).ok();
+        std::thread::sleep(Duration::from_millis(130));
+    }
+    for wire in wires {
+        wire.until(|packet| packet.slots[1] < 100);
+        // A packet can be held up, but never early, so the earliest shows where the beat is.
+        let began = |packet: &Packet| packet.time - Duration::from_millis(20) * packet.slots[1].into();
+        let began = SystemTime::UNIX_EPOCH + wire.take(50).iter().map(began).min().unwrap();
+        let late = began.duration_since(due).expect("it began early");
+        assert!(late < Duration::from_millis(21), "it began {late:?} late");
+    }
+}

@@ -18,9 +18,11 @@ CREATE TABLE sound_chunk (
     PRIMARY KEY (sound_id, position)
 );
 
--- What the server that last ran each station left for the next, as JSON. Only a higher `serial` replaces it.
+-- What the server that last ran each station left for the next, as JSON. No lower `serial` replaces it.
+-- `poses` are those that it last saved.
 CREATE TABLE station (
     id TEXT PRIMARY KEY,
     serial BIGINT NOT NULL,
-    body TEXT NOT NULL
+    body TEXT NOT NULL,
+    poses TEXT
 );

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use crate::support::{PATIENCE, Wire};
+use crate::support::Wire;
 
 /// Left out of every measurement, so that start-up does not count.
 pub const WARM_UP: Duration = Duration::from_secs(1);
@@ -29,7 +29,7 @@ pub fn listen(universe: u16) -> Wire {
 
 pub fn record(wire: &Wire, window: Duration) -> Vec<Arrival> {
     let started = Instant::now();
-    std::iter::repeat_with(|| wire.datagram_within(PATIENCE).unwrap())
+    std::iter::from_fn(|| wire.datagram_within(window + WARM_UP))
         .take_while(|_| started.elapsed() < window)
         .collect()
 }

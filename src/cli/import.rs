@@ -91,10 +91,10 @@ fn store_whole(client: &Client, path: &Path, args: &Args, findings: &mut Finding
     if files::is_for_sound_folder(path) {
         return Some(upload(client, path, common.dry_run, findings));
     }
-    let cause = "--title and --dry-run are not for show files; `menagerie check` tries those";
+    let cause = "--title, --dry-run and mappings are not for show files; `menagerie check` tries those";
     let refusal =
         || files::read(path).map_or_else(|error| Invalid::new(format!("{error:#}")), |_| Invalid::new(cause));
-    (common.dry_run || common.title.is_some()).then(|| Err(refusal().into()))
+    (common.dry_run || common.title.is_some() || options.has_mapping()).then(|| Err(refusal().into()))
 }
 
 fn upload(client: &Client, path: &Path, dry_run: bool, findings: &mut Findings) -> Result<()> {

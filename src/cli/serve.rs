@@ -91,6 +91,9 @@ async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>)
         let host = on_show_network.map_or(reachable(address), |found| (found.address, address.port()).into());
         station.url = format!("http://{host}");
     }
+    if demo {
+        config.add_demo_motion().with_context(|| format!("cannot write to {}", data_dir.display()))?;
+    }
     let (show, mut frame_thread) = Show::open(config).await?;
     let inputs = inputs.start(&show, &access);
 

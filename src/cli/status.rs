@@ -100,8 +100,8 @@ fn station(station: &StationStatus) -> String {
         (Duty::Running, _) if station.standbys.is_empty() => "runs here, with no standby".into(),
         (Duty::Running, _) => format!("runs here, with {} standing by", station.standbys.join(", ")),
         (Duty::Listening, _) => "paused, to hear whether another server has taken over".into(),
-        (Duty::Standby, Some(url)) => format!("standing by; it last ran at {url}"),
-        (Duty::Standby, None) => "standing by, until the wire has been silent for a second".into(),
+        (Duty::Standby, Some(url)) => format!("standing by for {url}"),
+        (Duty::Standby, None) => "standing by, though no server is heard running it".into(),
     };
     let universes =
         (!station.share.universes.0.is_empty()).then(|| format!("universes {}", station.share.universes));

@@ -25,6 +25,7 @@ mod playback;
 mod playbacks;
 mod player;
 mod playhead;
+mod plays;
 mod pose;
 mod posture;
 mod prefetch;
@@ -70,11 +71,11 @@ pub use view::{FigureView, HeldBy, PlaybackView, PlaylistView};
 
 pub use crate::model::TICK_MS;
 
-use crate::model::{Figure, FigureId, Id, Look, Slots, Sound, Speed, Sway, Universe};
+use crate::model::{Figure, FigureId, Look, Slots, Sway, Universe};
 use crate::motion::Lookout;
-use holder::{Holder, Layer};
+use holder::Holder;
 use lamps::Lamps;
-use playback::{Role, Tick};
+use playback::Tick;
 use playbacks::Playbacks;
 use player::Player;
 use sequence::{Sequencer, Signals};
@@ -161,6 +162,7 @@ impl Engine {
     /// Works out the next frame. `elapsed` is 1, or more if ticks were missed.
     pub fn step(&mut self, elapsed: u64) {
         self.tick += elapsed;
+        self.stage.prefetch_actors();
         if elapsed > LONGEST_UNEASED_GAP {
             self.stage.refade_all();
         }
@@ -259,71 +261,6 @@ impl Engine {
         }
     }
 
-    /// Starts an animation on the next step, or after the lead-in if it has a sound.
-    pub fn play(&mut self, play: &Play) -> Result<(), Refusal> {
-        if play.interrupt.is_none() {
-            return self.playbacks.start(play, Role::Play, self.lead_in, &mut self.stage);
-        }
-        let is_streamed = |(figure, universe): &(&FigureId, Universe)| {
-            self.stage.find(figure, *universe).is_some_and(|actor| self.streams.holds(actor))
-        };
-        if let Some((figure, _)) = play.cue.places().find(is_streamed) {
-            return Err(Refusal::Streaming(figure.clone()));
-        }
-        self.playbacks.start(play, Role::Interrupt, self.lead_in, &mut self.stage)
-    }
-
-    /// For a source that starts it after this tick's offers have been made.
-    fn play_at_once(&mut self, play: &Play) -> Result<(), Refusal> {
-        self.play(play).map(|()| self.offer_newest_of(Layer::Foreground))
-    }
-
-    fn offer_newest_of(&mut self, layer: Layer) {
-        let tick =
-            &mut Tick { elapsed: 1, lead_in: self.lead_in, stage: &mut self.stage, sounds: &mut self.sounds };
-        self.playbacks.offer_newest_of(layer, tick);
-    }
-
-    pub fn adjust(&mut self, session: SessionId, adjustment: Adjustment) -> Result<PlaybackView, Refusal> {
-        self.playbacks.adjust(session, adjustment, &mut self.stage)
-    }
-
-    pub fn end(&mut self, session: SessionId) -> Result<(), Refusal> {
-        self.playbacks.end(session, &mut self.stage)
-    }
-
-    pub fn start_playlist(
-        &mut self,
-        universe: Universe,
-        clips: &Arc<Repertoire>,
-        seed: u64,
-    ) -> Result<(), Refusal> {
-        self.playbacks.start_playlist(universe, clips, seed, &mut self.stage)
-    }
-
-    pub fn update_playlist(&mut self, universe: Universe, clips: &Arc<Repertoire>) {
-        self.playbacks.update_playlist(universe, clips, &mut self.stage);
-    }
-
-    pub fn stop_playlist(&mut self, universe: Universe, let_finish: bool) {
-        if let Some(playlist) = self.playbacks.playlist_on(universe).filter(|_| !let_finish) {
-            self.sounds.end_those_of(playlist);
-        }
-        self.playbacks.stop_playlist(universe, let_finish, &mut self.stage);
-    }
-
-    /// On every universe on which it is running.
-    pub fn stop_playlist_by_id(&mut self, playlist: &Id, let_finish: bool) {
-        for view in self.playlists().iter().filter(|view| view.playlist.as_ref() == Some(playlist)) {
-            self.stop_playlist(view.universe, let_finish);
-        }
-    }
-
-    /// Sets what a creature plays on a universe whenever nothing else wants it. It outlasts a stop.
-    pub fn set_idle(&mut self, creature: &FigureId, idle: Option<(Universe, &Arc<Repertoire>)>, seed: u64) {
-        self.playbacks.set_idle(creature, idle, seed, &mut self.stage);
-    }
-
     /// Runs a pattern on a fixture. False if live values are in its way.
     pub fn show_look(
         &mut self,
@@ -347,25 +284,6 @@ impl Engine {
         self.lamps.release(fixture, &mut self.stage);
     }
 
-    /// Plays a sound by itself, from its very start.
-    pub fn play_sound(&mut self, sound: Arc<Sound>, looping: bool) -> Result<(), Refusal> {
-        self.start_sound(sound, looping, 1).map(drop)
-    }
-
-    /// `advances` is how often sounds move on before the tick in which it is first heard of.
-    fn start_sound(&mut self, sound: Arc<Sound>, looping: bool, advances: u32) -> Result<Holder, Refusal> {
-        self.stage.latch().check(std::iter::empty())?;
-        let id = VoiceId(self.stage.new_holder(Layer::Foreground), 0);
-        let position_ns = -i64::from(self.lead_in + advances) * playhead::stride(Speed::NORMAL);
-        let lap_ms = looping.then_some(sound.duration_ms.max(TICK_MS));
-        self.sounds.add(Sounding { id, sound, position_ns, speed: 1.0, lap_ms }, Speed::NORMAL).map(|()| id.0)
-    }
-
-    /// Ends the sounds that no animation is playing.
-    pub fn silence(&mut self) {
-        self.sounds.clear();
-    }
-
     /// Takes a universe off the wire, until a figure is next stored or driven there.
     pub fn terminate(&mut self, universe: Universe) -> Result<(), Refusal> {
         self.stage.terminate(universe)?;
@@ -374,47 +292,6 @@ impl Engine {
         self.stop_playlist(universe, false);
         self.playbacks.cancel_confined_to(&mut self.stage, |_, other| other == universe);
         Ok(())
-    }
-
-    /// Freezes one figure, or the whole show, until [`Self::reset`]. Arms brake. What has no figure left to move ends,
-    /// and so does whatever moves a stopped robot.
-    pub fn stop(&mut self, figure: Option<&FigureId>) {
-        self.stage.change_latch(|latch| match figure {
-            Some(figure) => latch.figures.extend([figure.clone()]),
-            None => latch.stopped = true,
-        });
-        let latch = self.stage.latch().clone();
-        self.streams.end_where(&self.stage, actor::Actor::is_frozen);
-        // What was made safe must not start again with the reset.
-        self.lamps.cancel_where(|fixture| latch.holds(&fixture.id) && fixture.has_safe_values());
-        self.playbacks.cancel_confined_to(&mut self.stage, |figure, _| latch.holds(figure));
-        for index in 0..self.takes.len() {
-            if self.takes[index].reels.iter().any(|reel| latch.holds(&reel.figure)) {
-                self.halt_take(index);
-            }
-        }
-        figure.into_iter().for_each(|figure| self.end_sources_of(figure, Halt::Stop));
-        if latch.stopped {
-            self.player.stop(&mut self.stage);
-            self.going_home.clear();
-            self.end_sequences(None);
-            self.queues.values_mut().for_each(|queue| queue.flush(Halt::Stop, &mut self.stage.events));
-            self.playbacks
-                .cancel_where(&mut self.stage, |playback| !matches!(playback.role, Role::Idle { .. }));
-            self.sounds.clear();
-        }
-    }
-
-    /// Clears one figure's own stop, or every stop.
-    pub fn reset(&mut self, figure: Option<&FigureId>) {
-        self.stage.change_latch(|latch| match figure {
-            Some(figure) => latch.figures.retain(|other| other != figure),
-            None => *latch = Latch::default(),
-        });
-    }
-
-    pub fn latch(&self) -> &Latch {
-        self.stage.latch()
     }
 
     pub fn poses(&self) -> Vec<Pose> {
@@ -429,19 +306,5 @@ impl Engine {
     /// Has a universe's figures ease from what receivers hold, which is not what it last gave.
     pub fn go_on_from(&mut self, universe: Universe, slots: impl Iterator<Item = Option<u8>>) {
         self.stage.go_on_from(universe, slots);
-    }
-
-    /// Stops and resets whatever it takes to have this latch.
-    pub fn set_latch(&mut self, latch: &Latch) {
-        self.add_to_latch(latch);
-        self.stage.change_latch(|present| present.clone_from(latch));
-    }
-
-    pub fn add_to_latch(&mut self, latch: &Latch) {
-        let new: Vec<_> = latch.figures.difference(&self.latch().figures).cloned().collect();
-        new.iter().for_each(|figure| self.stop(Some(figure)));
-        if latch.stopped && !self.latch().stopped {
-            self.stop(None);
-        }
     }
 }

@@ -279,7 +279,7 @@ impl Playback {
 
     /// Asks for what [`Self::perform`] will read, following one more pointer with each `depth`.
     #[inline]
-    pub(super) fn prefetch(&self, depth: usize, stage: &Stage) {
+    pub(super) fn prefetch(&self, depth: usize) {
         if depth == 0 {
             return prefetch(self);
         }
@@ -298,7 +298,6 @@ impl Playback {
             _ => {
                 let frame = playhead.coming_frame(&cue.animation);
                 tracks().for_each(|frames| prefetch(frames.held_at(frame)));
-                self.actors.iter().filter_map(|key| stage.actor(*key)).for_each(prefetch);
             }
         }
     }

@@ -14,7 +14,7 @@ pub struct Share {
     /// Such as `1-8, 20`.
     #[schema(value_type = String)]
     pub universes: Universes,
-    /// Ids or names.
+    /// Their names.
     pub robots: Vec<String>,
 }
 
@@ -24,8 +24,7 @@ impl Share {
     }
 
     pub fn has_robot(&self, robot: &Mechanism) -> bool {
-        let names = [robot.id.id().key().to_owned(), Id::key_of(&robot.name)];
-        self.robots.iter().any(|ours| names.contains(&Id::key_of(ours)))
+        self.robots.iter().any(|ours| Id::key_of(ours) == Id::key_of(&robot.name))
     }
 
     /// Something that both have.

@@ -100,12 +100,11 @@ impl FrameThread {
                 self.sender.send(os::now());
             }
             if let Some(step_time) = stepped.take_if(|_| woke >= ticks.latest()) {
-                self.rig.links.send(&self.rig.engine);
+                if !self.sender.has_stalled() {
+                    self.rig.links.send(&self.rig.engine);
+                }
                 self.stats.work.record(step_time + os::now().saturating_sub(woke));
                 self.stats.lateness.record(woke.saturating_sub(ticks.latest()));
-                // A standby's idles are not to be heard either.
-                let is_heard = self.sender.flow() != Flow::Closed;
-                self.conductor.publish(ticks.latest(), self.rig.engine.sounds().take_while(|_| is_heard));
                 self.wind_up();
             }
         }
@@ -139,6 +138,10 @@ impl FrameThread {
         self.drain_taps();
         self.rig.links.sense(&mut self.rig.engine);
         self.rig.engine.step(elapsed);
+        // Now, since sending empties the caches. A standby's idles are not to be heard.
+        let is_heard = self.sender.flow() == Flow::Open;
+        self.conductor.publish(self.rig.due, self.rig.engine.sounds().take_while(|_| is_heard));
+        self.stats.count(&self.rig.engine);
     }
 
     fn accept(&mut self, job: Box<dyn Job>) {
@@ -169,7 +172,6 @@ impl FrameThread {
     fn wind_up(&mut self) {
         crate::fail_point::pass("frames");
         self.stats.ticks.add(1);
-        self.stats.count(&self.rig.engine);
         let events = self.rig.engine.events().drain(..);
         self.outbox.waiting.extend(events.map(|event| Parcel::Report(Report::Event(event))));
         let deadline = os::now() + QUERY_BUDGET;

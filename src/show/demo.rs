@@ -7,7 +7,7 @@ use include_dir::{Dir, File, include_dir};
 
 use super::library::edits::Editable;
 use super::sounds::disk_failure;
-use super::{Fault, PlayRequest, Result, Show};
+use super::{Config, Fault, PlayRequest, Result, Show};
 use crate::model::{
     Animation, Channel, Creature, Document, Figure, Fixture, Footprint, Playlist, Robot, Scene, Sequence,
     SoundName, Universe,
@@ -29,6 +29,23 @@ fn files(folder: &str) -> impl Iterator<Item = &'static File<'static>> + use<> {
 
 fn documents<D: Document>() -> Result<Vec<D>> {
     Ok(files(&format!("{}s", D::KIND)).map(|file| D::read(file.contents())).collect::<Result<_, _>>()?)
+}
+
+impl Config {
+    /// Before the show is opened. Only for a motion player that reads the data folder, where neither its folder nor
+    /// its link file is yet.
+    pub fn add_demo_motion(&self) -> std::io::Result<()> {
+        let data = &self.data_dir;
+        let ours = MotionFolder {
+            path: data.join(MotionFolder::NAME),
+            linking: Some(data.join(MotionFolder::LINK_FILE)),
+        };
+        let is_used = ours.path.exists() || ours.linking.as_ref().is_some_and(|file| file.exists());
+        if is_used || self.motion_player.as_ref() != Some(&ours) {
+            return Ok(());
+        }
+        std::fs::create_dir_all(data).and_then(|()| MOTION.extract(data))
+    }
 }
 
 impl Show {
@@ -66,7 +83,6 @@ impl Show {
         for sequence in self.lacking::<Sequence>()? {
             self.put(sequence).await?;
         }
-        self.add_demo_motion().await?;
         if self.is_waiting_to_resume() {
             return Err(Fault::Stopped.because("what was running goes on after `menagerie reset`"));
         }
@@ -77,23 +93,6 @@ impl Show {
         self.play(&PlayRequest { animation_id: LOOPED.into(), looping: Some(true), ..PlayRequest::default() })
             .await
             .map(drop)
-    }
-
-    /// Only to a motion player that reads the data folder, where neither its folder nor its link file is yet.
-    async fn add_demo_motion(self: &Arc<Self>) -> Result<()> {
-        let data = self.folder.path();
-        let ours = MotionFolder {
-            path: data.join(MotionFolder::NAME),
-            linking: Some(data.join(MotionFolder::LINK_FILE)),
-        };
-        let is_used = ours.path.exists() || ours.linking.as_ref().is_some_and(|file| file.exists());
-        if is_used || self.motion_player.as_ref().is_none_or(|player| player.folder != ours) {
-            return Ok(());
-        }
-        MOTION
-            .extract(data)
-            .map_err(|cause| Fault::Internal.because(format!("cannot write to the data folder: {cause}")))?;
-        self.reload_motion_player().await
     }
 
     fn lacking<D: Editable>(&self) -> Result<Vec<D>> {

@@ -151,7 +151,14 @@ impl Show {
         }
         let world = library.world(config.clearance);
         engine.set_world(world.clone());
-        let saved = folder.load();
+        let mut saved = folder.load();
+        let is_a_partners = |last: &&Handover| last.cid != cid;
+        if let Some(own) = &config.station
+            && roster.iter().find(|last| last.station == own.name).filter(is_a_partners).is_some()
+        {
+            saved.poses =
+                database.poses_of(&own.name).await.with_context(in_database)?.unwrap_or(saved.poses);
+        }
         restart::saving::restore(&mut engine, &saved);
         let station =
             config.station.clone().map(|own| station::Station::new(own, cid, config.priority, saved.poses));

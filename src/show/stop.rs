@@ -50,6 +50,11 @@ impl Show {
         if self.stats().is_stopped() { Err(Refusal::Stopped.into()) } else { Ok(()) }
     }
 
+    /// Whether another stop would change nothing. A standby's latch may be out of date.
+    pub fn is_surely_stopped(&self) -> bool {
+        self.stats().is_stopped() && !self.is_off_duty()
+    }
+
     /// It changes with every stop, of any figure.
     pub(super) fn stops_asked(&self) -> u64 {
         self.stops.asked.load(SeqCst)
@@ -84,8 +89,8 @@ impl Show {
         let (figure, name) = self.figure_to_stop(request)?.unzip();
         let latch = Latch { stopped: figure.is_none(), figures: figure.iter().cloned().collect() };
         self.note_stop(latch.stopped);
+        self.station.iter().for_each(|station| station.note_stop(&latch));
         self.runtime.urgent_ticket().await?.command(move |engine| engine.stop(figure.as_ref())).await?;
-        self.pass_stop_on(&latch).await?;
         let outcome = match (name, &self.config.station) {
             (Some(name), None) => format!("{name} is stopped, and frozen until a reset"),
             (None, None) => "the show is stopped: every figure is frozen until a reset".into(),
@@ -96,13 +101,15 @@ impl Show {
             ),
         };
         self.warn(outcome.clone());
-        self.save(
-            &self.stops.saving.lock().await,
-            None,
-            "the stop is latched, but a restart would forget that",
-        )
-        .await?;
-        Ok(outcome)
+        let unsaved = "the stop is latched, but a restart would forget that";
+        let saved = self.save(&self.stops.saving.lock().await, None, unsaved).await;
+        // Latched all the same, since it may be a visitor here.
+        if let Some(home) =
+            request.creature_id.as_ref().and_then(|it| self.find::<Creature>(it).ok()?.derived.home)
+        {
+            self.check_share_has(home)?;
+        }
+        self.await_confirmation().await.and(saved).map(|()| outcome)
     }
 
     /// To be called before the engine is told of one.
@@ -124,12 +131,16 @@ impl Show {
         // Taken first, so that resets queue here and never fill the stop's lane.
         let saving = self.stops.saving.lock().await;
         let reset = move |engine: &mut Engine| {
-            (asked.load(SeqCst) == asked_before).then(|| engine.reset(figure.as_ref()))
+            (asked.load(SeqCst) == asked_before).then(|| {
+                engine.reset(figure.as_ref());
+                engine.latch().clone()
+            })
         };
         let overtaken = || {
             Fault::Stopped.because("a stop came after this reset, and stands; reset again when it is safe")
         };
-        self.runtime.urgent_ticket().await?.command(reset).await?.ok_or_else(overtaken)?;
+        let left = self.runtime.urgent_ticket().await?.command(reset).await?.ok_or_else(overtaken)?;
+        self.station.iter().for_each(|station| station.note_reset(&left));
         self.day.note_reset();
         self.save(&saving, None, "the stop is reset, but a restart would latch it again").await?;
         drop(saving);

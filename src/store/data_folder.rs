@@ -44,9 +44,20 @@ pub struct Running {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ongoing {
-    Playlist { id: Id, universe: Option<Universe> },
-    Loop { id: Id, universe: Option<Universe>, speed: Speed },
-    Sequence { id: Id },
+    Playlist {
+        id: Id,
+        universe: Option<Universe>,
+    },
+    Loop {
+        id: Id,
+        universe: Option<Universe>,
+        speed: Speed,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        start_at: Option<jiff::Timestamp>,
+    },
+    Sequence {
+        id: Id,
+    },
 }
 
 impl DataFolder {

@@ -6,8 +6,8 @@ use uuid::Uuid;
 use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, in_time};
 use super::data_folder::Ongoing;
-use crate::engine::Latch;
-use crate::model::{Id, Share};
+use crate::engine::{Latch, Pose};
+use crate::model::{Id, Share, limits};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Handover {
@@ -30,19 +30,36 @@ impl Database {
         Ok(bodies.iter().flat_map(|body| serde_json::from_str(body)).collect())
     }
 
-    pub async fn put_handover(&self, handover: &Handover) -> Result<(), DatabaseError> {
-        const UPSERT: &str = "INSERT INTO station (id, serial, body) VALUES ($1, $2, $3)
-            ON CONFLICT (id) DO UPDATE SET serial = excluded.serial, body = excluded.body
-            WHERE station.serial < excluded.serial";
+    /// Those that a station's server has last stored, unless they are damaged.
+    pub async fn poses_of(&self, station: &Id) -> Result<Option<Vec<Pose>>, DatabaseError> {
+        let Some(pool) = self.postgres() else { return Ok(None) };
+        let select = sqlx::query_scalar("SELECT poses FROM station WHERE id = $1").bind(station.key());
+        let text: Option<Option<String>> =
+            in_time(limits::MIB, async { Ok(select.fetch_optional(pool).await?) }).await?;
+        Ok(text.flatten().and_then(|text| serde_json::from_str(&text).ok()))
+    }
+
+    /// Without poses, the stored ones stay.
+    pub async fn put_handover(
+        &self,
+        handover: &Handover,
+        poses: Option<&[Pose]>,
+    ) -> Result<(), DatabaseError> {
+        const UPSERT: &str = "INSERT INTO station (id, serial, body, poses) VALUES ($1, $2, $3, $4)
+            ON CONFLICT (id) DO UPDATE
+            SET serial = excluded.serial, body = excluded.body, poses = COALESCE(excluded.poses, station.poses)
+            WHERE station.serial <= excluded.serial";
         let Some(pool) = self.postgres() else { return Ok(()) };
-        let body = serde_json::to_string(handover).map_err(|error| DatabaseError::Sql(error.to_string()))?;
+        let unwritable = |error: serde_json::Error| DatabaseError::Sql(error.to_string());
+        let body = serde_json::to_string(handover).map_err(unwritable)?;
+        let poses = poses.map(serde_json::to_string).transpose().map_err(unwritable)?;
         let put = async {
             let mut transaction = pool.begin().await?;
             let upsert = sqlx::query(UPSERT).bind(handover.station.key()).bind(handover.serial).bind(&body);
-            upsert.execute(&mut *transaction).await?;
+            upsert.bind(&poses).execute(&mut *transaction).await?;
             announce!(true, transaction, Change::Stations);
             Ok(transaction.commit().await?)
         };
-        in_time(0, put).await
+        in_time(poses.as_ref().map_or(0, String::len), put).await
     }
 }

@@ -9,6 +9,7 @@ mod access;
 mod animations;
 mod backup;
 mod bake_command;
+mod baked_sequences;
 mod command_line;
 mod compatibility;
 mod creatures;

@@ -173,7 +173,7 @@ async fn run_stops(show: Arc<Show>, asked: Arc<Notify>) {
         if show.stats().is_stopped() {
             sleep(RESET_TIME).await;
         }
-        if !show.stats().is_stopped()
+        if !show.is_surely_stopped()
             && let Err(error) = show.stop(&StopRequest { creature_id: None, robot_id: None }).await
         {
             tracing::error!("{error}");

@@ -93,8 +93,8 @@ struct PlaylistStop {
 async fn stop_playlist(State(show): TheShow, Parsed(request): Parsed<PlaylistStop>) -> Result<Json<Status>> {
     let let_finish = request.finish.unwrap_or(false);
     show.stop_playlist(request.universe, let_finish).await?;
-    let when = if let_finish { " after the present clip" } else { "" };
-    Ok(Json(Status::ok(format!("no playlist runs on universe {}{when}", request.universe))))
+    let outcome = if let_finish { "ends after the present clip" } else { "is stopped" };
+    Ok(Json(Status::ok(format!("the playlist of universe {} {outcome}", request.universe))))
 }
 
 /// List the playlists that are running

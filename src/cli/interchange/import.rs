@@ -49,6 +49,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn has_mapping(&self) -> bool {
+        self.creature.is_some() || !self.map.is_empty() || !self.servo.is_empty()
+    }
+
     /// The file's content, if it is another tool's. Of one that is too large, only a little too much is read.
     pub fn claim(&self, path: &Path) -> Option<Vec<u8>> {
         // A `.tsv` beside a sound is its cues, unless it is said to be for a creature.

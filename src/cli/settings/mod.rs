@@ -218,6 +218,10 @@ impl Written {
             self.database_url.starts_with("postgres"),
             "station: servers share a library only in PostgreSQL; set database_url"
         );
+        ensure!(
+            self.sacn_unicast.is_empty() || !self.sacn_interface.is_empty(),
+            "station: set sacn_interface, on which its servers hear each other"
+        );
         Invalid::check_count("station_robots", share.robots.len(), limits::ROBOTS)?;
         share.robots.iter().try_for_each(|robot| Invalid::check_name("station_robots", robot))?;
         if !url.is_empty() {

@@ -25,7 +25,7 @@ use serde_json::{Value, json};
 
 use super::view::Census;
 use super::*;
-use crate::model::{Animation, Creature, Document, Fixture, Id, Mode, Purpose, Reason, State};
+use crate::model::{Animation, Creature, Document, Fixture, Id, Mode, Purpose, Reason, Sound, Speed, State};
 use crate::testing::bytes_of;
 
 const CONSOLE: ConsoleId = ConsoleId(1);

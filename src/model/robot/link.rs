@@ -161,6 +161,8 @@ pub enum Trouble {
     Crash,
     #[error("it was taken over from another server")]
     TakenOver,
+    #[error("its server was held up or lost the show's network, and could have been replaced")]
+    Unheard,
     #[error("it was about to collide")]
     Collision,
     #[error("joint {} was {error:.1} away from where it had been sent", joint + 1)]

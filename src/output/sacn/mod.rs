@@ -58,6 +58,7 @@ pub struct Sender {
     period: Duration,
     last_round: Option<Duration>,
     is_prepared: bool,
+    has_stalled: bool,
     /// What kept the last round from the receivers. Packets then keep their slots, which are what receivers hold.
     outage: Option<Outage>,
 }
@@ -104,6 +105,7 @@ pub fn open(identity: Identity, config: Config, licence: Option<Licence>) -> io:
         period,
         last_round: None,
         is_prepared: false,
+        has_stalled: false,
         outage: None,
     };
     Ok((sender, watch))
@@ -117,6 +119,11 @@ pub fn lacking_buffer(universes: usize) -> Option<usize> {
 impl Sender {
     pub fn flow(&self) -> Flow {
         self.licence.as_ref().map_or(Flow::Open, |licence| licence.gate.flow())
+    }
+
+    /// Whether we were held up for so long that a standby may have taken over, and have not sent since.
+    pub fn has_stalled(&self) -> bool {
+        self.has_stalled
     }
 
     /// To be called before each step. When an outage has just ended, gives what receivers were left with, from which
@@ -152,10 +159,12 @@ impl Sender {
             if self.last_round.replace(now).is_some_and(|last| now > last + self.period + LONGEST_TRUSTED_GAP)
             {
                 gate.pause();
+                self.has_stalled = true;
             }
             if gate.flow() != Flow::Open {
                 return;
             }
+            self.has_stalled = false;
             self.packets.set_priority(gate.priority());
         }
         let count = self.packets.len();

@@ -28,7 +28,7 @@ impl Opening {
 
     pub async fn keep(&mut self, chooser: Option<&Schedule>, show: &Show) -> Result<()> {
         self.finish_ms = chooser.and_then(|schedule| schedule.finish_ms);
-        if show.stats().is_stopped() || show.is_standby() {
+        if show.stats().is_stopped() || show.is_off_duty() {
             return Ok(());
         }
         let [was_stopped, was_reset] =

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::library::Library;
-use super::{Config, Result, RobotStatus, Show, Status, off_thread};
+use super::{Config, Fault, Result, RobotStatus, Show, Status, off_thread};
 use crate::output::sound;
 use crate::store::{DataFolder, Database};
 
@@ -68,13 +68,15 @@ impl Check {
 
 impl Show {
     pub async fn examine(self: &Arc<Self>) -> Result<Vec<Finding>> {
-        let (status, live, show) = (self.status().await, self.universes().await?, self.clone());
+        let (mut status, live, show) = (self.status().await, self.universes().await?, self.clone());
         let library = self.library.read().clone();
         let mut findings = stored::examine(&self.config, &self.database, &library).await;
         off_thread(move || {
             let (config, mut universes, lighting) = (&show.config, library.homes(), library.lighting_homes());
             universes.extend(live.iter().map(|live| live.universe));
-            findings.extend(network::examine(config, &universes, &lighting, Some(status.sacn.cid), true));
+            // To a standby, its partner's packets are the station's own.
+            let cid = show.partner().unwrap_or(status.sacn.cid);
+            findings.extend(network::examine(config, &universes, &lighting, Some(cid), true));
             findings.extend(show.network.failures().into_iter().map(network::failure));
             findings.extend(library.examine(config));
             findings.push(machine::audio(config, &status.sound, library.has_sound()));
@@ -87,6 +89,12 @@ impl Show {
             let told: BTreeSet<_> = findings.iter().map(|finding| finding.message.clone()).collect();
             let others = status.warnings.iter().filter(|warning| !told.contains(*warning));
             findings.extend(others.map(|warning| Check("show").warning(warning, library::MEND)));
+            let of_station = status.station.iter().flat_map(|station| &station.problems);
+            let remedy = "compare the station settings of all servers, and check the show's network";
+            findings.extend(of_station.map(|problem| Check("station").problem(problem, remedy)));
+            status.robots.retain(|robot| {
+                show.own_robot(&robot.name).err().is_none_or(|error| error.fault != Fault::Elsewhere)
+            });
             findings.extend(halts(&status));
             findings
         })

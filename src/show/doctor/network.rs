@@ -82,6 +82,10 @@ fn sources(
     is_sending: bool,
 ) -> Vec<Finding> {
     let (started, interface) = (Instant::now(), config.sacn.interface.as_deref());
+    let mut universes = universes.clone();
+    universes.retain(|universe| {
+        config.station.as_ref().is_none_or(|station| station.share.has_universe(*universe))
+    });
     let heard: io::Result<Vec<_>> = thread::scope(|scope| {
         let spawn =
             |&universe| thread::Builder::new().spawn_scoped(scope, move || listen(universe, interface));

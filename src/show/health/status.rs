@@ -110,6 +110,7 @@ impl Show {
                 .troubles()
                 .into_iter()
                 .chain(self.motion_player.iter().flat_map(|player| player.warnings()))
+                .chain(self.warning_of_stations())
                 .chain(library.loose_ends())
                 .chain(library.neighbours().all_overlaps())
                 .take(MOST_WARNINGS)

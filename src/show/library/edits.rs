@@ -13,7 +13,7 @@ use crate::model::{
     Robot, Scene, Schedule, Sequence, Trigger,
 };
 use crate::runtime::Ticket;
-use crate::show::{Result, Show};
+use crate::show::{Fault, Result, Show};
 use crate::store::{DatabaseError, Write};
 
 /// How long an edit waits for its turn. With the database away, those ahead of it each wait in vain.
@@ -117,7 +117,7 @@ impl Show {
     }
 
     pub(in crate::show) async fn put<D: Editable>(&self, document: D) -> Result<Arc<Shelved<D>>> {
-        self.store(&self.turn_to_edit().await?, document).await
+        self.store(&self.turn_to_edit().await?, document, false).await
     }
 
     fn tickets(&self, kind: Kind) -> Result<Tickets> {
@@ -139,20 +139,36 @@ impl Show {
     pub(in crate::show) async fn amend<D: Editable>(
         &self,
         reference: &str,
-        change: impl FnOnce(&mut D),
+        change: impl Fn(&mut D),
     ) -> Result<Arc<Shelved<D>>> {
-        let turn = self.turn_to_edit().await?;
-        let mut document = self.export(reference)?;
-        change(&mut document);
-        self.store(&turn, document).await
+        let (turn, mut tries) = (self.turn_to_edit().await?, 1..=3);
+        loop {
+            let mut document = self.export::<D>(reference)?;
+            let id = document.id().clone();
+            change(&mut document);
+            match self.store(&turn, document, true).await {
+                // Another server has saved it meanwhile, and the rest of that must not be undone.
+                Err(error) if error.fault == Fault::Outdated && tries.next().is_some() => {
+                    self.reload(&turn, D::KIND, Some(&id)).await?;
+                }
+                outcome => return outcome,
+            }
+        }
     }
 
-    async fn store<D: Editable>(&self, _: &Turn<'_>, mut document: D) -> Result<Arc<Shelved<D>>> {
+    async fn store<D: Editable>(
+        &self,
+        _: &Turn<'_>,
+        mut document: D,
+        is_amended: bool,
+    ) -> Result<Arc<Shelved<D>>> {
         D::catalog(&self.library.read()).check_room(document.id())?;
         let stored = D::catalog(&self.library.read()).get(document.id()).cloned();
-        let replaces = revision::check(D::KIND, stored.as_ref().map(|stored| stored.revision))?;
+        let present = stored.as_ref().map(|stored| stored.revision);
+        let replaces = revision::check(D::KIND, present)?.or(present.filter(|_| is_amended));
         stored.iter().for_each(|stored| document.inherit(stored));
         let (entry, tickets) = (Arc::new(document.shelve()?), self.tickets(D::KIND)?);
+        self.prepare_change::<D>(&entry).await?;
         crate::fail_point::pass("edit");
         self.database.put(&entry.document, Write { revision: entry.revision, replaces }).await?;
         revision::note_stored(entry.revision);
@@ -188,6 +204,16 @@ impl Show {
         self.remove::<D>(&entry, tickets).await;
         self.changed(D::KIND);
         Ok(entry.document.name().to_owned())
+    }
+
+    /// A robot that is renamed out of our station must come to rest while we still have its link.
+    pub(in crate::show) async fn prepare_change<D: Editable>(&self, entry: &Shelved<D>) -> Result<()> {
+        let Role::Robot(new) = D::role(&entry.derived) else { return Ok(()) };
+        let old = self.library.read().robots.get(new.id.id()).cloned();
+        if old.is_some_and(|old| self.runs_robot(&old.derived) && !self.runs_robot(&new)) {
+            self.halt_robot(&new.id).await?;
+        }
+        Ok(())
     }
 
     pub(in crate::show) async fn prepare_removal<D: Editable>(&self, entry: &Shelved<D>) -> Result<()> {

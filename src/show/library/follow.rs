@@ -87,7 +87,7 @@ impl Show {
         Ok(())
     }
 
-    async fn reload(&self, _: &Turn<'_>, kind: Kind, only: Option<&Id>) -> Result<()> {
+    pub(super) async fn reload(&self, _: &Turn<'_>, kind: Kind, only: Option<&Id>) -> Result<()> {
         let has_changed = match kind {
             Kind::Creature => self.reload_documents::<Creature>(only).await,
             Kind::Fixture => self.reload_documents::<Fixture>(only).await,
@@ -114,6 +114,7 @@ impl Show {
             self.remove::<D>(entry, self.tickets_in_turn(D::KIND).await?).await;
         }
         for entry in &difference.new {
+            self.prepare_change::<D>(entry).await?;
             self.install::<D>(entry.clone(), self.tickets_in_turn(D::KIND).await?);
         }
         Ok(!difference.is_empty())

@@ -126,7 +126,7 @@ impl Show {
         self.runtime.ticket()?.command_in_time(start).await??;
         self.count(Counter::AnimationsPlayed);
         if request.looping == Some(true) && interrupt.is_none() {
-            self.remember_loop(session, request.universe);
+            self.remember_loop(session, (request.universe, request.start_at));
         }
         silent_because.into_iter().for_each(|cause| self.warn(cause));
         Ok(session)

@@ -98,6 +98,7 @@ impl Show {
     }
 
     pub async fn playlist_status(&self, universe: Universe) -> Result<PlaylistStatus> {
+        self.check_universe(universe)?;
         let running = self.playlist_statuses().await?.into_iter().find(|status| status.universe == universe);
         Ok(running.unwrap_or_else(|| PlaylistView { universe, playlist: None, animation: None }.into()))
     }

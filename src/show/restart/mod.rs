@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::{Fault, PlayRequest, Result, Show, StartRequest, off_thread};
@@ -19,6 +20,9 @@ use thrift::Thrift;
 
 const RETRY: Duration = Duration::from_secs(3);
 
+/// The universe and the time that a loop's request named.
+type Terms = (Option<Universe>, Option<Timestamp>);
+
 pub struct Restart {
     /// What was running before, and has not been started again.
     waiting: Mutex<Vec<Ongoing>>,
@@ -26,8 +30,7 @@ pub struct Restart {
     had_any: bool,
     /// The last run did not end properly, and a station has yet to latch its arms for that.
     has_crashed: AtomicBool,
-    /// The universe that each loop's request named.
-    loops: Mutex<BTreeMap<SessionId, Option<Universe>>>,
+    loops: Mutex<BTreeMap<SessionId, Terms>>,
 }
 
 impl Restart {
@@ -58,6 +61,7 @@ impl Show {
     pub(super) fn keep_for_a_restart(self: &Arc<Self>) {
         tokio::spawn(self.clone().keep_running());
         tokio::spawn(self.clone().keep_poses());
+        tokio::spawn(self.clone().keep_standbys_informed());
     }
 
     pub(super) fn has_resumed(&self) -> bool {
@@ -68,8 +72,8 @@ impl Show {
         self.is_open() && !self.restart.waiting.lock().is_empty()
     }
 
-    pub(super) fn remember_loop(&self, session: SessionId, universe: Option<Universe>) {
-        self.restart.loops.lock().insert(session, universe);
+    pub(super) fn remember_loop(&self, session: SessionId, terms: Terms) {
+        self.restart.loops.lock().insert(session, terms);
         self.note_turnover();
     }
 
@@ -116,11 +120,19 @@ impl Show {
             Ongoing::Sequence { ref id } => {
                 self.start_sequence(id.as_str(), StartRequest::default()).await.map(drop)
             }
-            Ongoing::Loop { ref id, universe, speed } => {
+            Ongoing::Loop { ref id, universe, speed, start_at } => {
+                let start_at = start_at.filter(|time| *time > Timestamp::now());
                 let (animation_id, looping, speed) = (id.to_string(), Some(true), Some(speed));
-                self.play(&PlayRequest { animation_id, universe, looping, speed, ..PlayRequest::default() })
-                    .await
-                    .map(drop)
+                self.play(&PlayRequest {
+                    animation_id,
+                    universe,
+                    looping,
+                    speed,
+                    start_at,
+                    ..PlayRequest::default()
+                })
+                .await
+                .map(drop)
             }
         }
     }
@@ -155,9 +167,9 @@ impl Show {
         let sequences = sequences.iter().filter(|view| is_endless(&view.script));
         let looping = playbacks.iter().filter_map(|view| {
             let is_its_play = |deed: &&Deed| matches!(deed, Deed::Play { cue, looping: true, .. } if Arc::ptr_eq(cue, &view.cue));
-            let triggered = || of_triggers.iter().any(is_its_play).then(|| self.away_universe(&view.cue));
-            let universe = loops.remove(&view.session).or_else(triggered).filter(|_| !view.paused)?;
-            Some(Ongoing::Loop { id: view.cue.animation.id.clone(), universe, speed: view.speed })
+            let triggered = || of_triggers.iter().any(is_its_play).then(|| (self.away_universe(&view.cue), None));
+            let (universe, start_at) = loops.remove(&view.session).or_else(triggered).filter(|_| !view.paused)?;
+            Some(Ongoing::Loop { id: view.cue.animation.id.clone(), universe, speed: view.speed, start_at })
         });
         let running = playlists
             .chain(looping)
@@ -201,6 +213,16 @@ impl Show {
             if saved.is_some() {
                 let _ = turnover.changed().await;
             }
+        }
+    }
+
+    /// Unlike the disk, they may hear of every change.
+    async fn keep_standbys_informed(self: Arc<Self>) {
+        let (Some(station), mut turnover) = (&self.station, self.turnover.subscribe()) else { return };
+        while turnover.changed().await.is_ok() {
+            let _saving = self.stops.saving.lock().await;
+            let Ok(ongoing) = self.ongoing().await else { return };
+            station.pass_on(None, Some(&ongoing));
         }
     }
 

@@ -42,6 +42,7 @@ impl Show {
         let saved = self.save(&saving, Some(latch), "the poses are not saved").await;
         self.await_arms().await;
         let saved = saved.and(self.save_running(Running { in_use: false, ongoing }).await);
+        self.leave_station().await;
         self.rescue_recordings().await;
         self.runtime.shut_down();
         // For good, so that nothing saves this last freeze as a stop.
@@ -66,7 +67,7 @@ impl Show {
         self.stops.figures.lock().clone_from(&state.latch.figures);
         if let Some(station) = &self.station {
             station.pass_on(Some(&state.latch), None);
-            station.correct(&mut state.poses);
+            station.note_poses(&mut state.poses);
         }
         let saved = off_thread(move || folder.save(&state)).await?;
         self.stops.is_unsaved.store(saved.is_err(), SeqCst);

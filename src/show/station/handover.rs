@@ -1,7 +1,6 @@
 //! What passes from one server of a station to the next: poses, the stop, and what is running.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -10,11 +9,8 @@ use super::beacon::Beacon;
 use crate::engine::{Engine, Latch, Pose};
 use crate::model::Trouble;
 use crate::output::sacn::Flow;
-use crate::show::{Fault, Result, Show};
+use crate::show::{Result, Show};
 use crate::store::{Handover, Ongoing};
-
-/// How often a standby passes a stop on, and how long it waits each time.
-const STOP_TRIES: (u32, Duration) = (10, Duration::from_millis(100));
 
 /// The time as well, so that serials also rise between servers that have not heard each other.
 fn serial_after(known: i64) -> i64 {
@@ -23,15 +19,15 @@ fn serial_after(known: i64) -> i64 {
 
 impl Station {
     pub(super) fn announce(&self) {
-        let ours = self.ours.borrow().clone().filter(|_| self.gate.flow() == Flow::Open);
+        let ours = self.ours.borrow().clone().filter(|_| self.is_sending());
         ours.into_iter()
             .for_each(|handover| self.tell(Beacon::Running { priority: self.gate.priority(), handover }));
     }
 
-    /// To be called with whatever is saved for a restart. It does nothing while we stand by.
+    /// To be called with whatever is saved for a restart. It does nothing unless we are sending.
     pub fn pass_on(&self, latch: Option<&Latch>, ongoing: Option<&[Ongoing]>) {
         let has_changed = self.ours.send_if_modified(|ours| {
-            let Some(ours) = ours else { return false };
+            let Some(ours) = ours.as_mut().filter(|_| self.is_sending()) else { return false };
             let new = Handover {
                 latch: latch.unwrap_or(&ours.latch).clone(),
                 ongoing: ongoing.unwrap_or(&ours.ongoing).to_vec(),
@@ -47,8 +43,13 @@ impl Station {
         }
     }
 
-    /// While we stand by, the engine's poses are not those on the wire.
-    pub fn correct(&self, poses: &mut [Pose]) {
+    /// To be called with the poses that are about to be saved. While we stand by, they are not those on the wire.
+    pub fn note_poses(&self, poses: &mut [Pose]) {
+        if self.is_sending() {
+            let ours = poses.iter().filter(|pose| self.config.share.has_universe(pose.universe));
+            *self.unstored_poses.lock() = Some(ours.cloned().collect());
+            self.ours.send_modify(|_| ());
+        }
         let heard = self.poses.lock();
         for pose in poses.iter_mut().filter(|_| self.gate.flow() == Flow::Closed) {
             let Some(heard) = heard.get(&pose.universe) else { continue };
@@ -114,6 +115,7 @@ impl Show {
     /// The gate is closed already.
     pub(super) async fn stand_down(&self, station: &Station) -> Result<()> {
         station.ours.send_replace(None);
+        station.unstored_poses.lock().take();
         self.warn(format!(
             "another server runs station {:?} now, and this one stands by",
             station.config.name.as_str()
@@ -134,31 +136,33 @@ impl Show {
         Ok(())
     }
 
-    /// Without waiting for the disk.
-    pub(super) async fn change_latch(
-        self: &Arc<Self>,
-        change: impl FnMut(&mut Engine) + Send + 'static,
-    ) -> Result<()> {
-        self.runtime.urgent_ticket().await?.command(change).await?;
-        tokio::spawn(self.clone().save_latch());
+    /// We may have been replaced, and cannot hear it. A successor must find the arms free.
+    pub(super) async fn let_go_of_arms(self: &Arc<Self>) -> Result<()> {
+        self.change_latch(|engine| engine.latch_robots(Trouble::Unheard)).await?;
+        let show = self.clone();
+        tokio::spawn(async move {
+            show.await_arms().await;
+            show.reconnect_robots().await
+        });
         Ok(())
     }
 
-    /// On a standby, has the server that runs the station stop too.
-    pub(in crate::show) async fn pass_stop_on(&self, latch: &Latch) -> Result<()> {
-        let Some(station) = self.station.as_ref().filter(|_| self.is_standby()) else { return Ok(()) };
-        let ((tries, patience), mut theirs) = (STOP_TRIES, station.theirs.subscribe());
-        for _ in 0..tries {
-            station.tell(Beacon::Stop { station: station.config.name.clone(), latch: latch.clone() });
-            let is_stopped =
-                theirs.wait_for(|theirs| theirs.as_ref().is_some_and(|it| it.latch.includes(latch)));
-            if tokio::time::timeout(patience, is_stopped).await.is_ok() {
-                return Ok(());
-            }
+    /// Nobody has taken over after all.
+    pub(super) async fn go_on(self: &Arc<Self>, station: &Station, priority: u8) -> Result<()> {
+        station.gate.open(priority);
+        tokio::spawn(self.clone().save_latch());
+        self.note_turnover();
+        self.reconnect_robots().await
+    }
+
+    /// At a shutdown. With a standby waiting, no universe is terminated, so that receivers hold on until it sends.
+    pub(in crate::show) async fn leave_station(&self) {
+        let Some(station) = self.station.as_ref().filter(|station| station.is_sending()) else { return };
+        if !station.standbys().is_empty() {
+            station.gate.close();
         }
-        let refusal = self.check_on_duty().err();
-        refusal.map_or(Ok(()), |error| {
-            Err(Fault::Elsewhere.because(format!("no other server has confirmed the stop: {error}")))
-        })
+        if let Err(error) = self.store_handover(station).await {
+            tracing::warn!("the database does not know how this server has left its station: {error}");
+        }
     }
 }

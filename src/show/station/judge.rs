@@ -56,6 +56,8 @@ pub struct Verdict {
 pub struct Judge {
     pub duty: Duty,
     pub rank: Rank,
+    /// Another station has something of ours, so the lock is needed even when the database is away.
+    pub has_rivals: bool,
     least_priority: u8,
     /// The highest that another server of the station has lately been heard at, and when.
     predecessor: Option<(u8, Duration)>,
@@ -70,6 +72,7 @@ impl Judge {
         Self {
             duty: Duty::Standby,
             rank,
+            has_rivals: false,
             least_priority: rank.priority,
             predecessor: None,
             quiet_since: now,
@@ -95,6 +98,13 @@ impl Judge {
         }
     }
 
+    /// The database names another as the last to have run the station.
+    pub fn learn_of_successor(&mut self) {
+        if self.duty == Duty::Listening {
+            self.duty = Duty::Standby;
+        }
+    }
+
     pub fn wants_lock(&self, now: Duration) -> bool {
         self.has_link && (self.duty != Duty::Standby || now >= self.quiet_since + SILENCE)
     }
@@ -104,12 +114,13 @@ impl Judge {
         if !has_link {
             self.doubt(now);
         }
-        if !has_link || now > self.looked_at + LONGEST_GAP {
+        let is_fresh = now < verdict.at + DATABASE_SILENCE;
+        let may_be_refused = self.has_rivals && !is_fresh && self.duty == Duty::Standby;
+        if !has_link || may_be_refused || now > self.looked_at + LONGEST_GAP {
             (self.quiet_since, self.refused_since) = (now, None);
         }
         (self.looked_at, self.has_link) = (now, has_link);
 
-        let is_fresh = now < verdict.at + DATABASE_SILENCE;
         let is_refused = is_fresh && verdict.is_ours == Some(false);
         self.refused_since = self.refused_since.or(Some(now)).filter(|_| is_refused);
         let has_lock = is_fresh && verdict.is_ours == Some(true) && verdict.at >= self.quiet_since;
@@ -204,6 +215,10 @@ mod tests {
     fn silence_is_not_enough_while_another_has_the_lock_or_we_cannot_hear() {
         assert_eq!(Trial::new().watch(Lock::Taken, None), None);
         assert_eq!(Trial { has_link: false, ..Trial::new() }.watch(Lock::Unreachable, None), None);
+        let mut contested = Trial::new();
+        contested.judge.has_rivals = true;
+        assert_eq!(contested.watch(Lock::Unreachable, None), None);
+        assert_eq!(contested.watch(Lock::Free, None), Some((Duty::Running, 1000)));
         let mut suspended = Trial::new();
         suspended.now += Duration::from_secs(5);
         assert_eq!(suspended.watch(Lock::Unreachable, None), Some((Duty::Running, 1400)));

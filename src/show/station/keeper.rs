@@ -33,6 +33,8 @@ struct Keeper<'a> {
     duty: Duty,
     /// The CIDs of the station's other servers. Any other source, such as a desk, is none of our business.
     peers: BTreeSet<Uuid>,
+    /// While we stand by, those of other stations that have something of ours.
+    rivals: BTreeSet<Uuid>,
     sockets: Sockets,
     /// What they are open for, and whether on all our universes.
     joined: Option<(Interface, bool)>,
@@ -56,6 +58,7 @@ impl Show {
             judge: Judge::new(Rank { priority: self.config.priority, cid: station.cid }, os::now()),
             duty: Duty::Standby,
             peers: BTreeSet::new(),
+            rivals: BTreeSet::new(),
             sockets: Sockets::default(),
             joined: None,
             wants_lock,
@@ -100,6 +103,18 @@ impl Keeper<'_> {
         if self.station.gate.flow() == Flow::Paused {
             self.judge.doubt(now);
         }
+        let (stored, rivals) = (self.show.last_handover(self.station), self.show.rivals(self.station));
+        let serial = self.station.ours.borrow().as_ref().map(|ours| ours.serial);
+        if stored
+            .as_ref()
+            .is_some_and(|stored| stored.cid != self.station.cid && Some(stored.serial) > serial)
+        {
+            self.judge.learn_of_successor();
+        }
+        self.judge.has_rivals = !rivals.is_empty();
+        let others = rivals.into_iter().map(|(rival, _)| rival).filter(|_| self.duty == Duty::Standby);
+        self.rivals = others.map(|rival| rival.cid).collect();
+        stored.into_iter().for_each(|handover| self.meet(handover.cid));
         self.judge.look(now, deafness.is_none() && has_pulse, verdict);
         let wants_lock = self.judge.wants_lock(now);
         self.wants_lock.send_if_modified(|wanted| std::mem::replace(wanted, wants_lock) != wants_lock);
@@ -112,8 +127,7 @@ impl Keeper<'_> {
             problem.into_iter().for_each(|problem| tracing::warn!("station: {problem}"));
         }
 
-        let stored = self.show.last_handover(self.station);
-        stored.into_iter().for_each(|handover| self.meet(handover.cid));
+        self.station.repeat_stop();
         self.looks += 1;
         if self.judge.duty == Duty::Running {
             self.station.announce();
@@ -149,7 +163,8 @@ impl Keeper<'_> {
 
     fn hear_packet(&mut self, datagram: &[u8]) {
         let is_a_peers = |levels: &Levels| {
-            self.peers.contains(&levels.cid) && self.station.config.share.has_universe(levels.universe)
+            (self.peers.contains(&levels.cid) || self.rivals.contains(&levels.cid))
+                && self.station.config.share.has_universe(levels.universe)
         };
         let Some(Levels { priority, cid, universe, slots, .. }) = Levels::decode(datagram).filter(is_a_peers)
         else {
@@ -172,6 +187,9 @@ impl Keeper<'_> {
             }
             Some(Beacon::Standby { cid, url, .. }) if cid != self.station.cid => {
                 self.meet(cid);
+                // It can hear us, if we can hear it.
+                let announced = self.station.ours.borrow().clone().filter(|_| self.station.is_sending());
+                announced.into_iter().for_each(|ours| self.station.confirm(&ours.latch));
                 let mut standbys = self.station.standbys.lock();
                 standbys.retain(|_, (_, heard_at)| heard_at.elapsed() < FORGOTTEN_AFTER);
                 if standbys.len() < MOST_PEERS {
@@ -188,11 +206,14 @@ impl Keeper<'_> {
 
     async fn follow(&self, theirs: Handover) -> Result<()> {
         let ours = self.station.ours.borrow().clone();
+        *self.station.heard_at.lock() = Some(Instant::now());
+        self.station.confirm(&theirs.latch);
         match ours {
             // It was stopped while it could not hear that we had taken over.
             Some(ours) if theirs.serial > ours.serial => self.stop_for_a_peer(theirs.latch).await,
             None if self.station.theirs.borrow().as_ref() != Some(&theirs) => {
-                let latch = theirs.latch.clone();
+                let mut latch = theirs.latch.clone();
+                self.station.unconfirmed.borrow().iter().for_each(|unconfirmed| latch.add(unconfirmed));
                 self.station.theirs.send_replace(Some(theirs));
                 self.show.change_latch(move |engine| engine.set_latch(&latch)).await
             }
@@ -213,8 +234,11 @@ impl Keeper<'_> {
         let (gate, priority) = (&self.station.gate, self.judge.rank.priority);
         match (std::mem::replace(&mut self.duty, self.judge.duty), self.judge.duty) {
             (Duty::Standby, Duty::Running) => self.show.take_over(self.station, priority).await?,
-            (Duty::Listening, Duty::Running) => gate.open(priority),
-            (Duty::Running, Duty::Listening) => gate.pause(),
+            (Duty::Listening, Duty::Running) => self.show.go_on(self.station, priority).await?,
+            (Duty::Running, Duty::Listening) => {
+                gate.pause();
+                self.show.let_go_of_arms().await?;
+            }
             (Duty::Running | Duty::Listening, Duty::Standby) => {
                 gate.close();
                 self.wants_lock.send_replace(false);

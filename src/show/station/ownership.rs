@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-use super::StationConfig;
 use super::judge::Verdict;
+use super::{Station, StationConfig};
 use crate::model::Id;
 use crate::os;
-use crate::show::Show;
+use crate::show::{Result, Show};
 use crate::store::Locks;
 
 const HEARTBEAT: Duration = Duration::from_millis(150);
@@ -50,13 +50,20 @@ impl Show {
         let Some(station) = &self.station else { return };
         let mut ours = station.ours.subscribe();
         loop {
-            let handover = ours.borrow_and_update().clone();
-            match handover {
-                Some(handover) if self.database.put_handover(&handover).await.is_err() => {
-                    tokio::time::sleep(RETRY).await
-                }
-                _ => drop(ours.changed().await),
+            ours.mark_unchanged();
+            if station.is_sending() && self.store_handover(station).await.is_err() {
+                tokio::time::sleep(RETRY).await;
+            } else {
+                let _ = ours.changed().await;
             }
         }
+    }
+
+    pub(super) async fn store_handover(&self, station: &Station) -> Result<()> {
+        let Some(handover) = station.ours.borrow().clone() else { return Ok(()) };
+        let poses = station.unstored_poses.lock().clone();
+        self.database.put_handover(&handover, poses.as_deref()).await?;
+        station.unstored_poses.lock().take_if(|unstored| Some(&*unstored) == poses.as_ref());
+        Ok(())
     }
 }

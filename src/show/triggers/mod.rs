@@ -118,7 +118,7 @@ impl Show {
         let ((answer, answered), gate, now) =
             (oneshot::channel(), self.triggers.gate(&trigger.id), Instant::now());
         let was_quiet = gate.lock().stir(&trigger, now);
-        let admission = if self.is_standby() || !self.config.is_station(trigger.station.as_deref()) {
+        let admission = if self.is_off_duty() || !self.config.is_station(trigger.station.as_deref()) {
             Err(Hindrance::Elsewhere)
         } else if !was_quiet {
             Err(Hindrance::Debounce)

@@ -82,12 +82,13 @@ fn a_standby_goes_on_from_a_dead_servers_pose_and_gives_it_back_only_by_ending()
     let first = setup.start();
     controller.hears("second", A_WHILE);
     assert_one_gentle_takeover(&controller);
+    assert!(!first.get("/doctor").text().contains("also sends"));
     first.post("/animation/play", play).refused(421, "elsewhere", &url_of(&second));
 
     second.end(SIGTERM);
     controller.hears("first", 50);
     assert_eq!(controller.turns(), [("first", 100), ("second", 101), ("first", 102)]);
-    assert!(controller.largest_step() < GENTLE);
+    assert!(controller.largest_step() < GENTLE && controller.heard.iter().all(|packet| !packet.terminated));
     eventually("the loop is resumed again", || is_looping(&first));
 
     let (frames, gaps_ms) = ola.finish_after(50);
@@ -215,16 +216,16 @@ fn a_stop_carries_over_even_without_the_database() {
 
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
-fn a_server_that_starts_alone_learns_of_the_stop_from_the_database() {
+fn a_server_that_starts_alone_learns_of_the_stop_and_the_pose_from_the_database() {
     let Pair { first, second, site, machines: _machines, .. } = pair();
     let setup = second.end(SIGTERM);
+    let _owl = first.console().hold("owl", &[99]);
+    site.wire(1).shows(1, &[99]);
     first.post("/stop", json!({})).ok();
-    eventually("it is stored", || first.get("/station").ok()["items"][0]["stopped"] == true);
-    first.end(SIGKILL);
+    first.end(SIGTERM);
     let second = setup.start();
     second.comes_to("running");
-    site.wire(1).next();
-    assert_eq!(second.status()["stopped"], true);
+    assert_eq!((site.wire(1).next().slots[1], &second.status()["stopped"]), (99, &json!(true)));
 }
 
 #[test]
@@ -248,4 +249,44 @@ fn an_arm_is_not_taken_over_without_a_reset() {
     second.post("/robot/gimbal/reset", json!({})).ok();
     turn(&second).ok();
     arm.recv(&mut [0; 2048]).unwrap();
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn an_unplugged_server_lets_go_of_its_arm_and_keeps_a_stop_until_it_can_pass_it_on() {
+    let Pair { first, second, machines, site, .. } = pair();
+    let arm = std::net::UdpSocket::bind((site.office_address(), 0)).unwrap();
+    let link = json!({"kind": "udp", "address": arm.local_addr().unwrap().to_string()});
+    first.post("/robot", gimbal(json!({"link": link}))).ok();
+    first.post("/robot/gimbal/move_j", json!({"angles": [90, 0], "duration": 60, "wait": false})).ok();
+
+    machines[0].unplug();
+    second.comes_to("running");
+    first.comes_to("standby");
+    arm.set_read_timeout(Some(Duration::from_millis(300))).unwrap();
+    eventually("nobody drives the arm", || (0..50).any(|_| arm.recv(&mut [0; 2048]).is_err()));
+    first.post("/stop", json!({})).refused(421, "elsewhere", &url_of(&second));
+    assert_eq!(second.status()["stopped"], false);
+
+    machines[0].reconnect();
+    eventually("the stop has arrived", || second.status()["stopped"] == true);
+    first.post("/stop", json!({})).ok();
+    second.post("/stop/reset", json!({})).ok();
+    eventually("the reset has arrived", || first.status()["stopped"] == false);
+    assert_eq!(second.status()["stopped"], false);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_loop_that_waits_for_its_time_goes_on_waiting() {
+    let Pair { first, second, mut controller, site: _site, machines: _machines } = pair();
+    first.post("/stop", json!({})).ok();
+    first.post("/stop/reset", json!({})).ok();
+    let start_at = jiff::Timestamp::now() + Duration::from_secs(3600);
+    first.post("/animation/play", json!({"animation_id": "rise", "loop": true, "start_at": start_at})).ok();
+    controller.hears("first", 25);
+    first.end(SIGKILL);
+    eventually("the loop is resumed", || is_looping(&second));
+    controller.hears("second", 50);
+    assert_eq!(second.get("/playback").ok()["items"][0]["position_ms"], 0);
 }

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
+use nix::sys::signal::SIGQUIT;
+
 use super::site::{Machine, Site};
 use crate::command_line::printed;
 use crate::support::*;
@@ -88,7 +90,7 @@ fn what_was_missed_in_a_gap_is_reloaded_and_a_stale_edit_is_refused() {
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn each_sends_its_own_and_says_where_the_rest_is() {
-    let Venue { porch, crypt, site, machines: _machines } = venue();
+    let Venue { porch, crypt, mut site, machines: _machines } = venue();
     for (universe, source) in [(1, "porch"), (2, "crypt")] {
         assert!(site.wire(universe).take(25).iter().all(|packet| packet.source_name == source));
     }
@@ -96,6 +98,8 @@ fn each_sends_its_own_and_says_where_the_rest_is() {
     porch.post("/animation/play", json!({"animation_id": "flap"})).refused(421, "elsewhere", &crypt.address);
     crypt.get("/universe/1").refused(421, "elsewhere", &porch.address);
     crypt.get("/universe/9").refused(421, "elsewhere", "no station");
+    porch.post("/stop", json!({"creature_id": "bat"})).refused(421, "elsewhere", &crypt.address);
+    assert!(!porch.get("/doctor").text().contains("also sends"));
     let mut console = porch.console();
     console.stream("bat", 2, &[1]);
     console.hears("notice", &crypt.address);
@@ -105,9 +109,14 @@ fn each_sends_its_own_and_says_where_the_rest_is() {
 
     let (greedy, _machine) = site.server("greedy", "station = 'attic'\nstation_universes = '1, 4'");
     eventually("it says why it waits", || {
-        greedy.station()["problems"].to_string().contains("cannot be heard")
+        greedy.station()["problems"].to_string().contains("has universe 1 too")
     });
-    assert!(site.wire(1).take(100).iter().all(|packet| packet.source_name == "porch"));
+    let wire = site.wire(1);
+    site.database.stop(SIGQUIT);
+    let mut packets = wire.take(150);
+    site.database.start();
+    packets.extend(wire.take(150));
+    assert!(packets.iter().all(|packet| packet.source_name == "porch"));
 }
 
 #[test]
@@ -129,5 +138,19 @@ fn a_scene_with_a_start_time_begins_within_a_tick_on_both() {
         let began = SystemTime::UNIX_EPOCH + wire.take(50).iter().map(began).min().unwrap();
         let late = began.duration_since(due).expect("it began early");
         assert!(late < Duration::from_millis(21), "it began {late:?} late");
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn changing_one_key_does_not_undo_another_servers_edit() {
+    let Venue { porch, crypt, site: _site, machines: _machines } = venue();
+    for channel in 10..30 {
+        std::thread::scope(|scope| {
+            scope.spawn(|| crypt.patch("/creature/owl/idle", json!({"enabled": channel % 2 == 0})).ok());
+            porch.post("/creature", creature("owl", channel, json!({}))).ok();
+        });
+        eventually("they agree", || porch.get("/creature/owl").etag == crypt.get("/creature/owl").etag);
+        assert_eq!(crypt.get("/creature/owl").ok()["channel_offset"], channel);
     }
 }

@@ -39,6 +39,10 @@ impl Site {
         Ipv4Addr::new(10, self.number, 0, 1)
     }
 
+    pub fn office_address(&self) -> Ipv4Addr {
+        Ipv4Addr::new(10, self.number, 1, 1)
+    }
+
     pub fn wire(&self, universe: u16) -> Wire {
         Wire::multicast(universe, self.address(), None)
     }

@@ -1,0 +1,98 @@
+//! What a server says of its station, and of the others.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Duty, FORGOTTEN_AFTER, StationConfig};
+use crate::model::{Id, Share};
+use crate::output::sacn::Flow;
+use crate::show::Show;
+use crate::store::Handover;
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Station)]
+pub struct StationReport {
+    pub name: Id,
+    /// Of the server that last ran it.
+    pub url: String,
+    #[serde(flatten)]
+    pub share: Share,
+    pub stopped: bool,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct StationStatus {
+    pub name: Id,
+    pub duty: Duty,
+    #[serde(flatten)]
+    pub share: Share,
+    /// The address of the server that runs it, if that is this one or can be heard.
+    pub running_at: Option<String>,
+    /// The addresses of the other servers that stand by.
+    pub standbys: Vec<String>,
+    pub problems: Vec<String>,
+}
+
+impl Show {
+    /// By name.
+    pub fn stations(&self) -> Vec<StationReport> {
+        let report = |Handover { station, url, share, latch, .. }| StationReport {
+            name: station,
+            url,
+            share,
+            stopped: latch.stopped,
+        };
+        let mut all: Vec<_> = self.roster.read().iter().cloned().map(report).collect();
+        all.sort_by(|one, other| one.name.cmp(&other.name));
+        all
+    }
+
+    pub(in crate::show) fn station_status(&self) -> Option<StationStatus> {
+        let station = self.station.as_ref()?;
+        let StationConfig { name, share, .. } = station.config.clone();
+        let mut problems: Vec<_> = station.problem.lock().iter().cloned().collect();
+        problems.extend(self.rivals(station).into_iter().map(|(rival, shared)| {
+            format!("station {:?} has {shared} too; give it to only one of them", rival.station.as_str())
+        }));
+        let robots = self.library.read().robots.by_name();
+        let is_unknown =
+            |name: &&String| !robots.iter().any(|robot| Id::key_of(&robot.derived.name) == Id::key_of(name));
+        problems.extend(
+            share
+                .robots
+                .iter()
+                .filter(is_unknown)
+                .map(|name| format!("station_robots: no robot is named {name:?}")),
+        );
+        let is_heard =
+            station.is_sending() || station.heard_at.lock().is_some_and(|at| at.elapsed() < FORGOTTEN_AFTER);
+        Some(StationStatus {
+            duty: match station.gate.flow() {
+                Flow::Closed => Duty::Standby,
+                Flow::Paused => Duty::Listening,
+                Flow::Open => Duty::Running,
+            },
+            running_at: self.running_at(station).filter(|_| is_heard),
+            standbys: station.standbys(),
+            name,
+            share,
+            problems,
+        })
+    }
+
+    /// For a server that has none.
+    pub(in crate::show) fn warning_of_stations(&self) -> Option<String> {
+        let name = self.roster.read().first().filter(|_| self.station.is_none())?.station.clone();
+        Some(format!(
+            "this server has no station, and so also sends what station {:?} does, if that still runs",
+            name.as_str()
+        ))
+    }
+
+    /// The CID of the other server of our station that last ran it.
+    pub(in crate::show) fn partner(&self) -> Option<Uuid> {
+        let station = self.station.as_ref().filter(|station| !station.is_sending())?;
+        self.last_handover(station).map(|last| last.cid).filter(|cid| *cid != station.cid)
+    }
+}

@@ -1,0 +1,72 @@
+//! Gets a stop to the server that runs the station, whichever was asked.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Station;
+use super::beacon::Beacon;
+use crate::engine::{Engine, Latch};
+use crate::show::{Fault, Result, Show};
+
+/// Long enough for a takeover that is under way.
+const CONFIRMING: Duration = Duration::from_secs(2);
+
+impl Station {
+    /// It is kept, and sent again and again, until another server has it or it is reset here.
+    pub fn note_stop(&self, latch: &Latch) {
+        self.unconfirmed.send_modify(|unconfirmed| unconfirmed.get_or_insert_default().add(latch));
+        self.repeat_stop();
+    }
+
+    pub(super) fn repeat_stop(&self) {
+        if let Some(latch) = self.unconfirmed.borrow().clone().filter(|_| !self.is_sending()) {
+            self.tell(Beacon::Stop { station: self.config.name.clone(), latch });
+        }
+    }
+
+    /// To be called with a latch that another server has.
+    pub(super) fn confirm(&self, theirs: &Latch) {
+        self.unconfirmed.send_if_modified(|ours| ours.take_if(|ours| theirs.includes(ours)).is_some());
+    }
+
+    /// To be called with what is left after a reset.
+    pub fn note_reset(&self, left: &Latch) {
+        self.unconfirmed.send_modify(|unconfirmed| {
+            unconfirmed.iter_mut().for_each(|latch| {
+                latch.stopped &= left.stopped;
+                latch.figures.retain(|figure| left.holds(figure));
+            });
+        });
+    }
+}
+
+impl Show {
+    /// Without waiting for the disk.
+    pub(super) async fn change_latch(
+        self: &Arc<Self>,
+        change: impl FnMut(&mut Engine) + Send + 'static,
+    ) -> Result<()> {
+        self.runtime.urgent_ticket().await?.command(change).await?;
+        tokio::spawn(self.clone().save_latch());
+        Ok(())
+    }
+
+    /// Fails if another server may be running the station, and has not been heard to stop.
+    pub(in crate::show) async fn await_confirmation(&self) -> Result<()> {
+        let is_alone =
+            |station: &Station| station.ours.borrow().is_some() && station.standbys.lock().is_empty();
+        let Some(station) =
+            self.station.as_ref().filter(|station| !station.is_sending() && !is_alone(station))
+        else {
+            return Ok(());
+        };
+        let mut unconfirmed = station.unconfirmed.subscribe();
+        let is_confirmed =
+            tokio::time::timeout(CONFIRMING, unconfirmed.wait_for(Option::is_none)).await.is_ok();
+        let refusal = self.check_on_duty().err().filter(|_| !is_confirmed);
+        refusal.map_or(Ok(()), |error| {
+            Err(Fault::Elsewhere
+                .because(format!("the stop is latched here, but no other server has confirmed it: {error}")))
+        })
+    }
+}

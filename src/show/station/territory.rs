@@ -1,0 +1,98 @@
+//! What is this server's to do, and where a request for anything else belongs.
+
+use std::sync::Arc;
+
+use crate::engine::Cue;
+use crate::model::{Id, Mechanism, Robot, Share, Universe};
+use crate::show::library::edits::Shelved;
+use crate::show::{Error, Fault, Result, Show};
+use crate::store::Handover;
+
+impl Share {
+    /// Leaves only our own figures in a cue, and its sound only if any of them perform.
+    pub fn trim(&self, cue: &mut Cue) {
+        let had_figures = cue.figures().next().is_some();
+        cue.parts.retain(|part| self.has_universe(part.universe));
+        cue.arms.retain(|part| self.has_robot(&part.mechanism));
+        if had_figures && cue.figures().next().is_none() {
+            cue.sound = None;
+        }
+    }
+}
+
+impl Show {
+    pub(in crate::show) fn runs_robot(&self, robot: &Mechanism) -> bool {
+        !self.is_off_duty() && self.share().is_none_or(|share| share.has_robot(robot))
+    }
+
+    pub(in crate::show) fn check_on_duty(&self) -> Result<()> {
+        let Some(station) = self.station.as_ref().filter(|_| self.is_off_duty()) else { return Ok(()) };
+        let name = station.config.name.as_str();
+        Err(Fault::Elsewhere.because(
+            match self.running_at(station).filter(|url| *url != station.config.url) {
+                Some(url) => format!("this server stands by for station {name:?}; send the request to {url}"),
+                None => {
+                    format!("this server is not running station {name:?} now; `menagerie status` says why")
+                }
+            },
+        ))
+    }
+
+    /// Whether it is our station's, even if we only stand by.
+    pub(in crate::show) fn check_share_has(&self, universe: Universe) -> Result<()> {
+        if self.share().is_none_or(|share| share.has_universe(universe)) {
+            return Ok(());
+        }
+        Err(self.elsewhere(format!("universe {universe}"), "station_universes", |other| {
+            other.share.has_universe(universe)
+        }))
+    }
+
+    pub(in crate::show) fn check_universe(&self, universe: Universe) -> Result<()> {
+        self.check_share_has(universe).and_then(|()| self.check_on_duty())
+    }
+
+    pub(in crate::show) fn check_share_has_robot(&self, robot: &Mechanism) -> Result<()> {
+        if self.share().is_none_or(|share| share.has_robot(robot)) {
+            return Ok(());
+        }
+        Err(self.elsewhere(robot.name.clone(), "station_robots", |other| other.share.has_robot(robot)))
+    }
+
+    /// For a document that may name the station that it is for.
+    pub(in crate::show) fn check_station(&self, subject: &str, station: Option<&str>) -> Result<()> {
+        let Some(named) = station.filter(|_| !self.config.is_station(station)) else {
+            return self.check_on_duty();
+        };
+        Err(self.elsewhere(subject.into(), "station", |other| other.station.key() == Id::key_of(named)))
+    }
+
+    /// For a request that only the server which runs it can answer.
+    pub(in crate::show) fn own_robot(&self, reference: &str) -> Result<Arc<Shelved<Robot>>> {
+        let robot = self.find::<Robot>(reference)?;
+        self.check_share_has_robot(&robot.derived).and_then(|()| self.check_on_duty()).map(|()| robot)
+    }
+
+    /// Refuses a cue that has figures, but none of ours.
+    pub(in crate::show) fn keep_own_part(&self, cue: &mut Cue) -> Result<()> {
+        let Some(share) = self.share() else { return Ok(()) };
+        let parts = cue.parts.iter().map(|part| self.check_share_has(part.universe));
+        let checks = parts.chain(cue.robots().map(|robot| self.check_share_has_robot(robot)));
+        checks.reduce(|first, other| first.or_else(|error| other.or(Err(error)))).unwrap_or(Ok(()))?;
+        share.trim(cue);
+        Ok(())
+    }
+
+    fn elsewhere(&self, subject: String, setting: &str, has_it: impl Fn(&Handover) -> bool) -> Error {
+        let is_ours = |name: &Id| self.config.station.as_ref().is_some_and(|ours| ours.name == *name);
+        let roster = self.roster.read();
+        Fault::Elsewhere.because(
+            match roster.iter().find(|other| !is_ours(&other.station) && has_it(other)) {
+                Some(Handover { station, url, .. }) => {
+                    format!("{subject} belongs to station {:?}; send the request to {url}", station.as_str())
+                }
+                None => format!("{subject} belongs to no station that has run; see the setting {setting}"),
+            },
+        )
+    }
+}

@@ -105,6 +105,8 @@ struct Clip {
     restarts: bool,
     /// It is waiting for an arm.
     held: bool,
+    /// Its cue's, which a silent clip then need not look up.
+    has_sound: bool,
 }
 
 impl Clip {
@@ -217,7 +219,8 @@ impl Playback {
         self.actors.clear();
         self.actors
             .extend(cue.places().map(|(figure, universe)| stage.find(figure, universe).unwrap_or_default()));
-        self.clip = Some(Clip { session, cue, playhead, begun: false, restarts, held: false });
+        let has_sound = cue.sound.is_some();
+        self.clip = Some(Clip { session, cue, playhead, begun: false, restarts, held: false, has_sound });
         self.clips_begun += 1;
     }
 
@@ -279,7 +282,7 @@ impl Playback {
 
     /// Asks for what [`Self::perform`] will read, following one more pointer with each `depth`.
     #[inline]
-    pub(super) fn prefetch(&self, depth: usize) {
+    pub(super) fn prefetch(&self, depth: usize, stage: &Stage) {
         if depth == 0 {
             return prefetch(self);
         }
@@ -298,6 +301,7 @@ impl Playback {
             _ => {
                 let frame = playhead.coming_frame(&cue.animation);
                 tracks().for_each(|frames| prefetch(frames.held_at(frame)));
+                self.actors.iter().filter_map(|key| stage.actor(*key)).for_each(prefetch);
             }
         }
     }
@@ -347,7 +351,7 @@ impl Playback {
 
     fn sounding(&self) -> Option<Sounding> {
         let Clip { cue, playhead, .. } =
-            self.clip.as_ref().filter(|clip| !clip.playhead.paused && !clip.held)?;
+            self.clip.as_ref().filter(|clip| clip.has_sound && !clip.playhead.paused && !clip.held)?;
         // Arms take time to change speed, and the sound keeps with them.
         let is_governed = !cue.arms.is_empty() && playhead.last_stride() > 0;
         let stride_ns = if is_governed { playhead.last_stride() } else { stride(playhead.speed) };

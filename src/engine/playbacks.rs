@@ -231,7 +231,7 @@ impl Playbacks {
         let (mut index, is_crowded) = (0, self.running.len() > PREFETCH_DISTANCES[0]);
         while index < self.running.len() {
             for (depth, ahead) in PREFETCH_DISTANCES.into_iter().enumerate().filter(|_| is_crowded) {
-                self.running.get(index + ahead).inspect(|coming| coming.prefetch(depth));
+                self.running.get(index + ahead).inspect(|coming| coming.prefetch(depth, tick.stage));
             }
             let playback = &mut self.running[index];
             let (must_wait, is_finishing) = match &playback.role {

@@ -96,8 +96,13 @@ impl UniverseState {
         }
     }
 
-    pub fn prefetch(&self) {
+    pub fn prefetch_for_sort(&self) {
         prefetch(&self.places[..]);
+    }
+
+    pub fn prefetch_for_step(&self, actors: &Actors) {
+        prefetch(self.canvas.slots());
+        self.actors().filter_map(|key| actors.get(key)).for_each(prefetch);
     }
 
     /// Puts the actors in order for this tick's offers.

@@ -189,7 +189,9 @@ impl Stage {
                 self.wings.canvas.values().enumerate().filter_map(|(index, value)| Some((index, value?))),
             );
         }
-        for state in self.universes.values_mut() {
+        let mut states = self.universes.values_mut().peekable();
+        while let Some(state) = states.next() {
+            states.peek().inspect(|next| next.prefetch_for_step(&self.actors));
             let moved = state.step(&mut self.actors, self.config, &mut self.news);
             let repaint = std::mem::take(&mut state.rearranged) | new_backdrop;
             if repaint && state.is_sent() {
@@ -203,7 +205,7 @@ impl Stage {
 
     /// Wherever slots may have changed hands, has their new owners go on from what is on the wire.
     fn hand_over(&mut self) {
-        self.universes.values().for_each(|state| state.prefetch());
+        self.universes.values().for_each(|state| state.prefetch_for_sort());
         for (&universe, state) in &mut self.universes {
             state.sort(&self.actors);
             if state.rearranged && state.is_sent() {

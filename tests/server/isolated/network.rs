@@ -56,11 +56,37 @@ fn fault_2_a_server_that_starts_before_the_network_finds_it() {
 
 #[test]
 #[ignore = "needs scripts/isolated"]
+fn a_figure_eases_to_where_it_has_gone_while_the_link_was_down() {
+    let address = plug_in("loose", 9);
+    let server = sending_on("loose", "");
+    server.post("/creature", creature("owl", 1, json!({"handover_ms": 1000}))).ok();
+    let wire = heard_on(&server, address);
+    wire.shows(1, &[128]);
+    ip("link set loose down");
+    eventually("sends fail", || server.metric("sacn_send_errors_total") > 0.0);
+    server.play(animation("turn", &[("owl", ramp([250]))]), json!({"loop": true}));
+    std::thread::sleep(Duration::from_millis(1200));
+    ip("link set loose up");
+    let mut neck = vec![128];
+    while neck[neck.len() - 1] != 250 {
+        neck.push(wire.next().slots[1]);
+    }
+    assert!(neck.windows(2).all(|pair| pair[0].abs_diff(pair[1]) < 25), "{neck:?}");
+}
+
+#[test]
+#[ignore = "needs scripts/isolated"]
 fn fault_3_sending_recovers_from_every_kind_of_drop_and_logs_each_once() {
     let address = plug_in("flaky", 3);
     let server = sending_on("flaky", "");
     server.play(animation("count", &[("owl", ramp(1..=250))]), json!({"loop": true}));
-    let carries_the_show = |address| assert_counts_on(&heard_on(&server, address).take(25));
+    // Until the link is known to be back, packets carry the pose that receivers hold.
+    let carries_the_show = |address| {
+        let wire = heard_on(&server, address);
+        let held = wire.next().slots[1];
+        wire.until(|packet| packet.slots[1] != held);
+        assert_counts_on(&wire.take(25));
+    };
     ip("link set flaky-far down");
     eventually("the lost carrier is reported", || problems(&server).contains("no link"));
     ip("link set flaky-far up");

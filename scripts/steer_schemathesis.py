@@ -29,13 +29,13 @@ SOUND = "evening-chatter.wav"
 schemathesis.serializer.alias("application/x-tar", "application/octet-stream")
 
 
-def ask(case: Case, method: str, route: str) -> Any:
+def ask(case: Case[Any], method: str, route: str) -> Any:
     request = urllib.request.Request(case.operation.schema.get_base_url().rstrip("/") + route, method=method)
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as answer:
         return json.load(answer)
 
 
-def steer_path(case: Case) -> None:
+def steer_path(case: Case[Any]) -> None:
     noun, given = case.path.split("/")[3], case.path_parameters
     if "id" in given and noun in KNOWN:
         given["id"] = KNOWN[noun]
@@ -58,7 +58,7 @@ def steer_body(body: dict[str, Any]) -> None:
 
 
 @schemathesis.hook
-def before_call(_: HookContext, case: Case, kwargs: dict[str, Any]) -> None:
+def before_call(_: HookContext, case: Case[Any], kwargs: dict[str, Any]) -> None:
     body = case.body if isinstance(case.body, dict) else {}
     # No made-up host is ever looked up or called.
     if "link" in body:
@@ -73,7 +73,7 @@ def before_call(_: HookContext, case: Case, kwargs: dict[str, Any]) -> None:
 
 
 @schemathesis.hook
-def after_call(_: HookContext, case: Case, response: Response) -> None:
+def after_call(_: HookContext, case: Case[Any], response: Response) -> None:
     # A latched stop would answer for most other routes.
     if case.path == "/api/v1/stop" and response.status_code == 200:
         ask(case, "POST", "/api/v1/stop/reset")

@@ -17,6 +17,9 @@ fn a_steady_tick_allocates_nothing_with_every_kind_of_source_running() {
         creature("rat", 5, json!({})),
         creature("bare", 20, json!({"inputs": [], "universe": null})),
         fixture(json!({"patterns": patterns, "bindings": bindings})),
+        fixture(
+            json!({"name": "valve", "channel_offset": 201, "channels": [{"offset": 0, "name": "air", "signal": "hiss"}]}),
+        ),
     ]);
     let clips = |name| [9, 14].map(|length| (with_sound(cue(20, &[(name, ramp(0..length))]), 300), 1));
     engine.start_playlist(universe(1), &repertoire(Mode::Weighted, 100, clips("rat")), 1).unwrap();
@@ -24,6 +27,8 @@ fn a_steady_tick_allocates_nothing_with_every_kind_of_source_running() {
     engine.start(looped(cue(33, &[("owl", ramp(0..50))])));
     engine.start(once(cue(20, &[("owl", ramp(0..50))])));
     engine.play_sound(sound(500), true).unwrap();
+    engine.set_signal("hiss", None, true).unwrap();
+    engine.set_live(&lamp(), &[(1, 9)], 4000).unwrap();
     let (bare, reel) = (id("bare"), Reel::new(id("bare"), universe(1), None, Frames::with_room(999, 3)));
     engine.record(&mut Some(Take::new(SessionId::nil(), vec![reel], None, 999))).unwrap();
 
@@ -37,7 +42,7 @@ fn a_steady_tick_allocates_nothing_with_every_kind_of_source_running() {
     tick();
     let allocations = allocation_counter::measure(|| (0..500).for_each(|_| tick()));
     assert_eq!((allocations.count_total, allocations.count_current), (0, 0));
-    assert!(handed_back.len() > 100 && sounds > 1000);
+    assert!(handed_back.len() > 100 && sounds > 1000 && engine.slots_on(1, 201, 1) == [255]);
 }
 
 #[test]

@@ -193,3 +193,31 @@ fn is_held(outage: Option<Outage>, unicast: &[Target], universe: Universe) -> bo
     let has_unicast = || unicast.iter().any(|target| target.universes.contains(&universe));
     outage.is_some_and(|outage| outage == Outage::Total || !has_unicast())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::net::{SocketAddr, UdpSocket};
+
+    use super::*;
+
+    #[test]
+    fn a_steady_round_allocates_nothing() {
+        let receiver = UdpSocket::bind("127.0.0.1:0").unwrap();
+        let SocketAddr::V4(address) = receiver.local_addr().unwrap() else { unreachable!() };
+        let universes: Vec<_> = (900..940).map(|number| Universe::try_from(number).unwrap()).collect();
+        let config =
+            Config { interface: None, ttl: 1, rate: 50, unicast: [(address, universes[..1].into())].into() };
+        let identity = Identity { cid: uuid::Uuid::new_v4(), name: "test".into(), priority: 100 };
+        let (mut sender, _watch) = open(identity, config, None).unwrap();
+        let mut round = |number: u8| {
+            sender.review().for_each(drop);
+            let slots = [number; 512];
+            sender.prepare(universes.iter().map(|universe| (*universe, &slots)));
+            // A second apart, so that some announce their universes.
+            sender.send(Duration::from_secs(number.into()));
+        };
+        round(0);
+        assert_eq!(allocation_counter::measure(|| (1..30).for_each(&mut round)).count_total, 0);
+        assert_eq!((receiver.recv(&mut [0; 700]).unwrap(), sender.multicast.sent() > 1200), (638, true));
+    }
+}

@@ -23,6 +23,19 @@ pub struct JointState {
     pub hit: Option<Limit>,
 }
 
+/// Values are never negative, and this is several times as fast as `round`.
+fn nearest(value: f64) -> u16 {
+    (value + 0.5) as u16
+}
+
+/// As near to `wanted` as `most` allows, also once both ends are rounded.
+fn approach(from: f64, wanted: f64, most: f64) -> f64 {
+    let to = wanted.clamp(from - most, from + most);
+    // Half-way between two values, the error of a sum can round the ends apart.
+    let is_too_far = f64::from(nearest(to).abs_diff(nearest(from))) >= most + 1.0;
+    if is_too_far { to + 1e-6_f64.copysign(from - to) } else { to }
+}
+
 impl JointState {
     pub fn at(value: Option<u16>) -> Self {
         let position = value.map_or(0.0, f64::from);
@@ -44,13 +57,12 @@ impl JointState {
     }
 
     pub fn value(&self) -> Option<u16> {
-        // Values are never negative, and this is several times as fast as `round`.
-        self.posed.then_some((self.value + 0.5) as u16)
+        self.posed.then_some(nearest(self.value))
     }
 
     /// Where it is wanted, before the crossfade and the limits.
     pub fn target(&self) -> Option<u16> {
-        self.posed.then_some((self.target + 0.5) as u16)
+        self.posed.then_some(nearest(self.target))
     }
 
     pub fn exact_target(&self) -> Option<f64> {
@@ -129,9 +141,8 @@ impl JointState {
         } else if joint.step {
             self.switch(target, shortest_pulse);
         } else {
-            let most = joint.max_speed * TICK_SECONDS;
             let wanted = self.blend(target);
-            self.value = wanted.clamp(self.value - most, self.value + most);
+            self.value = approach(self.value, wanted, joint.max_speed * TICK_SECONDS);
             self.hit = if self.value == wanted { self.hit } else { Some(Limit::Speed) };
         }
         self.fade_left > 0 || self.dwell > 0 || self.value != target
@@ -152,6 +163,25 @@ impl JointState {
         self.dwell = self.dwell.saturating_sub(1);
         if self.dwell == 0 && wanted != self.value {
             (self.value, self.dwell) = (wanted, shortest_pulse);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_never_lengthens_a_step() {
+        for from in (20..235).flat_map(|whole| [f64::from(whole) + 0.5, (f64::from(whole) + 0.5).next_down()])
+        {
+            for wanted in [0.0, 255.0] {
+                assert_eq!(
+                    nearest(approach(from, wanted, 10.0)).abs_diff(nearest(from)),
+                    10,
+                    "{from} to {wanted}"
+                );
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What passes from one server of a station to the next: poses, the stop, and what is running.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -11,6 +12,9 @@ use crate::model::Trouble;
 use crate::output::sacn::Flow;
 use crate::show::{Result, Show};
 use crate::store::{Handover, Ongoing};
+
+/// For a server that may be replaced, which takes a second. After this an arm's controller has to finish the halt.
+const LONGEST_BRAKING: Duration = Duration::from_millis(700);
 
 /// The time as well, so that serials also rise between servers that have not heard each other.
 fn serial_after(known: i64) -> i64 {
@@ -131,7 +135,8 @@ impl Show {
         poses.into_iter().for_each(|pose| _ = station.poses.lock().entry(pose.universe).or_insert(pose));
         self.await_arms().await;
         self.reconnect_robots().await?;
-        self.runtime.urgent_ticket().await?.command(move |engine| engine.set_latch(&latch)).await?;
+        let (ticket, latch) = (self.runtime.urgent_ticket().await?, station.with_unconfirmed(latch));
+        ticket.command(move |engine| engine.set_latch(&latch)).await?;
         drop(saving);
         Ok(())
     }
@@ -141,7 +146,7 @@ impl Show {
         self.change_latch(|engine| engine.latch_robots(Trouble::Unheard)).await?;
         let show = self.clone();
         tokio::spawn(async move {
-            show.await_arms().await;
+            let _ = tokio::time::timeout(LONGEST_BRAKING, show.await_arms()).await;
             show.reconnect_robots().await
         });
         Ok(())

@@ -115,7 +115,7 @@ impl Judge {
             self.doubt(now);
         }
         let is_fresh = now < verdict.at + DATABASE_SILENCE;
-        let may_be_refused = self.has_rivals && !is_fresh && self.duty == Duty::Standby;
+        let may_be_refused = self.has_rivals && !is_fresh && self.duty != Duty::Running;
         if !has_link || may_be_refused || now > self.looked_at + LONGEST_GAP {
             (self.quiet_since, self.refused_since) = (now, None);
         }

@@ -33,7 +33,7 @@ struct Keeper<'a> {
     duty: Duty,
     /// The CIDs of the station's other servers. Any other source, such as a desk, is none of our business.
     peers: BTreeSet<Uuid>,
-    /// While we stand by, those of other stations that have something of ours.
+    /// While we do not send, those of other stations that have something of ours.
     rivals: BTreeSet<Uuid>,
     sockets: Sockets,
     /// What they are open for, and whether on all our universes.
@@ -105,14 +105,15 @@ impl Keeper<'_> {
         }
         let (stored, rivals) = (self.show.last_handover(self.station), self.show.rivals(self.station));
         let serial = self.station.ours.borrow().as_ref().map(|ours| ours.serial);
-        if stored
-            .as_ref()
-            .is_some_and(|stored| stored.cid != self.station.cid && Some(stored.serial) > serial)
+        let is_a_successors =
+            |stored: &&Handover| stored.cid != self.station.cid && Some(stored.serial) > serial;
+        if let Some(theirs) = stored.as_ref().filter(is_a_successors).filter(|_| self.duty == Duty::Listening)
         {
+            self.station.confirm(&theirs.latch);
             self.judge.learn_of_successor();
         }
         self.judge.has_rivals = !rivals.is_empty();
-        let others = rivals.into_iter().map(|(rival, _)| rival).filter(|_| self.duty == Duty::Standby);
+        let others = rivals.into_iter().map(|(rival, _)| rival).filter(|_| self.duty != Duty::Running);
         self.rivals = others.map(|rival| rival.cid).collect();
         stored.into_iter().for_each(|handover| self.meet(handover.cid));
         self.judge.look(now, deafness.is_none() && has_pulse, verdict);
@@ -212,8 +213,7 @@ impl Keeper<'_> {
             // It was stopped while it could not hear that we had taken over.
             Some(ours) if theirs.serial > ours.serial => self.stop_for_a_peer(theirs.latch).await,
             None if self.station.theirs.borrow().as_ref() != Some(&theirs) => {
-                let mut latch = theirs.latch.clone();
-                self.station.unconfirmed.borrow().iter().for_each(|unconfirmed| latch.add(unconfirmed));
+                let latch = self.station.with_unconfirmed(theirs.latch.clone());
                 self.station.theirs.send_replace(Some(theirs));
                 self.show.change_latch(move |engine| engine.set_latch(&latch)).await
             }

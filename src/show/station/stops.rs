@@ -24,6 +24,11 @@ impl Station {
         }
     }
 
+    pub(super) fn with_unconfirmed(&self, mut latch: Latch) -> Latch {
+        self.unconfirmed.borrow().iter().for_each(|unconfirmed| latch.add(unconfirmed));
+        latch
+    }
+
     /// To be called with a latch that another server has.
     pub(super) fn confirm(&self, theirs: &Latch) {
         self.unconfirmed.send_if_modified(|ours| ours.take_if(|ours| theirs.includes(ours)).is_some());
@@ -53,13 +58,7 @@ impl Show {
 
     /// Fails if another server may be running the station, and has not been heard to stop.
     pub(in crate::show) async fn await_confirmation(&self) -> Result<()> {
-        let is_alone =
-            |station: &Station| station.ours.borrow().is_some() && station.standbys.lock().is_empty();
-        let Some(station) =
-            self.station.as_ref().filter(|station| !station.is_sending() && !is_alone(station))
-        else {
-            return Ok(());
-        };
+        let Some(station) = self.station.as_ref().filter(|_| self.is_off_duty()) else { return Ok(()) };
         let mut unconfirmed = station.unconfirmed.subscribe();
         let is_confirmed =
             tokio::time::timeout(CONFIRMING, unconfirmed.wait_for(Option::is_none)).await.is_ok();

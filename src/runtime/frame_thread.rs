@@ -82,7 +82,9 @@ impl FrameThread {
             os::sleep_until(rounds.due().min(if stepped.is_some() { ticks.latest() } else { step_at }));
             let woke = os::now();
             if stepped.is_none()
-                && let Some(elapsed) = ticks.take(woke + head_start.get())
+                && woke >= step_at
+                // After a stall the tick that is overdue comes first, or its round would carry the next one twice.
+                && let Some(elapsed) = ticks.take(woke.max(ticks.due()))
             {
                 self.rig.due = ticks.latest();
                 self.step(woke, elapsed);

@@ -47,12 +47,10 @@ pub fn store_creature(server: &Server, universe: u16, place: u16) -> String {
 fn measure(server: &Server, window: Duration) -> Figures {
     let (wire, pid) = (meter::listen(1), server.process.0.id());
     meter::record(&wire, WARM_UP);
-    let missed_before = server.metric("ticks_missed_total");
     let (started, cpu_before) = (Instant::now(), meter::cpu_time(pid));
     let mut figures = Figures::cadence(&meter::record(&wire, window));
     figures.cpu_percent = 100.0 * (meter::cpu_time(pid) - cpu_before).div_duration_f64(started.elapsed());
     figures.resident_mb = Some(meter::peak_resident_mb(pid));
-    figures.missed_ticks = Some(server.metric("ticks_missed_total") - missed_before);
     figures
 }
 

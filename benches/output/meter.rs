@@ -3,6 +3,9 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
+use nix::time::ClockId;
+use nix::unistd::Pid;
+
 use crate::support::Wire;
 
 /// Left out of every measurement, so that start-up does not count.
@@ -18,7 +21,7 @@ pub struct Figures {
     p99_error_us: f64,
     pub cpu_percent: f64,
     pub resident_mb: Option<f64>,
-    pub missed_ticks: Option<f64>,
+    missed_ticks: u64,
     /// The share of streamed frames that were on the wire within two ticks.
     pub prompt_percent: Option<f64>,
 }
@@ -34,11 +37,9 @@ pub fn record(wire: &Wire, window: Duration) -> Vec<Arrival> {
         .collect()
 }
 
-/// Over all of the process's threads.
+/// Over all of the process's threads, including those that have ended.
 pub fn cpu_time(pid: u32) -> Duration {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap();
-    let stats = threads.filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
-    Duration::from_nanos(stats.map(|line| line.split(' ').next().unwrap().parse::<u64>().unwrap()).sum())
+    ClockId::pid_cpu_clock_id(Pid::from_raw(pid.cast_signed())).unwrap().now().unwrap().into()
 }
 
 /// The most that it has ever had resident.
@@ -61,8 +62,10 @@ impl Figures {
     pub fn cadence(arrivals: &[Arrival]) -> Self {
         let gaps: Vec<f64> = arrivals.windows(2).map(|pair| (pair[1].1 - pair[0].1).as_secs_f64()).collect();
         let errors: Vec<f64> = gaps.iter().map(|gap| (gap - 0.02).abs() * 1e6).collect();
+        let span: f64 = gaps.iter().sum();
         Self {
-            hz: gaps.len() as f64 / gaps.iter().sum::<f64>(),
+            hz: gaps.len() as f64 / span,
+            missed_ticks: ((span / 0.02).round() as u64).saturating_sub(gaps.len() as u64),
             p50_error_us: quantile(errors.clone(), 0.5).unwrap(),
             p99_error_us: quantile(errors, 0.99).unwrap(),
             ..Self::default()
@@ -81,11 +84,7 @@ impl Figures {
             format!("{} ({} to {})", p99(0.5), p99(0.0), p99(1.0)),
             at(0.5, 1, |round| Some(round.cpu_percent)),
             at(0.5, 1, |round| round.resident_mb),
-            rounds
-                .iter()
-                .map(|round| round.missed_ticks)
-                .sum::<Option<f64>>()
-                .map_or("-".into(), |sum| sum.to_string()),
+            rounds.iter().map(|round| round.missed_ticks).sum::<u64>().to_string(),
             at(0.5, 2, |round| round.prompt_percent),
         ]
         .join(" | ")

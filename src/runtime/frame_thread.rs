@@ -102,7 +102,7 @@ impl FrameThread {
                 self.sender.send(os::now());
             }
             if let Some(step_time) = stepped.take_if(|_| woke >= ticks.latest()) {
-                if !self.sender.has_stalled() {
+                if !self.sender.has_stalled(os::now()) {
                     self.rig.links.send(&self.rig.engine);
                 }
                 self.stats.work.record(step_time + os::now().saturating_sub(woke));

@@ -122,8 +122,12 @@ impl Sender {
     }
 
     /// Whether we were held up for so long that a standby may have taken over, and have not sent since.
-    pub fn has_stalled(&self) -> bool {
-        self.has_stalled
+    pub fn has_stalled(&self, now: Duration) -> bool {
+        self.has_stalled || (self.licence.is_some() && self.is_overdue(now))
+    }
+
+    fn is_overdue(&self, now: Duration) -> bool {
+        self.last_round.is_some_and(|last| now > last + self.period + LONGEST_TRUSTED_GAP)
     }
 
     /// To be called before each step. When an outage has just ended, gives what receivers were left with, from which
@@ -156,11 +160,11 @@ impl Sender {
     pub fn send(&mut self, now: Duration) {
         self.is_prepared = false;
         if let Some(Licence { gate, .. }) = &self.licence {
-            if self.last_round.replace(now).is_some_and(|last| now > last + self.period + LONGEST_TRUSTED_GAP)
-            {
+            if self.is_overdue(now) {
                 gate.pause();
                 self.has_stalled = true;
             }
+            self.last_round = Some(now);
             if gate.flow() != Flow::Open {
                 return;
             }

@@ -152,7 +152,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn latch_robot(&mut self, mechanism: Arc<Mechanism>, trouble: Trouble) {
+    pub fn latch_robot(&mut self, mechanism: Arc<Mechanism>, trouble: Trouble) {
         self.stop(Some(&mechanism.id));
         self.stage.arms.get_mut(&mechanism.id).into_iter().for_each(|arm| arm.blame(trouble));
         self.stage.events.push_back(Event::Latched(mechanism, trouble));

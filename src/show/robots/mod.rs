@@ -20,7 +20,7 @@ use uuid::Uuid;
 use super::library::edits::Shelved;
 use super::{HolderKind, Result, Show};
 use crate::engine::{Engine, Refusal, RobotView, Unfit};
-use crate::model::{Axis, Capsule, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose};
+use crate::model::{Axis, Capsule, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose, Trouble};
 use crate::motion;
 use crate::output::robot::{Port, Watch};
 use crate::runtime::Ticket;
@@ -132,9 +132,14 @@ impl Show {
             old.is_wired_like(&mechanism) && old.link == mechanism.link && !has_new_name(old)
         };
         let (keeps_port, robot) = (is_ours && is_open && old.is_some_and(is_same), mechanism.clone());
+        // By a new name. Its last server may still be braking it, and only that one knows where it is.
+        let has_joined = is_ours && old.zip(self.share()).is_some_and(|(old, share)| !share.has_robot(old));
         let cast = move |engine: &mut Engine| {
             engine.cast_robot(robot.clone());
             engine.set_remote(&robot.id, !is_ours);
+            if has_joined {
+                engine.latch_robot(robot.clone(), Trouble::TakenOver);
+            }
         };
         if keeps_port {
             return ticket.tell(cast);

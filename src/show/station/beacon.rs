@@ -15,8 +15,8 @@ pub const MOST_BYTES: usize = 60_000;
 pub enum Beacon {
     /// Ten times a second, and at once after a stop.
     Running { priority: u8, handover: Handover },
-    /// Once a second.
-    Standby { station: Id, cid: Uuid, url: String },
+    /// Once a second, with the latch that it has last heard of.
+    Standby { station: Id, cid: Uuid, url: String, latch: Latch },
     /// Someone has asked a standby to stop this.
     Stop { station: Id, latch: Latch },
 }

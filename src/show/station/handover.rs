@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::Station;
 use super::beacon::Beacon;
+use super::{FORGOTTEN_AFTER, Station};
 use crate::engine::{Engine, Latch, Pose};
 use crate::model::Trouble;
 use crate::output::sacn::Flow;
@@ -15,6 +15,9 @@ use crate::store::{Handover, Ongoing};
 
 /// For a server that may be replaced, which takes a second. After this an arm's controller has to finish the halt.
 const LONGEST_BRAKING: Duration = Duration::from_millis(700);
+
+/// How long a takeover waits for the poses in the database.
+const LONGEST_LOOKUP: Duration = Duration::from_millis(300);
 
 /// The time as well, so that serials also rise between servers that have not heard each other.
 fn serial_after(known: i64) -> i64 {
@@ -68,6 +71,9 @@ impl Show {
         let serial = serial_after(last.as_ref().map_or(0, |last| last.serial));
         // After a run of our own, the data folder knows best.
         let predecessor = last.filter(|last| last.cid != station.cid);
+        if let Some(predecessor) = &predecessor {
+            self.catch_up_on_poses(station, predecessor).await;
+        }
         let (config, poses) = (station.config.clone(), std::mem::take(&mut *station.poses.lock()));
         let (gate, latch) = (station.gate.clone(), predecessor.as_ref().map(|last| last.latch.clone()));
         let mut robots = self.library.read().robots.by_name();
@@ -116,6 +122,18 @@ impl Show {
         Ok(())
     }
 
+    /// If we have not heard a predecessor's last packets, the poses that it has stored are newer than ours.
+    async fn catch_up_on_poses(&self, station: &Station, predecessor: &Handover) {
+        let was_heard = station.heard_at.lock().is_some_and(|heard_at| heard_at.elapsed() < FORGOTTEN_AFTER);
+        if was_heard || !self.roster.read().iter().any(|stored| stored.cid == predecessor.cid) {
+            return;
+        }
+        let lookup = tokio::time::timeout(LONGEST_LOOKUP, self.database.poses_of(&station.config.name));
+        if let Ok(Ok(Some(poses))) = lookup.await {
+            station.poses.lock().extend(poses.into_iter().map(|pose| (pose.universe, pose)));
+        }
+    }
+
     /// The gate is closed already.
     pub(super) async fn stand_down(&self, station: &Station) -> Result<()> {
         station.ours.send_replace(None);
@@ -133,7 +151,7 @@ impl Show {
         let saving = self.stops.saving.lock().await;
         let (latch, poses) = self.runtime.urgent_ticket().await?.command(end_everything).await?;
         poses.into_iter().for_each(|pose| _ = station.poses.lock().entry(pose.universe).or_insert(pose));
-        self.await_arms().await;
+        let _ = tokio::time::timeout(LONGEST_BRAKING, self.await_arms()).await;
         self.reconnect_robots().await?;
         let (ticket, latch) = (self.runtime.urgent_ticket().await?, station.with_unconfirmed(latch));
         ticket.command(move |engine| engine.set_latch(&latch)).await?;

@@ -134,7 +134,14 @@ impl Keeper<'_> {
             self.station.announce();
         } else if self.duty == Duty::Standby && self.looks % 10 == 2 {
             let (config, cid) = (&self.station.config, self.station.cid);
-            self.station.tell(Beacon::Standby { station: config.name.clone(), cid, url: config.url.clone() });
+            let latch =
+                self.station.theirs.borrow().as_ref().map(|theirs| theirs.latch.clone()).unwrap_or_default();
+            self.station.tell(Beacon::Standby {
+                station: config.name.clone(),
+                cid,
+                url: config.url.clone(),
+                latch,
+            });
         }
     }
 
@@ -179,18 +186,23 @@ impl Keeper<'_> {
     }
 
     async fn hear_beacon(&mut self, datagram: &[u8]) -> Result<()> {
-        match Beacon::decode(datagram).filter(|beacon| *beacon.station() == self.station.config.name) {
-            Some(Beacon::Running { priority, handover }) if handover.cid != self.station.cid => {
+        let Some(beacon) = Beacon::decode(datagram) else { return Ok(()) };
+        match beacon {
+            _ if *beacon.station() != self.station.config.name => {
+                self.hear_other_station(beacon);
+                Ok(())
+            }
+            Beacon::Running { priority, handover } if handover.cid != self.station.cid => {
                 self.meet(handover.cid);
                 self.judge.hear(Rank { priority, cid: handover.cid }, os::now());
                 self.obey().await?;
                 self.follow(handover).await
             }
-            Some(Beacon::Standby { cid, url, .. }) if cid != self.station.cid => {
+            Beacon::Standby { cid, url, latch, .. } if cid != self.station.cid => {
                 self.meet(cid);
-                // It can hear us, if we can hear it.
-                let announced = self.station.ours.borrow().clone().filter(|_| self.station.is_sending());
-                announced.into_iter().for_each(|ours| self.station.confirm(&ours.latch));
+                if self.station.is_sending() {
+                    self.station.confirm(&latch);
+                }
                 let mut standbys = self.station.standbys.lock();
                 standbys.retain(|_, (_, heard_at)| heard_at.elapsed() < FORGOTTEN_AFTER);
                 if standbys.len() < MOST_PEERS {
@@ -198,10 +210,18 @@ impl Keeper<'_> {
                 }
                 Ok(())
             }
-            Some(Beacon::Stop { latch, .. }) if self.duty != Duty::Standby => {
-                self.stop_for_a_peer(latch).await
-            }
+            Beacon::Stop { latch, .. } if self.duty != Duty::Standby => self.stop_for_a_peer(latch).await,
             _ => Ok(()),
+        }
+    }
+
+    /// One that has only a robot of ours cannot be heard on our universes.
+    fn hear_other_station(&mut self, beacon: Beacon) {
+        if let Beacon::Running { priority, handover } = beacon
+            && self.duty != Duty::Running
+            && self.station.config.share.overlap_with(&handover.share).is_some()
+        {
+            self.judge.hear(Rank { priority, cid: handover.cid }, os::now());
         }
     }
 

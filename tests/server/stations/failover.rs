@@ -230,6 +230,23 @@ fn a_server_that_starts_alone_learns_of_the_stop_and_the_pose_from_the_database(
 
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_server_that_missed_its_successors_whole_run_goes_on_from_that_ones_pose() {
+    let Pair { first, second, site, machines, .. } = pair();
+    machines[0].unplug();
+    second.comes_to("running");
+    let _owl = second.console().hold("owl", &[99]);
+    site.wire(1).shows(1, &[99]);
+    second.end(SIGTERM);
+
+    let wire = site.wire(1);
+    machines[0].reconnect();
+    let level = wire.next().slots[1];
+    assert!(level.abs_diff(99) < GENTLE, "it began at {level}");
+    first.comes_to("running");
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
 fn an_arm_is_not_taken_over_without_a_reset() {
     let Pair { first, second, site, machines: _machines, .. } = pair();
     let arm = std::net::UdpSocket::bind((site.address(), 0)).unwrap();

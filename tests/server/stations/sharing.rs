@@ -154,3 +154,39 @@ fn changing_one_key_does_not_undo_another_servers_edit() {
         assert_eq!(crypt.get("/creature/owl").ok()["channel_offset"], channel);
     }
 }
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_station_that_shares_only_a_robot_waits_even_when_the_first_loses_the_database() {
+    let site = Site::new();
+    let (porch, machine) =
+        site.server("porch", "station = 'porch'\nstation_universes = '1'\nstation_robots = ['gimbal']");
+    porch.post("/creature", creature("owl", 1, json!({}))).ok();
+    eventually("it has run", || porch.get("/station").ok()["count"] == 1);
+    let (attic, _machine) =
+        site.server("attic", "station = 'attic'\nstation_universes = '2'\nstation_robots = ['gimbal']");
+    eventually("it says why it waits", || attic.station()["problems"].to_string().contains("gimbal"));
+
+    machine.lose_database();
+    site.wire(1).take(250);
+    assert_eq!((&porch.station()["duty"], &attic.station()["duty"]), (&json!("running"), &json!("standby")));
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_robot_that_is_renamed_into_another_station_waits_for_a_reset() {
+    let site = Site::new();
+    let (porch, _one) =
+        site.server("porch", "station = 'porch'\nstation_universes = '1'\nstation_robots = ['gimbal']");
+    let (crypt, _other) =
+        site.server("crypt", "station = 'crypt'\nstation_universes = '2'\nstation_robots = ['turret']");
+    [&porch, &crypt].into_iter().for_each(|server| server.comes_to("running"));
+    porch.post("/robot", gimbal(json!({"id": "rig"}))).ok();
+    eventually("both have it", || crypt.get("/robot/rig").code == 200);
+
+    crypt.post("/robot", gimbal(json!({"id": "rig", "name": "turret"}))).ok();
+    let turn = || crypt.post("/robot/turret/move_j", json!({"angles": [5, 0], "wait": true}));
+    turn().refused(409, "stopped", "taken over");
+    crypt.post("/robot/turret/reset", json!({})).ok();
+    turn().ok();
+}

@@ -224,4 +224,40 @@ mod tests {
         assert_eq!(allocation_counter::measure(|| (1..30).for_each(&mut round)).count_total, 0);
         assert_eq!((receiver.recv(&mut [0; 700]).unwrap(), sender.multicast.sent() > 1200), (638, true));
     }
+
+    const SOON: Duration = Duration::from_millis(20);
+    const LATE: Duration = Duration::from_secs(1);
+
+    /// One on loopback that has sent a round at time 0.
+    fn sender(gate: Option<Arc<Gate>>) -> Sender {
+        let identity = Identity { cid: uuid::Uuid::nil(), name: "test".into(), priority: 100 };
+        let config = Config { interface: None, ttl: 1, rate: 50, unicast: BTreeMap::new() };
+        let licence = gate.map(|gate| Licence { universes: BTreeSet::new(), gate });
+        let (mut sender, _watch) = open(identity, config, licence).unwrap();
+        sender.send(Duration::ZERO);
+        sender
+    }
+
+    #[test]
+    fn a_stall_counts_from_before_the_next_round_until_a_round_is_sent() {
+        let gate = Arc::new(Gate::new(Flow::Open, 100));
+        let mut sender = sender(Some(gate.clone()));
+        assert_eq!((sender.has_stalled(SOON), sender.has_stalled(LATE)), (false, true));
+
+        sender.send(LATE);
+        sender.send(LATE + SOON);
+        assert_eq!((gate.flow(), sender.has_stalled(LATE + SOON)), (Flow::Paused, true));
+
+        gate.open(100);
+        sender.send(LATE + 2 * SOON);
+        assert!(!sender.has_stalled(LATE + 2 * SOON));
+    }
+
+    #[test]
+    fn a_server_that_nobody_can_replace_goes_on_after_a_stall() {
+        let mut sender = sender(None);
+        assert!(!sender.has_stalled(LATE));
+        sender.send(LATE);
+        assert_eq!((sender.flow(), sender.has_stalled(LATE)), (Flow::Open, false));
+    }
 }

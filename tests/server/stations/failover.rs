@@ -216,6 +216,21 @@ fn a_stop_carries_over_even_without_the_database() {
 
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_stop_that_a_deaf_standby_missed_reaches_it_after_its_takeover() {
+    let Pair { first, second, machines, site: _site, .. } = pair();
+    machines[1].set_deaf(true);
+    machines[0].lose_database();
+    first.post("/stop", json!({})).ok();
+    second.comes_to("running");
+    first.comes_to("standby");
+    assert_eq!(second.status()["stopped"], false);
+
+    machines[1].set_deaf(false);
+    eventually("the stop has arrived", || second.status()["stopped"] == true);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_server_that_starts_alone_learns_of_the_stop_and_the_pose_from_the_database() {
     let Pair { first, second, site, machines: _machines, .. } = pair();
     let setup = second.end(SIGTERM);
@@ -291,6 +306,30 @@ fn an_unplugged_server_lets_go_of_its_arm_and_keeps_a_stop_until_it_can_pass_it_
     second.post("/stop/reset", json!({})).ok();
     eventually("the reset has arrived", || first.status()["stopped"] == false);
     assert_eq!(second.status()["stopped"], false);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_server_that_is_replaced_leaves_a_long_halt_to_the_arms_controller() {
+    let Pair { first, second, machines, site, mut controller } = pair();
+    let arm = std::net::UdpSocket::bind((site.address(), 0)).unwrap();
+    let link = json!({"kind": "udp", "address": arm.local_addr().unwrap().to_string()});
+    // It needs as long to halt as it has been gathering speed.
+    let axes = json!([{"name": "pan", "min": -180, "max": 180, "max_speed": 100, "max_accel": 0.1}]);
+    first.post("/robot", gimbal(json!({"link": link, "axes": axes}))).ok();
+    first.post("/robot/gimbal/move_j", json!({"angles": [170], "wait": false})).ok();
+    controller.hears("first", A_WHILE);
+
+    machines[0].lose_database();
+    machines[0].wall_off();
+    second.comes_to("running");
+    arm.set_nonblocking(true).unwrap();
+    while arm.recv(&mut [0; 2048]).is_ok() {}
+    arm.set_nonblocking(false).unwrap();
+    arm.set_read_timeout(Some(Duration::from_millis(500))).unwrap();
+    machines[0].reconnect();
+    let poses = (0..A_WHILE).take_while(|_| arm.recv(&mut [0; 2048]).is_ok()).count();
+    assert!((1..100).contains(&poses), "{poses} poses came from the old server");
 }
 
 #[test]

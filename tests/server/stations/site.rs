@@ -107,6 +107,13 @@ impl Machine {
         ip(&format!("link set stage-{} nomaster", self.host));
     }
 
+    /// It is still heard on the show's network, but hears nothing there.
+    pub fn set_deaf(&self, is_deaf: bool) {
+        let queue = if is_deaf { "pfifo limit 0" } else { "pfifo limit 1000" };
+        let arguments = format!("qdisc replace dev stage-{} root {queue}", self.host);
+        assert!(Command::new("tc").args(arguments.split(' ')).status().unwrap().success(), "tc {arguments}");
+    }
+
     pub fn reconnect(&self) {
         ip(&format!("link set stage-{} up master stage{}", self.host, self.site));
     }

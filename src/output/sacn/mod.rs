@@ -204,15 +204,23 @@ mod tests {
 
     use super::*;
 
+    const SOON: Duration = Duration::from_millis(20);
+    const LATE: Duration = Duration::from_secs(1);
+
+    fn on_loopback(
+        unicast: BTreeMap<SocketAddrV4, Vec<Universe>>,
+        licence: Option<Licence>,
+    ) -> (Sender, Watch) {
+        let identity = Identity { cid: uuid::Uuid::new_v4(), name: "test".into(), priority: 100 };
+        open(identity, Config { interface: None, ttl: 1, rate: 50, unicast }, licence).unwrap()
+    }
+
     #[test]
     fn a_steady_round_allocates_nothing() {
         let receiver = UdpSocket::bind("127.0.0.1:0").unwrap();
         let SocketAddr::V4(address) = receiver.local_addr().unwrap() else { unreachable!() };
         let universes: Vec<_> = (900..940).map(|number| Universe::try_from(number).unwrap()).collect();
-        let config =
-            Config { interface: None, ttl: 1, rate: 50, unicast: [(address, universes[..1].into())].into() };
-        let identity = Identity { cid: uuid::Uuid::new_v4(), name: "test".into(), priority: 100 };
-        let (mut sender, _watch) = open(identity, config, None).unwrap();
+        let (mut sender, _watch) = on_loopback([(address, universes[..1].into())].into(), None);
         let mut round = |number: u8| {
             sender.review().for_each(drop);
             let slots = [number; 512];
@@ -225,23 +233,12 @@ mod tests {
         assert_eq!((receiver.recv(&mut [0; 700]).unwrap(), sender.multicast.sent() > 1200), (638, true));
     }
 
-    const SOON: Duration = Duration::from_millis(20);
-    const LATE: Duration = Duration::from_secs(1);
-
-    /// One on loopback that has sent a round at time 0.
-    fn sender(gate: Option<Arc<Gate>>) -> Sender {
-        let identity = Identity { cid: uuid::Uuid::nil(), name: "test".into(), priority: 100 };
-        let config = Config { interface: None, ttl: 1, rate: 50, unicast: BTreeMap::new() };
-        let licence = gate.map(|gate| Licence { universes: BTreeSet::new(), gate });
-        let (mut sender, _watch) = open(identity, config, licence).unwrap();
-        sender.send(Duration::ZERO);
-        sender
-    }
-
     #[test]
     fn a_stall_counts_from_before_the_next_round_until_a_round_is_sent() {
         let gate = Arc::new(Gate::new(Flow::Open, 100));
-        let mut sender = sender(Some(gate.clone()));
+        let licence = Licence { universes: BTreeSet::new(), gate: gate.clone() };
+        let (mut sender, _watch) = on_loopback(BTreeMap::new(), Some(licence));
+        sender.send(Duration::ZERO);
         assert_eq!((sender.has_stalled(SOON), sender.has_stalled(LATE)), (false, true));
 
         sender.send(LATE);
@@ -255,7 +252,8 @@ mod tests {
 
     #[test]
     fn a_server_that_nobody_can_replace_goes_on_after_a_stall() {
-        let mut sender = sender(None);
+        let (mut sender, _watch) = on_loopback(BTreeMap::new(), None);
+        sender.send(Duration::ZERO);
         assert!(!sender.has_stalled(LATE));
         sender.send(LATE);
         assert_eq!((sender.flow(), sender.has_stalled(LATE)), (Flow::Open, false));

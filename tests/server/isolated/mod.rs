@@ -17,6 +17,17 @@ pub fn ensure_isolation() {
 }
 
 pub fn ip(arguments: &str) {
+    change_network("ip", arguments);
+}
+
+pub fn tc(arguments: &str) {
+    change_network("tc", arguments);
+}
+
+fn change_network(program: &str, arguments: &str) {
     ensure_isolation();
-    assert!(Command::new("ip").args(arguments.split(' ')).status().unwrap().success(), "ip {arguments}");
+    assert!(
+        Command::new(program).args(arguments.split(' ')).status().unwrap().success(),
+        "{program} {arguments}"
+    );
 }

@@ -1,5 +1,6 @@
 //! A station with a standby, through deaths and partitions.
 
+use std::net::{Ipv4Addr, UdpSocket};
 use std::time::Duration;
 
 use nix::sys::signal::{SIGCONT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM};
@@ -61,6 +62,13 @@ fn assert_one_gentle_takeover(controller: &Controller) {
     assert_eq!(controller.turns(), [("first", 100), ("second", 101)]);
     controller.assert_never_timed_out();
     assert!(controller.largest_step() < GENTLE, "a step of {}", controller.largest_step());
+}
+
+/// An arm's end of a `udp` link, and the link for its robot.
+fn arm_at(address: Ipv4Addr) -> (UdpSocket, Value) {
+    let arm = UdpSocket::bind((address, 0)).unwrap();
+    let link = json!({"kind": "udp", "address": arm.local_addr().unwrap().to_string()});
+    (arm, link)
 }
 
 fn is_looping(server: &Server) -> bool {
@@ -264,8 +272,7 @@ fn a_server_that_missed_its_successors_whole_run_goes_on_from_that_ones_pose() {
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn an_arm_is_not_taken_over_without_a_reset() {
     let Pair { first, second, site, machines: _machines, .. } = pair();
-    let arm = std::net::UdpSocket::bind((site.address(), 0)).unwrap();
-    let link = json!({"kind": "udp", "address": arm.local_addr().unwrap().to_string()});
+    let (arm, link) = arm_at(site.address());
     first.post("/robot", gimbal(json!({"link": link}))).ok();
     let turn = |server: &Server| server.post("/robot/gimbal/move_j", json!({"angles": [5, 0], "wait": true}));
     eventually("the first can move it", || turn(&first).code == 200);
@@ -287,8 +294,7 @@ fn an_arm_is_not_taken_over_without_a_reset() {
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn an_unplugged_server_lets_go_of_its_arm_and_keeps_a_stop_until_it_can_pass_it_on() {
     let Pair { first, second, machines, site, .. } = pair();
-    let arm = std::net::UdpSocket::bind((site.office_address(), 0)).unwrap();
-    let link = json!({"kind": "udp", "address": arm.local_addr().unwrap().to_string()});
+    let (arm, link) = arm_at(site.office_address());
     first.post("/robot", gimbal(json!({"link": link}))).ok();
     first.post("/robot/gimbal/move_j", json!({"angles": [90, 0], "duration": 60, "wait": false})).ok();
 
@@ -312,8 +318,7 @@ fn an_unplugged_server_lets_go_of_its_arm_and_keeps_a_stop_until_it_can_pass_it_
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_server_that_is_replaced_leaves_a_long_halt_to_the_arms_controller() {
     let Pair { first, second, machines, site, mut controller } = pair();
-    let arm = std::net::UdpSocket::bind((site.address(), 0)).unwrap();
-    let link = json!({"kind": "udp", "address": arm.local_addr().unwrap().to_string()});
+    let (arm, link) = arm_at(site.address());
     // It needs as long to halt as it has been gathering speed.
     let axes = json!([{"name": "pan", "min": -180, "max": 180, "max_speed": 100, "max_accel": 0.1}]);
     first.post("/robot", gimbal(json!({"link": link, "axes": axes}))).ok();

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
-use crate::isolated::{Cluster, ip};
+use crate::isolated::{Cluster, ip, tc};
 use crate::support::*;
 
 pub struct Site {
@@ -109,9 +109,8 @@ impl Machine {
 
     /// It is still heard on the show's network, but hears nothing there.
     pub fn set_deaf(&self, is_deaf: bool) {
-        let queue = if is_deaf { "pfifo limit 0" } else { "pfifo limit 1000" };
-        let arguments = format!("qdisc replace dev stage-{} root {queue}", self.host);
-        assert!(Command::new("tc").args(arguments.split(' ')).status().unwrap().success(), "tc {arguments}");
+        let queue_length = if is_deaf { 0 } else { 1000 };
+        tc(&format!("qdisc replace dev stage-{} root pfifo limit {queue_length}", self.host));
     }
 
     pub fn reconnect(&self) {

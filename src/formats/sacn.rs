@@ -1,6 +1,6 @@
 //! sACN (ANSI E1.31) data and discovery packets.
 
-use std::net::{Ipv4Addr, SocketAddrV4};
+use core::net::{Ipv4Addr, SocketAddrV4};
 
 use uuid::Uuid;
 

@@ -1,7 +1,7 @@
 //! A host and a port, as a person writes them.
 
+use core::net::{IpAddr, SocketAddr};
 use std::fmt;
-use std::net::{IpAddr, SocketAddr};
 
 const LONGEST_HOST_NAME: usize = 253;
 

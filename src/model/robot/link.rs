@@ -1,6 +1,6 @@
 //! How a robot is reached, and what passes between the engine and its link in each tick.
 
-use std::net::{Ipv4Addr, SocketAddrV4};
+use core::net::{Ipv4Addr, SocketAddrV4};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

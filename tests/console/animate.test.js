@@ -299,6 +299,36 @@ test("lip sync leaves the mouth closed in a track that outlasts the sound", asyn
   assert.deepEqual(slotOf((await save(page, server)).tracks[0], 1).slice(50), repeat(30, 0));
 });
 
+test("a sound that was just imported is used before the list of sounds has it", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  const prepare = (page) => page.route("**/api/v1/sound", (route) => route.fulfill({ json: { items: [] } }));
+  const page = await openConsole(t, server, "animate", { prepare });
+  await page.locator("input[multiple]").setInputFiles({ name: "hi.wav", mimeType: "audio/wav", buffer: wav() });
+  await menu(page, "Lip sync for").selectOption("Owl");
+  await press(page, "Create");
+  await page.getByRole("application", { name: "Timeline" }).waitFor();
+  const { metadata, tracks } = await server.get("/animation/hi");
+  assert.deepEqual([metadata.sound_file, tracks.length], ["hi.wav", 1]);
+});
+
+test("a take spares the lip sync of an animation that opens while a creature is edited", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  await server.call("PUT", "/sound/hi.wav", wav());
+  const { id } = await server.post("/animation/from-sound", { sound_file: "hi.wav", creature_id: "Owl" });
+  const held = [];
+  const prepare = (page) => page.route("**/api/v1/creature", (route) => held.push(route));
+  const page = await openConsole(t, server, `animate/${id}`, { prepare });
+  await eventually("the creatures are asked for", () => held.length > 0);
+  await server.post("/creature", creature("Owl", 5));
+  await eventually("they are asked for again", () => held.length > 1);
+  await held[0].continue();
+  await page.getByRole("application", { name: "Timeline" }).waitFor();
+  await Promise.all(held.slice(1).map((route) => route.continue()));
+  assert.equal(await page.getByRole("checkbox", { name: "jaw" }).isChecked(), false);
+});
+
 test("no undo drops what someone else saved during a take, and no deletion does unasked", async (t) => {
   const server = await startServer(t);
   await server.post("/creature", creature("Owl", 1));

@@ -22,12 +22,14 @@ const CACHES = new Map([
  * @param {AbortSignal} signal
  */
 export function follow(kind, show, signal) {
-  let asked = 0;
+  let [asked, shown] = [0, 0];
   const refresh = async () => {
     const turn = ++asked;
     /** @type {Item[]} */
     const items = await list(`/${kind}`);
-    if (turn === asked && !signal.aborted) await show(items);
+    if (turn < shown || signal.aborted) return;
+    shown = turn;
+    await show(items);
   };
   const isOurs = (/** @type {{cache_type: string}} */ { cache_type }) => cache_type === (CACHES.get(kind) ?? "unknown");
   on("cache-invalidation", (/** @type {{cache_type: string}} */ news) => isOurs(news) && refresh(), signal);

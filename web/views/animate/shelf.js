@@ -5,6 +5,7 @@ import { button, empty, field, fill, h } from "../../lib/dom.js";
 import { clock } from "../../lib/format.js";
 import { Draft, follow, remove } from "../../lib/library.js";
 import { go, hrefOf } from "../../lib/place.js";
+import { isSameName } from "./clip.js";
 import { actionRow, byName, setOptions } from "./forms.js";
 import { importer } from "./importer.js";
 import { stemOf } from "./sounds.js";
@@ -32,9 +33,16 @@ function newAnimation(signal) {
   const checkTitle = titleChecker(signal);
   const title = h("input", { required: true, pattern: ".*\\S.*" });
   const [sound, speaker] = [h("select", { onchange: () => useSound(sound.value) }), h("select", { disabled: true })];
-  let wantedSound = "";
+  /** @type {string[]} */
+  let stored = [];
+  const showSounds = (/** @type {string} */ wanted) => {
+    const listed = stored.find((name) => isSameName(name, wanted));
+    // The list is a moment behind an upload.
+    const names = wanted && !listed ? [...stored, wanted] : stored;
+    setOptions(sound, [["", "None"], ...names.map((name) => [name, name])], listed ?? wanted);
+  };
   const useSound = (/** @type {string} */ name) => {
-    sound.value = wantedSound = name;
+    showSounds(name);
     speaker.disabled = !name;
     title.value ||= stemOf(name);
   };
@@ -49,9 +57,11 @@ function newAnimation(signal) {
     await new Draft("animation", { id, metadata: { ...wanted, milliseconds_per_frame: FRAME_MS }, tracks: [] }).save();
     go("animate", id);
   };
-  const showSounds = (/** @type {Sound[]} */ sounds) =>
-    setOptions(sound, [["", "None"], ...sounds.map(({ file_name }) => [file_name, file_name])], wantedSound);
-  follow("sound", showSounds, signal);
+  const hearSounds = (/** @type {Sound[]} */ sounds) => {
+    stored = sounds.map(({ file_name }) => file_name);
+    showSounds(sound.value);
+  };
+  follow("sound", hearSounds, signal);
   follow("creature", (/** @type {Creature[]} */ all) => setOptions(speaker, [["", "Nobody"], ...byName(all)]), signal);
   const fields = [field("Title", title), field("Sound", sound), field("Lip sync for", speaker)];
   const form = actionRow(fields, "Create", make, { class: "primary" });

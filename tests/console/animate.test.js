@@ -329,6 +329,25 @@ test("a take spares the lip sync of an animation that opens while a creature is 
   assert.equal(await page.getByRole("checkbox", { name: "jaw" }).isChecked(), false);
 });
 
+test("a take ends a playback whose start is still being answered", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  const { id } = await server.post("/animation", animation("Solo", { Owl: repeat(30_000, [250, 10]) }));
+  const held = [];
+  const prepare = (page) => page.route("**/api/v1/animation/play", (route) => held.push(route));
+  const page = await openConsole(t, server, `animate/${id}`, { prepare });
+  await type(page, { "Count-in (s)": 0 });
+  await press(page, "Play");
+  await eventually("it is asked to play", () => held.length > 0);
+  const response = await held[0].fetch();
+  await press(page, "Record");
+  await held[0].fulfill({ response });
+  await page.getByText("Recording", { exact: true }).waitFor();
+  const { session_id } = await response.json();
+  assert.ok((await server.get("/playback")).items.every((playback) => playback.session_id !== session_id));
+  assert.ok(await control(page, "Title").isDisabled());
+});
+
 test("no undo drops what someone else saved during a take, and no deletion does unasked", async (t) => {
   const server = await startServer(t);
   await server.post("/creature", creature("Owl", 1));

@@ -45,7 +45,8 @@ export class Player {
   isLooping = false;
   /** @type {{route: string, life: AbortController, report: ReturnType<typeof runPlayhead>} | null} */
   #session = null;
-  #isStarting = false;
+  /** @type {Promise<void> | null} */
+  #starting = null;
   /** @type {number | null} */
   #wantedPosition = null;
 
@@ -57,12 +58,17 @@ export class Player {
     editor.signal.addEventListener("abort", () => attempt(() => this.pause()));
   }
 
-  toggle() {
-    return this.#session ? this.pause() : this.#play();
+  async toggle() {
+    if (this.#session) return this.pause();
+    if (this.#starting || this.editor.mode !== "editing") return;
+    this.#starting = attempt(() => this.#play());
+    await this.#starting;
+    this.#starting = null;
   }
 
-  /** Ends the playback, because a paused one would keep holding its creatures. */
+  /** Ends the playback, even one that is still starting, because a paused one would keep holding its creatures. */
   async pause() {
+    await this.#starting;
     const route = this.#session?.route;
     this.#forget();
     if (route) await api.delete(route).catch(unlessEnded);
@@ -70,24 +76,17 @@ export class Player {
 
   async #play() {
     const { editor } = this;
-    if (this.#isStarting || editor.mode !== "editing") return;
-    this.#isStarting = true;
-    try {
-      if (!(await editor.history.agreeWithServer())) return;
-      const start_ms = editor.frame < frameCount(editor.clip) - 1 ? editor.frame * editor.period : 0;
-      /** @type {{session_id: string}} */
-      const started = await api.post("/animation/play", {
-        animation_id: editor.clip.id,
-        universe: workingUniverse(),
-        start_ms,
-        loop: this.isLooping,
-      });
-      editor.showTime(start_ms);
-      this.#follow(started.session_id);
-      if (editor.signal.aborted) await this.pause();
-    } finally {
-      this.#isStarting = false;
-    }
+    if (!(await editor.history.agreeWithServer())) return;
+    const start_ms = editor.frame < frameCount(editor.clip) - 1 ? editor.frame * editor.period : 0;
+    /** @type {{session_id: string}} */
+    const started = await api.post("/animation/play", {
+      animation_id: editor.clip.id,
+      universe: workingUniverse(),
+      start_ms,
+      loop: this.isLooping,
+    });
+    editor.showTime(start_ms);
+    this.#follow(started.session_id);
   }
 
   /** @param {string} id */

@@ -18,8 +18,7 @@ function speech() {
 
 test("from an empty library to a creature that idles, and performs a lip-synced scene on a trigger", async (t) => {
   const server = await startServer(t);
-  // The upload asks whether the sound exists.
-  const page = await openConsole(t, server, "", { expected: /404/ });
+  const page = await openConsole(t, server, "");
   const named = (role, name) => page.getByRole(role, { name, exact: typeof name === "string" });
   const press = (name) => named("button", name).click();
   const follow = (name) => named("link", name).click();

@@ -32,10 +32,13 @@ test("puppeteering, playing and recording on a working universe leave the home a
   await press("Let go");
 
   await page.goto(page.url().replace("puppeteer", "animate/Nod-id"));
+  await page.getByRole("application", { name: "Timeline" }).waitFor();
   await page.reload();
   assert.equal(await chooser.inputValue(), "2");
+  await page.getByLabel("Loop").check();
   await press("Play");
   await shows(2, [60]);
+  await press("Pause");
   await choose("3");
   await screenshot(page, "working-universe-animate");
   await page.getByLabel("Count-in (s)").fill("0");

@@ -23,6 +23,17 @@ const browser = await chromium.launch({
 });
 after(() => browser.close());
 
+/** Holds each request and each answer back for up to this long, to bring out races. */
+const LATENCY_MS = Number(process.env.TEST_LATENCY_MS ?? 0);
+
+function slowFetch(most) {
+  const [prompt, dawdle] = [fetch, () => new Promise((resolve) => setTimeout(resolve, Math.random() * most))];
+  globalThis.fetch = (...request) =>
+    dawdle()
+      .then(() => prompt(...request))
+      .finally(dawdle);
+}
+
 /**
  * Opens the console at a place such as `setup/creatures`. The test fails if the page logs an error that `expected` does
  * not match. Chromium itself logs every refused request.
@@ -32,12 +43,15 @@ export async function openConsole(test, server, place, { viewport = DESKTOP, exp
   const [page, problems, own] = [await context.newPage(), [], origin ?? `http://${server.address}`];
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => problems.push(error.stack));
-  page.on("console", (line) => line.type() === "error" && !expected?.test(line.text()) && problems.push(line.text()));
+  page.on("console", (line) => {
+    if (line.type() === "error" && !expected?.test(line.text())) problems.push(`${line.text()} ${line.location().url}`);
+  });
   page.on("request", (request) => {
     if (!request.url().startsWith("data:") && new URL(request.url()).origin !== own) problems.push(request.url());
   });
   server.pages.push(context);
   test.after(() => assert.deepEqual(problems, []));
+  if (LATENCY_MS) await context.addInitScript(slowFetch, LATENCY_MS);
   await prepare?.(page);
   await page.goto(`${own}/#/${place}`);
   return page;

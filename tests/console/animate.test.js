@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
-import { assertUsable, openConsole, PHONE } from "./support/browser.js";
+import { assertUsable, openConsole, PHONE, press } from "./support/browser.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const control = (page, name) => page.getByLabel(name, { exact: true });
 const menu = (page, name) => page.getByRole("combobox", { name, exact: true });
 const repeat = (count, item) => Array(count).fill(item);

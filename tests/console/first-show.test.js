@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertUsable, openConsole, screenshot } from "./support/browser.js";
+import { assertUsable, openConsole, press, screenshot } from "./support/browser.js";
 import { eventually, startServer } from "./support/server.js";
 
 const [NECK, JAW] = [1, 2];
@@ -20,7 +20,6 @@ test("from an empty library to a creature that idles, and performs a lip-synced 
   const server = await startServer(t);
   const page = await openConsole(t, server, "");
   const named = (role, name) => page.getByRole(role, { name, exact: typeof name === "string" });
-  const press = (name) => named("button", name).click();
   const follow = (name) => named("link", name).click();
   const choose = (name, label) => named("combobox", name).selectOption({ label });
 
@@ -28,23 +27,23 @@ test("from an empty library to a creature that idles, and performs a lip-synced 
 
   /** A take with the neck at one place for longer than a crossfade. */
   async function record(neck) {
-    await press("Record");
+    await press(page, "Record");
     await named("slider", "neck").fill(`${neck}`);
     await server.wire.shows(NECK, [neck]);
     const enough = (await framesTaken()) + 50;
     await eventually("the take has some length", async () => (await framesTaken()) > enough);
-    await press("Finish take");
+    await press(page, "Finish take");
     await page.getByTitle("Undo take").waitFor();
   }
 
   await follow("Add a creature");
   await named("region", "Creature").getByLabel("Name").fill("Owl");
-  await press("Save");
+  await press(page, "Save");
   await page.getByText("Added Owl.").waitFor();
 
   await named("region", "Idle").getByRole("link", { name: "Animate" }).click();
   await named("textbox", "Title").fill("Look left");
-  await press("Create");
+  await press(page, "Create");
   await record(IDLE_NECK);
 
   await follow("All animations");
@@ -54,7 +53,7 @@ test("from an empty library to a creature that idles, and performs a lip-synced 
     target.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
   }, speech());
   await choose("Lip sync for", "Owl");
-  await press("Create");
+  await press(page, "Create");
   assert.equal(await named("checkbox", "jaw").isChecked(), false, "a take would replace the lip sync");
   await named("checkbox", "Finish when the animation ends").uncheck();
   await record(SCENE_NECK);
@@ -66,9 +65,9 @@ test("from an empty library to a creature that idles, and performs a lip-synced 
   await screenshot(page, "first-show-shelf");
   await follow("a creature's idle clip");
   await follow(/^Owl/);
-  await press("Add idle clip");
+  await press(page, "Add idle clip");
   await choose("Animation", "Look left");
-  await press("Save");
+  await press(page, "Save");
   await server.wire.shows(NECK, [IDLE_NECK]);
   await page.getByText("Saved", { exact: true }).waitFor();
 
@@ -76,12 +75,12 @@ test("from an empty library to a creature that idles, and performs a lip-synced 
   await follow("Add a trigger");
   await named("textbox", "Name").fill("Doorbell");
   await choose("Animation", "Hello");
-  await press("Save");
+  await press(page, "Save");
   await page.getByText("Added Doorbell.").waitFor();
 
   await follow("Run");
   const start = server.wire.packets.length;
-  await press(/^Doorbell/);
+  await press(page, /^Doorbell/);
   const values = (slot) => server.wire.packets.slice(start).map((slots) => slots[slot]);
   await eventually("the neck has moved as recorded", () => values(NECK).includes(SCENE_NECK));
   await eventually("the jaw has opened and closed", () => Math.max(...values(JAW)) > 200 && values(JAW).includes(0));

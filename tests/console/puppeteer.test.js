@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { assertUsable, DESKTOP, openConsole, PHONE, screenshot } from "./support/browser.js";
+import { assertUsable, openConsole, PHONE, screenshot } from "./support/browser.js";
 import { desk, JAW, NECK, OWL, simulateGamepad, unreliableNetwork, WING, watch } from "./support/puppeteer.js";
 import { creature, startServer } from "./support/server.js";
 
@@ -89,15 +89,6 @@ test("puppeteering", async (t) => {
     await wire.shows(JAW, [20]);
   });
 
-  await t.test("it is usable at both sizes", async () => {
-    await assertUsable(page);
-    await screenshot(page, "puppeteer-mapping");
-    await page.setViewportSize(PHONE);
-    await assertUsable(page);
-    await screenshot(page, "puppeteer-phone");
-    await page.setViewportSize(DESKTOP);
-  });
-
   await t.test("a lost gamepad lets go", async () => {
     await plug(false);
     await isLetGo("the gamepad was disconnected");
@@ -162,6 +153,19 @@ test("puppeteering", async (t) => {
     await isLetGo("Take hold to move it");
     await page.getByText("Mapping", { exact: true }).click();
     assert.ok(!(await binding("neck").getByLabel("Invert").isChecked()));
+  });
+
+  await t.test("it is usable at both sizes", async () => {
+    await page.getByRole("link", { name: "Owl" }).click();
+    await page.getByRole("heading", { name: "Owl" }).waitFor();
+    await plug(true);
+    await take();
+    await page.getByText("Mapping", { exact: true }).click();
+    await assertUsable(page);
+    await screenshot(page, "puppeteer-mapping");
+    await page.setViewportSize(PHONE);
+    await assertUsable(page);
+    await screenshot(page, "puppeteer-phone");
   });
 });
 

@@ -2,10 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { blame } from "../../web/views/rehearse/blame.js";
 import { layOut, outline } from "../../web/views/rehearse/json.js";
-import { assertUsable, openConsole, PHONE, screenshot } from "./support/browser.js";
+import { assertUsable, openConsole, PHONE, press, screenshot } from "./support/browser.js";
 import { animation, creature, startServer } from "./support/server.js";
-
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
 test("the outline refuses what is not JSON, and says where", () => {
   for (const marked of ['{"a": 1§\n"b": 2}', "[1§,\n]", "{§a: 1}", '{"a": §"b}', '{"a": 1, §"a": 2}', "{} §x", "[§"]) {

@@ -1,10 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { frameOfPose, posed } from "../../web/lib/scene/frames.js";
-import { assertUsable, DESKTOP, openConsole, PHONE, screenshot } from "./support/browser.js";
+import { assertUsable, DESKTOP, openConsole, PHONE, press, screenshot } from "./support/browser.js";
 import { eventually, startServer } from "./support/server.js";
-
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
 const setHidden = (page, hidden) =>
   page.evaluate((value) => {

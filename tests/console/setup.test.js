@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertUsable, DESKTOP, openConsole, PHONE, screenshot } from "./support/browser.js";
+import { assertUsable, DESKTOP, openConsole, PHONE, press, screenshot } from "./support/browser.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
 const group = (page, name) => page.getByRole("group", { name, exact: true });
 const region = (page, name) => page.getByRole("region", { name, exact: true });
-const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 const follow = (page, name) => page.getByRole("link", { name, exact: true }).click();
 const choose = (scope, name, label) => scope.getByRole("combobox", { name, exact: true }).selectOption({ label });
 
@@ -231,7 +230,6 @@ test("a show is set up around its creatures", async (t) => {
     assert.deepEqual((await stored()).do, [{ play: { animation: "wave" } }, ramp, { set: { fog: true } }, { pattern }]);
     await press(page, "Fire now");
     await region(page, "Firings").getByText("Ran", { exact: true }).waitFor();
-    await page.locator("[aria-busy=true]").waitFor({ state: "detached" });
     await press(page, "Fire now");
     await region(page, "Firings").getByText("did not run").waitFor();
     await look(page, "trigger");

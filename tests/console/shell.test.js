@@ -6,7 +6,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { assertUsable, openConsole, PHONE, screenshot } from "./support/browser.js";
+import { assertUsable, openConsole, PHONE, press, screenshot } from "./support/browser.js";
 import { unreliableNetwork } from "./support/puppeteer.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
@@ -33,7 +33,7 @@ test("the stage shows joints, holders and slots, and the stop holds until a conf
   await page.getByRole("button", { name: "Reset…" }).click();
   await assertUsable(page);
   // The question must leave the stop within reach.
-  await page.getByRole("button", { name: "Stop", exact: true }).click();
+  await Promise.all([page.waitForResponse("**/api/v1/stop"), press(page, "Stop")]);
   await page.getByRole("button", { name: "Cancel" }).click();
   assert.equal((await server.get("/status")).stopped, true);
   await page.getByRole("button", { name: "Reset…" }).click();

@@ -57,6 +57,11 @@ export async function openConsole(test, server, place, { viewport = DESKTOP, exp
   return page;
 }
 
+/** A button ignores a press while its last one is under way, so this waits for that. */
+export function press(scope, name) {
+  return scope.getByRole("button", { name, exact: true }).locator(":scope:not([aria-busy=true])").click();
+}
+
 /** Checks labels, roles and contrast, and that the page is no wider than the screen. */
 export async function assertUsable(page) {
   await page.evaluate(createRequire(import.meta.url)("axe-core").source);

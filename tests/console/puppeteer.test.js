@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { assertUsable, openConsole, PHONE, screenshot } from "./support/browser.js";
+import { assertUsable, openConsole, PHONE, screenshot, setHidden } from "./support/browser.js";
 import { desk, JAW, NECK, OWL, simulateGamepad, unreliableNetwork, WING, watch } from "./support/puppeteer.js";
 import { creature, startServer } from "./support/server.js";
 
@@ -95,15 +95,10 @@ test("puppeteering", async (t) => {
   });
 
   await t.test("a hidden tab lets go", async () => {
-    const setHidden = (value) =>
-      page.evaluate((value) => {
-        Object.defineProperty(document, "hidden", { value, configurable: true });
-        document.dispatchEvent(new Event("visibilitychange"));
-      }, value);
     await take();
-    await setHidden(true);
+    await setHidden(page, true);
     await isLetGo("the page was hidden");
-    await setHidden(false);
+    await setHidden(page, false);
   });
 
   await t.test("the stop holds against a moving stick, and its reset does not take hold again", async () => {

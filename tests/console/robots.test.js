@@ -1,14 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { frameOfPose, posed } from "../../web/lib/scene/frames.js";
-import { assertUsable, DESKTOP, openConsole, PHONE, press, screenshot } from "./support/browser.js";
+import { assertUsable, DESKTOP, openConsole, PHONE, press, screenshot, setHidden } from "./support/browser.js";
 import { eventually, startServer } from "./support/server.js";
-
-const setHidden = (page, hidden) =>
-  page.evaluate((value) => {
-    Object.defineProperty(document, "hidden", { value, configurable: true });
-    document.dispatchEvent(new Event("visibilitychange"));
-  }, hidden);
 
 test("the demo's arm", async (t) => {
   const server = await startServer(t, { flags: ["--demo"] });

@@ -62,6 +62,12 @@ export function press(scope, name) {
   return scope.getByRole("button", { name, exact: true }).locator(":scope:not([aria-busy=true])").click();
 }
 
+export const setHidden = (page, hidden) =>
+  page.evaluate((value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+  }, hidden);
+
 /** Checks labels, roles and contrast, and that the page is no wider than the screen. */
 export async function assertUsable(page) {
   await page.evaluate(createRequire(import.meta.url)("axe-core").source);

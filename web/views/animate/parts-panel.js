@@ -2,10 +2,10 @@
 
 import { button, field, h } from "../../lib/dom.js";
 import { follow } from "../../lib/library.js";
-import { findNamed, isSameName, leadOf, trackIndexOf, withMetadata, withRestingTrack } from "./clip.js";
+import { findNamed, leadOf, trackIndexOf, withMetadata, withRestingTrack } from "./clip.js";
 import { byName, fileButton, setOptions } from "./forms.js";
 import { lipSync } from "./lip-sync.js";
-import { peaksOf, SOUND_TYPES, upload } from "./sounds.js";
+import { offerSounds, peaksOf, SOUND_TYPES, upload } from "./sounds.js";
 
 /** @import { Editor } from "./editor.js" */
 /** @import { Sound } from "./sounds.js" */
@@ -51,11 +51,7 @@ function soundRow(editor) {
   const show = () => {
     if (!sounds) return;
     const name = editor.clip.metadata.sound_file ?? "";
-    const sound = sounds.find(({ file_name }) => isSameName(file_name, name));
-    const stored = sounds.map(({ file_name }) => [file_name, file_name]);
-    const missing = name && !sound ? [[name, `${name} (missing)`]] : [];
-    setOptions(choice, [["", "None"], ...missing, ...stored], sound?.file_name ?? name);
-    return loadWaveform(name, sound);
+    return loadWaveform(name, offerSounds(choice, sounds, name));
   };
   const hearSounds = (/** @type {Sound[]} */ items) => {
     sounds = items;

@@ -5,10 +5,9 @@ import { button, empty, field, fill, h } from "../../lib/dom.js";
 import { clock } from "../../lib/format.js";
 import { Draft, follow, remove } from "../../lib/library.js";
 import { go, hrefOf } from "../../lib/place.js";
-import { isSameName } from "./clip.js";
 import { actionRow, byName, setOptions } from "./forms.js";
 import { importer } from "./importer.js";
-import { stemOf } from "./sounds.js";
+import { offerSounds, stemOf } from "./sounds.js";
 import { idOf, titleChecker } from "./titles.js";
 
 /** @import { Creature } from "../../lib/joints.js" */
@@ -33,16 +32,10 @@ function newAnimation(signal) {
   const checkTitle = titleChecker(signal);
   const title = h("input", { required: true, pattern: ".*\\S.*" });
   const [sound, speaker] = [h("select", { onchange: () => useSound(sound.value) }), h("select", { disabled: true })];
-  /** @type {string[]} */
-  let stored = [];
-  const showSounds = (/** @type {string} */ wanted) => {
-    const listed = stored.find((name) => isSameName(name, wanted));
-    // The list is a moment behind an upload.
-    const names = wanted && !listed ? [...stored, wanted] : stored;
-    setOptions(sound, [["", "None"], ...names.map((name) => [name, name])], listed ?? wanted);
-  };
+  /** @type {Sound[]} */
+  let sounds = [];
   const useSound = (/** @type {string} */ name) => {
-    showSounds(name);
+    offerSounds(sound, sounds, name);
     speaker.disabled = !name;
     title.value ||= stemOf(name);
   };
@@ -57,9 +50,9 @@ function newAnimation(signal) {
     await new Draft("animation", { id, metadata: { ...wanted, milliseconds_per_frame: FRAME_MS }, tracks: [] }).save();
     go("animate", id);
   };
-  const hearSounds = (/** @type {Sound[]} */ sounds) => {
-    stored = sounds.map(({ file_name }) => file_name);
-    showSounds(sound.value);
+  const hearSounds = (/** @type {Sound[]} */ items) => {
+    sounds = items;
+    offerSounds(sound, sounds, sound.value);
   };
   follow("sound", hearSounds, signal);
   follow("creature", (/** @type {Creature[]} */ all) => setOptions(speaker, [["", "Nobody"], ...byName(all)]), signal);

@@ -3,6 +3,7 @@
 import { api, list, path, request } from "../../lib/api.js";
 import { ask } from "../../lib/ask.js";
 import { clamp, isSameName } from "./clip.js";
+import { setOptions } from "./forms.js";
 import { Levels } from "./levels.js";
 
 /** @typedef {{file_name: string, size: number}} Sound */
@@ -19,6 +20,20 @@ export const isSound = (name) => SOUND_TYPES.split(",").some((type) => name.toLo
 
 /** @param {string} name */
 export const stemOf = (name) => name.replace(/\.[^.]*$/, "");
+
+/**
+ * Fills a select, and gives the chosen sound if it is listed. Any other stays chosen, as a list lags behind an upload.
+ * @param {HTMLSelectElement} select
+ * @param {Sound[]} sounds
+ * @param {string} name
+ */
+export function offerSounds(select, sounds, name) {
+  const sound = sounds.find(({ file_name }) => isSameName(file_name, name));
+  const stored = sounds.map(({ file_name }) => [file_name, file_name]);
+  const missing = name && !sound ? [[name, `${name} (missing)`]] : [];
+  setOptions(select, [["", "None"], ...missing, ...stored], sound?.file_name ?? name);
+  return sound;
+}
 
 /** @param {string} name */
 const isStored = async (name) =>

@@ -2,6 +2,7 @@
 
 import { isTokenOutdated, setToken, token } from "./lib/api.js";
 import { attempt, button, fill, h } from "./lib/dom.js";
+import { cleanedUp } from "./lib/leaving.js";
 import { connect, on } from "./lib/link.js";
 import { hrefOf, mayLeave, place } from "./lib/place.js";
 import { toast, toasts } from "./lib/toasts.js";
@@ -63,9 +64,10 @@ async function navigate() {
 }
 
 async function signOut() {
-  // Before the token goes, or edits that the user stays for could not be saved.
+  // The token goes last: saving the edits that the user stays for needs it, and so does ending a playback.
   if (!(await mayLeave())) return;
   mounted.abort();
+  await cleanedUp();
   setToken(null);
   location.reload();
 }

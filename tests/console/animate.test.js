@@ -1,21 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
+import { control, menu, repeat, type, wav } from "./support/animate.js";
 import { assertUsable, openConsole, PHONE, press } from "./support/browser.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
-const control = (page, name) => page.getByLabel(name, { exact: true });
-const menu = (page, name) => page.getByRole("combobox", { name, exact: true });
-const repeat = (count, item) => Array(count).fill(item);
 const framesOf = (track) => track.frames.map((frame) => [...Buffer.from(frame, "base64")]);
 const slotOf = (track, slot) => framesOf(track).map((frame) => frame[slot]);
-
-async function type(page, values) {
-  for (const [label, value] of Object.entries(values)) {
-    await control(page, label).fill(`${value}`);
-    await control(page, label).blur();
-  }
-}
 
 /** Saves the open animation, and gives what is stored then. */
 async function save(page, server) {
@@ -23,13 +14,6 @@ async function save(page, server) {
   await press(page, "Save");
   await page.getByText("Saved", { exact: true }).waitFor();
   return server.get(`/animation/${page.url().split("/").at(-1)}`);
-}
-
-/** A second of sound, with a tone from 0.4 s to 0.8 s. */
-function wav() {
-  const header = "52494646a43e000057415645666d74201000000001000100401f0000803e00000200100064617461803e0000";
-  const samples = new Int16Array(8000).map((_, at) => (at >= 3200 && at < 6400 ? 20_000 * Math.sin(at / 3) : 0));
-  return Buffer.concat([Buffer.from(header, "hex"), Buffer.from(samples.buffer)]);
 }
 
 function drop(page, name, text) {
@@ -296,55 +280,6 @@ test("lip sync leaves the mouth closed in a track that outlasts the sound", asyn
   const page = await openConsole(t, server, "animate/Long-id");
   await press(page, "Make lip sync");
   assert.deepEqual(slotOf((await save(page, server)).tracks[0], 1).slice(50), repeat(30, 0));
-});
-
-test("a sound that was just imported is used before the list of sounds has it", async (t) => {
-  const server = await startServer(t);
-  await server.post("/creature", creature("Owl", 1));
-  const prepare = (page) => page.route("**/api/v1/sound", (route) => route.fulfill({ json: { items: [] } }));
-  const page = await openConsole(t, server, "animate", { prepare });
-  await page.locator("input[multiple]").setInputFiles({ name: "hi.wav", mimeType: "audio/wav", buffer: wav() });
-  await menu(page, "Lip sync for").selectOption("Owl");
-  await press(page, "Create");
-  await page.getByRole("application", { name: "Timeline" }).waitFor();
-  const { metadata, tracks } = await server.get("/animation/hi");
-  assert.deepEqual([metadata.sound_file, tracks.length], ["hi.wav", 1]);
-});
-
-test("a take spares the lip sync of an animation that opens while a creature is edited", async (t) => {
-  const server = await startServer(t);
-  await server.post("/creature", creature("Owl", 1));
-  await server.call("PUT", "/sound/hi.wav", wav());
-  const { id } = await server.post("/animation/from-sound", { sound_file: "hi.wav", creature_id: "Owl" });
-  const held = [];
-  const prepare = (page) => page.route("**/api/v1/creature", (route) => held.push(route));
-  const page = await openConsole(t, server, `animate/${id}`, { prepare });
-  await eventually("the creatures are asked for", () => held.length > 0);
-  await server.post("/creature", creature("Owl", 5));
-  await eventually("they are asked for again", () => held.length > 1);
-  await held[0].continue();
-  await page.getByRole("application", { name: "Timeline" }).waitFor();
-  await Promise.all(held.slice(1).map((route) => route.continue()));
-  assert.equal(await page.getByRole("checkbox", { name: "jaw" }).isChecked(), false);
-});
-
-test("a take ends a playback whose start is still being answered", async (t) => {
-  const server = await startServer(t);
-  await server.post("/creature", creature("Owl", 1));
-  const { id } = await server.post("/animation", animation("Solo", { Owl: repeat(30_000, [250, 10]) }));
-  const held = [];
-  const prepare = (page) => page.route("**/api/v1/animation/play", (route) => held.push(route));
-  const page = await openConsole(t, server, `animate/${id}`, { prepare });
-  await type(page, { "Count-in (s)": 0 });
-  await press(page, "Play");
-  await eventually("it is asked to play", () => held.length > 0);
-  const response = await held[0].fetch();
-  await press(page, "Record");
-  await held[0].fulfill({ response });
-  await page.getByText("Recording", { exact: true }).waitFor();
-  const { session_id } = await response.json();
-  assert.ok((await server.get("/playback")).items.every((playback) => playback.session_id !== session_id));
-  assert.ok(await control(page, "Title").isDisabled());
 });
 
 test("no undo drops what someone else saved during a take, and no deletion does unasked", async (t) => {

@@ -52,6 +52,8 @@ export async function request(method, route, body, { headers = {}, signal } = {}
     method,
     signal,
     cache: "no-store",
+    // A page that closes still has to end its playback.
+    keepalive: method === "DELETE",
     headers: secret ? { authorization: `Bearer ${secret}`, ...headers } : headers,
     body: body === undefined || body instanceof Blob ? body : JSON.stringify(body),
   }).catch((error) => {

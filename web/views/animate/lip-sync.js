@@ -56,11 +56,12 @@ const spareMouth = (editor, creature) => editor.spared.add(`${creature.id}/${mou
 /**
  * A mouth that moves to a sound is taken for lip sync, which a take must not replace unasked.
  * @param {Editor} editor
+ * @param {Figure[]} creatures
  */
-export function spareLipSync(editor) {
-  const { clip, cast } = editor;
+export function spareLipSync(editor, creatures) {
+  const { clip } = editor;
   if (!clip.metadata.sound_file) return;
-  for (const creature of cast.creatures) {
+  for (const creature of creatures) {
     const frames = clip.tracks[trackIndexOf(clip, creature)]?.frames ?? [];
     const values = valuesOf(unpack(frames), creature, mouthOf(creature));
     if (values.some((value) => value !== values[0])) spareMouth(editor, creature);

@@ -2,6 +2,7 @@
 
 import { ApiError, api, list, path } from "../../lib/api.js";
 import { attempt } from "../../lib/dom.js";
+import { onLeaving } from "../../lib/leaving.js";
 import { on, subscribe } from "../../lib/link.js";
 import { workingUniverse } from "../../lib/working-universe.js";
 import { frameCount } from "./clip.js";
@@ -47,6 +48,7 @@ export class Player {
   #session = null;
   /** @type {Promise<void> | null} */
   #starting = null;
+  #isKeptPaused = false;
   /** @type {number | null} */
   #wantedPosition = null;
 
@@ -55,12 +57,12 @@ export class Player {
     this.editor = editor;
     editor.on("scrub", () => this.#seek());
     // A loop would otherwise go on for ever, with nobody watching.
-    editor.signal.addEventListener("abort", () => attempt(() => this.pause()));
+    onLeaving(() => this.pause(), editor.signal);
   }
 
   async toggle() {
     if (this.#session) return this.pause();
-    if (this.#starting || this.editor.mode !== "editing") return;
+    if (this.#starting || this.#isKeptPaused) return;
     this.#starting = attempt(() => this.#play());
     await this.#starting;
     this.#starting = null;
@@ -72,6 +74,20 @@ export class Player {
     const route = this.#session?.route;
     this.#forget();
     if (route) await api.delete(route).catch(unlessEnded);
+  }
+
+  /**
+   * Ends the playback, and starts none until the work is done.
+   * @param {() => Promise<void>} work
+   */
+  async pauseFor(work) {
+    this.#isKeptPaused = true;
+    try {
+      await this.pause();
+      await work();
+    } finally {
+      this.#isKeptPaused = false;
+    }
   }
 
   async #play() {

@@ -103,9 +103,9 @@ export function takePanel(editor, player, booth) {
     const all = creature.inputs ?? [];
     const names = all.filter((input) => !editor.spared.has(keyOf(input))).map(({ name }) => name);
     if (all.length && !names.length) throw new Error("Choose at least one joint to record.");
-    await player.pause();
     const inputs = names.length < all.length ? names : undefined;
-    await record(editor, { creature, inputs, countIn: countIn.valueAsNumber, endsWithAnimation: ends.checked }, booth);
+    const plan = { creature, inputs, countIn: countIn.valueAsNumber, endsWithAnimation: ends.checked };
+    await player.pauseFor(() => record(editor, plan, booth));
   };
   const fields = [field("Puppet", choice), field("Count-in (s)", countIn)];
   const note =

@@ -16,6 +16,7 @@ import { titleChecker } from "./titles.js";
 import { transport } from "./transport.js";
 
 /** @import { Clip } from "./clip.js" */
+/** @import { Cast } from "./lanes.js" */
 
 /** @param {Editor} editor */
 function titleBar(editor) {
@@ -65,6 +66,30 @@ function titleBar(editor) {
 }
 
 /**
+ * Keeps the editor's creatures, fixtures and robots up to date. It settles after the first time.
+ * @param {Editor} editor
+ */
+function followCast(editor) {
+  const { cast, signal } = editor;
+  const recast = (/** @type {Partial<Cast>} */ members) => {
+    Object.assign(cast, members);
+    editor.refresh();
+  };
+  const meet = (/** @type {Cast["creatures"]} */ creatures) => {
+    // For the others, the user may have chosen otherwise.
+    const known = new Set(cast.creatures.map(({ id }) => id));
+    const newcomers = creatures.filter(({ id }) => !known.has(id));
+    spareLipSync(editor, newcomers);
+    recast({ creatures });
+  };
+  return Promise.all([
+    follow("creature", meet, signal),
+    follow("fixture", (/** @type {Cast["fixtures"]} */ fixtures) => recast({ fixtures }), signal),
+    follow("robot", (/** @type {Cast["robots"]} */ robots) => recast({ robots }), signal),
+  ]);
+}
+
+/**
  * @param {HTMLElement} root
  * @param {AbortSignal} signal
  * @param {string} id
@@ -78,16 +103,8 @@ export async function workbench(root, signal, id) {
     signal,
   );
   on("link-up", doubt, signal);
-  const followCast = (/** @type {string} */ kind) => {
-    const show = (/** @type {unknown[]} */ items) => {
-      Object.assign(editor.cast, { [`${kind}s`]: items });
-      editor.refresh();
-    };
-    return follow(kind, show, signal);
-  };
-  await Promise.all(["creature", "fixture", "robot"].map(followCast));
+  await followCast(editor);
   signal.throwIfAborted();
-  spareLipSync(editor);
 
   const [player, booth] = [new Player(editor), h("div", { class: "stack booth" })];
   const panels = h(

@@ -28,10 +28,11 @@ const LATENCY_MS = Number(process.env.TEST_LATENCY_MS ?? 0);
 
 function slowFetch(most) {
   const [prompt, dawdle] = [fetch, () => new Promise((resolve) => setTimeout(resolve, Math.random() * most))];
-  globalThis.fetch = (...request) =>
-    dawdle()
-      .then(() => prompt(...request))
-      .finally(dawdle);
+  globalThis.fetch = async (address, options) => {
+    // No timer fires on a page that is closing.
+    if (!options?.keepalive) await dawdle();
+    return prompt(address, options).finally(dawdle);
+  };
 }
 
 /**

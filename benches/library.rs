@@ -3,17 +3,10 @@
 //!     cargo bench --bench library
 #![allow(clippy::unwrap_used)]
 
-#[allow(dead_code)]
-#[path = "output/meter.rs"]
-mod meter;
-#[allow(dead_code, unused_imports)]
-#[path = "../tests/server/support/mod.rs"]
-mod support;
-
 use std::time::SystemTime;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
-use support::*;
 
 const ROUNDS: usize = 3;
 

@@ -3,15 +3,11 @@
 //!     cargo bench --bench motion_files
 #![allow(clippy::unwrap_used)]
 
-#[allow(dead_code, unused_imports)]
-#[path = "../tests/server/support/mod.rs"]
-mod support;
-
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use support::{Setup, eventually, json};
+use menagerie_harness::{Setup, eventually, json};
 
 const RELOADS: usize = 11;
 

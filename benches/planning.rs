@@ -3,19 +3,13 @@
 //!     pip install toppra && cargo bench --bench planning
 #![allow(clippy::unwrap_used)]
 
-#[allow(dead_code, unused_imports)]
-#[path = "../tests/server/support/mod.rs"]
-mod support;
-#[path = "../src/motion/plan/toppra.rs"]
-mod toppra;
-
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use support::{Server, Value, json, merged, numbers};
-use toppra::{Bound, Constraints, Grid};
+use menagerie_harness::{Server, Value, json, merged, numbers};
+use menagerie_motion::toppra::{self, Bound, Constraints, Grid};
 
 const ROUNDS: usize = 51;
 const CELLS: usize = 1000;

@@ -4,21 +4,14 @@
 
 mod api;
 mod cli;
-mod engine;
 mod fail_point;
-mod formats;
-mod model;
-mod motion;
 mod os;
 mod output;
 mod runtime;
 mod show;
 mod store;
-#[cfg(test)]
-mod testing;
-mod timeline;
 
-/// Runs the `menagerie` command with this process's arguments.
-pub fn run() -> std::process::ExitCode {
-    cli::run()
+/// Runs the `menagerie` command with this process's arguments. `console` holds the files of `web/`.
+pub fn run(console: &'static include_dir::Dir) -> std::process::ExitCode {
+    cli::run(console)
 }

@@ -6,8 +6,8 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::meter::{self, Figures, WARM_UP};
-use crate::support::PATIENCE;
+use menagerie_harness::PATIENCE;
+use menagerie_harness::meter::{self, Figures, WARM_UP};
 
 pub fn run(sender: &str, universes: u16, window: Duration) -> Option<Figures> {
     // OLA has 512 ports at most.

@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
+use menagerie_harness::*;
+
 use crate::loads::{JOINTS, store_creature};
-use crate::support::*;
 
 /// Ten minutes for eight creatures, which are not among those that perform.
 fn long_animation(server: &Server, title: &str) -> String {

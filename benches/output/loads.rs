@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use crate::meter::{self, Figures, WARM_UP};
-use crate::rig::{self, Pulse};
-use crate::support::*;
+use menagerie_harness::meter::{self, Figures, WARM_UP};
+use menagerie_harness::pulse::{self, Pulse};
+use menagerie_harness::*;
+
 use crate::{chores, puppeteers};
 
 pub struct Load {
@@ -99,7 +100,7 @@ fn animated(universes: u16, window: Duration) -> Figures {
 /// The demo's loop and its sound, played to a PulseAudio null sink.
 fn demo(window: Duration) -> Figures {
     let mut setup = Setup::new("sacn_interface = 'show0'").with(&["--demo"]);
-    setup.variables.push(("PULSE_SERVER", rig::socket_in(setup.folder.path())));
+    setup.variables.push(("PULSE_SERVER", pulse::socket_in(setup.folder.path())));
     let (_pulse, server) = (Pulse::start(setup.folder.path(), 2), setup.start());
     eventually("there is a sound device", || server.status()["sound"]["available"] == true);
     measure(&server, window)

@@ -6,21 +6,15 @@
 mod baseline;
 mod chores;
 mod loads;
-mod meter;
 mod puppeteers;
-#[allow(dead_code)]
-#[path = "../../tests/server/pulse/rig.rs"]
-mod rig;
-#[allow(dead_code, unused_imports)]
-#[path = "../../tests/server/support/mod.rs"]
-mod support;
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
 
+use menagerie_harness::meter::Figures;
+
 use loads::LOADS;
-use meter::Figures;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();

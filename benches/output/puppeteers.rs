@@ -4,9 +4,10 @@ use std::io::Write;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant, SystemTime};
 
+use menagerie_harness::meter::{self, Arrival, WARM_UP};
+use menagerie_harness::*;
+
 use crate::loads::{JOINTS, store_creature};
-use crate::meter::{self, Arrival, WARM_UP};
-use crate::support::*;
 
 /// A little under a tick, so that frames arrive at every phase of it.
 const PERIOD: Duration = Duration::from_micros(19_900);

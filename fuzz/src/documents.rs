@@ -1,7 +1,7 @@
 //! Menagerie's own files, and those of robots and sounds.
 
-use crate::formats;
-use crate::model::{
+use menagerie_formats as formats;
+use menagerie_model::{
     Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Schedule, Sequence,
     Trigger,
 };

@@ -3,10 +3,9 @@
 use std::sync::LazyLock;
 
 use libfuzzer_sys::Corpus;
-
-use crate::formats::interchange::fseq::ExportOptions;
-use crate::formats::interchange::{self, Options, Puppet};
-use crate::model::{Creature, Document, Invalid};
+use menagerie_formats::interchange::fseq::ExportOptions;
+use menagerie_formats::interchange::{self, Options, Puppet};
+use menagerie_model::{Creature, Document, Invalid};
 
 /// Inputs that give more are not mutated further, since each run of them takes seconds.
 const MANY_FRAMES: usize = 2000;

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::formats::{osc, parol6, rtde, sacn};
-use crate::model::{SLOTS, limits};
-use crate::receiver::Receiver;
+use menagerie_formats::sacn_receiver::Receiver;
+use menagerie_formats::{osc, parol6, rtde, sacn};
+use menagerie_model::{SLOTS, limits};
 
 pub fn sacn(bytes: &[u8]) {
     if let Some(levels) = sacn::Levels::decode(bytes) {

@@ -11,6 +11,7 @@ use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 use ipnet::IpNet;
+use menagerie_model::json::excerpt;
 use serde::Serialize;
 use subtle::ConstantTimeEq;
 use utoipa::ToSchema;
@@ -18,7 +19,6 @@ use utoipa::ToSchema;
 use super::error::{ApiError, Result};
 use super::server::Ends;
 use super::{PREFIX, pages};
-use crate::model::json::excerpt;
 
 #[derive(Clone, Default)]
 pub struct Access {

@@ -12,6 +12,7 @@ use axum::http::request::Parts;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Frame, Incoming, SizeHint};
+use menagerie_model::{Document, Invalid, json, limits};
 use serde::de::DeserializeOwned;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::SemaphorePermit;
@@ -20,7 +21,6 @@ use tokio::time::{Instant, timeout, timeout_at};
 use super::App;
 use super::error::{ApiError, Result};
 use super::room::{Arrival, SMALL_BODY, Share, large_turn};
-use crate::model::{Document, Invalid, json, limits};
 use crate::show::{Fault, off_thread};
 
 /// A body must arrive within this, plus a second for each [`SLOWEST_RATE`] bytes that it has brought, and

@@ -6,10 +6,10 @@ use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use menagerie_model::Invalid;
+use menagerie_model::json::excerpt;
 
 use super::Status;
-use crate::model::Invalid;
-use crate::model::json::excerpt;
 use crate::show::{self, Fault};
 
 pub type Result<T, E = ApiError> = std::result::Result<T, E>;

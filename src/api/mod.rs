@@ -45,7 +45,12 @@ impl FromRef<App> for Arc<Show> {
     }
 }
 
-pub fn router(show: Arc<Show>, access: Access, log: tokio::sync::broadcast::Receiver<LogLine>) -> Router {
+pub fn router(
+    show: Arc<Show>,
+    access: Access,
+    console: &'static include_dir::Dir,
+    log: tokio::sync::broadcast::Receiver<LogLine>,
+) -> Router {
     let api = routes::all().into_router();
     let description = get(routes::description);
     // A browser cannot send a token when it opens a page, and the description holds nothing of the show.
@@ -54,7 +59,7 @@ pub fn router(show: Arc<Show>, access: Access, log: tokio::sync::broadcast::Rece
     api.route(&format!("{PREFIX}/openapi.json"), description.clone())
         .route("/docs/openapi.json", description)
         .route("/metrics", get(metrics::scrape))
-        .merge(pages::routes())
+        .merge(pages::routes(console))
         .merge(docs_page)
         .nest(PREFIX, routes::left_out())
         .with_state(App { hub: Hub::start(show.clone(), log), show: show.clone() })

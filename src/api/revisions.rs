@@ -7,10 +7,10 @@ use axum::http::header::{ETAG, IF_MATCH, IF_NONE_MATCH};
 use axum::http::{HeaderMap, HeaderValue, Method};
 use axum::middleware::Next;
 use axum::response::Response;
+use menagerie_model::Kind;
 use percent_encoding::percent_decode_str;
 
 use super::PREFIX;
-use crate::model::Kind;
 use crate::show::{Basis, Revision, Show};
 
 pub async fn keep(State(show): State<Arc<Show>>, request: Request, next: Next) -> Response {

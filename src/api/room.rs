@@ -12,12 +12,12 @@ use axum::http::Method;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
+use menagerie_model::limits::MIB;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 use super::error::{ApiError, Result};
-use crate::model::limits::MIB;
 use crate::show::Fault;
 
 /// A body up to this size arrives without asking.

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use menagerie_model::Animation;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::error::Result;
 use super::room::large_turn;
-use crate::model::Animation;
 use crate::show::{Fault, off_thread};
 
 #[derive(Serialize, Deserialize, ToSchema)]

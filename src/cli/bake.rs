@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use menagerie_model::json;
+use menagerie_timeline::ScriptOptions;
 
 use super::bake_folder::{file_names, write};
 use super::show_dir::ShowDir;
 use super::table::table;
 use super::{counted, say, say_json};
-use crate::model::json;
 use crate::show::SetReport;
-use crate::timeline::ScriptOptions;
 
 /// A show that repeats all day would flood the terminal.
 const MOST_SPANS_SHOWN: usize = 60;

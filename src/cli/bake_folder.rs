@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Error, Result};
+use menagerie_formats::interchange::fseq::ExportOptions;
+use menagerie_formats::trace;
+use menagerie_model::Invalid;
+use menagerie_timeline::{Arguments, Query, Sampling, ScriptOptions, Timeline, UsdOptions};
 
-use crate::formats::interchange::fseq::ExportOptions;
-use crate::formats::trace;
-use crate::model::Invalid;
 use crate::show::BakeReport;
-use crate::timeline::{Arguments, Query, Sampling, ScriptOptions, Timeline, UsdOptions};
 
 /// A file name for each of a user's names. None leads out of its folder, and no two are alike in any letter case.
 pub fn file_names<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, String> {

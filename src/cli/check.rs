@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use menagerie_formats::audio::Decoder;
+use menagerie_formats::rhubarb;
+use menagerie_formats::show_file::Entry;
+use menagerie_model::{
+    Animation, Creature, Document, Figure, Fixture, Id, Kind, Neighbours, Obstacle, Playlist, Robot, Scene,
+    Schedule, Sequence, SoundName, Trigger, limits,
+};
 
 use super::files::{self, Findings, Found};
 use super::settings::Settings;
 use super::{say, trajectory};
-use crate::formats::audio::Decoder;
-use crate::formats::rhubarb;
-use crate::formats::show_file::Entry;
-use crate::model::{
-    Animation, Creature, Document, Figure, Fixture, Id, Kind, Neighbours, Obstacle, Playlist, Robot, Scene,
-    Schedule, Sequence, SoundName, Trigger, limits,
-};
 
 #[derive(clap::Args)]
 pub struct Args {

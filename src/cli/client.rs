@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use menagerie_model::limits;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,7 +12,6 @@ use ureq::{Agent, AsSendBody, Body, SendBody};
 
 use super::{say, say_json};
 use crate::api::{List, PREFIX, Status};
-use crate::model::limits;
 
 pub const DEFAULT_SERVER: &str = "http://127.0.0.1:8000";
 

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use menagerie_formats::trace;
+use menagerie_timeline::{DiffOptions, diff};
 
 use super::show_dir::ShowDir;
 use super::{files, say, say_json};
-use crate::formats::trace;
-use crate::timeline::{DiffOptions, diff};
 
 #[derive(clap::Args)]
 pub struct Args {

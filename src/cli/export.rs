@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indicatif::ProgressIterator;
+use menagerie_model::{
+    Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Schedule, Sequence,
+    SoundName, Trigger, spell_out,
+};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::client::{Client, Remote, segment};
 use super::files::{self, Findings, Found};
 use super::{interchange, trajectory};
-use crate::model::{
-    Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Schedule, Sequence,
-    SoundName, Trigger, spell_out,
-};
 use crate::show::SoundReport;
 
 #[derive(clap::Args)]

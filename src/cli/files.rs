@@ -3,18 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use menagerie_formats::interchange::Format;
+use menagerie_formats::show_file::{self, Entry};
+use menagerie_formats::{rhubarb, trajectory};
+use menagerie_model::{
+    AUDIO_EXTENSIONS, Creature, Document, Fixture, Kind, Playlist, Schedule, Sequence, Trigger, limits,
+    misspellings,
+};
 use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
 use super::trajectory::import::FLAGS;
 use super::{counted, interchange, say, say_json};
-use crate::formats::interchange::Format;
-use crate::formats::show_file::{self, Entry};
-use crate::formats::{rhubarb, trajectory};
-use crate::model::{
-    AUDIO_EXTENSIONS, Creature, Document, Fixture, Kind, Playlist, Schedule, Sequence, Trigger, limits,
-    misspellings,
-};
 use crate::show::ImportedAnimation;
 
 /// Room for the largest animation when it is indented.
@@ -140,7 +140,7 @@ impl Findings {
     /// Warns of keys that were probably meant to be ours.
     pub fn check_spelling(&mut self, path: &Path, entry: &Entry) {
         fn of<D: Document>(entry: &Entry) -> Vec<String> {
-            crate::model::json::parse(entry.json.as_bytes()).map(misspellings::<D>).unwrap_or_default()
+            menagerie_model::json::parse(entry.json.as_bytes()).map(misspellings::<D>).unwrap_or_default()
         }
         let found = match entry.kind {
             Kind::Creature => of::<Creature>(entry),

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use indicatif::ProgressIterator;
+use menagerie_formats::show_file::Entry;
+use menagerie_model::{Invalid, Kind};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::client::{Client, Refused, Remote, segment};
 use super::files::{self, Findings, Found};
 use super::{interchange, trajectory};
-use crate::formats::show_file::Entry;
-use crate::model::{Invalid, Kind};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,6 +2,9 @@
 
 use anyhow::Result;
 use clap::ValueEnum;
+use menagerie_model::{
+    Creature, Fixture, Metadata, Obstacle, Playlist, Reason, Scene, Schedule, Sequence, Trigger,
+};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -10,9 +13,6 @@ use super::status::condition;
 use super::table::table;
 use super::{say, say_json};
 use crate::api::List;
-use crate::model::{
-    Creature, Fixture, Metadata, Obstacle, Playlist, Reason, Scene, Schedule, Sequence, Trigger,
-};
 use crate::show::{PlaybackReport, RobotReport, SoundReport, UniverseSummary};
 
 #[derive(clap::Args)]

@@ -71,9 +71,9 @@ enum Command {
     Completions(completions::Args),
 }
 
-pub fn run() -> ExitCode {
+pub fn run(console: &'static include_dir::Dir) -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Serve(args) => serve::run(args),
+        Command::Serve(args) => serve::run(args, console),
         Command::List(args) => list::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Export(args) => export::run(&args),

@@ -1,9 +1,9 @@
 //! `menagerie play`.
 
 use anyhow::Result;
+use menagerie_model::{Invalid, Speed, Universe};
 
 use super::client::Remote;
-use crate::model::{Invalid, Speed, Universe};
 use crate::show::PlayRequest;
 
 #[derive(clap::Args)]

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use include_dir::Dir;
 use serde::Serialize;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::broadcast;
@@ -62,7 +63,7 @@ pub struct Args {
     demo: bool,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args, console: &'static Dir) -> Result<()> {
     let settings = Settings::load(args.config.as_deref(), toml::Table::try_from(&args)?)?;
     os::return_large_blocks();
     os::allow_many_files();
@@ -70,13 +71,17 @@ pub fn run(args: Args) -> Result<()> {
     settings.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
-    let outcome = runtime.block_on(serve(settings, log_lines));
+    let outcome = runtime.block_on(serve(settings, console, log_lines));
     runtime.shutdown_timeout(Duration::from_secs(1));
     logging::exit_soon(outcome.is_err());
     outcome
 }
 
-async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>) -> Result<()> {
+async fn serve(
+    settings: Settings,
+    console: &'static Dir<'static>,
+    log_lines: broadcast::Receiver<api::LogLine>,
+) -> Result<()> {
     let Settings { listen, demo, tls, access, inputs, show: mut config, .. } = settings;
     let tls = tls.map(|[certificate, key]| api::Tls::load(&certificate, &key)).transpose()?;
     // First, so that a second server fails before it has sent anything.
@@ -117,7 +122,7 @@ async fn serve(settings: Settings, log_lines: broadcast::Receiver<api::LogLine>)
     let systemd = Systemd::from_environment();
     tokio::select! {
         never = systemd.attend(|| show.stats().ticks.get()) => match never {},
-        never = api::serve(listener, tls, api::router(show.clone(), access, log_lines)) => match never {},
+        never = api::serve(listener, tls, api::router(show.clone(), access, console, log_lines)) => match never {},
         never = inputs => match never {},
         _ = &mut frame_thread => bail!("the frame thread has died"),
         () = asked_to_quit => tracing::info!("shutting down"),

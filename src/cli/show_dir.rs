@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-
-use super::files;
-use super::settings::Settings;
-use crate::model::{
+use menagerie_model::{
     Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Sequence, SoundName,
     Trigger,
 };
+
+use super::files;
+use super::settings::Settings;
 use crate::show::{BakeRequest, Rehearsal, Studio, Subject, examine_sound};
 
 #[derive(clap::Args)]

@@ -5,13 +5,13 @@ use std::io;
 use std::thread::Thread;
 use std::time::Duration;
 
+use menagerie_engine::{ConsoleId, Event, Refusal};
+use menagerie_model::{FigureId, Universe};
 use rtrb::{Consumer, Producer, RingBuffer};
 use tokio::sync::mpsc;
 
 use super::feed::Tap;
 use super::lane::Job;
-use crate::engine::{ConsoleId, Event, Refusal};
-use crate::model::{FigureId, Universe};
 
 /// Parcels carried in one tick. More wait for the next.
 const CAPACITY: usize = 1024;

@@ -1,10 +1,10 @@
 //! A wait-free slot for one console's frames for one figure, in which the latest replaces the one before.
 
+use menagerie_engine::{ConsoleId, Engine, SlotSet, TICK_MS};
+use menagerie_model::{FigureId, SLOTS, Slots, Universe};
 use triple_buffer::{Input, Output, triple_buffer};
 
 use super::Report;
-use crate::engine::{ConsoleId, Engine, SlotSet, TICK_MS};
-use crate::model::{FigureId, SLOTS, Slots, Universe};
 
 /// A console that keeps being refused is told once a second.
 const COMPLAINT_TICKS: u64 = 1000 / TICK_MS;

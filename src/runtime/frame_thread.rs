@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use menagerie_engine::{Engine, TICK_MS};
+
 use super::beat::Beat;
 use super::courier::{Outbox, Parcel};
 use super::feed::Tap;
 use super::head_start::HeadStart;
 use super::lane::{Job, Jobs, When};
 use super::{Links, QUEUE, Report, Stats};
-use crate::engine::{Engine, TICK_MS};
 use crate::os;
 use crate::output::sacn::{Flow, Sender};
 use crate::output::sound::Conductor;

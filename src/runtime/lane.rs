@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_engine::Engine;
+use menagerie_model::FigureId;
 use parking_lot::Mutex;
 use rtrb::{Consumer, Producer, RingBuffer};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use super::frame_thread::Rig;
-use crate::engine::Engine;
-use crate::model::FigureId;
 use crate::output::robot::Port;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

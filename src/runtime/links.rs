@@ -1,7 +1,8 @@
 //! The frame thread's ends of the robots' links.
 
-use crate::engine::Engine;
-use crate::model::FigureId;
+use menagerie_engine::Engine;
+use menagerie_model::FigureId;
+
 use crate::output::robot::Port;
 
 #[derive(Default)]

@@ -24,8 +24,9 @@ pub use lane::{Ticket, Unavailable};
 pub use links::Links;
 pub use stats::{Count, Stats};
 
-use crate::engine::{ConsoleId, Engine};
-use crate::model::{FigureId, Universe};
+use menagerie_engine::{ConsoleId, Engine};
+use menagerie_model::{FigureId, Universe};
+
 use crate::output::sacn::Sender;
 use crate::output::sound::Conductor;
 use frame_thread::{FrameThread, Rig};

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use crate::engine::Engine;
+use menagerie_engine::Engine;
 
 const BOUNDS_MICROSECONDS: [u64; 11] = [25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 20_000, 100_000];
 

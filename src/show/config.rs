@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use menagerie_model::Id;
+
 use super::StationConfig;
-use crate::model::Id;
 use crate::output::{sacn, sound};
 use crate::store::{Location, MotionFolder, SoundFolder};
 

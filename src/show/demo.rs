@@ -4,14 +4,14 @@ use std::io::Write;
 use std::sync::Arc;
 
 use include_dir::{Dir, File, include_dir};
+use menagerie_model::{
+    Animation, Channel, Creature, Document, Figure, Fixture, Footprint, Playlist, Robot, Scene, Sequence,
+    SoundName, Universe,
+};
 
 use super::library::edits::Editable;
 use super::sounds::disk_failure;
 use super::{Config, Fault, PlayRequest, Result, Show};
-use crate::model::{
-    Animation, Channel, Creature, Document, Figure, Fixture, Footprint, Playlist, Robot, Scene, Sequence,
-    SoundName, Universe,
-};
 use crate::store::MotionFolder;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/config/demo");

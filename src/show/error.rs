@@ -2,9 +2,10 @@
 
 use std::fmt::Display;
 
-use crate::engine::{Refusal, Unfit};
-use crate::model::Invalid;
-use crate::motion::{Flaw, Rejection};
+use menagerie_engine::{Refusal, Unfit};
+use menagerie_model::Invalid;
+use menagerie_motion::{Flaw, Rejection};
+
 use crate::runtime::Unavailable;
 use crate::store::DatabaseError;
 

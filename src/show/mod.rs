@@ -74,10 +74,11 @@ pub use triggers::{Cause, FireRequest, Firing, TriggerStatus};
 
 pub use crate::store::Revision;
 
-use crate::engine::{self, Engine, TICK_MS};
-use crate::formats::sacn::Identity;
-use crate::model::Trouble;
-use crate::motion::World;
+use menagerie_engine::{Engine, TICK_MS};
+use menagerie_formats::sacn::Identity;
+use menagerie_model::Trouble;
+use menagerie_motion::World;
+
 use crate::output::sacn;
 use crate::runtime::{Links, Runtime};
 use crate::store::{DataFolder, Database, Handover};
@@ -137,8 +138,10 @@ impl Show {
         let roster = database.handovers().await.with_context(in_database)?;
 
         let rate = config.sacn.rate;
-        let mut engine =
-            Engine::new(engine::Config { shortest_pulse: shortest_pulse(rate), is_rehearsal: false });
+        let mut engine = Engine::new(menagerie_engine::Config {
+            shortest_pulse: shortest_pulse(rate),
+            is_rehearsal: false,
+        });
         library.figures().for_each(|figure| engine.cast(figure.clone()));
         let (mut links, watches) = (Links::default(), robots::Watches::default());
         for robot in library.robots.iter() {

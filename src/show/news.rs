@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use menagerie_engine::Event;
+use menagerie_model::{Id, Kind};
 use tokio::sync::broadcast;
 
 use super::{ActivityReport, Counter, Error, Firing, MoveNews, PlaylistStatus, Rebuff, SequenceStatus, Show};
-use crate::engine::Event;
-use crate::model::{Id, Kind};
 use crate::runtime::Report;
 
 /// A listener that falls further behind than this misses news. It never holds up the show.

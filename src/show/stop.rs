@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
+use menagerie_engine::{Engine, Latch, Refusal, Unfit};
+use menagerie_model::{Creature, FigureId, Invalid, Robot};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
 use super::{Fault, News, Result, Show};
-use crate::engine::{Engine, Latch, Refusal, Unfit};
-use crate::model::{Creature, FigureId, Invalid, Robot};
 
 /// How long a reset waits for a robot's controller to follow again.
 const PATIENCE_WITH_ROBOTS: Duration = Duration::from_secs(5);

@@ -3,11 +3,11 @@
 use std::mem::take;
 
 use jiff::Timestamp;
+use menagerie_model::{Animation, Frames, Id, JointTrack, Kind, Own, Synopsis, limits};
 
 use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, on_either};
 use super::documents::{DELETE, Revision, UPSERT, Write, check_basis, decode, encode};
-use crate::model::{Animation, Frames, Id, JointTrack, Kind, Own, Synopsis, limits};
 
 const NEXT_VERSION: &str =
     "SELECT COALESCE(MAX(version), 0) + 1 FROM animation_version WHERE animation_id = $1";

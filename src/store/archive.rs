@@ -6,11 +6,10 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 
+use menagerie_model::json::excerpt;
+use menagerie_model::limits;
 use ring::digest::{Context, SHA256};
 use tar::{EntryType, Header};
-
-use crate::model::json::excerpt;
-use crate::model::limits;
 
 const CHECKSUMS: &str = "SHA256SUMS";
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use menagerie_model::{Id, Kind};
 use sqlx::postgres::{PgListener, PgPoolOptions};
 
 use super::connection::{Database, DatabaseError, in_time};
-use crate::model::{Id, Kind};
 
 pub(super) const NOTIFY: &str = "SELECT pg_notify('menagerie', $1)";
 

@@ -5,12 +5,11 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use menagerie_engine::{Latch, Pose};
+use menagerie_model::{Id, Speed, Universe};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
-
-use crate::engine::{Latch, Pose};
-use crate::model::{Id, Speed, Universe};
 
 const CID: &str = "cid";
 const LATCH: &str = "stop.json";

@@ -1,11 +1,11 @@
 //! Documents, stored as JSON by kind and id.
 
 use futures_util::TryStreamExt;
+use menagerie_model::{Document, Id, Kind, Named, json, limits};
 use serde::de::DeserializeOwned;
 
 use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, on_either};
-use crate::model::{Document, Id, Kind, Named, json, limits};
 
 /// These two change no row unless it has the revision in their last parameter, if that is not NULL.
 pub(super) const UPSERT: &str = "INSERT INTO document (kind, id, body, revision) VALUES ($1, $2, $3, $4)

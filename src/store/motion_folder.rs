@@ -8,12 +8,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
+use menagerie_formats::link_file;
+use menagerie_formats::motion_file::{self, Fault};
+use menagerie_model::{MotionFile, MotionLink, limits};
 use serde::Serialize;
 use utoipa::ToSchema;
-
-use crate::formats::link_file;
-use crate::formats::motion_file::{self, Fault};
-use crate::model::{MotionFile, MotionLink, limits};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct MotionFolder {

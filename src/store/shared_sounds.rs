@@ -2,12 +2,12 @@
 
 use std::io;
 
+use menagerie_model::{Id, limits};
 use tokio::fs::File;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, in_time};
-use crate::model::{Id, limits};
 
 const CHUNK: usize = limits::MIB;
 

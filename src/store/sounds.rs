@@ -7,11 +7,11 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use menagerie_model::{Id, SoundName};
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
 use super::draft::{Draft, draft_in};
-use crate::model::{Id, SoundName};
 
 const DEEPEST: usize = 16;
 

@@ -1,13 +1,13 @@
 //! What the server that runs a station leaves for the next one, and for those who look for it.
 
+use menagerie_engine::{Latch, Pose};
+use menagerie_model::{Id, Share, limits};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, in_time};
 use super::data_folder::Ongoing;
-use crate::engine::{Latch, Pose};
-use crate::model::{Id, Share, limits};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Handover {

@@ -1,12 +1,12 @@
 //! The whole library in one transaction: read as it was at one moment, or replaced at once.
 
+use menagerie_model::{Animation, Kind, Named, limits};
 use sqlx::{Postgres, Sqlite, Transaction};
 
 use super::animations::{INSERT_TRACK, INSERT_VERSION, TrackRow, take_tracks, with_tracks};
 use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, in_time};
 use super::documents::{Revision, UPSERT, decode, encode};
-use crate::model::{Animation, Kind, Named, limits};
 
 /// Dropping it undoes its changes.
 pub enum Whole {

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use crate::support::*;
+use menagerie_harness::*;
 
 #[test]
 fn with_a_token_every_described_route_but_health_needs_it() {

@@ -1,6 +1,6 @@
 //! Storing, playing and steering animations.
 
-use crate::support::*;
+use menagerie_harness::*;
 
 #[test]
 fn an_animation_survives_a_round_trip_and_lists_as_metadata() {

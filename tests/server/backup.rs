@@ -5,10 +5,10 @@ use std::path::Path;
 use std::process::{Command, Output};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
 
 use crate::command_line::{complaint, printed};
-use crate::support::*;
 
 const MOTION: &str = "motion_player_enable = true\nmotion_player_linking = 'links/link.json'";
 

@@ -3,10 +3,10 @@
 use std::fs;
 use std::process::Output;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
 
 use crate::command_line::{complaint, printed};
-use crate::support::*;
 use crate::timelines::{greet, visit, with_greet};
 
 /// Exports the show, with these changes to `greet`, and ends its server.

@@ -2,11 +2,11 @@
 
 use std::fs;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
 
 use crate::bake_command::{failure, offline};
 use crate::command_line::printed;
-use crate::support::*;
 use crate::timelines::{Baked, greet, pause, try_bake, with_greet};
 
 fn fork() -> Value {

@@ -3,20 +3,8 @@
 use std::fs;
 use std::process::Output;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
-
-use crate::support::*;
-
-impl Server {
-    pub fn run(&self, arguments: &[&str]) -> Output {
-        menagerie()
-            .current_dir(&self.setup.folder)
-            .args(arguments)
-            .args(["--server", &self.address])
-            .output()
-            .unwrap()
-    }
-}
 
 #[track_caller]
 pub fn printed(output: Output) -> String {

@@ -1,6 +1,6 @@
 //! Storing creatures, and where they appear on the wire.
 
-use crate::support::*;
+use menagerie_harness::*;
 
 #[test]
 fn a_creature_is_stored_found_by_name_exported_and_deleted() {

@@ -1,8 +1,7 @@
 //! Fixtures.
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
-
-use crate::support::*;
 
 fn with_fixture(changes: Value) -> Server {
     let server = Server::with([creature("owl", 1, json!({}))]);

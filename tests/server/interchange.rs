@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
 
+use menagerie_harness::*;
+
 use crate::command_line::{complaint, printed};
-use crate::support::*;
 
 /// An FSEQ file as a player sees it, read from the format's layout alone.
 #[derive(Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! What the WebSocket has for the web console: subscriptions, letting go, and jogs.
 
-use crate::support::*;
+use menagerie_harness::*;
 
 #[test]
 fn only_a_client_that_subscribes_gets_live_values() {

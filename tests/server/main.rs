@@ -39,7 +39,6 @@ mod stations;
 mod stop;
 mod storage;
 mod streams;
-mod support;
 mod timeline_exports;
 mod timelines;
 mod trajectories;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::*;
+use menagerie_harness::*;
 
 const SOURCE: &str = "root/MotionPlayer/output";
 

@@ -1,8 +1,7 @@
 //! Planned moves, obstacles, path offsets and overlays.
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
-
-use crate::support::*;
 
 const STANDBY: [f64; 6] = [90.0, -90.0, 180.0, 0.0, 0.0, 180.0];
 
@@ -10,16 +9,6 @@ fn with_arm() -> Server {
     let server = Server::start();
     server.post("/robot", json!({"name": "arm", "model": "parol6", "link": {"kind": "sim"}})).ok();
     server
-}
-
-impl Server {
-    fn put(&self, route: &str, body: Value) -> Answer {
-        self.send("PUT", route, body.to_string())
-    }
-
-    fn arm(&self, action: &str, body: Value) -> Answer {
-        self.post(&format!("/robot/arm/{action}"), body)
-    }
 }
 
 fn turn(degrees: i32, more: Value) -> Value {

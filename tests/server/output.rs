@@ -3,10 +3,9 @@
 use std::net::UdpSocket;
 use std::time::Duration;
 
+use menagerie_harness::*;
 use nix::sys::signal::{SIGCONT, SIGSTOP, SIGTERM};
 use sacn::packet::{AcnRootLayerProtocol, E131RootLayerData};
-
-use crate::support::*;
 
 fn with_owl(settings: &str) -> Server {
     let server = Setup::new(settings).start();

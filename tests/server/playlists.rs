@@ -1,8 +1,7 @@
 //! Playlists, interrupts and idle.
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
-
-use crate::support::*;
 
 fn with_clips(clips: &[(&str, u8)]) -> Server {
     let server = Server::with([creature("owl", 1, json!({}))]);

@@ -1,6 +1,6 @@
 //! Takes, and the versions that keep them from destroying work.
 
-use crate::support::*;
+use menagerie_harness::*;
 
 /// Streams one frame to the owl until the take has at least this many frames. Gives the take's route.
 fn take(server: &Server, request: Value, frame: &[u8], frames: u64) -> String {

@@ -1,15 +1,7 @@
 //! What goes on after a restart or a crash.
 
+use menagerie_harness::*;
 use nix::sys::signal::{SIGKILL, SIGTERM};
-
-use crate::support::*;
-
-impl Server {
-    fn await_saved(&self, file: &str, is_it: impl Fn(&str) -> bool) {
-        let path = self.setup.path(&format!("data/{file}"));
-        eventually("it is saved", || std::fs::read_to_string(&path).is_ok_and(|text| is_it(&text)));
-    }
-}
 
 #[test]
 fn playlists_loops_and_endless_sequences_come_back_until_they_are_ended() {

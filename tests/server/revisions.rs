@@ -1,14 +1,6 @@
 //! Edits that insist on the revision that they started from.
 
-use crate::support::*;
-
-impl Server {
-    /// The status code and the `ETag`.
-    fn tagged(&self, method: &str, route: &str, condition: &[(&str, &str)], body: &Value) -> (u16, String) {
-        let answer = self.request(method, &format!("/api/v1{route}"), condition, body.to_string().as_bytes());
-        (answer.code, answer.etag.unwrap_or_default())
-    }
-}
+use menagerie_harness::*;
 
 #[test]
 fn the_second_of_two_edits_from_one_revision_is_refused() {

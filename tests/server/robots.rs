@@ -1,9 +1,9 @@
 //! Robots and joint tracks.
 
+use menagerie_harness::*;
 use nix::sys::signal::{SIGCONT, SIGKILL, SIGSTOP, SIGTERM};
 
 use crate::command_line::printed;
-use crate::support::*;
 
 fn sweep(seconds: f64) -> Value {
     let track = json!({"robot_id": "gimbal", "times": [0, seconds], "positions": [[10, 0], [70, -30]]});

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use menagerie_harness::*;
+
 use crate::command_line::printed;
-use crate::support::*;
 use crate::trajectories::with_arm;
 
 pub fn sample(name: &str) -> PathBuf {

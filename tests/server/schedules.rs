@@ -1,24 +1,13 @@
 //! Opening hours and cron entries, on the real clock.
 
 use jiff::{SignedDuration, Timestamp};
+use menagerie_harness::*;
 use nix::sys::signal::SIGKILL;
-
-use crate::support::*;
 
 /// From and until so many hours from now.
 fn hours(from: i64, until: i64) -> Value {
     let time = |hours| (Timestamp::now() + SignedDuration::from_hours(hours)).strftime("%H:%M").to_string();
     json!([{"open": time(from), "close": time(until)}])
-}
-
-impl Server {
-    fn schedule(&self, changes: Value) {
-        self.post("/schedule", merged(json!({"name": "season", "time_zone": "UTC"}), changes)).ok();
-    }
-
-    fn playlists(&self) -> Value {
-        self.get("/playlist/status").ok()["count"].clone()
-    }
 }
 
 /// The owl has a playlist and a trigger, and the bat idles.

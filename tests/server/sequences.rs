@@ -1,8 +1,8 @@
 //! Sequences that run live, and their agreement with their bakes.
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
 
-use crate::support::*;
 use crate::timelines::{Baked, greet, pause, visit, with_greet};
 
 #[track_caller]

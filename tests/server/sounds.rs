@@ -2,9 +2,8 @@
 
 use std::fs;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
-
-use crate::support::*;
 
 /// A tone from 0.4 to 0.8 s of 1.2, on the last channel.
 fn syllable(channels: u16) -> Vec<u8> {

@@ -1,8 +1,8 @@
 //! The stage: props, sensors and movers.
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
 
-use crate::support::*;
 use crate::timelines::{Baked, pause, try_bake};
 
 fn at([x, y, z]: [i32; 3]) -> Value {

@@ -1,8 +1,7 @@
 //! The latched stop, and poses across a restart.
 
+use menagerie_harness::*;
 use nix::sys::signal::{SIGINT, SIGKILL};
-
-use crate::support::*;
 
 #[test]
 fn the_stop_freezes_refuses_survives_a_crash_and_is_reset() {

@@ -2,9 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGKILL;
-
-use crate::support::*;
 
 #[test]
 fn every_acknowledged_write_survives_kill_9_whole() {

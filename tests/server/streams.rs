@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
+use menagerie_harness::*;
 use tungstenite::Message;
-
-use crate::support::*;
 
 #[test]
 fn two_consoles_and_an_animation_share_one_universe() {

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::*;
+use menagerie_harness::*;
 
 /// A `ur5e` that stands away from the origin and turned, props, a rail, and a post.
 fn theatre() -> Server {

@@ -1,9 +1,8 @@
 //! Bakes: the logic of sequences, and what a timeline answers.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
-
-use crate::support::*;
 
 /// A stored timeline, and the answer to its bake.
 pub struct Baked<'a> {

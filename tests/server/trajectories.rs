@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use menagerie_harness::*;
+
 use crate::command_line::{complaint, printed};
-use crate::support::*;
 
 /// With a simulated robot named Arm, whose waist has this speed limit in radians a second.
 pub fn with_arm(waist_speed: f64) -> Server {

@@ -1,6 +1,6 @@
 //! Triggers: their gate, their orders and their log.
 
-use crate::support::*;
+use menagerie_harness::*;
 
 /// With an owl, `boo`, which lasts until it is ended, and `peep`, which is over at once.
 fn server_with(trigger: Value) -> Server {
@@ -11,39 +11,6 @@ fn server_with(trigger: Value) -> Server {
     server.post("/animation", animation("peep", &[("owl", ramp([9]))])).ok();
     server.post("/trigger", merged(json!({"name": "door", "do": [{"play": "boo"}]}), trigger)).ok();
     server
-}
-
-impl Server {
-    /// Why it did not run.
-    pub fn fire(&self, trigger: &str) -> Value {
-        let firing = self.send("POST", &format!("/trigger/{trigger}/fire"), "").ok();
-        assert_eq!(firing["ran"], firing["reason"].is_null(), "{firing}");
-        firing["reason"].clone()
-    }
-
-    /// Oldest first.
-    pub fn firings(&self, key: &str) -> Value {
-        let list = self.get("/firing").ok();
-        list["items"].as_array().unwrap().iter().rev().map(|firing| firing[key].clone()).collect()
-    }
-
-    fn only_session(&self) -> String {
-        let playing = self.get("/playback").ok();
-        assert_eq!(playing["count"], 1, "{playing}");
-        playing["items"][0]["session_id"].as_str().unwrap().into()
-    }
-
-    fn end_scene(&self) {
-        self.delete(&format!("/playback/{}", self.only_session())).ok();
-    }
-
-    fn await_free(&self, trigger: &str) {
-        eventually("it is over", || self.get(&format!("/trigger/{trigger}/status")).ok()["busy"] == false);
-    }
-
-    fn set(&self, signal: &str, value: bool) {
-        self.send("PUT", &format!("/signal/{signal}"), json!({"value": value}).to_string()).ok();
-    }
 }
 
 #[test]

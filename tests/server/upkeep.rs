@@ -3,10 +3,10 @@
 use std::fs;
 use std::process::Output;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
 
 use crate::command_line::printed;
-use crate::support::*;
 
 /// The messages of one check's problems. Whatever is wrong must come with a remedy.
 fn problems(output: &Output, check: &str) -> String {

@@ -18,8 +18,9 @@ use tokio::task::JoinSet;
 
 pub use mqtt::Config as MqttConfig;
 
+use menagerie_model::Kind;
+
 use super::Access;
-use crate::model::Kind;
 use crate::show::{News, Show};
 
 pub struct Config {

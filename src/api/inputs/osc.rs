@@ -6,6 +6,9 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_formats::osc::{Message, decode};
+use menagerie_model::json::excerpt;
+use menagerie_model::{Id, Stimulus};
 use socket2::SockRef;
 use tokio::net::UdpSocket;
 
@@ -13,9 +16,6 @@ use super::complaints::Complaints;
 use super::is_of_triggers;
 use super::verbs::{Verbs, is_press};
 use crate::api::Access;
-use crate::formats::osc::{Message, decode};
-use crate::model::json::excerpt;
-use crate::model::{Id, Stimulus};
 use crate::show::{Cause, Show};
 
 const PREFIX: &str = "/menagerie/";

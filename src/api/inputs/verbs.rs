@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use menagerie_formats::osc::Argument;
+use menagerie_model::json::excerpt;
+use menagerie_model::limits;
 use percent_encoding::percent_decode_str;
 use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::{Interval, MissedTickBehavior, interval, sleep};
 
 use super::complaints::Complaints;
-use crate::formats::osc::Argument;
-use crate::model::json::excerpt;
-use crate::model::limits;
 use crate::show::{Cause, Faders, Fault, PlayRequest, Result, Show, StopRequest};
 
 /// Below the prefix. `#` stands for the rest, as in MQTT.

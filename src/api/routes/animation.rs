@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use menagerie_model::{Animation, Id, Metadata, Named, Synopsis};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -11,7 +12,6 @@ use crate::api::body::{Parsed, Upload};
 use crate::api::error::Result;
 use crate::api::wire::{animation_json, large_json};
 use crate::api::{List, Status};
-use crate::model::{Animation, Id, Metadata, Named, Synopsis};
 use crate::show::{LipSyncRequest, PlayRequest, VersionReport};
 
 pub fn routes() -> Routes {

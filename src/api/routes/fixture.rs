@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use menagerie_model::{ChannelValue, Fixture, Universe};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -11,7 +12,6 @@ use crate::api::body::{Parsed, Unparsed, Upload};
 use crate::api::error::Result;
 use crate::api::wire::large_json;
 use crate::api::{List, Status};
-use crate::model::{ChannelValue, Fixture, Universe};
 use crate::show::{FixtureReport, FixtureVerdict, Preview, off_thread};
 
 type Answer = Result<Json<FixtureReport>>;

@@ -3,6 +3,8 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use menagerie_formats::interchange::Options;
+use menagerie_formats::interchange::fseq::ExportOptions;
 
 use super::{Routes, TheShow};
 use crate::api::List;
@@ -10,8 +12,6 @@ use crate::api::body::{ForeignFile, Parameters};
 use crate::api::error::Result;
 use crate::api::room::large_turn;
 use crate::api::wire::{CSV, file};
-use crate::formats::interchange::Options;
-use crate::formats::interchange::fseq::ExportOptions;
 use crate::show::{ImportProgress, ImportReport};
 
 const BINARY: &str = "application/octet-stream";

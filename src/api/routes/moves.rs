@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use menagerie_model::{MoveKind, Profile};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -11,7 +12,6 @@ use crate::api::Status;
 use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::api::wire::large_json;
-use crate::model::{MoveKind, Profile};
 use crate::show::{MoveAnswer, MoveRequest, QueueReport};
 
 type Queue = Result<Json<QueueReport>>;

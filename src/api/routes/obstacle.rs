@@ -2,12 +2,12 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
+use menagerie_model::Obstacle;
 
 use super::{Routes, TheShow};
 use crate::api::body::Upload;
 use crate::api::error::Result;
 use crate::api::{List, Status};
-use crate::model::Obstacle;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(list_obstacles, put_obstacle)).routes(routes!(get_obstacle, delete_obstacle))

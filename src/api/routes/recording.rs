@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use menagerie_model::Animation;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -11,7 +12,6 @@ use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::api::wire::animation_json;
 use crate::api::{List, Status};
-use crate::model::Animation;
 use crate::show::{RecordingReport, RecordingRequest};
 
 pub fn routes() -> Routes {

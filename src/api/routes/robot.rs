@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
+use menagerie_model::{OffsetChange, Robot, ToolPose};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -9,7 +10,6 @@ use super::{Routes, TheShow};
 use crate::api::body::{Parsed, Upload};
 use crate::api::error::Result;
 use crate::api::{List, Status};
-use crate::model::{OffsetChange, Robot, ToolPose};
 use crate::show::{Geometry, OffsetReport, Placement, RobotReport, StopRequest};
 
 pub fn routes() -> Routes {

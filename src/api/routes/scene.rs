@@ -2,12 +2,12 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
+use menagerie_model::Scene;
 
 use super::{Routes, TheShow};
 use crate::api::body::Upload;
 use crate::api::error::Result;
 use crate::api::{List, Status};
-use crate::model::Scene;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(list_scenes, put_scene)).routes(routes!(get_scene, delete_scene))

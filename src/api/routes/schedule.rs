@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
+use menagerie_model::Schedule;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -9,7 +10,6 @@ use super::{Routes, TheShow};
 use crate::api::body::{Parameters, Upload};
 use crate::api::error::Result;
 use crate::api::{List, Status};
-use crate::model::Schedule;
 use crate::show::Outlook;
 
 pub fn routes() -> Routes {

@@ -3,6 +3,8 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use menagerie_formats::trace;
+use menagerie_model::Sequence;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -11,8 +13,6 @@ use crate::api::body::{Parsed, Unparsed, Upload};
 use crate::api::error::Result;
 use crate::api::wire::{CSV, file};
 use crate::api::{List, Status};
-use crate::formats::trace;
-use crate::model::Sequence;
 use crate::show::{SequenceStatus, SequenceVerdict, SignalReport, StartRequest};
 
 pub fn routes() -> Routes {

@@ -8,6 +8,7 @@ use axum::extract::{Path, Request, State};
 use axum::http::HeaderValue;
 use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
+use menagerie_model::SoundName;
 use tower::ServiceExt;
 use tower_http::services::ServeFile;
 
@@ -15,7 +16,6 @@ use super::{Routes, TheShow};
 use crate::api::body::{Chunks, Parsed};
 use crate::api::error::Result;
 use crate::api::{List, Status};
-use crate::model::SoundName;
 use crate::output::sound::Controls;
 use crate::show::{Fault, MixerChange, SoundReport, SoundRequest, most_bytes_for};
 

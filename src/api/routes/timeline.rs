@@ -3,6 +3,8 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use menagerie_model::{Invalid, Universe};
+use menagerie_timeline::{Arguments, Query as Member, Stretch};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -11,9 +13,7 @@ use crate::api::body::{Parameters, Parsed};
 use crate::api::error::Result;
 use crate::api::wire::large_json;
 use crate::api::{List, Status};
-use crate::model::{Invalid, Universe};
 use crate::show::{BakeReport, BakeRequest, Fault, SetReport, Show, Subject, TimelineSummary};
-use crate::timeline::{Arguments, Query as Member, Stretch};
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -5,6 +5,11 @@ use std::collections::BTreeMap;
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use menagerie_formats::trace;
+use menagerie_model::Invalid;
+use menagerie_timeline::{
+    DiffOptions, Sampling, ScriptOptions, Timeline, TraceDiff, UrScript, UsdOptions, diff,
+};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -12,11 +17,6 @@ use super::{Routes, TheShow};
 use crate::api::body::{Parameters, Parsed};
 use crate::api::error::Result;
 use crate::api::wire::{CSV, file, large_json};
-use crate::formats::trace;
-use crate::model::Invalid;
-use crate::timeline::{
-    DiffOptions, Sampling, ScriptOptions, Timeline, TraceDiff, UrScript, UsdOptions, diff,
-};
 
 const MARKDOWN: &str = "text/markdown; charset=utf-8";
 

@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
+use menagerie_model::Trigger;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -9,7 +10,6 @@ use super::{Routes, TheShow};
 use crate::api::body::{Parameters, Parsed, Upload};
 use crate::api::error::Result;
 use crate::api::{List, Status};
-use crate::model::Trigger;
 use crate::show::{Cause, FireRequest, Firing, TriggerStatus};
 
 pub fn routes() -> Routes {

@@ -2,11 +2,11 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
+use menagerie_model::{Invalid, Universe};
 
 use super::{Routes, TheShow};
 use crate::api::error::Result;
 use crate::api::{List, Status};
-use crate::model::{Invalid, Universe};
 use crate::show::{UniverseReport, UniverseSummary};
 
 pub fn routes() -> Routes {

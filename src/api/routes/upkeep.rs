@@ -9,6 +9,7 @@ use axum::extract::State;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use bytes::Bytes;
+use menagerie_model::limits;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
@@ -16,7 +17,6 @@ use super::{Routes, TheShow};
 use crate::api::List;
 use crate::api::body::Chunks;
 use crate::api::error::Result;
-use crate::model::limits;
 use crate::show::{BackupReport, Finding};
 
 /// How long a client may leave a backup unread. It holds a snapshot of the database meanwhile.

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use axum::extract::ws::{CloseFrame, Message, Utf8Bytes, WebSocket, close_code};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
+use menagerie_model::json::excerpt;
+use menagerie_model::{FigureId, SLOTS, decode_frame};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval, timeout};
@@ -15,8 +17,6 @@ use super::live::Subscriber;
 use super::messages::{Incoming, LARGEST_FRAME, Lights, Outgoing};
 use super::notices::{Cause, NoticeLimiter};
 use crate::api::App;
-use crate::model::json::excerpt;
-use crate::model::{FigureId, SLOTS, decode_frame};
 use crate::show::{self, Console, Counter, Rebuff, Show};
 
 const PING: Duration = Duration::from_secs(30);

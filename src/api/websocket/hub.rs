@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::ws::Utf8Bytes;
+use menagerie_model::Kind;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast};
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::live::Live;
 use super::messages::{Lights, LogLine, Outgoing, SOUND_CACHE, cache_of};
-use crate::model::Kind;
 use crate::show::{self, Date, Fault, News, Show};
 
 const CONNECTIONS: usize = 1024;

@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 
 use axum::extract::ws::Utf8Bytes;
 use futures_util::future::join_all;
+use menagerie_engine::TICK_MS;
+use menagerie_model::{Id, Invalid, Reason, Universe};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, watch};
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::messages::Outgoing;
-use crate::engine::TICK_MS;
-use crate::model::{Id, Invalid, Reason, Universe};
 use crate::show::{RobotReport, RobotRuntime, Show};
 
 const PERIOD: Duration = Duration::from_millis(40);

@@ -1,12 +1,12 @@
 //! The messages of Creature Server's protocol, and ours for robots and the web console.
 
 use axum::extract::ws::Utf8Bytes;
+use menagerie_model::json::{self, Extra, excerpt};
+use menagerie_model::{Id, Invalid, Kind, Offset, OffsetFrame, Reason, State, Universe};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::live::{LiveRobot, Subscription};
-use crate::model::json::{self, Extra, excerpt};
-use crate::model::{Id, Invalid, Kind, Offset, OffsetFrame, Reason, State, Universe};
 use crate::show::{
     ActivityReport, Counters, CreatureRuntime, Date, Firing, Jog, MoveNews, PlaybackReport, PlaylistStatus,
     SensorKind, SequenceStatus, Show, UniverseReport,

@@ -7,14 +7,14 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
+use menagerie_formats::interchange::Format;
+use menagerie_model::{Invalid, Kind, limits};
 
 use super::{REDRAW, progress_bar, query};
 use crate::cli::client::Client;
 use crate::cli::counted;
 use crate::cli::files::{self, Findings, Found};
 use crate::cli::import::Common;
-use crate::formats::interchange::Format;
-use crate::model::{Invalid, Kind, limits};
 use crate::show::{ImportProgress, ImportReport, ImportedAnimation};
 
 const ROUTE: &str = "/import";

@@ -1,9 +1,9 @@
 //! Which figure and joint each slot belongs to, as the server has it.
 
 use anyhow::Result;
+use menagerie_model::{Creature, Fixture, Joint, Kind, Universe};
 
 use crate::cli::client::{Client, Refused, segment};
-use crate::model::{Creature, Fixture, Joint, Kind, Universe};
 use crate::show::{FigureReport, HolderKind, UniverseReport};
 
 /// Far more than fit on a screen, and each is a request.

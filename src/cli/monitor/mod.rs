@@ -9,12 +9,12 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use menagerie_model::Universe;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyModifiers};
 
 use super::client::{Client, Remote};
 use super::{say, say_json};
-use crate::model::Universe;
 use crate::show::{Status, UniverseSummary};
 use labels::Labels;
 use screen::Snapshot;

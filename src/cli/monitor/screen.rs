@@ -1,5 +1,6 @@
 //! One moment of a universe, as JSON or as lines with bars.
 
+use menagerie_model::{Joint, SLOTS, Slots, Universe};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout};
 use ratatui::style::Stylize;
@@ -10,7 +11,6 @@ use serde::Serialize;
 use super::labels::Labels;
 use super::wire::Wire;
 use crate::cli::status::condition;
-use crate::model::{Joint, SLOTS, Slots, Universe};
 use crate::show::{HolderKind, RobotReport};
 
 const LABEL_WIDTH: usize = 16;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::time::{Duration, Instant};
 
+use menagerie_formats::sacn::Levels;
+use menagerie_model::{SLOTS, Slots, Universe};
 use uuid::Uuid;
 
-use crate::formats::sacn::Levels;
-use crate::model::{SLOTS, Slots, Universe};
 use crate::output::sacn::Listener;
 
 /// After this much silence, E1.31 counts a source as lost.

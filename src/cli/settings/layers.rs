@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
+use menagerie_formats::text;
+use menagerie_model::json::in_plain_words;
 use toml::{Table, Value};
 
 use super::{Written, motion_config};
-use crate::formats::text;
-use crate::model::json::in_plain_words;
 
 pub const PREFIX: &str = "MENAGERIE_";
 

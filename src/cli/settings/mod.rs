@@ -11,13 +11,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ipnet::IpNet;
+use menagerie_formats::sacn::{HIGHEST_PRIORITY, PORT};
+use menagerie_model::{Invalid, Share, Universe, limits};
 use serde::{Deserialize, Serialize};
 use toml::Table;
 use tracing::level_filters::LevelFilter;
 
 use crate::api::{Access, inputs};
-use crate::formats::sacn::{HIGHEST_PRIORITY, PORT};
-use crate::model::{Invalid, Share, Universe, limits};
 use crate::output::{sacn, sound};
 use crate::show;
 use crate::store::MotionFolder;

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
+use menagerie_formats::text;
+use menagerie_model::json::{self, Extra};
 use serde::Deserialize;
 use toml::Table;
 
 use super::unless_empty;
-use crate::formats::text;
-use crate::model::json::{self, Extra};
 use crate::store::MotionFolder;
 
 #[derive(Deserialize)]

@@ -4,13 +4,13 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use menagerie_formats::trajectory::{Waypoints, write_csv};
+use menagerie_model::{Animation, Id, Invalid, JointTrack, Rows, limits};
+use menagerie_motion::Trajectory;
 
 use super::{Robot, Units};
 use crate::cli::client::{Client, Remote, segment};
 use crate::cli::files::{Findings, Found, has_extension};
-use crate::formats::trajectory::{Waypoints, write_csv};
-use crate::model::{Animation, Id, Invalid, JointTrack, Rows, limits};
-use crate::motion::Trajectory;
 
 /// The finest time that the CSV form shows.
 const MICROSECOND: f64 = 1e-6;

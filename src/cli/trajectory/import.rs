@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use menagerie_formats::trajectory;
+use menagerie_model::{Animation, Id, JointTrack, Kind, Rows, Synopsis, Track};
 use serde_json::{Value, json};
 
 use super::{Robot, Units};
@@ -11,8 +13,6 @@ use crate::cli::client::{Client, Refused, Remote, segment};
 use crate::cli::counted;
 use crate::cli::files::{self, Findings, Found};
 use crate::cli::import::Common;
-use crate::formats::trajectory;
-use crate::model::{Animation, Id, JointTrack, Kind, Rows, Synopsis, Track};
 use crate::show::dropped_tracks;
 
 pub const FLAGS: &str = "--robot NAME --units rad|deg";

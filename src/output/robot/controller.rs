@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
+use menagerie_model::{Demand, Feedback, Joints, Trouble};
+
 use super::engine_end::{EngineEnd, RETRY};
 use super::interlock::Interlock;
-use crate::model::{Demand, Feedback, Joints, Trouble};
 
 /// One connection to a robot's controller. An error ends it, and says why in words for a person.
 pub trait Controller {

@@ -3,11 +3,11 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use menagerie_model::{Demand, Feedback};
 use rtrb::Consumer;
 use triple_buffer::Input;
 
 use super::{Dated, Watch};
-use crate::model::{Demand, Feedback};
 
 /// A demand that has waited for longer is history, and is not acted on.
 const FRESH_FOR: Duration = Duration::from_millis(100);

@@ -1,6 +1,6 @@
 //! The link's own latch: after any trouble nothing moves until the engine has stopped, and been reset.
 
-use crate::model::{Demand, Trouble};
+use menagerie_model::{Demand, Trouble};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum State {

@@ -18,10 +18,10 @@ use std::io;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use menagerie_model::{Demand, Feedback, Link, Trouble, Wiring};
 use rtrb::{Producer, RingBuffer};
 use triple_buffer::{Output, TripleBuffer};
 
-use crate::model::{Demand, Feedback, Link, Trouble, Wiring};
 use engine_end::EngineEnd;
 use parol6::Parol6;
 use ur::Ur;

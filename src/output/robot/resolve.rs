@@ -3,7 +3,7 @@
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 
-use crate::model::Endpoint;
+use menagerie_model::Endpoint;
 
 /// It may block for seconds. IPv4 comes first, as controllers listen on nothing else.
 pub fn resolve(endpoint: &Endpoint) -> Result<SocketAddr, String> {

@@ -1,5 +1,6 @@
+use menagerie_model::Joints;
+
 use super::*;
-use crate::model::Joints;
 
 /// Both ends, with no thread between them.
 fn ends() -> (Port, EngineEnd) {

@@ -3,11 +3,11 @@
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
 
+use menagerie_model::{Demand, Endpoint, Joints};
 use serde::Serialize;
 
 use super::engine_end::{EngineEnd, RETRY};
 use super::resolve::{resolve, udp_socket_for};
-use crate::model::{Demand, Endpoint, Joints};
 
 #[derive(Serialize)]
 struct Datagram<'a> {

@@ -4,11 +4,11 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4, UdpSocket};
 use std::time::Duration;
 
+use menagerie_formats::sacn::{Levels, PORT, group};
+use menagerie_model::Universe;
 use socket2::{Domain, Socket, Type};
 
 use super::interface::Interface;
-use crate::formats::sacn::{Levels, PORT, group};
-use crate::model::Universe;
 
 pub struct Listener {
     socket: UdpSocket,

@@ -21,8 +21,9 @@ pub use listener::Listener;
 pub use sockets::{GROUPS_A_SOCKET, SideChannel, Sockets};
 pub use watch::{Health, Watch};
 
-use crate::formats::sacn::{DISCOVERY_GROUP, Identity, group};
-use crate::model::{Slots, Universe};
+use menagerie_formats::sacn::{DISCOVERY_GROUP, Identity, group};
+use menagerie_model::{Slots, Universe};
+
 use packets::Packets;
 use route::Route;
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::formats::sacn::{DataPacket, DiscoveryPage, Identity, UNIVERSES_PER_PAGE};
-use crate::model::{Slots, Universe};
+use menagerie_formats::sacn::{DataPacket, DiscoveryPage, Identity, UNIVERSES_PER_PAGE};
+use menagerie_model::{Slots, Universe};
 
 const TERMINATED_PACKETS: u8 = 3;
 const DISCOVERY_INTERVAL: Duration = Duration::from_secs(10);

@@ -5,13 +5,13 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::task::Poll;
 
+use menagerie_formats::sacn::{DISCOVERY_GROUP, PORT, group};
+use menagerie_model::Universe;
 use socket2::{Domain, InterfaceIndexOrAddress, Socket, Type};
 use tokio::io::ReadBuf;
 use tokio::net::UdpSocket;
 
 use super::Interface;
-use crate::formats::sacn::{DISCOVERY_GROUP, PORT, group};
-use crate::model::Universe;
 
 /// Linux refuses a socket any more, unless it is told otherwise.
 pub const GROUPS_A_SOCKET: usize = 20;

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_engine::Sounding;
+use menagerie_formats::resample::BLOCK;
+
 use super::clock::DeviceClock;
 use super::routing::Routing;
 use super::voice::{Block, OpenTape, Voice};
 use super::{Config, Controls, Score};
-use crate::engine::Sounding;
-use crate::formats::resample::BLOCK;
 
 /// Outside these speeds a sound is muted, since it would only be noise.
 const AUDIBLE_SPEEDS: std::ops::RangeInclusive<f64> = 0.25..=4.0;

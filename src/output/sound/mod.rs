@@ -23,13 +23,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
+use menagerie_engine::Sounding;
+use menagerie_model::limits;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use triple_buffer::{Input, TripleBuffer};
 use utoipa::ToSchema;
 
-use crate::engine::Sounding;
-use crate::model::limits;
 use player::Player;
 
 #[derive(Clone, Debug, PartialEq)]

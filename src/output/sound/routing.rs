@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{MUSIC_CHANNEL, Purpose, Sound};
+use menagerie_model::{MUSIC_CHANNEL, Purpose, Sound};
 
 /// One channel into one output, both from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::sync::{Arc, mpsc};
 
-use crate::formats::audio::Decoder;
-use crate::model::Sound;
+use menagerie_formats::audio::Decoder;
+use menagerie_model::Sound;
 
 /// Frames in a piece of silence.
 const SILENT_FRAMES: u64 = 2048;

@@ -2,13 +2,14 @@
 
 use std::io::Cursor;
 
+use menagerie_engine::VoiceId;
+use menagerie_formats::audio::Decoder;
+use menagerie_model::{Purpose, Sound};
+use menagerie_testing::wav;
+
 use super::mixer::Mixer;
 use super::tape::unwind;
 use super::*;
-use crate::engine::VoiceId;
-use crate::formats::audio::Decoder;
-use crate::model::{Purpose, Sound};
-use crate::testing::wav;
 
 /// When the show's sounds are at position 0.
 const START: f64 = 100.2;

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use menagerie_engine::Sounding;
+use menagerie_formats::resample::Resampler;
+use menagerie_model::Sound;
+
 use super::routing::Send;
 use super::tape::{Tape, Threading};
-use crate::engine::Sounding;
-use crate::formats::resample::Resampler;
-use crate::model::Sound;
 
 /// Further out of place than this, a sound jumps. Nearer, it is sped up or slowed down.
 const JUMP_SECONDS: f64 = 0.012;

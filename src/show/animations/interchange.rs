@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
+use menagerie_formats::interchange::fseq::{self, ExportOptions};
+use menagerie_formats::interchange::{self, Clip, Format, Options, Puppet, Wire, sheet};
+use menagerie_model::json::excerpt;
+use menagerie_model::{Animation, Document, Figure, Id, Invalid, Metadata, SoundName, Synopsis, Track};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::formats::interchange::fseq::{self, ExportOptions};
-use crate::formats::interchange::{self, Clip, Format, Options, Puppet, Wire, sheet};
-use crate::model::json::excerpt;
-use crate::model::{Animation, Document, Figure, Id, Invalid, Metadata, SoundName, Synopsis, Track};
 use crate::show::library::Library;
 use crate::show::{Fault, Result, Show, off_thread};
 

@@ -3,15 +3,15 @@
 use std::fs;
 use std::sync::Arc;
 
+use menagerie_formats::rhubarb::{self, Cue};
+use menagerie_formats::speech::{self, FRAME_MS};
+use menagerie_model::{
+    Animation, Creature, Figure, Frames, Invalid, Joint, SLOTS, Sound, SoundName, Track, limits,
+};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::formats::rhubarb::{self, Cue};
-use crate::formats::speech::{self, FRAME_MS};
-use crate::model::{
-    Animation, Creature, Figure, Frames, Invalid, Joint, SLOTS, Sound, SoundName, Track, limits,
-};
 use crate::show::sounds::{Sounds, decoder, disk_failure};
 use crate::show::{Fault, Result, Show, off_thread};
 

@@ -6,12 +6,12 @@ pub mod recording;
 
 use std::sync::Arc;
 
+use menagerie_model::{Animation, Document, Kind, Own, Synopsis};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::library::{Entry, revision};
 use super::{Date, Fault, Result, Show};
-use crate::model::{Animation, Document, Kind, Own, Synopsis};
 use crate::store::{Revision, Write};
 
 #[derive(Serialize, ToSchema)]

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use menagerie_engine::{Cue, Engine, Play, Reel, Refusal, TICK_MS, Take};
+use menagerie_model::json::excerpt;
+use menagerie_model::{Animation, Creature, Figure, Frames, Id, Invalid, Speed, Track, Universe, limits};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::engine::{Cue, Engine, Play, Reel, Refusal, TICK_MS, Take};
-use crate::model::json::excerpt;
-use crate::model::{Animation, Creature, Figure, Frames, Id, Invalid, Speed, Track, Universe, limits};
 use crate::show::library::Library;
 use crate::show::library::edits::Shelved;
 use crate::show::playing::cues::{Casting, universe_for};
@@ -217,7 +217,7 @@ impl Show {
 /// One for each creature, and how many frames each has room for.
 fn reels(creatures: &[Arc<Shelved<Creature>>], request: &RecordingRequest) -> Result<(Vec<Reel>, usize)> {
     if let Some(names) = &request.inputs {
-        Invalid::check_range("the number of inputs", names.len(), 1..=crate::model::SLOTS)?;
+        Invalid::check_range("the number of inputs", names.len(), 1..=menagerie_model::SLOTS)?;
         if let Some(unknown) =
             names.iter().find(|name| creatures.iter().all(|creature| creature.input(name).is_none()))
         {

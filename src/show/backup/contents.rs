@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io;
 
+use menagerie_model::json::{self, Extra, excerpt};
+use menagerie_model::{Animation, Document, Id, Invalid, Kind, limits};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::item::Item;
-use crate::model::json::{self, Extra, excerpt};
-use crate::model::{Animation, Document, Id, Invalid, Kind, limits};
 use crate::show::Result;
 use crate::show::library::check_stored;
 use crate::store::{Archive, Member};

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use menagerie_formats::motion_file;
+use menagerie_model::{Kind, SoundName, limits};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::formats::motion_file;
-use crate::model::{Kind, SoundName, limits};
 use crate::show::most_bytes_for;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');

@@ -5,12 +5,13 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use menagerie_formats::motion_file;
+use menagerie_model::Id;
+
 use super::contents::{Backup, BackupReport};
 use super::files::Files;
 use super::item::Item;
 use super::{Vault, disk_failure, undo};
-use crate::formats::motion_file;
-use crate::model::Id;
 use crate::show::{Fault, Result};
 use crate::store::{Draft, Member, Whole, checksum_of};
 

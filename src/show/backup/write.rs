@@ -5,11 +5,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
+use menagerie_model::Document;
+
 use super::Vault;
 use super::contents::{FORMAT, Manifest, VERSION, check_document};
 use super::files::Files;
 use super::item::Item;
-use crate::model::Document;
 use crate::show::{Date, Error, Fault, Result};
 use crate::store::{ArchiveWriter, DatabaseError, Whole};
 

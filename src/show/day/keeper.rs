@@ -7,12 +7,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use menagerie_engine::Engine;
+use menagerie_model::{CronEntry, Schedule};
 
 use super::clock::{Clock, Reading, Seen};
 use super::opening::Opening;
 use super::outlook::{Schedules, Wanted};
-use crate::engine::Engine;
-use crate::model::{CronEntry, Schedule};
 use crate::show::{Cause, FireRequest, News, Result, Show, off_thread};
 
 /// Firings closer than this are saved ahead, so that they do not each take a write.

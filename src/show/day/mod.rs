@@ -13,9 +13,10 @@ use tokio::sync::Notify;
 
 pub use outlook::Outlook;
 
+use menagerie_model::Invalid;
+
 use super::library::Library;
 use super::{Config, Result, Show, off_thread};
-use crate::model::Invalid;
 use keeper::Keeper;
 use outlook::{Schedules, Wanted};
 

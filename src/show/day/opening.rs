@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use crate::model::{Opener, Playlist, Schedule, Sequence};
+use menagerie_model::{Opener, Playlist, Schedule, Sequence};
+
 use crate::show::sequences::run_log::SequenceState;
 use crate::show::{Result, Show, StartRequest};
 

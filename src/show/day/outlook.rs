@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
+use menagerie_model::{CronEntry, Opener, Schedule};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{CronEntry, Opener, Schedule};
 use crate::show::Config;
 use crate::show::Date;
 use crate::show::library::Library;

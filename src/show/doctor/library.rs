@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use menagerie_model::{Action, Id, Universe};
+
 use super::{Check, Finding};
-use crate::model::{Action, Id, Universe};
 use crate::show::Config;
 use crate::show::library::Library;
 

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
+use menagerie_model::limits::MIB;
 
 use super::{Check, Finding};
-use crate::model::limits::MIB;
 use crate::os;
 use crate::output::sound::{Device, Health};
 use crate::show::{Config, Date};

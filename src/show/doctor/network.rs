@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use menagerie_model::{Universe, limits};
 use uuid::Uuid;
 
 use super::{Check, Finding};
-use crate::model::{Universe, limits};
 use crate::output::sacn::{self, Interface, Listener};
 use crate::show::Config;
 

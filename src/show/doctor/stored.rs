@@ -1,8 +1,9 @@
 //! What only the database can tell: damaged rows, and the figures that animations' tracks name.
 
+use menagerie_model::{Animation, Document, Synopsis};
+
 use super::library::MEND;
 use super::{Check, Finding};
-use crate::model::{Animation, Document, Synopsis};
 use crate::show::Config;
 use crate::show::backup::check_document;
 use crate::show::library::Library;

@@ -1,9 +1,9 @@
 //! How the server is doing.
 
+use menagerie_model::Kind;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::model::Kind;
 use crate::output::sacn::Health;
 use crate::output::sound::Health as SoundHealth;
 use crate::runtime::Stats;

@@ -1,12 +1,12 @@
 //! What is on the wire, and who put it there.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use menagerie_engine::{Engine, FigureView, HeldBy, Refusal};
+use menagerie_model::{Footprint, Id, Reason, Universe};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::engine::{Engine, FigureView, HeldBy, Refusal};
-use crate::model::{Footprint, Id, Reason, Universe};
 use crate::show::{Result, Show};
 
 /// Enough to show the mistake, however many figures share a slot.

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::model::json::excerpt;
-use crate::model::{Id, Kind, Named};
+use menagerie_model::json::excerpt;
+use menagerie_model::{Id, Kind, Named};
+
 use crate::show::{Error, Fault, Result};
 
 const MOST_LISTED: usize = 8;

@@ -1,10 +1,10 @@
 //! Storing and finding creatures.
 
+use menagerie_model::{Creature, Id, Neighbours, Own, Universe};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::edits::Shelved;
-use crate::model::{Creature, Id, Neighbours, Own, Universe};
 use crate::show::{CreatureRuntime, News, Result, Show};
 
 /// A creature with every key that Creature Console needs, and what the server knows of it now.

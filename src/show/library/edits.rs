@@ -3,15 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_model::{
+    Calendar, Creature, Document, Figure, Fixture, Invalid, Kind, Mechanism, Obstacle, Orders, Playlist,
+    Robot, Scene, Schedule, Sequence, Trigger,
+};
 use serde::de::DeserializeOwned;
 use tokio::sync::MutexGuard;
 
 use super::catalog::Catalog;
 use super::{Entry, Library, revision};
-use crate::model::{
-    Calendar, Creature, Document, Figure, Fixture, Invalid, Kind, Mechanism, Obstacle, Orders, Playlist,
-    Robot, Scene, Schedule, Sequence, Trigger,
-};
 use crate::runtime::Ticket;
 use crate::show::{Fault, Result, Show};
 use crate::store::{DatabaseError, Write};

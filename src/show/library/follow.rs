@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_model::{
+    Creature, Fixture, Id, Kind, Named, Obstacle, Playlist, Robot, Scene, Schedule, Sequence, Trigger,
+};
+
 use super::catalog::Catalog;
 use super::edits::{Editable, Turn};
 use super::{Entry, stored, stored_animations};
-use crate::model::{
-    Creature, Fixture, Id, Kind, Named, Obstacle, Playlist, Robot, Scene, Schedule, Sequence, Trigger,
-};
 use crate::show::{Result, Show};
 use crate::store::{Change, Changes};
 

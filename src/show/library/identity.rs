@@ -1,6 +1,7 @@
 //! Which stored document one that comes without an id stands for.
 
-use crate::model::{Document, Id, Kind};
+use menagerie_model::{Document, Id, Kind};
+
 use crate::show::{Result, Show};
 
 impl Show {

@@ -11,12 +11,12 @@ pub mod validation;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
-use tokio::sync::Mutex;
-
-use crate::model::{
+use menagerie_model::{
     Animation, Calendar, Creature, Figure, FigureId, Fixture, Id, Invalid, Kind, Mechanism, Named,
     Neighbours, Obstacle, Orders, Playlist, Robot, Scene, Schedule, Sequence, Synopsis, Trigger, json,
 };
+use tokio::sync::Mutex;
+
 use crate::store::{Database, DatabaseError, Revision};
 use catalog::Catalog;
 use edits::{Editable, Shelved};

@@ -4,8 +4,9 @@
 
 use std::cell::Cell;
 
+use menagerie_model::Kind;
+
 use super::Library;
-use crate::model::Kind;
 use crate::show::{Fault, Result, Show};
 use crate::store::Revision;
 

@@ -1,11 +1,11 @@
 //! Checks a document against the library without storing it.
 
+use menagerie_model::json::excerpt;
+use menagerie_model::{Creature, Fixture, Id, Invalid, Track};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::edits::Editable;
-use crate::model::json::excerpt;
-use crate::model::{Creature, Fixture, Id, Invalid, Track};
 use crate::show::{Fault, Result, Show};
 
 #[derive(Default, Serialize, ToSchema)]

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use menagerie_engine::{ConsoleId, Refusal, SlotSet};
+use menagerie_model::{Figure, FigureId, Universe, limits};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::jog::{Jog, Jogger};
-use crate::engine::{ConsoleId, Refusal, SlotSet};
-use crate::model::{Figure, FigureId, Universe, limits};
 use crate::runtime::Feed;
 use crate::show::playing::cues::universe_for;
 use crate::show::{Counter, Error, Result, Show};

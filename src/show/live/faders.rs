@@ -5,10 +5,10 @@ use std::collections::btree_map::Entry;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use menagerie_engine::{Refusal, SlotSet};
+use menagerie_model::{Creature, Figure, FigureId, Invalid, SLOTS, Slots};
 use tokio::sync::mpsc;
 
-use crate::engine::{Refusal, SlotSet};
-use crate::model::{Creature, Figure, FigureId, Invalid, SLOTS, Slots};
 use crate::show::{Console, Error, Rebuff, Result, Show};
 
 pub struct Faders {

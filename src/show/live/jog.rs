@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
+use menagerie_engine::{ConsoleId, RobotView};
+use menagerie_model::{Invalid, MoveArguments, MoveKind, Robot, ToolPose};
 use serde::Deserialize;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
 use super::console::Rebuff;
-use crate::engine::{ConsoleId, RobotView};
-use crate::model::{Invalid, MoveArguments, MoveKind, Robot, ToolPose};
 use crate::show::library::edits::Shelved;
 use crate::show::{Fault, Result, Show};
 

@@ -1,10 +1,10 @@
 //! What controllers report of their hardware.
 
+use menagerie_model::json::{Extra, excerpt};
+use menagerie_model::{Creature, Id};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::model::json::{Extra, excerpt};
-use crate::model::{Creature, Id};
 use crate::show::playing::activity::LastError;
 use crate::show::{Date, Result, Show, StopRequest};
 

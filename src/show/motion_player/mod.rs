@@ -5,14 +5,14 @@ pub mod routes;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
+use menagerie_engine::{Engine, MotionCue, PlayerChange, PlayerCommand, PlayerState, PlayerView};
+use menagerie_model::Invalid;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::robots::world::check_file_is_clear;
 use super::{Error, Fault, Result, Show, off_thread};
-use crate::engine::{Engine, MotionCue, PlayerChange, PlayerCommand, PlayerState, PlayerView};
-use crate::model::Invalid;
 use crate::store::{MotionFiles, MotionFolder, SkippedFile};
 
 const FASTEST: f64 = 1000.0;

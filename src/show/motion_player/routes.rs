@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::engine::{ArmRoute, Column, CreatureRoute, MotionCue};
-use crate::model::{Destination, Figure, Invalid, Mechanism, MotionLink};
+use menagerie_engine::{ArmRoute, Column, CreatureRoute, MotionCue};
+use menagerie_model::{Destination, Figure, Invalid, Mechanism, MotionLink};
+
 use crate::show::library::Library;
 use crate::show::playing::cues::universe_for;
 use crate::show::{Fault, Result};

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use menagerie_engine::Activity;
+use menagerie_model::{Creature, FigureId, Id, Reason, State, Universe};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::engine::Activity;
-use crate::model::{Creature, FigureId, Id, Reason, State, Universe};
 use crate::show::library::edits::Shelved;
 use crate::show::{Date, News, SensorKind, Show};
 

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::engine::{ArmPart, Cue, Part, TICK_SECONDS};
-use crate::model::{Animation, Figure, Invalid, Mechanism, Purpose, Speed, Track, Universe};
-use crate::motion::{self, Trajectory};
+use menagerie_engine::{ArmPart, Cue, Part, TICK_SECONDS};
+use menagerie_model::{Animation, Figure, Invalid, Mechanism, Purpose, Speed, Track, Universe};
+use menagerie_motion::Trajectory;
+
 use crate::show::library::Library;
 use crate::show::{Error, Fault, Result, Show, off_thread};
 
@@ -84,7 +85,7 @@ pub async fn audit(cue: &Arc<Cue>, speed: Speed) -> Result<()> {
 pub fn audit_now(cue: &Cue, speed: Speed) -> Result<()> {
     let speed = f64::from(speed);
     cue.arms.iter().try_for_each(|ArmPart { mechanism, trajectory }| {
-        motion::audit(trajectory, &mechanism.axes, speed, TICK_SECONDS).map_err(|breach| {
+        menagerie_motion::audit(trajectory, &mechanism.axes, speed, TICK_SECONDS).map_err(|breach| {
             let (robot, title) = (&mechanism.name, &cue.animation.metadata.title);
             let at_speed = if speed == 1.0 { String::new() } else { format!(" at speed {speed}") };
             Fault::JointLimit.because(format!("{robot} cannot play {title:?}{at_speed}: {breach}"))

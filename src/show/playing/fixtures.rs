@@ -1,10 +1,10 @@
 //! Storing fixtures, and running their patterns and live values.
 
+use menagerie_model::json::excerpt;
+use menagerie_model::{ChannelValue, Fixture, Invalid, Look, Neighbours, Own, Universe, limits};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::model::json::excerpt;
-use crate::model::{ChannelValue, Fixture, Invalid, Look, Neighbours, Own, Universe, limits};
 use crate::show::library::edits::Shelved;
 use crate::show::{Fault, Result, Show};
 

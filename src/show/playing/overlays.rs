@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::model::{Creature, Overlay};
+use menagerie_model::{Creature, Overlay};
+
 use crate::show::{Result, Show};
 
 impl Show {

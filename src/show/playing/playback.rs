@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use menagerie_engine::{Adjustment, Engine, Interrupt, Play, PlaybackView, Refusal, SessionId};
+use menagerie_model::json::excerpt;
+use menagerie_model::{Id, Invalid, Reason, Speed, Universe};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::cues::{Casting, audit};
-use crate::engine::{Adjustment, Engine, Interrupt, Play, PlaybackView, Refusal, SessionId};
-use crate::model::json::excerpt;
-use crate::model::{Id, Invalid, Reason, Speed, Universe};
 use crate::os;
 use crate::show::robots::world::Stretch;
 use crate::show::{Counter, Fault, Result, Show};

@@ -1,11 +1,11 @@
 //! Storing and running playlists.
 
+use menagerie_engine::{Engine, PlaylistView};
+use menagerie_model::{FigureId, Id, Invalid, Playlist, Universe};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::rotas::seed;
-use crate::engine::{Engine, PlaylistView};
-use crate::model::{FigureId, Id, Invalid, Playlist, Universe};
 use crate::show::{Counter, News, Result, Show};
 
 #[derive(Clone, Debug, Serialize, ToSchema)]

@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_engine::{Choice, Cue, Engine, Repertoire};
+use menagerie_model::{FigureId, Id, Mode, Playlist, Speed, Universe};
 use tokio::sync::{Mutex, Notify};
 
 use super::cues::Casting;
-use crate::engine::{Choice, Cue, Engine, Repertoire};
-use crate::model::{FigureId, Id, Mode, Playlist, Speed, Universe};
 use crate::show::robots::world::Stretch;
 use crate::show::{Fault, Result, Show};
 

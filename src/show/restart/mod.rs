@@ -10,11 +10,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use menagerie_engine::{Body, Cue, Deed, Engine, Part, Script, SessionId};
+use menagerie_model::{Kind, Universe};
 use parking_lot::Mutex;
 
 use super::{Fault, PlayRequest, Result, Show, StartRequest, off_thread};
-use crate::engine::{Body, Cue, Deed, Engine, Part, Script, SessionId};
-use crate::model::{Kind, Universe};
 use crate::store::{Ongoing, Running};
 use thrift::Thrift;
 

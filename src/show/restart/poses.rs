@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
+use menagerie_engine::Engine;
+
 use super::thrift::Thrift;
-use crate::engine::Engine;
 use crate::show::Show;
 
 /// By now figures have eased from their saved poses to rest. A pose that has lasted this long is worth saving.

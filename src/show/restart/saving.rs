@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
+use menagerie_engine::{Engine, Latch};
 use tokio::sync::MutexGuard;
 
-use crate::engine::{Engine, Latch};
 use crate::show::{Fault, Result, Show, off_thread};
 use crate::store::{Running, SavedState};
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_engine::{Refusal, Unfit};
+use menagerie_model::Mechanism;
+
 use super::world::placed;
-use crate::engine::{Refusal, Unfit};
-use crate::model::Mechanism;
 use crate::show::{Fault, Result, Show, off_thread};
 
 /// How long a request waits for a robot to get home.

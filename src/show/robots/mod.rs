@@ -11,6 +11,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_engine::{Engine, Refusal, RobotView, Unfit};
+use menagerie_model::{Axis, Capsule, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose, Trouble};
+
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -19,9 +22,6 @@ use uuid::Uuid;
 
 use super::library::edits::Shelved;
 use super::{HolderKind, Result, Show};
-use crate::engine::{Engine, Refusal, RobotView, Unfit};
-use crate::model::{Axis, Capsule, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose, Trouble};
-use crate::motion;
 use crate::output::robot::{Port, Watch};
 use crate::runtime::Ticket;
 
@@ -207,7 +207,7 @@ impl Show {
         RobotRuntime {
             joints: view.joints.to_vec(),
             measured: view.feedback.measured.map(|joints| joints.to_vec()),
-            pose: chain.map(|chain| motion::forward(chain, &view.joints).into()),
+            pose: chain.map(|chain| menagerie_motion::forward(chain, &view.joints).into()),
             connected: view.feedback.measured.is_some(),
             homed: view.feedback.homed,
             stopped: matches!(view.fitness, Err(Unfit::Stopped(_))),
@@ -271,7 +271,7 @@ impl Show {
 
     pub fn forward_kinematics(&self, reference: &str, angles: &[f64]) -> Result<Placement> {
         let mechanism = &self.find::<Robot>(reference)?.derived;
-        let tool = motion::forward(mechanism.geometry()?, &mechanism.joints("angles", angles)?);
+        let tool = menagerie_motion::forward(mechanism.geometry()?, &mechanism.joints("angles", angles)?);
         Ok(Placement { pose: tool.into(), rotation: tool.matrix3.transpose().to_cols_array_2d() })
     }
 

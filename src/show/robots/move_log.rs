@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use menagerie_engine::{Halt, MoveState};
+use menagerie_model::{FigureId, Id, Mechanism};
+use menagerie_motion::{Itinerary, World};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::watch;
 use utoipa::ToSchema;
 
 use super::offsets::OffsetFeed;
-use crate::engine::{Halt, MoveState};
-use crate::model::{FigureId, Id, Mechanism};
-use crate::motion::{Itinerary, World};
 use crate::show::{Error, Fault, News, Show};
 
 /// How many moves of a robot are remembered.

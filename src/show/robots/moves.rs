@@ -4,18 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Instant;
 
+use menagerie_engine::{Engine, Refusal, RobotView, Submission, TICK_SECONDS};
+use menagerie_model::json::{Extra, excerpt};
+use menagerie_model::{
+    Animation, FigureId, Id, Invalid, JointTrack, Joints, Move, MoveArguments, MoveKind, Own, Profile, Robot,
+    Rows, ToolPose, limits,
+};
+use menagerie_motion::{Itinerary, Surroundings, Trajectory, ik};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::queue::patience;
 use super::world::placed;
-use crate::engine::{Engine, Refusal, RobotView, Submission, TICK_SECONDS};
-use crate::model::json::{Extra, excerpt};
-use crate::model::{
-    Animation, FigureId, Id, Invalid, JointTrack, Joints, Move, MoveArguments, MoveKind, Own, Profile, Robot,
-    Rows, ToolPose, limits,
-};
-use crate::motion::{Itinerary, Surroundings, Trajectory, ik};
 use crate::show::library::edits::Shelved;
 use crate::show::{Fault, Result, Show, off_thread};
 

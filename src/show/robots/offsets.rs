@@ -2,13 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
+use menagerie_engine::{Engine, TICK_SECONDS};
+use menagerie_model::{Invalid, Offset, OffsetChange, OffsetFrame, Weave, limits};
+use menagerie_motion::check_weave;
 use parking_lot::Mutex;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::engine::{Engine, TICK_SECONDS};
-use crate::model::{Invalid, Offset, OffsetChange, OffsetFrame, Weave, limits};
-use crate::motion::check_weave;
 use crate::show::{Result, Show, off_thread};
 
 #[derive(Serialize, ToSchema)]

@@ -3,12 +3,12 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
+use menagerie_engine::{QueueView, RobotView};
+use menagerie_model::{Invalid, Mechanism, Speed, limits};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::move_log::Progress;
-use crate::engine::{QueueView, RobotView};
-use crate::model::{Invalid, Mechanism, Speed, limits};
 use crate::show::{Fault, Result, Show};
 
 /// How long a request waits for an arm to brake.
@@ -105,7 +105,7 @@ impl Show {
         let stopped = robot.clone();
         self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_queue(&stopped)).await?;
         let is_braking =
-            |view: &RobotView| view.moving_on_path && view.held_by == crate::engine::HeldBy::Nobody;
+            |view: &RobotView| view.moving_on_path && view.held_by == menagerie_engine::HeldBy::Nobody;
         Ok(self.watch_robot(&robot, BRAKING, is_braking).await?.queue.into())
     }
 

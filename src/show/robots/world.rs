@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::engine::{ArmPart, Cue, MotionCue, RobotView, TICK_SECONDS};
-use crate::model::{Joints, Mechanism};
-use crate::motion::World;
+use menagerie_engine::{ArmPart, Cue, MotionCue, RobotView, TICK_SECONDS};
+use menagerie_model::{Joints, Mechanism};
+use menagerie_motion::World;
+
 use crate::runtime::Ticket;
 use crate::show::library::Library;
 use crate::show::{Result, Show, off_thread};

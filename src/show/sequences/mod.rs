@@ -5,6 +5,9 @@ pub mod timelines;
 
 use std::sync::Arc;
 
+use menagerie_engine::{Deed, Engine, LaneKind, Scenery, Script};
+use menagerie_model::{Document, Id, Invalid, Joints, Purpose, Scene, Sequence};
+use menagerie_motion::Flaw;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -13,9 +16,6 @@ use super::library::edits::Editable;
 use super::studio::{Studio, Wants};
 use super::triggers::ShelvedTrigger;
 use super::{Fault, Result, Show, off_thread};
-use crate::engine::{Deed, Engine, LaneKind, Scenery, Script};
-use crate::model::{Document, Id, Invalid, Joints, Purpose, Scene, Sequence};
-use crate::motion::Flaw;
 use run_log::SequenceStatus;
 
 #[derive(Default, Deserialize, ToSchema)]

@@ -3,15 +3,15 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use menagerie_engine::{Happening, Script};
+use menagerie_formats::trace::Trace;
+use menagerie_model::{Id, Kind, Sequence};
+use menagerie_timeline::seconds;
 use parking_lot::Mutex;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::engine::{Happening, Script};
-use crate::formats::trace::Trace;
-use crate::model::{Id, Kind, Sequence};
 use crate::show::{Error, Fault, News, Result, Show};
-use crate::timeline::seconds;
 
 /// The oldest that has ended makes room.
 const MOST_RUNS: usize = 256;

@@ -4,16 +4,16 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use menagerie_model::{Invalid, Playlist, Sequence, json, limits};
+use menagerie_timeline::Timeline;
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::Semaphore;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{Invalid, Playlist, Sequence, json, limits};
 use crate::show::studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Subject, Wants};
 use crate::show::{Fault, Result, Show, off_thread};
-use crate::timeline::Timeline;
 
 static BAKES: Semaphore = Semaphore::const_new(2);
 

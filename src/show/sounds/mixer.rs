@@ -2,11 +2,11 @@
 
 use std::io;
 
+use menagerie_model::{Invalid, Own, limits};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
-use crate::model::{Invalid, Own, limits};
 use crate::output::sound::{self, Conductor, Controls, Desk, Health};
 use crate::show::{Fault, Result, Show, off_thread};
 use crate::store::DataFolder;

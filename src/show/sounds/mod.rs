@@ -10,16 +10,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use menagerie_engine::Engine;
+use menagerie_formats::audio::Decoder;
+use menagerie_formats::{mp3, rhubarb};
+use menagerie_model::{
+    AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, Id, Invalid, Purpose, Sound, SoundName, limits,
+};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use utoipa::ToSchema;
 
 use super::{Counter, Error, Fault, News, Result, Show, off_thread};
-use crate::engine::Engine;
-use crate::formats::audio::Decoder;
-use crate::formats::{mp3, rhubarb};
-use crate::model::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, Id, Invalid, Purpose, Sound, SoundName, limits};
 use crate::store::{SoundFile, SoundFolder};
 
 #[derive(Serialize, Deserialize, ToSchema)]

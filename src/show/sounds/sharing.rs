@@ -5,11 +5,11 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use menagerie_model::{Id, SoundName};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Notify};
 
 use super::{disk_failure, most_bytes_for};
-use crate::model::{Id, SoundName};
 use crate::show::{Fault, Result, Show, off_thread};
 use crate::store::{DataFolder, SharedSound, SoundFile, checksum_of};
 

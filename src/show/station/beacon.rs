@@ -1,10 +1,10 @@
 //! What a station's servers tell each other on the show's network, where no database is needed.
 
+use menagerie_engine::Latch;
+use menagerie_model::Id;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::engine::Latch;
-use crate::model::Id;
 use crate::store::Handover;
 
 /// What one datagram holds.

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use menagerie_engine::{Engine, Latch, Pose};
+use menagerie_model::Trouble;
 
 use super::beacon::Beacon;
 use super::{FORGOTTEN_AFTER, Station};
-use crate::engine::{Engine, Latch, Pose};
-use crate::model::Trouble;
 use crate::output::sacn::Flow;
 use crate::show::{Result, Show};
 use crate::store::{Handover, Ongoing};

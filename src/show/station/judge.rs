@@ -5,11 +5,10 @@
 
 use std::time::Duration;
 
+use menagerie_formats::sacn::HIGHEST_PRIORITY;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
-
-use crate::formats::sacn::HIGHEST_PRIORITY;
 
 /// Before a takeover.
 const SILENCE: Duration = Duration::from_secs(1);

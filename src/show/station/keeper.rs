@@ -5,6 +5,8 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use menagerie_engine::{Latch, Pose};
+use menagerie_formats::sacn::Levels;
 use tokio::sync::watch;
 use tokio::time::{MissedTickBehavior, interval};
 use uuid::Uuid;
@@ -13,8 +15,6 @@ use super::beacon::{Beacon, MOST_BYTES};
 use super::judge::{Duty, Judge, Rank, Verdict};
 use super::ownership::hold_locks;
 use super::{FORGOTTEN_AFTER, Station};
-use crate::engine::{Latch, Pose};
-use crate::formats::sacn::Levels;
 use crate::os;
 use crate::output::sacn::{Flow, GROUPS_A_SOCKET, Interface, SideChannel, Sockets};
 use crate::show::{Result, Show};

@@ -21,9 +21,10 @@ use uuid::Uuid;
 pub use judge::Duty;
 pub use report::{StationReport, StationStatus};
 
+use menagerie_engine::{Latch, Pose};
+use menagerie_model::{Id, Share, Universe};
+
 use super::Show;
-use crate::engine::{Latch, Pose};
-use crate::model::{Id, Share, Universe};
 use crate::output::sacn::{Flow, Gate, Licence, SideChannel};
 use crate::store::Handover;
 use beacon::Beacon;

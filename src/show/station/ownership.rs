@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_model::Id;
 use tokio::sync::watch;
 
 use super::judge::Verdict;
 use super::{Station, StationConfig};
-use crate::model::Id;
 use crate::os;
 use crate::show::{Result, Show};
 use crate::store::Locks;

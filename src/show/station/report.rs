@@ -1,11 +1,11 @@
 //! What a server says of its station, and of the others.
 
+use menagerie_model::{Id, Share};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Duty, FORGOTTEN_AFTER, StationConfig};
-use crate::model::{Id, Share};
 use crate::output::sacn::Flow;
 use crate::show::Show;
 use crate::store::Handover;

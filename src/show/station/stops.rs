@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_engine::{Engine, Latch};
+
 use super::Station;
 use super::beacon::Beacon;
-use crate::engine::{Engine, Latch};
 use crate::show::{Fault, Result, Show};
 
 /// Long enough for a takeover that is under way.

@@ -2,23 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::engine::Cue;
-use crate::model::{Id, Mechanism, Robot, Share, Universe};
+use menagerie_engine::Cue;
+use menagerie_model::{Id, Mechanism, Robot, Universe};
+
 use crate::show::library::edits::Shelved;
 use crate::show::{Error, Fault, Result, Show};
 use crate::store::Handover;
-
-impl Share {
-    /// Leaves only our own figures in a cue, and its sound only if any of them perform.
-    pub fn trim(&self, cue: &mut Cue) {
-        let had_figures = cue.figures().next().is_some();
-        cue.parts.retain(|part| self.has_universe(part.universe));
-        cue.arms.retain(|part| self.has_robot(&part.mechanism));
-        if had_figures && cue.figures().next().is_none() {
-            cue.sound = None;
-        }
-    }
-}
 
 impl Show {
     pub(in crate::show) fn runs_robot(&self, robot: &Mechanism) -> bool {
@@ -79,7 +68,7 @@ impl Show {
         let parts = cue.parts.iter().map(|part| self.check_share_has(part.universe));
         let checks = parts.chain(cue.robots().map(|robot| self.check_share_has_robot(robot)));
         checks.reduce(|first, other| first.or_else(|error| other.or(Err(error)))).unwrap_or(Ok(()))?;
-        share.trim(cue);
+        cue.trim_to(share);
         Ok(())
     }
 

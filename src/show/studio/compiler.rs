@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Studio, named};
-use crate::engine::{Block, Body, Deed, Scenery, Script, ScriptStep, SignalUse, Test};
-use crate::model::{
+use menagerie_engine::{Block, Body, Deed, Scenery, Script, ScriptStep, SignalUse, Test};
+use menagerie_model::{
     Action, Condition, Form, Id, Invalid, Kind, Mechanism, Repeat, Sequence, Step, Trigger, limits,
 };
-use crate::motion::World;
+use menagerie_motion::World;
+use menagerie_timeline::tick_of;
+
+use super::{Studio, named};
 use crate::show::library::Library;
 use crate::show::{Error, Result};
-use crate::timeline::tick_of;
 
 /// What all the scripts of one run or bake share.
 pub struct Setting {

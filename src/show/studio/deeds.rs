@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::compiler::Compiler;
-use super::named;
-use crate::engine::{Deed, MoveList, TICK_SECONDS};
-use crate::model::{
+use menagerie_engine::{Deed, MoveList, TICK_SECONDS};
+use menagerie_model::{
     Action, Figure, Id, Invalid, Kind, Mover, MoverCommand, MoverGoal, PathOffset, Purpose, Ramp, limits,
 };
-use crate::motion::check_weave;
+use menagerie_motion::check_weave;
+
+use super::compiler::Compiler;
+use super::named;
 use crate::show::playing::cues::{Casting, universe_for};
 use crate::show::robots::world::check_file_is_clear;
 use crate::show::{Fault, Result};
@@ -36,7 +37,7 @@ impl Compiler<'_> {
         };
         Ok(match action {
             Action::Play { animation, universe, speed, looping } => {
-                let world = |cue: &crate::engine::Cue| setting.world_of(cue.robots());
+                let world = |cue: &menagerie_engine::Cue| setting.world_of(cue.robots());
                 Deed::Play {
                     cue: studio.cue(&animation, Casting::All(universe), speed, world)?,
                     speed,

@@ -5,10 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use menagerie_engine::{Body, Deed, Script};
+use menagerie_model::{FigureId, Joints};
+use menagerie_motion::Trajectory;
+
 use super::Studio;
-use crate::engine::{Body, Deed, Script};
-use crate::model::{FigureId, Joints};
-use crate::motion::Trajectory;
 use crate::show::{Error, Result};
 
 /// Beyond these a move is planned when it comes, a few ticks late.

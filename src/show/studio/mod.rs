@@ -15,15 +15,16 @@ pub use rehearsal::{BakeRequest, Rehearsal, Subject};
 pub use report::{BakeReport, SetReport};
 pub use wants::Wants;
 
+use menagerie_engine::{ArmPart, Cue};
+use menagerie_model::{Animation, Id, Invalid, Named, Purpose, Share, Sound, Speed, Synopsis};
+use menagerie_motion::{Trajectory, World};
+
 use super::library::catalog::Catalog;
 use super::library::edits::Editable;
 use super::library::{Entry, Library};
 use super::playing::cues::{Casting, audit_now};
 use super::robots::world::{Stretch, check_cue_now};
 use super::{Fault, Result};
-use crate::engine::{ArmPart, Cue};
-use crate::model::{Animation, Id, Invalid, Named, Purpose, Share, Sound, Speed, Synopsis};
-use crate::motion::{Trajectory, World};
 use crate::store::MotionFiles;
 
 pub struct Studio {
@@ -108,7 +109,9 @@ impl Studio {
             if metadata.multitrack_audio { Purpose::Multitrack } else { Purpose::Foreground },
         );
         let mut cue = Cue { animation: animation.clone(), parts, arms, sound };
-        self.share.iter().for_each(|share| share.trim(&mut cue));
+        if let Some(share) = &self.share {
+            cue.trim_to(share);
+        }
         audit_now(&cue, speed)?;
         check_cue_now(&world(&cue), &cue, Stretch::default(), &[])?;
         Ok(Arc::new(cue))

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use menagerie_engine::{Body, Choice, Deed, Failure, Repertoire, Script, ScriptStep, Test};
+use menagerie_model::{BASELINE, Id, Invalid, Mode, Scenario, Sequence, Speed, Universe, limits};
+use menagerie_timeline::{BakeError, Member, Production, Timeline, seconds};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::compiler::Setting;
 use super::foresight::hopeless_moves;
 use super::{Studio, named};
-use crate::engine::{Body, Choice, Deed, Failure, Repertoire, Script, ScriptStep, Test};
-use crate::model::{BASELINE, Id, Invalid, Mode, Scenario, Sequence, Speed, Universe, limits};
 use crate::show::playing::cues::Casting;
 use crate::show::{Error, Fault, Result};
-use crate::timeline::{BakeError, Member, Production, Timeline, seconds};
 
 const DEFAULT_SECONDS: f64 = 120.0;
 

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use menagerie_model::BASELINE;
+use menagerie_timeline::{Branch, Lane, Span, Timeline};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::rehearsal::{Coverage, Rehearsal, UntakenArm};
-use crate::model::BASELINE;
 use crate::show::{Error, Result};
-use crate::timeline::{Branch, Lane, Span, Timeline};
 
 #[derive(Clone, Serialize, ToSchema)]
 pub struct BakeReport {

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::engine::{Rider, Scenery, Watcher};
-use crate::model::{Id, Invalid, MoverKind, Scene, limits};
+use menagerie_engine::{Rider, Scenery, Watcher};
+use menagerie_model::{Id, Invalid, MoverKind, Scene, limits};
+
 use crate::show::library::Library;
 
 impl Library {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use menagerie_model::{Action, Orders};
+
 use super::Subject;
-use crate::model::{Action, Orders};
 use crate::show::library::Library;
 
 /// Names as documents have them. What they name need not exist.

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
+use menagerie_model::{Id, Trigger};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::model::{Id, Trigger};
 use crate::show::{Date, Error, Fault};
 
 const KEPT: usize = 1000;

@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use menagerie_model::{Trigger, WhileBusy, limits};
+
 use super::firing::{Cause, Hindrance};
-use crate::model::{Trigger, WhileBusy, limits};
 
 /// `Run` is whatever a firing has started.
 pub struct Gate<Run> {
@@ -122,10 +123,10 @@ impl<Run> Gate<Run> {
 
 #[cfg(test)]
 mod tests {
+    use menagerie_model::Document;
     use serde_json::json;
 
     use super::*;
-    use crate::model::Document;
 
     struct Rig(Gate<&'static str>, Trigger, Instant);
 

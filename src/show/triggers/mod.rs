@@ -15,10 +15,11 @@ use utoipa::ToSchema;
 
 pub use firing::{Cause, FireRequest, Firing};
 
+use menagerie_model::{Animation, Id, Stimulus, Trigger};
+
 use super::library::edits::Shelved;
 use super::studio::Wants;
 use super::{Fault, News, Result, Show};
-use crate::model::{Animation, Id, Stimulus, Trigger};
 use firing::{Firings, Hindrance};
 use gate::{Admission, Gate, Turn};
 use run::Run;

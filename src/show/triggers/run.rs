@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_engine::{Engine, Script};
+use menagerie_model::{Id, Playlist, Sequence, Universe};
+
 use super::ShelvedTrigger;
-use crate::engine::{Engine, Script};
-use crate::model::{Id, Playlist, Sequence, Universe};
 use crate::show::{Result, Show};
 
 /// What one firing has started.

@@ -3,7 +3,7 @@
 //! A shape is a list of `key:type`, with `key?` for one that may be absent or null. A type is a primitive, another
 //! shape, `[type]`, or the values of an enum joined by `|`. Keys that a shape lacks are ignored.
 
-use crate::support::Value;
+use menagerie_harness::Value;
 
 const STATE: &str = "running|idle|disabled|stopped";
 const REASON: &str = "play|playlist|ad_hoc|idle|disabled|cancelled|streaming";
@@ -123,7 +123,7 @@ pub fn decode(kind: &str, value: &Value) -> Result<(), String> {
 
 #[test]
 fn the_decoder_refuses_what_the_console_would() {
-    use crate::support::json;
+    use menagerie_harness::json;
     assert_eq!(
         decode("notice", &json!({"timestamp": "2026-01-02T03:04:05Z", "message": "", "more": 1})),
         Ok(())

@@ -4,9 +4,8 @@ mod decoder;
 
 use std::collections::BTreeSet;
 
+use menagerie_harness::*;
 use tungstenite::Message;
-
-use crate::support::*;
 
 const BEAKY: &str = "0b6f2c1e-55aa-4c3d-9e10-7d2f4a6b8c90";
 

@@ -4,12 +4,12 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
+use menagerie_harness::*;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tungstenite::Message;
 
 use super::witness::Witness;
 use super::{is_long, setup, short_or_long};
-use crate::support::*;
 
 const MIB: usize = 1 << 20;
 

@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
+use menagerie_harness::*;
+
 use super::{setup, short_or_long};
-use crate::support::*;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 

@@ -3,11 +3,11 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGKILL;
 
 use super::{setup, short_or_long};
 use crate::isolated::Cluster;
-use crate::support::*;
 
 const NAMES: usize = 5;
 

@@ -5,11 +5,11 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::process::Command;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGKILL;
 
 use super::setup;
 use super::witness::Witness;
-use crate::support::*;
 
 struct SmallDisk(PathBuf);
 

@@ -3,12 +3,12 @@
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::sync::mpsc;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
 use rustix::fs::{OFlags, fcntl_setfl};
 
 use super::witness::Witness;
 use super::{exit_code, plant_panic, setup, with_fail_points};
-use crate::support::*;
 
 /// The pipe is full from the start, so the server cannot say which port it has.
 fn unheard_on(address: &'static str) -> (Server, PipeReader) {

@@ -4,7 +4,6 @@ mod clients;
 mod contract;
 mod crashes;
 mod disk;
-mod gauges;
 mod log;
 mod panics;
 mod postgres;
@@ -14,8 +13,9 @@ mod witness;
 
 pub use witness::assert_counts_on;
 
+use menagerie_harness::*;
+
 use crate::isolated::ensure_isolation;
-use crate::support::*;
 
 fn is_long() -> bool {
     match std::env::var("TEST_FAULTS").as_deref() {

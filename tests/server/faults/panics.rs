@@ -1,8 +1,9 @@
 //! Panics at the fail points of a debug build.
 
+use menagerie_harness::*;
+
 use super::witness::Witness;
 use super::{exit_code, plant_panic, setup, with_fail_points};
-use crate::support::*;
 
 fn with_gimbal() -> Server {
     let server = with_fail_points(setup("")).start();

@@ -2,12 +2,12 @@
 
 use std::time::Instant;
 
+use menagerie_harness::*;
 use nix::sys::signal::{SIGCONT, SIGINT, SIGQUIT, SIGSTOP, SIGTERM};
 
 use super::short_or_long;
 use super::witness::Witness;
 use crate::isolated::Cluster;
-use crate::support::*;
 
 fn goes_on_without_it(server: &Server, mark: u8) {
     let started = Instant::now();

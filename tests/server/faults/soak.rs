@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use menagerie_harness::*;
+
 use super::witness::Witness;
 use super::{setup, short_or_long};
-use crate::support::*;
 
 /// Enough that a descriptor or a thread lost in each would show.
 const FEWEST_ROUNDS: usize = 32;

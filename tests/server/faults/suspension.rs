@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use menagerie_harness::*;
 use nix::sys::signal::{SIGCONT, SIGSTOP};
 
 use crate::isolated::ensure_isolation;
 use crate::links::rig::Rig;
 use crate::links::simulators::Ur;
-use crate::support::*;
 
 #[test]
 #[ignore = "needs scripts/isolated"]

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, TryRecvError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crate::support::*;
+use menagerie_harness::*;
 
 /// The count runs from 1 to this, and round again.
 const LAP: u32 = 250;

@@ -4,10 +4,9 @@ use std::fs;
 use std::net::{TcpListener, TcpStream};
 use std::process::{Command, Stdio};
 
+use menagerie_harness::*;
 use nix::sys::signal::Signal;
 use tempfile::TempDir;
-
-use crate::support::*;
 
 const PASSWORD: &str = "hoot-hoot";
 

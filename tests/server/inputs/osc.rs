@@ -3,8 +3,9 @@
 use std::net::UdpSocket;
 use std::process::Command;
 
+use menagerie_harness::*;
+
 use crate::isolated::{ensure_isolation, ip};
-use crate::support::*;
 
 fn padded(text: &str) -> Vec<u8> {
     [text.as_bytes(), &[0; 4][text.len() % 4..]].concat()

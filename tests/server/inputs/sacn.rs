@@ -2,12 +2,12 @@
 
 use std::net::{Ipv4Addr, UdpSocket};
 
+use menagerie_harness::*;
 use sacn::packet::*;
 use socket2::SockRef;
 use uuid::Uuid;
 
 use crate::isolated::ip;
-use crate::support::*;
 
 struct Desk {
     socket: UdpSocket,
@@ -53,16 +53,6 @@ impl Desk {
     fn cue(&self, universe: u16) {
         self.send(universe, 1, &[0, 0]);
         self.send(universe, 2, &[0, 255]);
-    }
-}
-
-impl Server {
-    fn watch(&self, name: &str, universe: u16, slot: u16) {
-        self.add_trigger(name, json!({"sacn": {"universe": universe, "slot": slot, "threshold": 50}}));
-    }
-
-    fn await_joins(&self, count: usize) {
-        eventually("the universes are joined", || self.status()["inputs"]["sacn"]["universes"] == count);
     }
 }
 

@@ -6,11 +6,10 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU16, Ordering::SeqCst};
 
+use menagerie_harness::*;
 use nix::sys::signal::{SIGCONT, SIGQUIT, Signal, kill};
 use nix::unistd::Pid;
 use tempfile::TempDir;
-
-use crate::support::*;
 
 /// PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65_534;

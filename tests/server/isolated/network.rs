@@ -3,9 +3,10 @@
 use std::net::{Ipv4Addr, UdpSocket};
 use std::time::Duration;
 
+use menagerie_harness::*;
+
 use super::{ensure_isolation, ip};
 use crate::faults::assert_counts_on;
-use crate::support::*;
 
 /// A veth pair whose near end is 10.77.`subnet`.1, with no multicast route.
 fn plug_in(name: &str, subnet: u8) -> Ipv4Addr {

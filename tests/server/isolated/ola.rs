@@ -6,10 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGINT;
 use tempfile::TempDir;
-
-use crate::support::*;
 
 pub struct Ola {
     recorder: Process,

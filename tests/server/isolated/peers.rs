@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
+use menagerie_harness::*;
+
 use super::{Ola, ensure_isolation};
-use crate::support::*;
 
 /// The demo's loop drives Mossback, from slot 21, while two consoles take Corvin and Hazel.
 const CORVIN: [u8; 6] = [11, 12, 13, 14, 15, 16];

@@ -1,8 +1,9 @@
 //! What holds for every link with feedback.
 
+use menagerie_harness::*;
+
 use super::rig::{Rig, turned};
 use super::simulators::{Parol6, Simulator, Ur};
-use crate::support::*;
 
 macro_rules! on_every_simulator {
     ($($test:ident),* $(,)?) => {$(

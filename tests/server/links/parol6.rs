@@ -2,9 +2,10 @@
 
 use std::net::SocketAddrV4;
 
+use menagerie_harness::*;
+
 use super::rig::{Rig, degrees};
 use super::simulators::{Parol6, STANDBY, Simulator};
-use crate::support::*;
 
 const CLEAR_LATCH: u64 = 16;
 const HOME: u64 = 25;

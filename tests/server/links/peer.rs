@@ -2,10 +2,11 @@
 
 use std::process::Command;
 
+use menagerie_harness::*;
+
 use super::rig::{Rig, degrees, distance};
 use super::simulators::{Simulator, Ur};
 use crate::isolated::ensure_isolation;
-use crate::support::*;
 
 fn read_with_ur_rtde() -> Value {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/read_rtde.py");

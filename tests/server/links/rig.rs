@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use menagerie_harness::*;
+
 use super::simulators::{Degrees, Simulator};
-use crate::support::*;
 
 pub struct Rig<S> {
     pub server: Server,

@@ -2,9 +2,10 @@
 
 use std::net::UdpSocket;
 
+use menagerie_harness::*;
+
 use super::rig::{degrees, distance, turned};
 use super::simulators::STANDBY;
-use crate::support::*;
 
 #[test]
 fn each_tick_is_a_datagram() {

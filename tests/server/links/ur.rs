@@ -1,10 +1,10 @@
 //! What is particular to Universal Robots.
 
+use menagerie_harness::*;
 use nix::sys::signal::{SIGINT, SIGSTOP};
 
 use super::rig::{Rig, distance, turned};
 use super::simulators::{Simulator, Ur};
-use crate::support::*;
 
 #[test]
 fn stale_registers_move_nothing() {

@@ -1,19 +1,17 @@
 //! Sound through a real PulseAudio server, with files from sox and speech from espeak-ng.
 
-mod rig;
-
 use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
-use rig::{Pulse, Recording};
+use menagerie_harness::pulse::{self, Pulse, Recording};
+use menagerie_harness::*;
 
 use crate::sounds::mouth;
-use crate::support::*;
 
 fn with_pulse(channels: usize, settings: &str) -> (Pulse, Server) {
     let mut setup = Setup::new(settings);
-    setup.variables.push(("PULSE_SERVER", rig::socket_in(setup.folder.path())));
+    setup.variables.push(("PULSE_SERVER", pulse::socket_in(setup.folder.path())));
     let (pulse, server) = (Pulse::start(setup.folder.path(), channels), setup.start());
     server.post("/creature", creature("owl", 1, json!({}))).ok();
     await_device(&server);

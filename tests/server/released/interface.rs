@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use menagerie_harness::*;
+
 use super::{read_json, releases};
 use crate::command_line::printed;
-use crate::support::*;
 
 /// The names of the schemas that a request's body can contain.
 fn sent_by_clients(api: &Value) -> BTreeSet<String> {

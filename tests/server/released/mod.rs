@@ -8,7 +8,7 @@ mod stored;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::support::Value;
+use menagerie_harness::Value;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/releases");
 

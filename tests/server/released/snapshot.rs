@@ -4,13 +4,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
 
 use super::stored::{MOTION, answer_to};
 use super::{FOLDER, interface};
 use crate::command_line::printed;
 use crate::isolated::Cluster;
-use crate::support::*;
 
 const ROUTES: [&str; 17] = [
     "/creature/owl/export",

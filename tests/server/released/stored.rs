@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use menagerie_harness::*;
+
 use super::{read_json, releases};
-use crate::support::*;
 
 pub const MOTION: &str = "motion_player_enable = true\nmotion_player_path = 'data/motionfiles'\n\
     motion_player_linking = 'data/link.json'";

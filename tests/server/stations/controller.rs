@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use crate::support::*;
+use menagerie_harness::*;
 
 /// After this a receiver gives up on its source.
 pub const TIMEOUT: Duration = Duration::from_millis(2500);

@@ -3,12 +3,12 @@
 use std::net::{Ipv4Addr, UdpSocket};
 use std::time::Duration;
 
+use menagerie_harness::*;
 use nix::sys::signal::{SIGCONT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM};
 
 use super::controller::{Controller, TIMEOUT};
 use super::site::{Machine, Site};
 use crate::isolated::Ola;
-use crate::support::*;
 
 const PORCH: &str = "station = 'porch'\nstation_universes = '1, 7'\nstation_robots = ['gimbal']";
 

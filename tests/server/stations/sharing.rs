@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
+use menagerie_harness::*;
 use nix::sys::signal::SIGQUIT;
 
 use super::site::{Machine, Site};
 use crate::command_line::printed;
-use crate::support::*;
 
 struct Venue {
     porch: Server,

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
+use menagerie_harness::*;
+
 use crate::isolated::{Cluster, ip, tc};
-use crate::support::*;
 
 pub struct Site {
     /// The second byte of its addresses.
@@ -115,16 +116,5 @@ impl Machine {
 
     pub fn reconnect(&self) {
         ip(&format!("link set stage-{} up master stage{}", self.host, self.site));
-    }
-}
-
-impl Server {
-    pub(super) fn station(&self) -> Value {
-        self.status()["station"].clone()
-    }
-
-    #[track_caller]
-    pub(super) fn comes_to(&self, duty: &str) {
-        eventually(&format!("its duty is {duty}"), || self.station()["duty"] == duty);
     }
 }

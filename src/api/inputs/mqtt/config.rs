@@ -1,10 +1,9 @@
 //! Which broker, and under which topics.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use menagerie_model::{Endpoint, limits};
 use percent_encoding::percent_decode_str;
 use rumqttc::Login;
-
-use crate::model::{Endpoint, limits};
 
 const PORT: u16 = 1883;
 

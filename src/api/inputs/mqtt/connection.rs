@@ -7,12 +7,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::{Buf, BytesMut};
+use menagerie_model::{Endpoint, limits};
 use rumqttc::{Connect, ConnectReturnCode, Error, Packet};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep_until, timeout};
-
-use crate::model::{Endpoint, limits};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -132,11 +131,11 @@ impl Inbox {
 
 #[cfg(test)]
 mod tests {
+    use menagerie_testing::seeded;
     use proptest::prelude::*;
     use rumqttc::{Publish, QoS};
 
     use super::*;
-    use crate::testing::seeded;
 
     fn message(topic: &str, length: usize) -> Packet {
         Packet::Publish(Publish::new(topic, QoS::AtMostOnce, vec![0x30; length]))

@@ -5,6 +5,9 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use anyhow::Result;
+use menagerie_formats::osc::Argument;
+use menagerie_model::json::excerpt;
+use menagerie_model::{Id, MqttStimulus, Stimulus, limits};
 use rumqttc::{Packet, Publish, QoS, Subscribe, SubscribeReasonCode, Unsubscribe};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::{MissedTickBehavior, interval};
@@ -15,9 +18,6 @@ use super::connection::{Connection, Incoming};
 use super::state::{ONLINE, Retained};
 use crate::api::inputs::is_of_triggers;
 use crate::api::inputs::verbs::{PATHS, is_press};
-use crate::formats::osc::Argument;
-use crate::model::json::excerpt;
-use crate::model::{Id, MqttStimulus, Stimulus, limits};
 use crate::show::{Cause, News};
 
 /// How often the state is looked at, so that an import of many documents is published once.

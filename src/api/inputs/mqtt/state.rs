@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use menagerie_model::Trigger;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
 use super::Config;
-use crate::model::Trigger;
 use crate::show::Show;
 
 pub const ONLINE: &str = "online";

@@ -1,7 +1,8 @@
 //! What is known of the arm, from answers and from the status.
 
-use crate::formats::parol6::{Failure, Request, Status};
-use crate::model::{Joints, Trouble};
+use menagerie_formats::parol6::{Failure, Request, Status};
+use menagerie_model::{Joints, Trouble};
+
 use crate::output::robot::interlock::Interlock;
 
 const EMERGENCY_STOP: Trouble = Trouble::Controller("its emergency stop is pressed");

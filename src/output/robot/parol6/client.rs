@@ -4,8 +4,9 @@ use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
-use crate::formats::parol6::{Reply, Request, encode_target};
-use crate::model::Joints;
+use menagerie_formats::parol6::{Reply, Request, encode_target};
+use menagerie_model::Joints;
+
 use crate::output::robot::LONGEST_SILENCE;
 use crate::output::robot::resolve::udp_socket_for;
 

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::formats::parol6::Status;
-use crate::model::Joints;
+use menagerie_formats::parol6::Status;
+use menagerie_model::Joints;
 
 /// Where homing ends.
 const STANDBY: [f64; 6] = [90.0, -90.0, 180.0, 0.0, 0.0, 180.0];

@@ -10,11 +10,12 @@ mod status_feed;
 
 use std::net::SocketAddrV4;
 
+use menagerie_formats::parol6::{Reply, Request};
+use menagerie_model::{Demand, Endpoint, Trouble};
+
 use super::controller::{Controller, Report};
 use super::interlock::Interlock;
 use super::resolve::resolve;
-use crate::formats::parol6::{Reply, Request};
-use crate::model::{Demand, Endpoint, Trouble};
 use arm::Arm;
 use client::Client;
 use homing::Homing;

@@ -4,9 +4,9 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddrV4, UdpSocket};
 use std::time::Instant;
 
+use menagerie_formats::parol6::Status;
 use socket2::{Domain, Socket, Type};
 
-use crate::formats::parol6::Status;
 use crate::output::robot::LONGEST_SILENCE;
 
 pub struct StatusFeed {

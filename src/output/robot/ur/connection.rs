@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::time::{Duration, Instant};
 
-use crate::formats::rtde::{Decoder, Field, Inputs, Outputs, Reply, Request};
+use menagerie_formats::rtde::{Decoder, Field, Inputs, Outputs, Reply, Request};
+
 use crate::output::robot::LONGEST_SILENCE;
 
 /// The most that every model can do.

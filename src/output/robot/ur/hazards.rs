@@ -1,6 +1,6 @@
 //! The controller's modes in which the arm must not be driven.
 
-use crate::formats::rtde::Outputs;
+use menagerie_formats::rtde::Outputs;
 
 #[derive(Clone, Copy)]
 pub struct Hazard {

@@ -9,11 +9,12 @@ mod program;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use menagerie_formats::rtde::{Inputs, Mode, Outputs};
+use menagerie_model::{Demand, Endpoint, Joints, Trouble};
+
 use super::controller::{Controller, Report};
 use super::interlock::Interlock;
 use super::resolve::resolve;
-use crate::formats::rtde::{Inputs, Mode, Outputs};
-use crate::model::{Demand, Endpoint, Joints, Trouble};
 use connection::Connection;
 use hazards::{Hazard, hazard};
 use program::Program;

@@ -4,8 +4,9 @@ use std::io::{self, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::time::{Duration, Instant};
 
+use menagerie_formats::rtde::Outputs;
+
 use super::hazards::interruption;
-use crate::formats::rtde::Outputs;
 
 const SCRIPT: &str = include_str!("follow.script");
 

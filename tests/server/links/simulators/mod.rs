@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 pub use parol6::{Parol6, STANDBY};
 pub use ur::Ur;
 
-use crate::support::Value;
+use menagerie_harness::Value;
 
 pub type Degrees = [f64; 6];
 

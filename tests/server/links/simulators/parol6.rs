@@ -4,11 +4,11 @@ use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
+use menagerie_harness::{Value, json};
 use parking_lot::{Mutex, MutexGuard};
 use socket2::SockRef;
 
 use super::{Degrees, Simulator, every};
-use crate::support::{Value, json};
 
 pub const STANDBY: Degrees = [90.0, -90.0, 180.0, 0.0, 0.0, 180.0];
 const CYCLE: Duration = Duration::from_millis(10);

@@ -6,12 +6,12 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use menagerie_harness::{Value, json};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::rtde::Session;
 use super::urscript::{self, Value::*};
 use super::{Degrees, Simulator, every};
-use crate::support::{Value, json};
 
 const CYCLE: Duration = Duration::from_millis(8);
 const STOPPED: u32 = 1;

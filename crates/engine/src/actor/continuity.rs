@@ -1,0 +1,88 @@
+//! Keeps an actor from jumping when its slots or its document change under it.
+
+use std::sync::Arc;
+
+use menagerie_model::{Figure, Joint};
+
+use super::Actor;
+use crate::canvas::{Canvas, SlotSet};
+use crate::joint_state::JointState;
+use crate::posture::Posture;
+use crate::ticks_in;
+
+/// A start takes at least this long from the saved pose to rest.
+const START_EASE_MS: u32 = 1000;
+
+impl Actor {
+    /// Eases from what the canvas shows in those of its slots that are not `taken`, and takes them.
+    pub fn go_on_from(&mut self, canvas: &Canvas, taken: &mut SlotSet) {
+        self.take_up(canvas, taken, self.handover_ticks());
+    }
+
+    /// The same at a start, where the way to rest may be a joint's whole travel.
+    pub fn start_from(&mut self, canvas: &Canvas) {
+        self.take_up(
+            canvas,
+            &mut SlotSet::default(),
+            self.handover_ticks().max(ticks_in(START_EASE_MS) as u16),
+        );
+        self.set_frozen(self.frozen);
+    }
+
+    fn take_up(&mut self, canvas: &Canvas, taken: &mut SlotSet, ticks: u16) {
+        let start = self.figure.start;
+        for (joint, state) in self.joints_mut().filter(|(_, state)| state.is_painted()) {
+            let is_its_own = !taken.contains(start.index() + usize::from(joint.slot));
+            // A safe value is never held back.
+            if let Some(value) = canvas.read(start, joint).filter(|_| is_its_own && joint.safe.is_none()) {
+                state.go_on_from(value, ticks);
+            }
+            taken.insert_joint(start, joint);
+        }
+    }
+
+    /// Whether painting it would change a value in a slot that is not `taken`. It takes its slots.
+    pub fn would_jump(&self, canvas: &Canvas, taken: &mut SlotSet) -> bool {
+        let start = self.figure.start;
+        self.posed_joints().fold(false, |jumps, (joint, value)| {
+            let is_its_own = !taken.contains(start.index() + usize::from(joint.slot));
+            taken.insert_joint(start, joint);
+            jumps || (is_its_own && canvas.read(start, joint).is_some_and(|shown| shown != value))
+        })
+    }
+
+    /// Takes a changed document. Joints that kept their slot keep their state, and resting ones follow their rest.
+    pub fn recast(&mut self, figure: Arc<Figure>) {
+        let old_figure = std::mem::replace(&mut self.figure, figure);
+        let mut old_posture = std::mem::take(&mut self.posture);
+        let old_states = &*old_posture.states_mut();
+        let old = |joint: &Joint| {
+            let index = old_figure.joints.binary_search_by_key(&joint.slot, |old| old.slot).ok()?;
+            Some((old_figure.joints[index], *old_states.get(index)?))
+                .filter(|(old, _)| old.wide == joint.wide)
+        };
+        let ticks = self.handover_ticks();
+        let carry_over = |joint: &Joint| {
+            let Some((old_joint, mut state)) = old(joint) else { return JointState::at(joint.rest) };
+            if let Some(rest) =
+                joint.rest.filter(|_| joint.rest != old_joint.rest && state.is_left_at(old_joint.rest))
+            {
+                state.ease_to(rest, ticks);
+            } else if (joint.min, joint.max) != (old_joint.min, old_joint.max) {
+                state.fade(ticks);
+            }
+            state
+        };
+        self.reach = self.figure.declared_slots.unwrap_or(self.figure.start.room());
+        let count =
+            if self.figure.declared_slots.is_some() { usize::MAX } else { old_states.len().min(self.reach) };
+        let states = self.figure.joints.iter().take(count).map(carry_over).collect();
+        self.posture = Posture::new(&self.figure.joints, states);
+        (self.start, self.restless) = (self.figure.start, true);
+        if self.frozen {
+            self.joints_mut()
+                .filter(|(joint, _)| joint.safe.is_some())
+                .for_each(|(joint, state)| state.freeze(joint, 0.0));
+        }
+    }
+}

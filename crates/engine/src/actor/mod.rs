@@ -1,0 +1,375 @@
+//! A figure on one universe. The same creature can rehearse on one while it performs on another.
+
+mod continuity;
+
+use std::sync::Arc;
+
+use menagerie_model::{Channel, Figure, Footprint, Joint, Reason, Slots, State, Sway, Universe};
+
+use super::canvas::Canvas;
+use super::holder::{Holder, Layer};
+use super::joint_state::JointState;
+use super::overlay::OverlayState;
+use super::posture::Posture;
+use super::{Config, Limit, ticks_in};
+
+/// How long the way to rest takes at closing, if speed limits allow.
+const PARKING_MS: u32 = 2000;
+
+slotmap::new_key_type! {
+    pub struct ActorKey;
+}
+
+pub type Actors = slotmap::SlotMap<ActorKey, Actor>;
+
+#[derive(Clone)]
+pub struct Actor {
+    pub figure: Arc<Figure>,
+    /// `None` for the one that stands in for a homeless figure on every universe.
+    pub universe: Option<Universe>,
+    /// Its figure's, which a steady tick then need not look up.
+    start: Channel,
+    /// For a figure without inputs, only as many joints as it has been sent.
+    posture: Posture,
+    overlay: Option<Box<OverlayState>>,
+    /// How many slots it may write.
+    reach: usize,
+    /// The highest holder of any joint.
+    holder: Option<Holder>,
+    /// False while stepping it would change nothing.
+    restless: bool,
+    /// Some source has made it an offer since the last step.
+    wanted: bool,
+    /// A limit held some joint back in the last step.
+    limited: bool,
+    /// Stopped, with the whole show or alone.
+    frozen: bool,
+    /// What it was last reported to be doing.
+    pub activity: (State, Reason),
+    news: Option<News>,
+    finished: Option<Holder>,
+}
+
+/// Why an actor's activity has to be looked at again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum News {
+    NewHolder,
+    /// Its holder's clip came to its natural end.
+    Finished,
+}
+
+fn added(overlay: &Option<Box<OverlayState>>, joint: &Joint) -> f64 {
+    overlay.as_ref().filter(|_| !joint.step).map_or(0.0, |overlay| overlay.value(joint.slot))
+}
+
+impl Actor {
+    pub fn at_rest(figure: Arc<Figure>, universe: Option<Universe>) -> Self {
+        let mut actor = Self {
+            figure: figure.clone(),
+            universe,
+            start: figure.start,
+            posture: Posture::default(),
+            overlay: None,
+            reach: 0,
+            holder: None,
+            restless: true,
+            limited: false,
+            frozen: false,
+            wanted: false,
+            activity: Default::default(),
+            news: None,
+            finished: None,
+        };
+        actor.recast(figure);
+        actor
+    }
+
+    pub fn holder(&self) -> Option<Holder> {
+        self.holder
+    }
+
+    pub fn is_home(&self) -> bool {
+        self.figure.home == self.universe
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.frozen
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        self.holder.is_some_and(|holder| holder.is_on(Layer::Stream))
+    }
+
+    /// Whether anything but idle holds it.
+    pub fn is_busy(&self) -> bool {
+        self.holder.is_some_and(|holder| !holder.is_on(Layer::Idle))
+    }
+
+    pub fn is_still(&self) -> bool {
+        !self.restless
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.wanted
+    }
+
+    /// Whether it could move, and no source has made it an offer in this tick so far.
+    pub fn is_unclaimed(&self) -> bool {
+        !self.frozen && !self.wanted
+    }
+
+    pub fn is_limited(&self) -> bool {
+        self.limited
+    }
+
+    /// By slot.
+    pub fn limit_hits(&self) -> impl Iterator<Item = (u16, Limit)> {
+        self.joints().filter_map(|(joint, state)| Some((joint.slot, state.hit?)))
+    }
+
+    /// Where the joint on this slot is wanted.
+    pub fn target_of(&self, slot: u16) -> Option<f64> {
+        self.joints().find(|(joint, _)| joint.slot == slot)?.1.exact_target()
+    }
+
+    /// Whether a speed limit has just held back a joint of this holder's.
+    pub fn lags_behind(&self, holder: Holder) -> bool {
+        self.posture.states().any(|state| state.holder() == Some(holder) && state.hit == Some(Limit::Speed))
+    }
+
+    /// Those of the chosen slots whose safe value is 0 take it, as when a track is cut short.
+    pub fn shut_off(&mut self, is_chosen: impl Fn(u16) -> bool) {
+        let switched = self.joints_mut().filter(|(joint, _)| joint.safe == Some(0) && is_chosen(joint.slot));
+        switched.for_each(|(_, state)| state.ease_to(0, 0));
+        self.restless = true;
+    }
+
+    /// For a source whose offer in this tick is its last: what it has set is meant to stay.
+    pub fn finish(&mut self, holder: Holder) {
+        self.finished = Some(holder);
+    }
+
+    pub fn take_news(&mut self) -> Option<News> {
+        self.news.take()
+    }
+
+    /// Its frame as its holders want it, with 0 in slots that it has never written.
+    pub fn read<'a>(&self, frame: &'a mut Slots) -> &'a [u8] {
+        let length = self.figure.declared_slots.unwrap_or(self.posture.len());
+        frame[..length].fill(0);
+        for (joint, state) in self.joints() {
+            state.target().into_iter().for_each(|value| joint.write(value, frame));
+        }
+        &frame[..length]
+    }
+
+    /// The frame that a stream must start from to move nothing, if an overlay makes that differ from the wire.
+    pub fn frame_under_overlay(&self) -> Option<Vec<u8>> {
+        let mut frame = vec![0; self.overlay.as_ref().and(self.figure.declared_slots)?];
+        for (joint, value) in self.posed_joints() {
+            let bare = (f64::from(value) - added(&self.overlay, joint)).round();
+            joint.write(bare.clamp(0.0, if joint.wide { 65_535.0 } else { 255.0 }) as u16, &mut frame);
+        }
+        Some(frame)
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        Footprint::new(self.start, self.figure.declared_slots.unwrap_or(self.posture.len()))
+    }
+
+    /// Offers a value for any of its joints. `slots` is the length of the source's frame.
+    pub fn offer(&mut self, holder: Holder, slots: usize, value_of: impl Fn(&Joint) -> Option<f64>) {
+        if self.frozen {
+            return;
+        }
+        let slots = slots.min(self.reach);
+        if self.figure.declared_slots.is_none() && self.posture.len() < slots {
+            self.posture.resize(&self.figure.joints, slots);
+        }
+        let mut wanted = false;
+        for (joint, state) in self.joints_mut() {
+            if let Some(value) = value_of(joint) {
+                state.offer(holder, value);
+                wanted = true;
+            }
+        }
+        self.wanted |= wanted;
+    }
+
+    /// Offers every value that is in a frame.
+    #[inline]
+    pub fn offer_frame(&mut self, holder: Holder, frame: &[u8]) {
+        if self.posture.accept(holder, &frame[..frame.len().min(self.reach)]) {
+            self.wanted = true;
+        } else {
+            self.offer(holder, frame.len(), |joint| joint.read(frame).map(f64::from));
+        }
+    }
+
+    /// As [`Self::offer`], for a source whose time may stand still. That may last for hours, and fog must not.
+    pub fn offer_unless_held(
+        &mut self,
+        holder: Holder,
+        slots: usize,
+        is_held: bool,
+        value_of: impl Fn(&Joint) -> Option<f64>,
+    ) {
+        if is_held {
+            self.offer(
+                holder,
+                slots,
+                |joint| if joint.safe == Some(0) { Some(0.0) } else { value_of(joint) },
+            );
+        } else {
+            self.offer(holder, slots, value_of);
+        }
+    }
+
+    /// Gives the last pose of a source that has ended to the joints that it held.
+    pub fn leave(&mut self, holder: Holder, frame: &[u8]) {
+        if self.holder == Some(holder) {
+            self.news = Some(News::Finished);
+        }
+        for (joint, state) in self.joints_mut() {
+            if let Some(value) = joint.read(frame) {
+                state.leave(holder, value.into());
+            }
+        }
+    }
+
+    /// Crossfades the joints whose holder is about to jump, as if it had changed.
+    pub fn refade(&mut self, is_jumping: impl Fn(Holder) -> bool) {
+        let ticks = self.handover_ticks();
+        for (_, state) in self.joints_mut().filter(|(_, state)| state.holder().is_some_and(&is_jumping)) {
+            state.fade(ticks);
+        }
+    }
+
+    /// Its holder has gone on to another clip.
+    pub fn restart(&mut self, holder: Holder) {
+        self.refade(|held_by| held_by == holder);
+        if self.holder == Some(holder) {
+            self.news.get_or_insert(News::NewHolder);
+        }
+    }
+
+    /// Ends every movement where it is, and gives joints their safe values.
+    pub fn make_safe(&mut self) {
+        let overlay = self.overlay.take();
+        self.joints_mut().for_each(|(joint, state)| state.freeze(joint, added(&overlay, joint)));
+        self.overlay = overlay;
+        self.wanted = false;
+        if self.holder.take().is_some() {
+            self.news = Some(News::NewHolder);
+        }
+    }
+
+    /// Eases to rest, without its overlay. One that is stopped stays where it is.
+    pub fn park(&mut self) {
+        self.set_overlay(None);
+        let is_frozen = self.frozen;
+        for (joint, state) in self.joints_mut().filter(|_| !is_frozen) {
+            match (joint.safe, joint.rest) {
+                (Some(safe), _) => state.ease_to(safe.into(), 0),
+                (None, Some(rest)) => state.ease_to(rest, ticks_in(PARKING_MS) as u16),
+                (None, None) => {}
+            }
+        }
+    }
+
+    pub fn set_overlay(&mut self, sway: Option<&Arc<Sway>>) {
+        self.posture.leave_lockstep();
+        match &mut self.overlay {
+            Some(overlay) => overlay.replace(sway.cloned()),
+            None => self.overlay = sway.map(|sway| Box::new(OverlayState::new(sway.clone()))),
+        }
+        self.restless = true;
+    }
+
+    pub fn set_frozen(&mut self, frozen: bool) {
+        if frozen {
+            self.make_safe();
+        }
+        (self.frozen, self.restless) = (frozen, true);
+    }
+
+    /// Moves every joint by one tick, and says whether any may have changed.
+    #[inline]
+    pub fn step(&mut self, config: Config) -> bool {
+        self.limited = false;
+        if self.posture.step_together() {
+            self.wanted = false;
+            return true;
+        }
+        self.restless && self.step_each_joint(config)
+    }
+
+    fn step_each_joint(&mut self, config: Config) -> bool {
+        if self.frozen {
+            // It is painted once more, for its safe values.
+            return std::mem::take(&mut self.restless);
+        }
+        if !self.wanted && self.holder.is_some() && self.finished == self.holder {
+            self.news = Some(News::Finished);
+        }
+        if self.holder.is_some() && !self.wanted && self.news != Some(News::Finished) {
+            // Its clip was cut before the frame that would have turned the fog off.
+            self.joints_mut()
+                .filter(|(joint, _)| joint.safe == Some(0))
+                .for_each(|(joint, state)| state.freeze(joint, 0.0));
+        }
+        let handover_ticks = self.handover_ticks();
+        let (mut moving, mut holder) = (self.overlay.is_some(), None);
+        self.overlay.take_if(|overlay| !overlay.step());
+        for (joint, state) in self.figure.joints.iter().zip(self.posture.states_mut()) {
+            moving |= state.step(joint, added(&self.overlay, joint), handover_ticks, config.shortest_pulse);
+            holder = holder.max(state.holder());
+            self.limited |= state.hit.is_some();
+        }
+        if self.overlay.is_none() {
+            self.posture.try_lockstep();
+        }
+        if holder != self.holder {
+            self.news.get_or_insert(News::NewHolder);
+        }
+        (self.restless, self.holder, self.wanted) = (moving || holder.is_some(), holder, false);
+        true
+    }
+
+    #[inline]
+    pub fn paint(&self, canvas: &mut Canvas) {
+        if !self.posture.paint_together(self.start, canvas) {
+            self.posed_joints().for_each(|(joint, value)| canvas.write(self.start, joint, value));
+        }
+    }
+
+    /// Slots that an actor leaves keep their values, and a fogger must not be left running in them.
+    pub fn paint_safe_values(&self, canvas: &mut Canvas) {
+        for (joint, _) in self.posed_joints() {
+            joint.safe.inspect(|safe| canvas.write(self.figure.start, joint, (*safe).into()));
+        }
+    }
+
+    pub fn posed_joints(&self) -> impl Iterator<Item = (&Joint, u16)> {
+        self.joints().filter_map(|(joint, state)| Some((joint, state.value()?)))
+    }
+
+    /// Keeps a figure without inputs out of the slots of the one after it.
+    pub fn confine(&mut self, slots: usize) {
+        self.reach = slots;
+        self.posture.resize(&self.figure.joints, slots.min(self.posture.len()));
+    }
+
+    fn handover_ticks(&self) -> u16 {
+        u16::try_from(ticks_in(self.figure.handover_ms)).unwrap_or(u16::MAX)
+    }
+
+    fn joints(&self) -> impl Iterator<Item = (&Joint, JointState)> {
+        self.figure.joints.iter().zip(self.posture.states())
+    }
+
+    fn joints_mut(&mut self) -> impl Iterator<Item = (&Joint, &mut JointState)> {
+        self.restless = true;
+        self.figure.joints.iter().zip(self.posture.states_mut())
+    }
+}

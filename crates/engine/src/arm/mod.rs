@@ -1,0 +1,354 @@
+//! One robot through a tick: who holds it, the way onto that source's path or to rest, any offset, and
+//! then the limits.
+//!
+//! A source first claims the arm, whole. If it wins, it has the arm [`Arm::reach`] its pose, and once the arm
+//! [`Arm::is_with`] it, leads it. An arm that nobody leads brakes.
+
+mod approach;
+mod course;
+mod fitness;
+mod limiter;
+mod offset;
+mod tether;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+pub use course::Course;
+pub use fitness::Unfit;
+pub use offset::OffsetFault;
+
+use menagerie_model::{Joints, Mechanism, OffsetChange, Trouble};
+use menagerie_motion::Braking;
+
+use super::holder::Holder;
+use super::{Event, Limit};
+use approach::Approach;
+use limiter::Limiter;
+use offset::Offsetter;
+use tether::Tether;
+
+pub struct Arm {
+    mechanism: Arc<Mechanism>,
+    /// An edit takes effect at rest, since the old limits are the ones that it can stop within.
+    edited: Option<Arc<Mechanism>>,
+    /// Where its sources have it, before any offset.
+    limiter: Limiter,
+    offset: Offsetter,
+    /// Why its offset ended in the last step.
+    offset_fault: Option<OffsetFault>,
+    /// `None` if it is taken to be wherever it was sent.
+    tether: Option<Tether>,
+    /// The highest holder to have claimed it since the last step, and what that one wants.
+    bidder: Option<Holder>,
+    order: Option<Order>,
+    holder: Option<Holder>,
+    /// The holder whose path it has reached.
+    leader: Option<Holder>,
+    approach: Option<Approach>,
+    /// It outlasts its source, so that the arm can brake along it.
+    course: Option<Course>,
+    /// What a mover that it rides on has done to its poses.
+    pub ride: glam::DAffine3,
+    /// Another server runs it.
+    is_remote: bool,
+    frozen: bool,
+    trouble: Option<Trouble>,
+    /// Its controller is to home it, as soon as it is at rest.
+    wants_homing: bool,
+    ticks: u64,
+}
+
+#[expect(clippy::large_enum_variant, reason = "a box would allocate in every tick")]
+enum Order {
+    Reach(Joints),
+    Follow(Course),
+    Chase(Joints, [Joints; 2]),
+}
+
+impl Arm {
+    pub fn new(mechanism: Arc<Mechanism>, is_ideal: bool) -> Self {
+        Self {
+            edited: None,
+            limiter: Limiter::resting_at(mechanism.home),
+            offset: Offsetter::default(),
+            offset_fault: None,
+            tether: (mechanism.link.has_feedback() && !is_ideal).then(Tether::default),
+            bidder: None,
+            order: None,
+            holder: None,
+            leader: None,
+            approach: None,
+            course: None,
+            ride: glam::DAffine3::IDENTITY,
+            is_remote: false,
+            frozen: false,
+            trouble: None,
+            wants_homing: false,
+            ticks: 0,
+            mechanism,
+        }
+    }
+
+    /// As it was last stored.
+    pub fn mechanism(&self) -> &Arc<Mechanism> {
+        self.edited.as_ref().unwrap_or(&self.mechanism)
+    }
+
+    pub fn edit(&mut self, mechanism: Arc<Mechanism>) {
+        self.end_offset();
+        self.edited = Some(mechanism);
+    }
+
+    fn output(&self) -> &Limiter {
+        self.offset.output().unwrap_or(&self.limiter)
+    }
+
+    /// What is sent.
+    pub fn position(&self) -> &Joints {
+        self.output().position()
+    }
+
+    /// The same without its offset.
+    pub fn position_on_path(&self) -> &Joints {
+        self.limiter.position()
+    }
+
+    pub fn place(&mut self, joints: Joints) {
+        self.limiter = Limiter::resting_at(joints);
+    }
+
+    /// Where this tick's step will take it on its path, as far as that is certain.
+    pub fn intended_on_path(&self) -> Joints {
+        match &self.order {
+            Some(Order::Follow(course)) => course.pose(),
+            Some(Order::Chase(target, _)) if self.limiter.can_step_to(target, &self.mechanism.axes) => {
+                *target
+            }
+            _ => *self.position_on_path(),
+        }
+    }
+
+    /// The same with its offset as it was.
+    pub fn intended(&self) -> Joints {
+        self.intended_on_path().plus(1.0, &self.position().minus(self.position_on_path()))
+    }
+
+    pub fn can_rest_joint_at(&self, joint: usize, position: f64) -> bool {
+        self.limiter.can_rest_joint_at(joint, position, &self.mechanism.axes[joint])
+    }
+
+    /// The joints that a limit held back in the last step.
+    pub fn limit_hits(&self) -> impl Iterator<Item = (usize, Limit)> {
+        let hits = self.output().hits.iter().zip(&self.limiter.hits).take(self.mechanism.axes.len());
+        hits.enumerate().filter_map(|(joint, (sent, on_path))| Some((joint, sent.or(*on_path)?)))
+    }
+
+    /// About where on its path it would come to rest, if it began to brake after this many ticks.
+    pub fn rest_on_path(&self, ticks: f64) -> Joints {
+        self.rest_after(ticks, self.limiter.ticks_to_stop(&self.mechanism.axes))
+    }
+
+    fn rest_after(&self, ticks: f64, ticks_to_stop: f64) -> Joints {
+        match &self.course {
+            // A bend leaves less for braking, so this allows half as much again.
+            Some(course) => course.pose_in((course.stride_ns as f64 * (0.75 * ticks_to_stop + ticks)) as i64),
+            None => self.limiter.resting_place(&self.mechanism.axes, ticks),
+        }
+    }
+
+    /// In place, since it is large and wanted in every tick.
+    pub fn foresee_braking(&self, braking: &mut Braking) {
+        let ticks_to_stop = self.limiter.ticks_to_stop(&self.mechanism.axes);
+        let rest = |ticks: f64| match self.offset.output() {
+            None => self.rest_after(ticks, ticks_to_stop),
+            Some(output) if self.offset.is_changing() && !self.limiter.is_moving() => {
+                output.resting_place(&self.mechanism.axes, ticks)
+            }
+            Some(output) => {
+                self.rest_on_path(ticks).plus(1.0, &output.position().minus(self.position_on_path()))
+            }
+        };
+        // While it gathers speed, its resting place moves up to three times as fast as it does.
+        braking.rests[0] = rest(-ticks_to_stop.min(4.0) / 2.0);
+        braking.rests[1] = rest(1.0);
+        (braking.now, braking.ride) = (*self.position(), self.ride);
+    }
+
+    /// Whether it is on a path that was checked against the arm itself.
+    pub fn is_on_vetted_path(&self) -> bool {
+        self.course.is_some() && !self.has_offset()
+    }
+
+    pub fn is_moving_on_path(&self) -> bool {
+        self.limiter.is_moving()
+    }
+
+    pub fn is_being_edited(&self) -> bool {
+        self.edited.is_some()
+    }
+
+    pub fn offset(&self) -> &Offsetter {
+        &self.offset
+    }
+
+    pub fn has_offset(&self) -> bool {
+        self.offset.output().is_some()
+    }
+
+    pub fn offset_fault(&self) -> Option<OffsetFault> {
+        self.offset_fault
+    }
+
+    pub fn change_offset(&mut self, change: &OffsetChange) {
+        if let Some(chain) = &self.edited.as_ref().unwrap_or(&self.mechanism).chain {
+            self.offset.change(change, chain, &self.limiter);
+        }
+    }
+
+    /// It goes on from where it really is, and so is on no path any more. False if it had no offset.
+    pub fn end_offset(&mut self) -> bool {
+        let Some(output) = self.offset.end() else { return false };
+        (self.limiter, self.approach, self.leader) = (output, None, None);
+        // The course is handed back by the next step, which sees that it is over.
+        self.course.iter_mut().for_each(|course| course.stride_ns = 0);
+        true
+    }
+
+    pub fn is_moving(&self) -> bool {
+        self.limiter.is_moving() || self.output().is_moving() || self.approach.is_some()
+    }
+
+    /// Whether a real robot is following it.
+    pub fn is_engaged(&self) -> bool {
+        self.tether.as_ref().is_some_and(Tether::is_engaged)
+    }
+
+    pub fn holder(&self) -> Option<Holder> {
+        self.holder
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.frozen
+    }
+
+    pub fn set_frozen(&mut self, frozen: bool) {
+        // A steady offset is kept while it brakes, so that it stays on its shifted path.
+        if frozen && self.offset.is_changing() {
+            self.end_offset();
+        }
+        self.frozen = frozen;
+        self.wants_homing &= !frozen;
+        self.trouble = self.trouble.filter(|_| frozen);
+    }
+
+    /// Whether `holder` is the highest so far.
+    pub fn claim(&mut self, holder: Holder) -> bool {
+        if Some(holder) > self.bidder && self.fitness().is_ok() {
+            self.bidder = Some(holder);
+            self.order = None;
+        }
+        self.bidder == Some(holder)
+    }
+
+    pub fn is_with(&self, holder: Holder) -> bool {
+        self.leader == Some(holder)
+    }
+
+    /// For a source that is about to jump. It must then have the arm reach it again.
+    pub fn part_from(&mut self, holder: Holder) {
+        self.leader = self.leader.filter(|leader| *leader != holder);
+    }
+
+    /// Brakes, and then moves to `pose`. True if it is there in this tick, and so with its holder.
+    pub fn reach(&mut self, pose: &Joints) -> bool {
+        let (axes, pose) = (&self.mechanism().axes, self.mechanism().clamp(pose));
+        let is_there =
+            self.approach.is_none() && self.edited.is_none() && self.limiter.can_rest_at(&pose, axes);
+        (self.leader, self.order) = (self.bidder.filter(|_| is_there), Some(Order::Reach(pose)));
+        is_there
+    }
+
+    /// How near to `wanted` the next stride on `course` may be.
+    pub fn pace(&self, course: &Course, wanted: i64) -> i64 {
+        course.pace(wanted, &self.mechanism.axes)
+    }
+
+    pub fn follow(&mut self, course: Course) {
+        self.order = Some(Order::Follow(course));
+    }
+
+    /// Heads for a target that may jump, and that stays between the two ends of `span`.
+    pub fn chase(&mut self, target: Joints, span: [Joints; 2]) {
+        self.order = Some(Order::Chase(target, span));
+    }
+
+    pub fn step(&mut self, events: &mut VecDeque<Event>) {
+        self.holder = self.bidder.take();
+        self.leader = self.leader.filter(|leader| Some(*leader) == self.holder);
+        let (axes, mut course, mut is_approaching) = (&self.mechanism.axes, None, false);
+        match &self.order {
+            _ if self.tether.as_ref().is_some_and(|tether| !tether.is_engaged()) => {}
+            Some(Order::Follow(next)) => self.limiter.follow(&course.insert(next.clone()).pose(), axes),
+            Some(Order::Chase(target, span)) => self.limiter.chase(target, axes, span),
+            Some(Order::Reach(pose)) if self.leader.is_some() => self.limiter.follow(pose, axes),
+            &Some(Order::Reach(pose)) => match self.approach.filter(|approach| approach.goal == pose) {
+                Some(approach) => is_approaching = self.go_on(approach),
+                None if self.limiter.is_moving() || self.edited.is_some() => course = self.brake(),
+                None => {
+                    self.limiter = Limiter::resting_at(*self.limiter.position());
+                    is_approaching = self.go_on(Approach::new(self.limiter.position(), pose, axes));
+                }
+            },
+            None => course = self.brake(),
+        }
+        self.order = None;
+        if !is_approaching {
+            self.approach = None;
+        }
+        self.keep(course, events);
+        self.offset_fault = self.offset.step(&self.mechanism, self.limiter.position(), self.frozen).err();
+        if self.offset_fault.is_some() {
+            self.end_offset();
+            self.limiter.brake(&self.mechanism.axes);
+        } else if self.frozen && !self.is_moving() {
+            self.end_offset();
+        }
+        if !self.is_moving()
+            && let Some(edited) = self.edited.take()
+        {
+            let old = std::mem::replace(&mut self.mechanism, edited);
+            events.push_back(Event::Spent(old));
+        }
+        self.ticks += 1;
+        if let Some(tether) = &mut self.tether {
+            tether.note_sent(self.ticks, *self.offset.output().unwrap_or(&self.limiter).position());
+        }
+    }
+
+    /// Says whether there is more to come.
+    fn go_on(&mut self, approach: Approach) -> bool {
+        let approach = self.approach.insert(approach);
+        self.limiter.follow(&approach.advance(), &self.mechanism.axes);
+        !approach.is_over()
+    }
+
+    /// Gives its course, if it is still on it.
+    fn brake(&mut self) -> Option<Course> {
+        let axes = &self.mechanism.axes;
+        let Some(mut course) = self.course.clone().filter(|course| course.stride_ns > 0) else {
+            self.limiter.brake(axes);
+            return None;
+        };
+        course.advance(course.pace(0, axes));
+        self.limiter.follow(&course.pose(), axes);
+        Some(course)
+    }
+
+    fn keep(&mut self, course: Option<Course>, events: &mut VecDeque<Event>) {
+        let Some(old) = std::mem::replace(&mut self.course, course) else { return };
+        if !self.course.as_ref().is_some_and(|new| Arc::ptr_eq(&new.trajectory, &old.trajectory)) {
+            events.push_back(Event::Spent(old.trajectory));
+        }
+    }
+}

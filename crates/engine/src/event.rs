@@ -1,0 +1,68 @@
+//! What the engine tells its caller.
+
+use std::sync::Arc;
+
+use menagerie_model::{Figure, FigureId, Footprint, Mechanism, Trouble, Universe};
+use menagerie_motion::World;
+
+use super::playback::Playback;
+use super::{Activity, Halt, Happening, MoveState, PlaylistView, Script, SessionId, Unfit};
+
+pub enum Event {
+    /// Carries the playback out, so that its frames are freed by the receiver and not in a tick.
+    Ended(Box<Playback>),
+    /// For the same reason, anything else that may be large and is no longer needed.
+    Spent(Arc<dyn Send + Sync>),
+    /// A robot has stopped by itself.
+    Latched(Arc<Mechanism>, Trouble),
+    /// An arm has been taken off its path, in this world.
+    Halted(Arc<Mechanism>, Halt, Arc<World>),
+    /// The move with this index.
+    Move(Arc<Mechanism>, u64, MoveState),
+    /// In this tick.
+    Sequence(Arc<Script>, u64, Happening),
+    Signal(Arc<str>, bool, u64),
+    Activity(Activity),
+    /// A playlist has begun a clip, has paused between two, or has ended.
+    Playlist(PlaylistView),
+    /// A figure was driven onto a universe where another already takes some of its slots.
+    Overlap {
+        universe: Universe,
+        figures: [Arc<Figure>; 2],
+        shared: Footprint,
+    },
+}
+
+/// Why a command changed nothing.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Refusal {
+    Stopped,
+    /// This figure alone is stopped.
+    FigureStopped(FigureId),
+    Unfit(Arc<Mechanism>, Unfit),
+    /// Why a sequence cannot run beside the others.
+    Sequence(String),
+    HeldByAnotherConsole,
+    /// A console is streaming this figure.
+    Streaming(FigureId),
+    AlreadyRecording(FigureId),
+    /// The playback is the backing of a take, and must keep in step with it.
+    Backing,
+    NoSuchFigure(FigureId),
+    NoSuchPlayback(SessionId),
+    NotLive(Universe),
+    PastTheEnd {
+        field: &'static str,
+        duration_ms: u64,
+    },
+    TooMany {
+        what: &'static str,
+        limit: usize,
+    },
+}
+
+impl Refusal {
+    pub(super) fn check_room(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
+        if count < limit { Ok(()) } else { Err(Self::TooMany { what, limit }) }
+    }
+}

@@ -1,0 +1,24 @@
+//! Where limits had to step in.
+
+use menagerie_model::FigureId;
+
+use super::Engine;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    Range,
+    Speed,
+    Acceleration,
+}
+
+impl Engine {
+    /// Gives each joint that was held back in the last step: a robot's by its number, and any other by its slot.
+    pub fn limit_hits(&self, mut visit: impl FnMut(&FigureId, usize, Limit)) {
+        for arm in self.stage.arms.iter() {
+            arm.limit_hits().for_each(|(joint, limit)| visit(&arm.mechanism().id, joint, limit));
+        }
+        for actor in self.stage.actors().filter(|actor| actor.is_limited()) {
+            actor.limit_hits().for_each(|(slot, limit)| visit(&actor.figure.id, slot.into(), limit));
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Where a universe's figures stand, in a form that outlasts the process.
+
+use std::hash::{DefaultHasher, Hasher};
+
+use menagerie_model::{FigureId, Universe};
+use serde::{Deserialize, Serialize};
+
+use super::Engine;
+
+/// By slot and not by figure, because a motor goes on following slots that its figure has left.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pose {
+    pub universe: Universe,
+    /// From slot 1 to the last that has been written, with `None` in those that have not.
+    pub slots: Vec<Option<u8>>,
+    /// In painting order, so that shared slots keep their winner.
+    pub figures: Vec<FigureId>,
+}
+
+impl Engine {
+    /// A digest of the figures that stand still, and of their poses. It is far cheaper than [`Self::poses`].
+    pub fn stillness(&self) -> u64 {
+        let mut digest = DefaultHasher::new();
+        for (place, actor) in self.stage.actors().enumerate().filter(|(_, actor)| actor.is_still()) {
+            digest.write_usize(place);
+            digest.write_usize(actor.figure.start.index());
+            actor.posed_joints().for_each(|(_, value)| digest.write_u16(value));
+        }
+        digest.finish()
+    }
+}

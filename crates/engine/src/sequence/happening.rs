@@ -1,0 +1,54 @@
+//! What a running sequence tells the engine's caller.
+
+use std::sync::Arc;
+
+use menagerie_model::Joints;
+use menagerie_motion::{Rejection, Trajectory};
+
+use crate::Refusal;
+
+/// Steps and deeds are given by their places in the script.
+pub enum Happening {
+    /// With every signal's level.
+    Started(Vec<(Arc<str>, bool)>),
+    Entered(usize),
+    Left,
+    Took {
+        step: usize,
+        arm: usize,
+    },
+    /// A deed that takes time has begun.
+    Began {
+        task: u64,
+        step: usize,
+        deed: usize,
+        plan: Option<Arc<Trajectory>>,
+    },
+    Over {
+        task: u64,
+    },
+    /// Its step waits for [`crate::Engine::deliver_plan`].
+    NeedsPlan {
+        task: u64,
+        step: usize,
+        deed: usize,
+        start: Box<Joints>,
+    },
+    Finished,
+    Stopped,
+    /// In this step.
+    Failed(usize, Failure),
+}
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    Refused(Refusal),
+    Rejected(Rejection),
+    Other(String),
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}

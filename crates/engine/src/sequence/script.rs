@@ -1,0 +1,287 @@
+//! A sequence that is ready to run: every name found, and everything that it plays loaded.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use menagerie_model::{
+    FigureId, Id, Joints, Kind, Look, Mechanism, Move, MoverCommand, OffsetChange, Profile, Sound, Speed,
+    Sway, Universe,
+};
+use menagerie_motion::{Itinerary, Rejection, Surroundings, Trajectory, World};
+
+use crate::{Cue, MotionCue, Repertoire};
+
+pub struct Script {
+    /// Of the document that it was made from: a sequence or a trigger.
+    pub kind: Kind,
+    pub id: Id,
+    pub name: String,
+    /// The first is a [`Body::Repeat`] around all the others, and has no name.
+    pub steps: Vec<ScriptStep>,
+    /// Every signal and sensor that it declares or uses. Tests and deeds give places in this list.
+    pub signals: Vec<SignalUse>,
+    pub seed: u64,
+    /// What no other running sequence may command, such as `robot "Arm"`.
+    pub commands: BTreeSet<String>,
+}
+
+pub struct SignalUse {
+    pub name: Arc<str>,
+    /// Its level at the start, if this sequence declares it.
+    pub initial: Option<bool>,
+    pub is_written: bool,
+}
+
+pub struct ScriptStep {
+    pub name: String,
+    pub body: Body,
+}
+
+/// Places in [`Script::steps`].
+pub type Block = Vec<usize>;
+
+pub enum Body {
+    Do {
+        deeds: Vec<Deed>,
+        until: Test,
+    },
+    Select(Vec<(Test, Block)>),
+    /// By weight.
+    Choose(Vec<(u32, Block)>),
+    /// This many laps, or for ever.
+    Repeat(Option<u32>, Block),
+}
+
+pub enum Test {
+    Immediately,
+    /// What this step started is over.
+    Done,
+    /// Nothing that the script started is running, not even a loop.
+    Quiet,
+    /// Ticks.
+    Elapsed(u64),
+    Level(usize, bool),
+    /// To this level.
+    Edge(usize, bool),
+    RobotDone(Arc<Mechanism>),
+    /// A place among the scenery's movers.
+    DeviceDone(usize),
+    AllOf(Vec<Test>),
+    AnyOf(Vec<Test>),
+}
+
+/// Props, movers and robots of the scenery are given by their places in it.
+pub enum Deed {
+    Play {
+        cue: Arc<Cue>,
+        speed: Speed,
+        looping: bool,
+    },
+    /// Only a playlist's own bake has this.
+    Playlist {
+        universe: Universe,
+        clips: Arc<Repertoire>,
+    },
+    Sound(Arc<Sound>),
+    Look {
+        fixture: FigureId,
+        look: Look,
+        stop_after_ms: Option<u32>,
+    },
+    MotionFile(Arc<MotionCue>),
+    Moves(MoveList),
+    /// Targets are by joint.
+    ArmRamp {
+        robot: Arc<Mechanism>,
+        targets: Vec<(usize, f64)>,
+        seconds: f64,
+    },
+    /// Targets are by slot.
+    Ramp {
+        figure: FigureId,
+        universe: Universe,
+        targets: Vec<(u16, f64)>,
+        seconds: f64,
+    },
+    Set(Vec<(usize, bool)>),
+    Offset {
+        robot: FigureId,
+        change: OffsetChange,
+    },
+    Overlay {
+        creature: FigureId,
+        sway: Option<Arc<Sway>>,
+    },
+    /// To the tool, or else to a link.
+    Attach {
+        prop: usize,
+        robot: usize,
+        link: Option<usize>,
+    },
+    Detach(usize),
+    Command {
+        mover: usize,
+        command: MoverCommand<f64>,
+    },
+}
+
+/// The moves that one step gives one robot.
+pub struct MoveList {
+    pub robot: Arc<Mechanism>,
+    pub moves: Vec<Move>,
+    pub profile: Profile,
+    /// Other arms are left to the watch that each tick keeps, so a plan depends only on its start.
+    pub world: Arc<World>,
+    /// Plans from the starts that could be foreseen, so that a live run need not wait for one.
+    pub foreseen: Vec<Arc<Trajectory>>,
+}
+
+impl MoveList {
+    /// Not for the frame thread.
+    pub fn plan(&self, start: &Joints) -> Result<Arc<Trajectory>, Rejection> {
+        let (around, empty) =
+            (Surroundings { world: &self.world, standing: &[] }, Itinerary::new(self.robot.clone(), *start));
+        let whole = self
+            .moves
+            .iter()
+            .try_fold(empty, |before, wanted| before.with(0, wanted, self.profile, &around))?;
+        Ok(Arc::new(whole.trajectory()))
+    }
+}
+
+impl Test {
+    /// In ticks.
+    pub(super) fn longest_wait(&self) -> u64 {
+        match self {
+            Self::Elapsed(ticks) => *ticks,
+            Self::AllOf(tests) | Self::AnyOf(tests) => {
+                tests.iter().map(Self::longest_wait).max().unwrap_or(0)
+            }
+            _ => 0,
+        }
+    }
+}
+
+impl Body {
+    pub fn blocks(&self) -> Vec<&Block> {
+        match self {
+            Self::Do { .. } => Vec::new(),
+            Self::Select(arms) => arms.iter().map(|(_, block)| block).collect(),
+            Self::Choose(arms) => arms.iter().map(|(_, block)| block).collect(),
+            Self::Repeat(_, block) => vec![block],
+        }
+    }
+
+    pub(super) fn block(&self, arm: usize) -> &[usize] {
+        match self {
+            Self::Do { .. } => &[],
+            Self::Select(arms) => &arms[arm].1,
+            Self::Choose(arms) => &arms[arm].1,
+            Self::Repeat(_, block) => block,
+        }
+    }
+
+    pub fn deeds(&self) -> &[Deed] {
+        if let Self::Do { deeds, .. } = self { deeds } else { &[] }
+    }
+}
+
+impl Deed {
+    /// Whether it takes time, and then ends by itself.
+    pub fn has_end(&self) -> bool {
+        match self {
+            Self::Play { looping, .. } => !looping,
+            Self::MotionFile(cue) => !cue.file.looping,
+            Self::Look { look, stop_after_ms, .. } => look.hold_ms > 0 || stop_after_ms.is_some(),
+            Self::Command { command, .. } => {
+                matches!(command, MoverCommand::Advance(_) | MoverCommand::MoveTo(_))
+            }
+            Self::Playlist { .. }
+            | Self::Sound(_)
+            | Self::Moves(_)
+            | Self::ArmRamp { .. }
+            | Self::Ramp { .. } => true,
+            Self::Set(_)
+            | Self::Offset { .. }
+            | Self::Overlay { .. }
+            | Self::Attach { .. }
+            | Self::Detach(_) => false,
+        }
+    }
+
+    /// The figures that it moves.
+    pub fn figures(&self) -> Vec<&FigureId> {
+        match self {
+            Self::Play { cue, .. } => cue.figures().collect(),
+            Self::MotionFile(cue) => cue
+                .arms
+                .iter()
+                .map(|route| &route.mechanism.id)
+                .chain(cue.creatures.iter().map(|route| &route.figure))
+                .collect(),
+            Self::Moves(MoveList { robot, .. }) | Self::ArmRamp { robot, .. } => vec![&robot.id],
+            Self::Ramp { figure, .. } | Self::Look { fixture: figure, .. } => vec![figure],
+            _ => Vec::new(),
+        }
+    }
+
+    /// It allocates nothing.
+    pub fn robots(&self) -> impl Iterator<Item = &Arc<Mechanism>> {
+        let (parts, routes, only) = match self {
+            Self::Play { cue, .. } => (&cue.arms[..], &[][..], None),
+            Self::MotionFile(cue) => (&[][..], &cue.arms[..], None),
+            Self::Moves(MoveList { robot, .. }) | Self::ArmRamp { robot, .. } => {
+                (&[][..], &[][..], Some(robot))
+            }
+            _ => Default::default(),
+        };
+        parts
+            .iter()
+            .map(|part| &part.mechanism)
+            .chain(routes.iter().map(|route| &route.mechanism))
+            .chain(only)
+    }
+
+    pub(super) fn moves_robot(&self, wanted: &FigureId) -> bool {
+        self.robots().any(|robot| robot.id == *wanted)
+    }
+}
+
+impl Script {
+    /// With no steps yet.
+    pub fn new(id: Id, name: &str) -> Self {
+        let steps = vec![ScriptStep { name: String::new(), body: Body::Repeat(Some(1), Vec::new()) }];
+        Self {
+            kind: Kind::Sequence,
+            id,
+            name: name.into(),
+            steps,
+            signals: Vec::new(),
+            seed: 0,
+            commands: BTreeSet::new(),
+        }
+    }
+
+    /// Whether it may run while another does.
+    pub fn check_beside(&self, other: &Self) -> Result<(), String> {
+        match self.commands.intersection(&other.commands).next() {
+            _ if self.id == other.id => Err(format!("the {} {:?} is running already", self.kind, self.name)),
+            Some(shared) => Err(format!(
+                "the {} {:?} and the {} {:?} would both command the {shared}",
+                other.kind, other.name, self.kind, self.name
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// A trigger tests no sensor, so it can run on any scenery unless it handles a prop or a mover.
+    pub(super) fn needs_scenery(&self) -> bool {
+        let handles =
+            |deed: &Deed| matches!(deed, Deed::Attach { .. } | Deed::Detach(_) | Deed::Command { .. });
+        self.kind != Kind::Trigger || self.deeds().any(handles)
+    }
+
+    pub fn deeds(&self) -> impl Iterator<Item = &Deed> {
+        self.steps.iter().flat_map(|step| step.body.deeds())
+    }
+}

@@ -1,0 +1,116 @@
+//! Sequences among other sources.
+
+use menagerie_model::Overlay;
+
+use super::*;
+
+/// Each step fires its deeds, and then waits for an hour.
+pub fn script(name: &str, steps: impl IntoIterator<Item = Vec<Deed>>) -> Script {
+    let mut script = Script::new(Id::derived_from(name), name);
+    let step =
+        |deeds| ScriptStep { name: "step".into(), body: Body::Do { deeds, until: Test::Elapsed(180_000) } };
+    script.steps.extend(steps.into_iter().map(step));
+    script.steps[0].body = Body::Repeat(Some(1), (1..script.steps.len()).collect());
+    script
+}
+
+impl Engine {
+    /// Starts a sequence, and takes its first tick.
+    fn run(&mut self, name: &str, steps: impl IntoIterator<Item = Vec<Deed>>) {
+        self.start_sequences(&[Arc::new(script(name, steps))], &Arc::default(), None).unwrap();
+        self.step(1);
+    }
+
+    /// The owl's neck and the lamp's red, once all fades are over.
+    fn settled(&mut self) -> [u8; 2] {
+        (0..50).for_each(|_| self.step(1));
+        [1, 101].map(|slot| self.slots_on(1, slot, 1)[0])
+    }
+
+    fn settled_without(&mut self, sequence: &str) -> [u8; 2] {
+        self.stop_sequence(&Id::derived_from(sequence));
+        self.settled()
+    }
+}
+
+fn owl_and_lamp() -> Engine {
+    Engine::with([creature("owl", 1, json!({})), fixture(json!({}))])
+}
+
+fn red(value: u8) -> Look {
+    Look { values: vec![(0, value)], ..Look::default() }
+}
+
+fn lean(by: u8) -> Arc<Sway> {
+    let owl = json!({"name": "owl", "channel_offset": 1, "inputs": [{"name": "neck", "slot": 0}]});
+    let overlay = Overlay { offsets: [("neck".into(), by.into())].into(), ..Overlay::default() };
+    Arc::new(overlay.sway(&Creature::read(&bytes_of(&owl)).unwrap()).unwrap())
+}
+
+fn lean_and_glow(value: u8) -> Vec<Deed> {
+    vec![
+        Deed::Overlay { creature: id("owl"), sway: Some(lean(value)) },
+        Deed::Look { fixture: lamp(), look: red(value), stop_after_ms: None },
+    ]
+}
+
+#[test]
+fn a_stopped_sequence_releases_its_pattern_and_overlay_but_not_a_later_sequences() {
+    let mut engine = owl_and_lamp();
+    engine.run("older", [lean_and_glow(10)]);
+    engine.run("newer", [lean_and_glow(20)]);
+    assert_eq!(engine.settled_without("older"), [148, 20]);
+    assert_eq!(engine.settled_without("newer"), [128, 0]);
+}
+
+#[test]
+fn it_leaves_those_that_were_set_from_outside_since() {
+    let mut engine = owl_and_lamp();
+    engine.run("show", [lean_and_glow(10)]);
+    engine.set_overlay(&id("owl"), Some(&lean(30)));
+    engine.show_look(&lamp(), &red(30), None).unwrap();
+    assert_eq!(engine.settled_without("show"), [158, 30]);
+}
+
+#[test]
+fn it_leaves_those_of_a_step_that_it_never_reached() {
+    let mut engine = owl_and_lamp();
+    engine.set_overlay(&id("owl"), Some(&lean(30)));
+    engine.set_live(&lamp(), &[(0, 30)], 60_000).unwrap();
+    engine.run("show", [vec![], lean_and_glow(10)]);
+    assert_eq!(engine.settled_without("show"), [158, 30]);
+}
+
+#[test]
+fn its_overlay_stays_its_own_through_an_edit_that_does_not_replace_it() {
+    for (edit, neck) in
+        [(json!({"handover_ms": 20}), 128), (json!({"overlay": {"offsets": {"neck": 40}}}), 168)]
+    {
+        let mut engine = owl_and_lamp();
+        engine.run("show", [lean_and_glow(10)]);
+        engine.cast(creature("owl", 1, edit));
+        assert_eq!(engine.settled_without("show"), [neck, 0]);
+    }
+}
+
+pub fn turn_neck(to: f64, seconds: f64) -> Deed {
+    Deed::Ramp { figure: id("owl"), universe: universe(1), targets: vec![(0, to)], seconds }
+}
+
+#[test]
+fn of_two_sequences_that_ramp_one_input_the_newer_wins_while_it_lasts() {
+    let mut engine = owl_and_lamp();
+    engine.run("older", [vec![turn_neck(228.0, 2.0)]]);
+    assert_eq!(engine.watch(1, 49)[48], 177);
+    engine.run("newer", [vec![turn_neck(78.0, 0.4)]]);
+    let neck = engine.watch(1, 20);
+    assert!(neck.iter().rev().is_sorted() && [neck[0], neck[9], neck[19]] == [177, 128, 78], "{neck:?}");
+    assert_eq!((engine.settled()[0], engine.sequences().len()), (228, 2));
+}
+
+#[test]
+fn one_sequence_cannot_ramp_an_input_twice_at_once() {
+    let mut engine = owl_and_lamp();
+    engine.run("show", [vec![turn_neck(228.0, 2.0), turn_neck(78.0, 1.0)]]);
+    assert!(engine.events().iter().any(|event| matches!(event, Event::Sequence(.., Happening::Failed(..)))));
+}

@@ -1,0 +1,121 @@
+//! An animation's tracks, laid out on a file's channels.
+
+use std::ops::Range;
+
+use menagerie_model::{Animation, Frames, Invalid, SLOTS, SoundName, Universe};
+use utoipa::IntoParams;
+
+use super::{Compression, Table};
+use crate::interchange::signal::TICK_MS;
+use crate::interchange::{Cast, Placement, Puppet};
+
+#[derive(Debug, Default, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ExportOptions {
+    /// For an animation: `CREATURE=CHANNEL`, to start a figure elsewhere than at its own address.
+    #[param(value_type = Option<Vec<String>>)]
+    pub map: Vec<Placement>,
+    /// The universe whose first slot is channel 1. The default is 1.
+    pub first_universe: Option<u16>,
+    /// `zstd` (the default), `zlib` or `none`.
+    #[param(value_type = Option<String>)]
+    pub compression: Compression,
+}
+
+impl ExportOptions {
+    /// From a query's pairs, in which `map` may be repeated.
+    pub fn from_pairs(pairs: impl IntoIterator<Item = (String, String)>) -> Result<Self, Invalid> {
+        let mut options = Self::default();
+        for (key, value) in pairs {
+            match key.as_str() {
+                "map" => options.map.push(value.parse().map_err(|cause| Invalid::field(key, cause))?),
+                "compression" => options.compression = value.parse()?,
+                "first_universe" => {
+                    let number =
+                        value.parse().map_err(|_| Invalid::field(key, "expected a universe's number"))?;
+                    options.first_universe = Some(number);
+                }
+                _ => return Err(Invalid::unknown("option", &key, ["map", "first_universe", "compression"])),
+            }
+        }
+        Ok(options)
+    }
+
+    /// The channel, from 0, of a universe's first slot. It is the same in every file, as a player's outputs are.
+    pub fn channel_of(&self, universe: Universe) -> Result<usize, Invalid> {
+        let first = self.first_universe.unwrap_or(1);
+        let before = universe.number().checked_sub(first).ok_or_else(|| {
+            Invalid::field("first_universe", format!("{first} is above universe {universe}, which is in use"))
+        })?;
+        Ok(usize::from(before) * SLOTS)
+    }
+}
+
+/// `puppets` has the figure of each track.
+pub fn export(
+    animation: &Animation,
+    puppets: &[Puppet],
+    options: &ExportOptions,
+    cast: Cast,
+) -> Result<Vec<u8>, Invalid> {
+    let channels = lay_out(puppets, options, cast)?;
+    let period = animation.metadata.milliseconds_per_frame.max(1);
+    let step_ms = u8::try_from(period).unwrap_or(TICK_MS as u8);
+    let frames = usize::try_from(animation.duration_ms().div_ceil(step_ms.into())).unwrap_or(usize::MAX);
+    let mut table = Table::new(channels.clone(), frames)?;
+    for ((track, puppet), channels) in animation.tracks.iter().zip(puppets).zip(channels) {
+        let mut pose = puppet.rest_frame();
+        for (slots, index) in table.column(channels).zip(0_u64..) {
+            let (ms, period) = (index * u64::from(step_ms), u64::from(period));
+            strike(
+                &mut pose,
+                puppet,
+                &track.frames,
+                (ms / period) as usize,
+                (ms % period) as f64 / period as f64,
+            );
+            slots.copy_from_slice(&pose);
+        }
+    }
+    table.encode(step_ms, SoundName::new(&animation.metadata.sound_file).ok().as_ref(), options.compression)
+}
+
+/// The channels of each track.
+fn lay_out(puppets: &[Puppet], options: &ExportOptions, cast: Cast) -> Result<Vec<Range<usize>>, Invalid> {
+    let mut starts = vec![None; puppets.len()];
+    for Placement { figure, channel } in &options.map {
+        let wanted = cast(figure)?;
+        let track = puppets.iter().position(|puppet| puppet.figure.id == wanted.figure.id);
+        let absent = || Invalid::field("--map", format!("the animation has no track for {}", wanted.name()));
+        starts[track.ok_or_else(absent)?] = Some(*channel);
+    }
+    let mut channels = Vec::new();
+    for (puppet @ Puppet { figure, .. }, start) in puppets.iter().zip(starts) {
+        let start = match start {
+            Some(start) => start,
+            None => figure.home.map_or(Ok(0), |home| options.channel_of(home))? + figure.start.index(),
+        };
+        channels.push(start..start + puppet.width());
+    }
+    let mut in_order: Vec<_> = channels.iter().zip(puppets).collect();
+    in_order.sort_by_key(|(range, _)| range.start);
+    if let Some([(_, one), (range, other)]) = in_order.windows(2).find(|pair| pair[1].0.start < pair[0].0.end)
+    {
+        let (one, other, channel) = (one.name(), other.name(), range.start + 1);
+        return Err(Invalid::new(format!(
+            "{one} and {other} would share channel {channel}; move one with --map CREATURE=CHANNEL"
+        )));
+    }
+    Ok(channels)
+}
+
+/// Moves the pose to a place between two frames. Joints keep to their ranges, since no other player knows them.
+fn strike(pose: &mut [u8], puppet: &Puppet, frames: &Frames, index: usize, fraction: f64) {
+    let (here, next) = (frames.held_at(index), frames.held_at(index + 1));
+    for joint in puppet.figure.joints.iter() {
+        let Some(from) = joint.read(here) else { break };
+        let to = joint.read(next).filter(|_| !joint.step).unwrap_or(from);
+        let value = f64::from(from) + (f64::from(to) - f64::from(from)) * fraction;
+        joint.write((value.round() as u16).clamp(joint.min, joint.max), pose);
+    }
+}

@@ -1,0 +1,19 @@
+//! Bytes to model and back. No I/O.
+
+pub mod audio;
+pub mod interchange;
+pub mod link_file;
+pub mod motion_file;
+pub mod mp3;
+pub mod osc;
+pub mod parol6;
+pub mod resample;
+pub mod rhubarb;
+pub mod rtde;
+pub mod sacn;
+pub mod sacn_receiver;
+pub mod show_file;
+pub mod speech;
+pub mod text;
+pub mod trace;
+pub mod trajectory;

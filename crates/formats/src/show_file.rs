@@ -1,0 +1,119 @@
+//! JSON files of documents: one, a list, a server's `{count, items}` answer, or one on each line.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use menagerie_model::{Invalid, Kind};
+use serde_json::value::RawValue;
+
+use super::text;
+
+/// One document's JSON, and what it looks like.
+#[derive(Debug, PartialEq)]
+pub struct Entry {
+    pub kind: Kind,
+    pub json: String,
+}
+
+impl Entry {
+    /// As it is written, so that errors give its lines, unless its indentation takes it over the limit.
+    pub fn body(&self) -> Cow<'_, str> {
+        if self.json.len() <= self.kind.most_bytes() {
+            return Cow::from(&self.json);
+        }
+        self.json.lines().map(str::trim_ascii).collect()
+    }
+}
+
+pub fn read(bytes: &[u8]) -> Result<Vec<Entry>, Invalid> {
+    let text = text::decode(bytes)?;
+    if text.trim().is_empty() {
+        return Err(Invalid::new("the file is empty"));
+    }
+    let mut entries = Vec::new();
+    for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+        let value = value.map_err(|error| Invalid::new(format!("malformed JSON: {error}")))?;
+        let list = keys_of(value)
+            .filter(|keys| keys.contains_key("count"))
+            .and_then(|keys| keys.get("items").copied());
+        match serde_json::from_str::<Vec<&RawValue>>(list.unwrap_or(value).get()) {
+            Ok(items) => entries.extend(items.into_iter().map(recognise).collect::<Result<Vec<_>, _>>()?),
+            Err(_) => entries.push(recognise(value)?),
+        }
+    }
+    Ok(entries)
+}
+
+fn keys_of(value: &RawValue) -> Option<BTreeMap<String, &RawValue>> {
+    serde_json::from_str(value.get()).ok()
+}
+
+fn recognise(value: &RawValue) -> Result<Entry, Invalid> {
+    /// The first kind that has one of its keys wins.
+    const TELLTALES: [(Kind, &[&str]); 11] = [
+        (Kind::Animation, &["tracks", "metadata"]),
+        (Kind::Creature, &["inputs", "motors"]),
+        (Kind::Fixture, &["channels", "patterns", "assigned_universe"]),
+        (Kind::Creature, &["channel_offset", "starting_dmx_channel"]),
+        (Kind::Playlist, &["items"]),
+        (Kind::Robot, &["link", "model", "urdf", "axes"]),
+        (Kind::Obstacle, &["shape"]),
+        (Kind::Sequence, &["steps"]),
+        (Kind::Scene, &["props", "sensors", "movers"]),
+        (Kind::Trigger, &["do"]),
+        (Kind::Schedule, &["time_zone", "hours", "cron"]),
+    ];
+    let keys = keys_of(value).unwrap_or_default();
+    let (kind, _) = TELLTALES
+        .iter()
+        .find(|(_, telltales)| telltales.iter().any(|key| keys.contains_key(*key)))
+        .ok_or_else(|| {
+            Invalid::new(
+                "not a show file: it has none of the keys channel_offset, channels, tracks, items, link, shape, steps, props, do and hours",
+            )
+        })?;
+    Ok(Entry { kind: *kind, json: value.get().to_owned() })
+}
+
+#[cfg(test)]
+mod tests {
+    use menagerie_testing::seeded;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const OWL: &str = r#"{"name": "Owl", "channel_offset": 1}"#;
+    const WAVE: &str = r#"{"tracks": []}"#;
+
+    #[test]
+    fn lists_answers_and_dumps_hold_the_same_documents() {
+        let expected = [
+            Entry { kind: Kind::Creature, json: OWL.into() },
+            Entry { kind: Kind::Animation, json: WAVE.into() },
+        ];
+        for file in [
+            format!("[{OWL},\t{WAVE}]"),
+            format!(r#"{{"count": 2, "items": [{OWL}, {WAVE}]}}"#),
+            format!("\u{FEFF}{OWL}\r\n\r\n{WAVE}\r\n"),
+        ] {
+            assert_eq!(read(file.as_bytes()).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn other_files_are_refused_with_the_cause() {
+        for (file, cause) in [(" ", "empty"), ("{\n\"a\": 1,}", "line 2"), ("[1]", "not a show file")] {
+            assert!(read(file.as_bytes()).unwrap_err().to_string().contains(cause), "{file}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_truncated_file_is_refused(length in 0..OWL.len() + WAVE.len() + 3) {
+            let file = format!("[{OWL},{WAVE}]");
+            prop_assert!(read(&file.as_bytes()[..length]).is_err());
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Joint trajectories as motion planners exchange them, in CSV or JSON. The files do not say their units.
+
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use menagerie_model::json::in_plain_words;
+use menagerie_model::{Id, Invalid, JointTrack, Rows};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::text;
+
+pub use table::write as write_csv;
+
+/// The fields are the JSON file's keys, in its order.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Waypoints {
+    pub joint_names: Vec<String>,
+    pub positions: Rows,
+    pub times: Vec<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub velocities: Option<Rows>,
+}
+
+/// Tells a trajectory's JSON from a show file's.
+pub fn is_json(bytes: &[u8]) -> bool {
+    let has_keys = |text: &str| {
+        serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text)
+            .is_ok_and(|keys| keys.contains_key("joint_names") && keys.contains_key("times"))
+    };
+    text::decode(bytes).is_ok_and(|text| text.contains("\"joint_names\"") && has_keys(&text))
+}
+
+/// Gives the joints' names, and a valid track for this robot in the file's own units and order.
+pub fn read(bytes: &[u8], robot_id: &str) -> Result<(Vec<String>, JointTrack), Invalid> {
+    let text = text::decode(bytes)?;
+    let is_json = text.trim_start().starts_with('{') || text.contains("\"joint_names\"");
+    let Waypoints { joint_names, positions, times, velocities } = if is_json {
+        serde_json::from_str(&text)
+            .map_err(|error| Invalid::field("malformed JSON", in_plain_words(&error.to_string())))?
+    } else {
+        table::read(&text)?
+    };
+    let track =
+        JointTrack { robot_id: robot_id.into(), times, positions, velocities, ..JointTrack::default() };
+    track.validate()?;
+    check_names(&joint_names, track.positions.width())?;
+    Ok((joint_names, track))
+}
+
+fn check_names(names: &[String], joints: usize) -> Result<(), Invalid> {
+    if names.len() != joints {
+        return Err(Invalid::field("joint_names", format!("there are {} for {joints} joints", names.len())));
+    }
+    let mut seen = BTreeSet::new();
+    for (name, number) in names.iter().zip(1..) {
+        Invalid::check_name(format_args!("the name of joint {number}"), name)?;
+        if !seen.insert(Id::key_of(name)) {
+            return Err(Invalid::new(format!("the joint {name:?} is named twice")));
+        }
+    }
+    Ok(())
+}

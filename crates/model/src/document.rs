@@ -1,0 +1,219 @@
+//! What every kind of stored document has in common.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::id::check_label;
+use super::{Id, limits};
+
+/// The kinds of document, each after those that it may refer to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Creature,
+    Fixture,
+    Robot,
+    Obstacle,
+    Animation,
+    Playlist,
+    Scene,
+    Sequence,
+    Trigger,
+    Schedule,
+}
+
+impl Kind {
+    pub const ALL: [Self; 10] = [
+        Self::Creature,
+        Self::Fixture,
+        Self::Robot,
+        Self::Obstacle,
+        Self::Animation,
+        Self::Playlist,
+        Self::Scene,
+        Self::Sequence,
+        Self::Trigger,
+        Self::Schedule,
+    ];
+
+    /// The noun in routes, messages and the database.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Creature => "creature",
+            Self::Fixture => "fixture",
+            Self::Robot => "robot",
+            Self::Obstacle => "obstacle",
+            Self::Animation => "animation",
+            Self::Playlist => "playlist",
+            Self::Scene => "scene",
+            Self::Sequence => "sequence",
+            Self::Trigger => "trigger",
+            Self::Schedule => "schedule",
+        }
+    }
+
+    /// How large one document's JSON may be.
+    pub fn most_bytes(self) -> usize {
+        if self == Self::Animation { limits::ANIMATION_BYTES } else { limits::DOCUMENT_BYTES }
+    }
+
+    /// How many the library holds at most.
+    pub fn limit(self) -> usize {
+        match self {
+            Self::Creature | Self::Fixture => limits::FIGURES,
+            Self::Robot => limits::ROBOTS,
+            Self::Obstacle => limits::OBSTACLES,
+            Self::Playlist => limits::PLAYLISTS,
+            Self::Scene => limits::SCENES,
+            Self::Sequence => limits::SEQUENCES,
+            Self::Trigger => limits::TRIGGERS,
+            Self::Schedule => limits::SCHEDULES,
+            Self::Animation => limits::ANIMATIONS,
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.noun())
+    }
+}
+
+/// Something that users refer to by its id or its name.
+pub trait Named {
+    const KIND: Kind;
+
+    fn id(&self) -> &Id;
+
+    fn name(&self) -> &str;
+
+    /// A second id under which it can be found.
+    fn alias(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// A document whose id may be left out, and is then derived from its name until the library gives it one.
+pub trait Identified {
+    /// Whether JSON that has been parsed as this gave an id of its own.
+    fn has_id(json: &[u8]) -> bool {
+        #[derive(Deserialize)]
+        struct Head {
+            id: Option<String>,
+        }
+        super::json::parse(json).is_ok_and(|Head { id }| id.is_some_and(|id| !id.is_empty()))
+    }
+
+    /// In place of the derived one.
+    fn adopt(&mut self, id: Id);
+}
+
+/// For a document with an `id` and a `name`, whose type is called as its [`Kind`] is.
+macro_rules! named {
+    ($document:ident) => {
+        impl $crate::Named for $document {
+            const KIND: $crate::Kind = $crate::Kind::$document;
+
+            fn id(&self) -> &$crate::Id {
+                &self.id
+            }
+
+            fn name(&self) -> &str {
+                &self.name
+            }
+        }
+
+        impl $crate::document::Identified for $document {
+            fn adopt(&mut self, id: $crate::Id) {
+                self.id = id;
+            }
+        }
+    };
+}
+pub(super) use named;
+
+/// An upsert is `parse`, then `inherit` if the id is already stored, then `validate`.
+pub trait Document: Named + Identified + Serialize + Sized + Send + Sync + 'static {
+    /// Our own optional keys: the document's under "", and those of each list's items.
+    const OWN_KEYS: &[(&str, &[&str])] = &[];
+
+    fn parse(json: &[u8]) -> Result<Self, Invalid>;
+
+    /// Takes over the stored id's spelling, and those of our own keys that were left out.
+    fn inherit(&mut self, stored: &Self);
+
+    fn validate(&self) -> Result<(), Invalid>;
+
+    /// Reads a document that has no stored forerunner.
+    fn read(json: &[u8]) -> Result<Self, Invalid> {
+        let document = Self::parse(json)?;
+        document.validate()?;
+        Ok(document)
+    }
+}
+
+/// Bad input: where it is, and what is wrong with it.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(String);
+
+impl Invalid {
+    pub fn new(cause: impl fmt::Display) -> Self {
+        Self(cause.to_string())
+    }
+
+    pub fn field(field: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self(format!("{field}: {cause}"))
+    }
+
+    /// The place of a name among others, in any letter case. The error lists them.
+    pub fn find<'a>(noun: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Result<usize, Self> {
+        let (known, key): (Vec<_>, _) = (known.into_iter().collect(), Id::key_of(name));
+        known
+            .iter()
+            .position(|other| Id::key_of(other) == key)
+            .ok_or_else(|| Self::unknown(noun, name, known))
+    }
+
+    pub fn unknown<'a>(noun: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        const MOST_LISTED: usize = 40;
+
+        let known: std::collections::BTreeSet<_> = known.into_iter().collect();
+        let listed = known.iter().take(MOST_LISTED).copied().collect::<Vec<_>>().join(", ");
+        let choices = match known.len() {
+            0 => "there are none".into(),
+            1..=MOST_LISTED => format!("the valid names are {listed}"),
+            count => format!("the {count} valid names start with {listed}"),
+        };
+        Self(format!("there is no {noun} {:?}; {choices}", super::json::excerpt(name)))
+    }
+
+    pub fn check_name(field: impl fmt::Display, name: &str) -> Result<(), Self> {
+        check_label(name, limits::NAME_BYTES).map_err(|cause| Self::field(field, cause))
+    }
+
+    pub fn check_range<T: PartialOrd + fmt::Display>(
+        field: impl fmt::Display,
+        value: T,
+        range: std::ops::RangeInclusive<T>,
+    ) -> Result<(), Self> {
+        if range.contains(&value) {
+            return Ok(());
+        }
+        let [value, least, most] = [&value, range.start(), range.end()].map(super::Brief);
+        Err(Self::field(field, format!("{value} is out of range; use {least} to {most}")))
+    }
+
+    /// A query string, unlike JSON, can spell NaN and infinity.
+    pub fn check_finite(field: &str, value: Option<f64>) -> Result<(), Self> {
+        let odd = value.filter(|value| !value.is_finite());
+        odd.map_or(Ok(()), |value| Err(Self::field(field, format!("{value} is not a finite number"))))
+    }
+
+    pub fn check_count(field: impl fmt::Display, count: usize, most: usize) -> Result<(), Self> {
+        if count <= most {
+            return Ok(());
+        }
+        Err(Self::field(field, format!("there are {count}; the limit is {most}")))
+    }
+}

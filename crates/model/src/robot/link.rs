@@ -1,0 +1,170 @@
+//! How a robot is reached, and what passes between the engine and its link in each tick.
+
+use core::net::{Ipv4Addr, SocketAddrV4};
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Endpoint, Invalid, Joints};
+
+const RTDE_PORT: u16 = 30004;
+const SCRIPT_PORT: u16 = 30002;
+/// A fieldbus claims the registers below this.
+const REGISTER_BASE: u8 = 24;
+/// Six targets must fit in the 48 registers.
+const LAST_REGISTER_BASE: u8 = 42;
+const PAROL6_PORT: u16 = 5001;
+const PAROL6_STATUS: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(239, 255, 0, 101), 50510);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields, expecting = "an object with a kind")]
+#[schema(as = RobotLink)]
+pub enum Link {
+    /// No hardware.
+    Sim {},
+    /// One JSON datagram each tick.
+    Udp {
+        /// `HOST:PORT`.
+        address: String,
+    },
+    /// A Universal Robots controller.
+    Ur {
+        /// `HOST`, or `HOST:PORT` with the RTDE port.
+        host: String,
+        /// 30004 by default.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        rtde_port: Option<u16>,
+        /// 30002 by default.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        script_port: Option<u16>,
+        /// The first of the registers that the link uses. 24 by default.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        register_base: Option<u8>,
+    },
+    /// A PAROL6 controller.
+    Parol6 {
+        /// `HOST` or `HOST:PORT`. The port is 5001 by default.
+        address: String,
+        /// Where the controller sends its status: a multicast group or an address of this machine, as `IP:PORT`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        status_address: Option<String>,
+    },
+}
+
+/// A link with its addresses read and its defaults filled in.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Wiring {
+    Sim,
+    Udp(Endpoint),
+    Ur { rtde: Endpoint, script_port: u16, register_base: u8 },
+    Parol6 { controller: Endpoint, status: SocketAddrV4 },
+}
+
+impl Link {
+    /// Whether the robot says where it is. Otherwise it is taken to be wherever it was sent.
+    pub fn has_feedback(&self) -> bool {
+        matches!(self, Self::Ur { .. } | Self::Parol6 { .. })
+    }
+
+    /// Whether homing is the controller's own search for its switches, and not a move to `home`.
+    pub fn homes_itself(&self) -> bool {
+        matches!(self, Self::Parol6 { .. })
+    }
+
+    pub(super) fn validate(&self, joints: usize) -> Result<(), Invalid> {
+        if self.has_feedback() && joints != 6 {
+            return Err(Invalid::field("link.kind", format!("this link drives 6 joints, not {joints}")));
+        }
+        self.wiring().map(drop)
+    }
+
+    pub fn wiring(&self) -> Result<Wiring, Invalid> {
+        let endpoint = |key: &str, text: &str, default_port| {
+            Endpoint::parse(text, default_port).map_err(|why| Invalid::field(key, why))
+        };
+        match self {
+            Self::Sim {} => Ok(Wiring::Sim),
+            Self::Udp { address } => endpoint("link.address", address, None).map(Wiring::Udp),
+            Self::Ur { host, rtde_port, script_port, register_base } => {
+                let rtde = endpoint("link.host", host, Some(port("link.rtde_port", *rtde_port, RTDE_PORT)?))?;
+                if rtde_port.is_some_and(|port| port != rtde.port) {
+                    return Err(Invalid::field("link.rtde_port", "it differs from the port in link.host"));
+                }
+                let register_base = register_base.unwrap_or(REGISTER_BASE);
+                if register_base > LAST_REGISTER_BASE {
+                    let why = format!("it must be from 0 to {LAST_REGISTER_BASE}");
+                    return Err(Invalid::field("link.register_base", why));
+                }
+                let script_port = port("link.script_port", *script_port, SCRIPT_PORT)?;
+                Ok(Wiring::Ur { rtde, script_port, register_base })
+            }
+            Self::Parol6 { address, status_address } => Ok(Wiring::Parol6 {
+                controller: endpoint("link.address", address, Some(PAROL6_PORT))?,
+                status: status_address.as_deref().map_or(Ok(PAROL6_STATUS), status)?,
+            }),
+        }
+    }
+}
+
+fn port(key: &str, given: Option<u16>, default: u16) -> Result<u16, Invalid> {
+    match given {
+        Some(0) => Err(Invalid::field(key, "it must be from 1 to 65535")),
+        _ => Ok(given.unwrap_or(default)),
+    }
+}
+
+fn status(text: &str) -> Result<SocketAddrV4, Invalid> {
+    text.parse().ok().filter(|address: &SocketAddrV4| address.port() != 0).ok_or_else(|| {
+        Invalid::field("link.status_address", format!("expected IP:PORT, such as {PAROL6_STATUS}"))
+    })
+}
+
+/// What the engine wants of a link in one tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Demand {
+    /// It rises by one with each demand.
+    pub tick: u64,
+    pub joints: Joints,
+    /// Whether the robot is to go to `joints`. Otherwise it is to halt, and `joints` only echoes where it is.
+    pub follow: bool,
+    /// A stop is latched. `follow` stays on for as long as the arm brakes along its path.
+    pub stopped: bool,
+    /// The controller is to home the arm each time that this rises.
+    pub homings: u32,
+}
+
+/// The latest that a link knows of its robot.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Feedback {
+    /// `None` while the robot is not connected.
+    pub measured: Option<Joints>,
+    pub homed: bool,
+    /// Connected, homed, not homing, and able to follow the very next demand.
+    pub ready: bool,
+    /// The last of [`Demand::homings`] that is over, whether or not it succeeded.
+    pub homings: u32,
+    /// It latches the robot. A link repeats it until it has seen [`Demand::stopped`], and for as long as it lasts.
+    pub trouble: Option<Trouble>,
+}
+
+/// Why a robot latched by itself.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum Trouble {
+    #[error("its link was lost")]
+    LinkLost,
+    /// The whole clause, such as "its controller is in a protective stop".
+    #[error("{0}")]
+    Controller(&'static str),
+    #[error("there was a gap of {milliseconds} ms between two ticks while it moved")]
+    Gap { milliseconds: u64 },
+    #[error("the server was not shut down properly")]
+    Crash,
+    #[error("it was taken over from another server")]
+    TakenOver,
+    #[error("its server was held up or lost the show's network, and could have been replaced")]
+    Unheard,
+    #[error("it was about to collide")]
+    Collision,
+    #[error("joint {} was {error:.1} away from where it had been sent", joint + 1)]
+    FollowingError { joint: usize, error: f64 },
+}

@@ -1,0 +1,133 @@
+//! A schedule's local times as instants.
+
+use std::ops::Range;
+
+use croner::Cron;
+use jiff::civil::{Date, Weekday};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, ToSpan};
+
+use super::dates::{Day, Season, time_of_day, weekday};
+use super::{CronEntry, Hours, Schedule};
+use crate::Invalid;
+use crate::json::excerpt;
+
+const DAY: SignedDuration = SignedDuration::from_hours(24);
+
+pub struct Calendar {
+    pub zone: TimeZone,
+    rules: Vec<Rule>,
+    except: Vec<Season>,
+    /// One for each of the schedule's entries.
+    crons: Vec<Cron>,
+}
+
+struct Rule {
+    /// `None` for every day.
+    days: Option<Vec<Weekday>>,
+    season: Season,
+    /// From the midnight before it opens.
+    open: SignedDuration,
+    close: SignedDuration,
+}
+
+/// The error names the item.
+fn each<T, U>(field: &str, all: &[T], read: impl Fn(&T) -> Result<U, Invalid>) -> Result<Vec<U>, Invalid> {
+    let read = |(index, item)| read(item).map_err(|cause| Invalid::field(format!("{field}[{index}]"), cause));
+    all.iter().enumerate().map(read).collect()
+}
+
+impl Rule {
+    fn new(hours: &Hours) -> Result<Self, Invalid> {
+        let day = |field, text: &Option<String>| {
+            text.as_deref().map(Day::read).transpose().map_err(|cause| Invalid::field(field, cause))
+        };
+        let time = |field, text| time_of_day(text).map_err(|cause| Invalid::field(field, cause));
+        let (open, close) = (time("open", &hours.open)?, time("close", &hours.close)?);
+        if open == DAY {
+            return Err(Invalid::field("open", "a day starts at 00:00"));
+        }
+        Ok(Self {
+            days: hours.days.as_ref().map(|days| each("days", days, |day| weekday(day))).transpose()?,
+            season: Season::new(day("from", &hours.from)?, day("until", &hours.until)?)?,
+            open,
+            close: if close > open { close } else { close + DAY },
+        })
+    }
+
+    fn opens_on(&self, date: Date) -> bool {
+        self.season.contains(date) && self.days.as_ref().is_none_or(|days| days.contains(&date.weekday()))
+    }
+}
+
+fn cron(entry: &CronEntry) -> Result<Cron, Invalid> {
+    Invalid::check_name("trigger", &entry.trigger)?;
+    Invalid::check_name("at", &entry.at)?;
+    let wrong = |cause: &dyn std::fmt::Display| {
+        Invalid::field(
+            "at",
+            format!("{:?} is not a cron pattern like \"*/15 10-17 * * *\": {cause}", entry.at),
+        )
+    };
+    let cron: Cron = entry.at.trim().parse().map_err(|cause| wrong(&cause))?;
+    // Otherwise every look at the clock would search to the end of the calendar.
+    let first = cron.find_next_occurrence(&Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC), true);
+    first.map(|_| cron).map_err(|_| wrong(&"no date matches it"))
+}
+
+impl Calendar {
+    pub fn new(schedule: &Schedule) -> Result<Self, Invalid> {
+        let zone = TimeZone::get(schedule.time_zone.trim()).ok().filter(|zone| !zone.is_unknown());
+        let zone = zone.ok_or_else(|| {
+            let name = excerpt(&schedule.time_zone);
+            Invalid::field(
+                "time_zone",
+                format!("{name:?} is not a name like Europe/London or America/Chicago"),
+            )
+        })?;
+        let only = |text: &String| Day::read(text).and_then(|day| Season::new(Some(day), Some(day)));
+        Ok(Self {
+            zone,
+            rules: each("hours", &schedule.hours, Rule::new)?,
+            except: each("except", &schedule.except, only)?,
+            crons: each("cron", &schedule.cron, cron)?,
+        })
+    }
+
+    pub fn is_open(&self, now: Timestamp) -> bool {
+        self.spans(now, 0).any(|span| span.contains(&now))
+    }
+
+    /// Those that have not ended by `now`, and open no later than this many days after its date.
+    pub fn spans(&self, now: Timestamp, days: usize) -> impl Iterator<Item = Range<Timestamp>> {
+        // A day's span that crosses a change of the clocks can last 25 hours.
+        const DAYS_BACK: u8 = 2;
+
+        let first = self.zone.to_datetime(now).date().saturating_sub(i64::from(DAYS_BACK).days());
+        let dates = first.series(1.day()).take(usize::from(DAYS_BACK) + 1 + days);
+        dates
+            .filter(|date| !self.except.iter().any(|season| season.contains(*date)))
+            .flat_map(move |date| {
+                self.rules
+                    .iter()
+                    .filter(move |rule| rule.opens_on(date))
+                    .filter_map(move |rule| self.span(rule, date))
+            })
+            .filter(move |span| span.end > now)
+    }
+
+    /// A time that the clocks skip is taken as that much later, and one that they repeat as its first.
+    fn span(&self, rule: &Rule, date: Date) -> Option<Range<Timestamp>> {
+        let instant = |time| self.zone.to_timestamp(date.at(0, 0, 0, 0).checked_add(time).ok()?).ok();
+        let (open, close) = (instant(rule.open)?, instant(rule.close)?);
+        // An opening that was skipped may have been put after its own closing.
+        Some(open..if close > open { close } else { open.checked_add(rule.close - rule.open).ok()? })
+    }
+
+    /// The times after `start` at which one of the schedule's cron entries is due.
+    pub fn firings(&self, entry: usize, start: Timestamp) -> impl Iterator<Item = Timestamp> {
+        let whole_second = Timestamp::from_second(start.as_second()).unwrap_or(start);
+        let times = self.crons[entry].iter_after(whole_second.to_zoned_datetime(self.zone.clone()));
+        times.map(|time| time.timestamp()).filter(move |time| *time > start)
+    }
+}

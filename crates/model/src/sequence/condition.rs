@@ -1,0 +1,76 @@
+//! What a step waits for.
+
+use serde_json::Value;
+
+use crate::json::excerpt;
+use crate::{Invalid, limits};
+
+const KINDS: &str =
+    "immediately, done, elapsed, signal, rising, falling, robot_done, device_done, all_of and any_of";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Condition {
+    Immediately,
+    /// What this step started is over.
+    Done,
+    /// Seconds since the step was entered.
+    Elapsed(f64),
+    Level(String, bool),
+    /// To this level.
+    Edge(String, bool),
+    RobotDone(String),
+    DeviceDone(String),
+    AllOf(Vec<Condition>),
+    AnyOf(Vec<Condition>),
+}
+
+impl Condition {
+    pub(super) fn read(json: &Value) -> Result<Self, Invalid> {
+        let entries: Vec<_> =
+            json.as_object().into_iter().flatten().filter(|(key, _)| *key != "value").collect();
+        let (kind, argument) = match (json, &entries[..]) {
+            (Value::String(kind), _) => (kind.as_str(), &Value::Bool(true)),
+            (_, [(kind, argument)]) if *kind == "signal" || json.get("value").is_none() => {
+                (kind.as_str(), *argument)
+            }
+            _ => return Err(Invalid::new(format!("a condition is an object with one of the keys {KINDS}"))),
+        };
+        let wrong = |wanted: &str| Invalid::field(excerpt(kind), format!("takes {wanted}"));
+        let name = |name: &Value| name.as_str().map(str::to_owned).ok_or_else(|| wrong("a name"));
+        let list = || -> Result<_, Invalid> {
+            argument
+                .as_array()
+                .filter(|all| !all.is_empty())
+                .ok_or_else(|| wrong("a list of conditions"))?
+                .iter()
+                .map(Self::read)
+                .collect()
+        };
+        Ok(match (kind, argument) {
+            ("immediately" | "otherwise", Value::Bool(true)) => Self::Immediately,
+            ("done", Value::Bool(true)) => Self::Done,
+            ("elapsed", seconds) => {
+                let seconds = seconds.as_f64().ok_or_else(|| wrong("seconds"))?;
+                Invalid::check_range("elapsed", seconds, 0.0..=limits::TRACK_SECONDS)
+                    .map(|()| Self::Elapsed(seconds))?
+            }
+            ("signal", _) => {
+                let (signal, holder) =
+                    argument.get("name").map_or((argument, json), |signal| (signal, argument));
+                Self::Level(
+                    name(signal)?,
+                    holder
+                        .get("value")
+                        .map_or(Some(true), Value::as_bool)
+                        .ok_or_else(|| wrong("a value of true or false"))?,
+                )
+            }
+            ("rising" | "falling", _) => Self::Edge(name(argument)?, kind == "rising"),
+            ("robot_done", _) => Self::RobotDone(name(argument)?),
+            ("device_done", _) => Self::DeviceDone(name(argument)?),
+            ("all_of", _) => Self::AllOf(list()?),
+            ("any_of", _) => Self::AnyOf(list()?),
+            _ => return Err(Invalid::new(format!("{:?} is no condition; there are {KINDS}", excerpt(kind)))),
+        })
+    }
+}

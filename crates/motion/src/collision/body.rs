@@ -1,0 +1,124 @@
+//! An arm as capsules.
+
+use std::sync::Arc;
+
+use glam::DAffine3;
+use menagerie_model::limits::{CAPSULES, JOINTS};
+use menagerie_model::{Capsule, Chain, Joints, Mechanism};
+
+use super::solid::{Rod, Solid};
+use crate::kinematics::frames;
+
+pub type Rods = [Rod; CAPSULES];
+
+pub struct Body {
+    pub mechanism: Arc<Mechanism>,
+    pub chain: Chain,
+    /// The capsules that could strike each other, the one nearer the base first.
+    pub pairs: Vec<[usize; 2]>,
+    /// From the base, in any pose.
+    pub reach: f64,
+    /// The least radius.
+    pub thinnest: f64,
+    /// The most that a unit of each joint can move any point of it.
+    pub longest_levers: Joints,
+}
+
+/// Each capsule's link and shape, with `ride` applied on the left. It allocates nothing.
+pub fn links<'a>(
+    chain: &'a Chain,
+    joints: &Joints,
+    ride: &DAffine3,
+) -> impl Iterator<Item = (usize, Solid)> + use<'a> {
+    let mut links: [DAffine3; JOINTS + 1] = [*ride * chain.base; JOINTS + 1];
+    links[1..].iter_mut().zip(frames(chain, joints)).for_each(|(link, frame)| *link = *ride * frame);
+    chain.capsules.iter().map(move |Capsule { link, from, to, radius }| {
+        (*link, Solid::rod([from, to].map(|end| links[*link].transform_point3((*end).into())), *radius))
+    })
+}
+
+impl Body {
+    /// `None` without geometry.
+    pub fn new(mechanism: &Arc<Mechanism>, clearance: f64) -> Option<Self> {
+        const TRIALS: usize = 40;
+
+        let mut body = Self {
+            mechanism: mechanism.clone(),
+            chain: mechanism.chain.clone()?,
+            pairs: Vec::new(),
+            reach: 0.0,
+            thinnest: 0.0,
+            longest_levers: Joints::default(),
+        };
+        let mut dice = fastrand::Rng::with_seed(0);
+        let trials: Vec<_> = (0..TRIALS).map(|_| body.placed(&mechanism.any_pose(&mut dice))).collect();
+        let (capsules, at_home) = (&body.chain.capsules, body.placed(&mechanism.home));
+        let all = (0..capsules.len()).flat_map(|inner| (0..capsules.len()).map(move |outer| [inner, outer]));
+        // Neighbours overlap where they join, and so do the short links of a wrist.
+        let can_strike = |&[inner, outer]: &[usize; 2]| {
+            let is_apart = |rods: &&Rods| rods[inner].distance(&rods[outer]) > clearance + 1.0;
+            capsules[inner].link + 1 < capsules[outer].link
+                && is_apart(&&at_home)
+                && trials.iter().filter(is_apart).count() > TRIALS / 10
+        };
+        body.pairs = all.filter(can_strike).collect();
+        body.thinnest = capsules.iter().map(|capsule| capsule.radius).fold(f64::INFINITY, f64::min);
+        body.reach = (0..capsules.len())
+            .map(|capsule| body.levers_and_reach(capsule, 0).1 + capsules[capsule].radius)
+            .fold(0.0, f64::max);
+        let levers: Vec<_> = (0..capsules.len()).map(|capsule| body.levers(capsule, 0)).collect();
+        let longest = |joint| levers.iter().map(|levers| levers[joint]).fold(0.0, f64::max);
+        body.longest_levers = Joints::from_fn(body.chain.joints.len(), longest);
+        Some(body)
+    }
+
+    /// Those that a joint carries. The base may well stand on an obstacle.
+    pub fn moving_capsules(&self) -> impl Iterator<Item = usize> {
+        (0..self.chain.capsules.len()).filter(|capsule| self.chain.capsules[*capsule].link > 0)
+    }
+
+    pub fn placed(&self, joints: &Joints) -> Rods {
+        let mut rods = [Rod::default(); CAPSULES];
+        self.place(joints, &mut rods);
+        rods
+    }
+
+    pub fn place(&self, joints: &Joints, rods: &mut Rods) {
+        let mut links: [DAffine3; JOINTS + 1] = [self.chain.base; JOINTS + 1];
+        links[1..].iter_mut().zip(frames(&self.chain, joints)).for_each(|(link, frame)| *link = frame);
+        for (rod, Capsule { link, from, to, radius }) in rods.iter_mut().zip(&self.chain.capsules) {
+            *rod = Rod {
+                ends: [from, to].map(|end| links[*link].transform_point3((*end).into())),
+                radius: *radius,
+            };
+        }
+    }
+
+    /// The most that a unit of each joint can move any point of a capsule, as seen from the link `from`.
+    pub fn levers(&self, capsule: usize, from: usize) -> Joints {
+        self.levers_and_reach(capsule, from).0
+    }
+
+    fn levers_and_reach(&self, capsule: usize, from: usize) -> (Joints, f64) {
+        let (capsule, mut levers) = (&self.chain.capsules[capsule], Joints::zeros(self.chain.joints.len()));
+        let mut reach = [capsule.from, capsule.to]
+            .map(|end| glam::DVec3::from(end).length())
+            .into_iter()
+            .fold(0.0, f64::max);
+        for index in (from..capsule.link).rev() {
+            let (joint, axis) = (&self.chain.joints[index], &self.mechanism.axes[index]);
+            levers[index] = if joint.slides { 1.0 } else { reach.to_radians() };
+            reach += joint.origin.translation.length()
+                + if joint.slides { axis.min.abs().max(axis.max.abs()) } else { 0.0 };
+        }
+        (levers, reach)
+    }
+
+    pub fn name_of(&self, capsule: usize) -> String {
+        let (robot, link) = (&self.mechanism.name, self.chain.capsules[capsule].link);
+        match link.checked_sub(1) {
+            Some(joint) => format!("{robot}'s link {link} (after {})", self.mechanism.axes[joint].name),
+            None => format!("{robot}'s base"),
+        }
+    }
+}

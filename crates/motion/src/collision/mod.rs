@@ -1,0 +1,116 @@
+//! Arms against themselves, each other and obstacles.
+
+mod body;
+mod guard;
+mod lookout;
+mod path;
+mod solid;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+pub use guard::Braking;
+pub use lookout::Lookout;
+pub use sweep::Sweep;
+
+pub use body::links;
+use body::{Body, Rods};
+use menagerie_model::{Mechanism, Obstacle};
+pub use solid::Solid;
+
+/// Everything that an arm could strike. It does not know where the arms are.
+#[derive(Default)]
+pub struct World {
+    clearance: f64,
+    obstacles: Vec<(String, Solid)>,
+    bodies: Vec<Body>,
+}
+
+/// One capsule of an arm, and something else.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pair {
+    body: usize,
+    capsule: usize,
+    other: Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Other {
+    Obstacle(usize),
+    Capsule { body: usize, capsule: usize },
+}
+
+impl World {
+    pub fn new<'a>(
+        clearance: f64,
+        robots: impl IntoIterator<Item = &'a Arc<Mechanism>>,
+        obstacles: impl IntoIterator<Item = &'a Obstacle>,
+    ) -> Self {
+        Self {
+            clearance,
+            obstacles: obstacles
+                .into_iter()
+                .map(|obstacle| (obstacle.name.clone(), obstacle.into()))
+                .collect(),
+            bodies: robots.into_iter().filter_map(|robot| Body::new(robot, clearance)).collect(),
+        }
+    }
+
+    fn body_of(&self, robot: &Mechanism) -> Option<usize> {
+        // For a moment after an edit, the world may still hold the robot as it was.
+        self.bodies
+            .iter()
+            .position(|body| body.mechanism.id == robot.id && body.mechanism.axes.len() == robot.axes.len())
+    }
+
+    pub fn solids(&self) -> impl Iterator<Item = &Solid> {
+        self.obstacles.iter().map(|(_, solid)| solid)
+    }
+
+    pub fn describe(&self, pair: Pair) -> String {
+        let other = match pair.other {
+            Other::Obstacle(index) => format!("the obstacle {:?}", self.obstacles[index].0),
+            Other::Capsule { body, capsule } => self.bodies[body].name_of(capsule),
+        };
+        format!("{} would collide with {other}", self.bodies[pair.body].name_of(pair.capsule))
+    }
+
+    /// An arm against the obstacles and itself.
+    fn own_pairs(&self, body: usize) -> impl Iterator<Item = Pair> {
+        let obstacles = move |capsule| {
+            (0..self.obstacles.len()).map(move |index| Pair { body, capsule, other: Other::Obstacle(index) })
+        };
+        self.bodies[body].moving_capsules().flat_map(obstacles).chain(self.pairs_within(body))
+    }
+
+    fn pairs_within(&self, body: usize) -> impl Iterator<Item = Pair> {
+        let pair = move |&[inner, capsule]: &[usize; 2]| Pair {
+            body,
+            capsule,
+            other: Other::Capsule { body, capsule: inner },
+        };
+        self.bodies[body].pairs.iter().map(pair)
+    }
+
+    fn pairs_between(&self, body: usize, other: usize) -> impl Iterator<Item = Pair> {
+        let theirs = 0..self.bodies[other].chain.capsules.len();
+        let against = move |capsule| {
+            theirs.clone().map(move |theirs| Pair {
+                body,
+                capsule,
+                other: Other::Capsule { body: other, capsule: theirs },
+            })
+        };
+        self.bodies[body].moving_capsules().flat_map(against)
+    }
+
+    /// `theirs` are the rods of the pair's other body, if it has one.
+    fn distance(&self, pair: Pair, ours: &Rods, theirs: &Rods) -> f64 {
+        match pair.other {
+            Other::Obstacle(index) => self.obstacles[index].1.distance(&ours[pair.capsule]),
+            Other::Capsule { capsule, .. } => ours[pair.capsule].distance(&theirs[capsule]),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Checks a whole path, and not samples of it.
+//!
+//! No point of a link can move faster than its joints' levers allow. So each pair's distance is a credit that the
+//! joints use up, and the pair is measured again just before it could have run out.
+
+use menagerie_model::{Joints, Mechanism};
+
+use super::body::Rods;
+use super::{Other, Pair, World};
+
+/// How far into the clearance a path may graze unnoticed, in millimetres. Without it a near miss would take for ever.
+pub const TOLERANCE: f64 = 0.25;
+
+pub struct Sweep<'a> {
+    world: &'a World,
+    /// By body, for those that take part.
+    places: Vec<Option<(Joints, Box<Rods>)>>,
+    /// The body of each arm that moves, if it has one.
+    movers: Vec<Option<usize>>,
+    watches: Vec<Watch>,
+}
+
+struct Watch {
+    pair: Pair,
+    /// For the pair's own body, and for the other.
+    levers: [Joints; 2],
+    /// The clearance, or less for a pair that starts within it and may only part.
+    floor: f64,
+    credit: f64,
+    /// How much of the credit the present stretch could use.
+    cost: f64,
+}
+
+pub type Placed<'a> = (&'a Mechanism, Joints);
+
+impl<'a> Sweep<'a> {
+    /// From where arms really are. One that is too near something may move away, unless it is deep inside.
+    pub fn leaving(world: &'a World, movers: &[Placed], standing: &[Placed]) -> Result<Self, Pair> {
+        let mut sweep = Self { world, places: Vec::new(), movers: Vec::new(), watches: Vec::new() };
+        sweep.places.resize_with(world.bodies.len(), || None);
+        for (robot, joints) in standing.iter().chain(movers) {
+            if let Some(body) = world.body_of(robot) {
+                sweep.places[body] = Some((*joints, Box::new(world.bodies[body].placed(joints))));
+            }
+        }
+        sweep.movers = movers.iter().map(|(robot, _)| world.body_of(robot)).collect();
+        for &body in sweep.movers.iter().flatten() {
+            let others =
+                (0..world.bodies.len()).filter(|other| *other != body && sweep.places[*other].is_some());
+            for pair in world.own_pairs(body).chain(others.flat_map(|other| world.pairs_between(body, other)))
+            {
+                let distance = measure(world, &sweep.places, pair);
+                if distance <= 1e-9 - world.bodies[body].chain.capsules[pair.capsule].radius {
+                    return Err(pair);
+                }
+                let floor = world.clearance.min(distance - 1e-6);
+                sweep.watches.push(Watch {
+                    pair,
+                    levers: levers(world, pair),
+                    floor,
+                    credit: distance - floor + TOLERANCE,
+                    cost: 0.0,
+                });
+            }
+        }
+        Ok(sweep)
+    }
+
+    /// From where arms will be, which must itself be clear.
+    pub fn starting(world: &'a World, movers: &[Placed], standing: &[Placed]) -> Result<Self, Pair> {
+        let sweep = Self::leaving(world, movers, standing)?;
+        let too_near = sweep.watches.iter().find(|watch| watch.floor < world.clearance - TOLERANCE);
+        too_near.map(|watch| watch.pair).map_or(Ok(sweep), Err)
+    }
+
+    /// Moves the movers straight in joint space. On a collision, gives how far along it is, from 0 to 1.
+    pub fn advance(&mut self, goals: &[Joints]) -> Result<(), (Pair, f64)> {
+        let Self { world, places, movers, watches } = self;
+        let moving = movers.iter().zip(goals).filter_map(|(body, goal)| Some((body.as_ref()?, goal)));
+        let travels: Vec<_> = moving
+            .filter_map(|(&body, goal)| Some((body, *goal, goal.minus(&places[body].as_ref()?.0))))
+            .collect();
+        let used = |body: usize, levers: &Joints| {
+            let travel =
+                travels.iter().find(|(mover, ..)| *mover == body).map_or(&[][..], |(.., travel)| travel);
+            travel.iter().zip(levers.iter()).map(|(travel, lever)| travel.abs() * lever).sum::<f64>()
+        };
+        for Watch { pair, levers, cost, .. } in watches.iter_mut() {
+            *cost = used(pair.body, &levers[0])
+                + if let Other::Capsule { body, .. } = pair.other { used(body, &levers[1]) } else { 0.0 };
+        }
+        let mut left = 1.0;
+        while left > 0.0 {
+            let step = watches.iter().map(|watch| watch.credit / watch.cost).fold(left, f64::min);
+            left -= step;
+            let mut is_placed = false;
+            for watch in watches.iter_mut().filter(|watch| watch.cost > 0.0) {
+                watch.credit -= watch.cost * step;
+                // One that would run out soon is measured now too, which saves placing the arms for it alone.
+                if watch.credit > (watch.cost * step).max(TOLERANCE) {
+                    continue;
+                }
+                for (body, goal, travel) in travels.iter().filter(|_| !is_placed) {
+                    places[*body]
+                        .iter_mut()
+                        .for_each(|(_, rods)| world.bodies[*body].place(&goal.plus(-left, travel), rods));
+                }
+                is_placed = true;
+                let distance = measure(world, places, watch.pair);
+                if distance < watch.floor {
+                    return Err((watch.pair, 1.0 - left));
+                }
+                watch.floor = world.clearance.min(watch.floor.max(distance - TOLERANCE));
+                watch.credit = distance - watch.floor + TOLERANCE;
+            }
+        }
+        travels
+            .iter()
+            .for_each(|(body, goal, _)| places[*body].iter_mut().for_each(|(joints, _)| *joints = *goal));
+        Ok(())
+    }
+}
+
+fn measure(world: &World, places: &[Option<(Joints, Box<Rods>)>], pair: Pair) -> f64 {
+    let other = if let Other::Capsule { body, .. } = pair.other { body } else { pair.body };
+    match (&places[pair.body], &places[other]) {
+        (Some((_, ours)), Some((_, theirs))) => world.distance(pair, ours, theirs),
+        _ => f64::INFINITY,
+    }
+}
+
+fn levers(world: &World, pair: Pair) -> [Joints; 2] {
+    let ours = &world.bodies[pair.body];
+    match pair.other {
+        Other::Obstacle(_) => [ours.levers(pair.capsule, 0), Joints::default()],
+        Other::Capsule { body, capsule } if body == pair.body => {
+            [ours.levers(pair.capsule, ours.chain.capsules[capsule].link), Joints::default()]
+        }
+        Other::Capsule { body, capsule } => {
+            [ours.levers(pair.capsule, 0), world.bodies[body].levers(capsule, 0)]
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Bakes: the engine stepped as fast as it goes, and what can be asked of the result. No I/O.
+
+mod bake;
+mod diff;
+mod expect;
+mod export;
+mod joints;
+mod lane;
+mod query;
+mod recorder;
+mod scene;
+mod tape;
+mod waiting;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3, DVec3};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub use bake::{BakeError, Member, Production, tick_of};
+pub use diff::{DiffOptions, TraceDiff, diff};
+pub use export::{ScriptOptions, UrScript, UsdOptions};
+pub use lane::Lane;
+use menagerie_engine::{Scenery, Script, TICK_MS, displacement};
+use menagerie_model::{Figure, FigureId, Joints, Mechanism, Obstacle, Universe};
+use menagerie_motion::Trajectory;
+pub use query::{Arguments, Query, Sampling, Stretch};
+use tape::{SlotTape, Tape};
+
+pub struct Timeline {
+    /// The bake has the ticks from 0 to this one.
+    pub last_tick: u32,
+    pub hash: String,
+    /// `None` for the baseline.
+    pub scenario: Option<String>,
+    /// In scan order.
+    pub scripts: Vec<Arc<Script>>,
+    pub scenery: Arc<Scenery>,
+    pub obstacles: Vec<Obstacle>,
+    /// In order of entry. With several sequences, each is named `sequence/step`.
+    pub spans: Vec<Span>,
+    pub branches: Vec<Branch>,
+    pub lanes: Vec<Lane>,
+    /// The robots first, in the scenery's order, and then creatures and fixtures.
+    pub performers: Vec<Performer>,
+    /// The first plan that each deed of moves had, by the places of its script, its step and itself.
+    pub plans: BTreeMap<[usize; 3], Arc<Trajectory>>,
+    pub universes: BTreeMap<Universe, SlotTape>,
+    /// For each of the scenery's props: its rotation's columns, its place, and 1 if it is visible.
+    props: Vec<Tape>,
+    /// Each mover's position.
+    movers: Vec<Tape>,
+    pub grasps: Vec<Grasp>,
+    pub stalls: Vec<Stall>,
+    /// What sequences that repeat for ever were waiting for at the end.
+    pub waiting: Vec<String>,
+    /// About what it takes in memory.
+    pub bytes: usize,
+}
+
+/// Seconds.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Span {
+    pub name: String,
+    pub start: f64,
+    pub end: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Branch {
+    pub sequence: String,
+    pub step: String,
+    /// From 0.
+    pub arm: usize,
+    /// The places of its script and its step, since steps may share a name.
+    #[serde(skip)]
+    pub place: [usize; 2],
+}
+
+/// A robot, a creature or a fixture.
+pub struct Performer {
+    pub id: FigureId,
+    pub name: String,
+    pub joint_names: Vec<String>,
+    pub body: Performance,
+    /// When something drove it, named after the step, the animation or `ramp`. None outlasts the bake.
+    pub moves: Vec<Span>,
+    pub limit_hits: Vec<LimitHit>,
+}
+
+pub enum Performance {
+    Robot(Arc<Mechanism>, Tape),
+    /// With the slot within the figure of each named joint, and the universe that it was first driven on, or its home.
+    Dmx(Arc<Figure>, Vec<u16>, Option<Universe>),
+}
+
+/// A stretch in which a limit held a joint back.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct LimitHit {
+    #[serde(skip)]
+    pub joint: usize,
+    /// `range`, `speed` or `acceleration`.
+    pub limit: &'static str,
+    pub start: f64,
+    pub end: f64,
+}
+
+/// Props and robots are given by their places in the scenery.
+pub struct Grasp {
+    pub prop: usize,
+    pub robot: usize,
+    pub link: Option<usize>,
+    pub start: u32,
+    /// `None` if it is held to the end.
+    pub end: Option<u32>,
+}
+
+/// A running conveyor did not move a prop that lay on it.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Stall {
+    pub object: String,
+    pub device: String,
+    pub start: f64,
+    pub end: f64,
+}
+
+/// As exact as a decimal can be: 1.14, and not 1.1400000000000001.
+pub fn seconds(tick: impl Into<u64>) -> f64 {
+    (tick.into() * TICK_MS) as f64 / 1000.0
+}
+
+impl Timeline {
+    pub fn duration(&self) -> f64 {
+        seconds(self.last_tick)
+    }
+
+    fn tapes(&self) -> impl Iterator<Item = &Tape> {
+        let robots = self.performers.iter().filter_map(|performer| match &performer.body {
+            Performance::Robot(_, tape) => Some(tape),
+            Performance::Dmx(..) => None,
+        });
+        robots.chain(&self.props).chain(&self.movers)
+    }
+
+    /// The tick at or before a time, within the bake, and how far it is from there to the next.
+    fn tick_at(&self, time: f64) -> (u32, f64) {
+        let place = (time / seconds(1_u32)).clamp(0.0, self.last_tick.into());
+        let tick = (place + 1e-9) as u32;
+        (tick, (place - f64::from(tick)).max(0.0))
+    }
+
+    /// The joints of one of the scenery's robots. Between ticks they follow a cubic Hermite curve.
+    pub fn robot_at(&self, robot: usize, time: f64) -> Joints {
+        let (Performance::Robot(_, tape), (tick, u)) = (&self.performers[robot].body, self.tick_at(time))
+        else {
+            return Joints::default();
+        };
+        let [before, from, to, after] =
+            [tick.saturating_sub(1), tick, tick + 1, tick + 2].map(|tick| tape.at(tick));
+        Joints::from_fn(from.len(), |joint| {
+            let rise = to[joint] - from[joint];
+            let [leaving, arriving] = [to[joint] - before[joint], after[joint] - from[joint]]
+                .map(|span| if rise == 0.0 { 0.0 } else { span / 2.0 });
+            from[joint]
+                + u * (leaving
+                    + u * (3.0 * rise - 2.0 * leaving - arriving + u * (leaving + arriving - 2.0 * rise)))
+        })
+    }
+
+    pub fn mover_at(&self, mover: usize, time: f64) -> f64 {
+        let (tick, on) = self.tick_at(time);
+        let [from, to] = [tick, tick + 1].map(|tick| self.movers[mover].at(tick)[0]);
+        from + on * (to - from)
+    }
+
+    /// What riding has done to a robot's poses in the world. Apply it on their left.
+    pub fn ride_of(&self, robot: usize, time: f64) -> DAffine3 {
+        let ride = |mover: usize| displacement(&self.scenery.movers[mover], self.mover_at(mover, time));
+        self.scenery.robots[robot].rides.map_or(DAffine3::IDENTITY, ride)
+    }
+
+    /// A prop's pose, and whether it is visible.
+    pub fn prop_at(&self, prop: usize, time: f64) -> (DAffine3, bool) {
+        let (tick, on) = self.tick_at(time);
+        let [(from, visible), (to, stays)] =
+            [tick, tick + 1].map(|tick| self.props[prop].at(tick)).map(|row| {
+                (
+                    DAffine3::from_mat3_translation(
+                        DMat3::from_cols_slice(row),
+                        DVec3::from_slice(&row[9..]),
+                    ),
+                    row[12] > 0.0,
+                )
+            });
+        (if visible && stays && on > 0.0 { menagerie_motion::between(&from, &to, on) } else { from }, visible)
+    }
+
+    /// Whether a prop was ever moved, stowed or held.
+    pub fn is_tracked(&self, prop: usize) -> bool {
+        self.props[prop].changes().len() > 1 || self.grasps.iter().any(|grasp| grasp.prop == prop)
+    }
+}
+
+impl Performer {
+    /// Its moves, merged where they overlap or touch.
+    pub fn busy(&self) -> Vec<[f64; 2]> {
+        let mut merged: Vec<[f64; 2]> = Vec::new();
+        for Span { start, end, .. } in &self.moves {
+            match merged.last_mut().filter(|last| *start <= last[1] + 1e-12) {
+                Some(last) => last[1] = last[1].max(*end),
+                None => merged.push([*start, *end]),
+            }
+        }
+        merged
+    }
+}

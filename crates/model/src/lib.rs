@@ -21,6 +21,7 @@ mod obstacle;
 mod overlay;
 mod own;
 mod playlist;
+mod reference;
 mod robot;
 mod rows;
 mod scene;
@@ -52,6 +53,7 @@ pub use obstacle::{Obstacle, Shape};
 pub use overlay::{Overlay, Sway, Wave, WaveShape};
 pub use own::{Own, misspellings, spell_out};
 pub use playlist::{Mode, Playlist};
+pub use reference::Reference;
 pub use robot::{
     Axis, Capsule, Chain, Demand, Feedback, Frame, Link, Mechanism, Model, Move, MoveArguments, MoveKind,
     Offset, OffsetChange, OffsetFrame, PathOffset, Profile, Robot, Target, ToolLimits, ToolPose, Trouble,

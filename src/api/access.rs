@@ -1,7 +1,8 @@
-//! Who may use the server: the tokens, trusted networks, and which web pages.
+//! Who may use the server: by token, by network, under which names and from which web pages.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
+use std::time::Instant;
 
 use axum::Extension;
 use axum::extract::{MatchedPath, Request, State};
@@ -17,13 +18,14 @@ use subtle::ConstantTimeEq;
 use utoipa::ToSchema;
 
 use super::error::{ApiError, Result};
+use super::host::{self, RefusedHosts};
 use super::server::Ends;
 use super::{PREFIX, pages};
 
 #[derive(Clone, Default)]
 pub struct Access {
     pub token: Option<String>,
-    /// It runs the show, and edits nothing.
+    /// A token that runs the show, and edits nothing.
     pub operator_token: Option<String>,
     pub trusted_networks: Vec<IpNet>,
     /// Names that this server goes by, each with or without a port.
@@ -39,17 +41,22 @@ pub enum Role {
 
 /// Gives each request an `Option<Role>`, which is `None` only on the routes that need no token.
 pub async fn guard(
-    State(access): State<Arc<Access>>,
+    State((access, refused_hosts)): State<(Arc<Access>, RefusedHosts)>,
     Extension(ends): Extension<Ends>,
     mut request: Request,
     next: Next,
 ) -> Result<Response> {
-    let path = request.uri().path();
-    // Under a name that is not allowed the console must still load, to say so.
+    let (path, offers) = (request.uri().path(), offered_tokens(request.headers()));
+    if access.role_by_token(&offers).is_none()
+        && let Some(name) = host::first_unknown(&request, &access.allowed_hosts)
+    {
+        return Err(refused_hosts.refuse(&name, Instant::now()));
+    }
+    // Under a private name that is not in `allowed_hosts` the console must still load, to say so.
     if !pages::includes(path) {
         access.check_origin(request.headers(), ends.server)?;
     }
-    let role = match access.role_of(request.headers(), ends.client.ip().to_canonical()) {
+    let role = match access.role_of(&offers, ends.client.ip().to_canonical()) {
         Err(refusal) if refusal.http == StatusCode::UNAUTHORIZED && needs_no_token(path) => None,
         role => Some(role?),
     };
@@ -89,7 +96,7 @@ fn is_for_operators(method: &Method, route: &str) -> bool {
 }
 
 /// A browser can set no header on a WebSocket but its list of protocols, which takes few characters.
-fn offers(headers: &HeaderMap) -> Vec<Vec<u8>> {
+fn offered_tokens(headers: &HeaderMap) -> Vec<Vec<u8>> {
     let bearer =
         headers.get(AUTHORIZATION).and_then(|value| value.as_bytes().split_at_checked("bearer ".len()));
     let bearer = bearer
@@ -117,18 +124,21 @@ impl Access {
         self.trusted_networks.iter().any(|network| network.contains(&client))
     }
 
-    fn role_of(&self, headers: &HeaderMap, client: IpAddr) -> Result<Role> {
-        let offers = offers(headers);
+    fn role_by_token(&self, offers: &[Vec<u8>]) -> Option<Role> {
         let is_offered = |token: &Option<String>| {
             token
                 .as_ref()
                 .is_some_and(|token| offers.iter().any(|offer| offer.ct_eq(token.as_bytes()).into()))
         };
         if is_offered(&self.token) {
-            return Ok(Role::Editor);
+            return Some(Role::Editor);
         }
-        if is_offered(&self.operator_token) {
-            return Ok(Role::Operator);
+        is_offered(&self.operator_token).then_some(Role::Operator)
+    }
+
+    fn role_of(&self, offers: &[Vec<u8>], client: IpAddr) -> Result<Role> {
+        if let Some(role) = self.role_by_token(offers) {
+            return Ok(role);
         }
         if self.trusts(client) || (self.token.is_none() && client.is_loopback()) {
             return Ok(Role::Editor);
@@ -229,7 +239,7 @@ mod tests {
         let status = |token: Option<&str>, client: &str| {
             let trusted_networks = vec!["192.0.2.0/24".parse().unwrap()];
             let access = Access { token: token.map(Into::into), trusted_networks, ..Access::default() };
-            let result = access.role_of(&headers(&[]), client.parse().unwrap());
+            let result = access.role_of(&[], client.parse().unwrap());
             result.map_or_else(|refusal| refusal.http.as_u16(), |_| 200)
         };
         let clients = ["192.0.2.7", "127.0.0.1", "198.51.100.7"];

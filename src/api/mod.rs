@@ -3,6 +3,7 @@
 mod access;
 mod body;
 mod error;
+mod host;
 mod impatient;
 pub mod inputs;
 mod metrics;
@@ -29,6 +30,7 @@ pub use websocket::LogLine;
 pub use wire::{List, Status};
 
 use crate::show::{Counter, Show};
+use host::RefusedHosts;
 use websocket::Hub;
 
 pub const PREFIX: &str = "/api/v1";
@@ -37,11 +39,18 @@ pub const PREFIX: &str = "/api/v1";
 struct App {
     show: Arc<Show>,
     hub: Arc<Hub>,
+    refused_hosts: RefusedHosts,
 }
 
 impl FromRef<App> for Arc<Show> {
     fn from_ref(app: &App) -> Self {
         app.show.clone()
+    }
+}
+
+impl FromRef<App> for RefusedHosts {
+    fn from_ref(app: &App) -> Self {
+        app.refused_hosts.clone()
     }
 }
 
@@ -51,6 +60,7 @@ pub fn router(
     console: &'static include_dir::Dir,
     log: tokio::sync::broadcast::Receiver<LogLine>,
 ) -> Router {
+    let refused_hosts = RefusedHosts::default();
     let api = routes::all().into_router();
     let description = get(routes::description);
     // A browser cannot send a token when it opens a page, and the description holds nothing of the show.
@@ -62,12 +72,16 @@ pub fn router(
         .merge(pages::routes(console))
         .merge(docs_page)
         .nest(PREFIX, routes::left_out())
-        .with_state(App { hub: Hub::start(show.clone(), log), show: show.clone() })
+        .with_state(App {
+            hub: Hub::start(show.clone(), log),
+            show: show.clone(),
+            refused_hosts: refused_hosts.clone(),
+        })
         .layer(middleware::from_fn_with_state(show.clone(), revisions::keep))
         .layer(tower::util::MapRequestLayer::new(move |request: Request| {
             show.count(Counter::RestRequestsProcessed);
             request
         }))
-        .layer(middleware::from_fn_with_state(Arc::new(access), access::guard))
+        .layer(middleware::from_fn_with_state((Arc::new(access), refused_hosts), access::guard))
         .layer(middleware::from_fn(error::as_status))
 }

@@ -1,9 +1,11 @@
-//! Tokens, origins, and the routes around the API.
+//! Tokens, hosts, origins, and the routes around the API.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use menagerie_harness::*;
+
+use crate::command_line::printed;
 
 #[test]
 fn with_a_token_every_described_route_but_health_needs_it() {
@@ -46,7 +48,7 @@ fn a_page_on_another_site_can_move_nothing() {
         server.request("POST", "/api/v1/stop", &[("origin", origin), ("host", host)], b"")
     };
     stop_from("https://elsewhere.test", &server.address).refused(403, "forbidden_origin", "elsewhere.test");
-    stop_from("http://rebound.test:8000", "rebound.test:8000").refused(
+    stop_from("http://unlisted.local:8000", "unlisted.local:8000").refused(
         403,
         "forbidden_origin",
         "allowed_hosts",
@@ -57,6 +59,51 @@ fn a_page_on_another_site_can_move_nothing() {
     assert!(server.console_with(&[("origin", "ws://controller:8000")]).is_ok());
     stop_from(&format!("http://{}", server.address), &server.address).ok();
     stop_from("http://show.test:8000", "show.test:8000").ok();
+}
+
+const REBOUND: (&str, &str) = ("host", "rebound.example:8000");
+
+#[test]
+fn a_name_that_is_rebound_to_the_server_reads_nothing_and_is_reported() {
+    let server = Setup::new("allowed_hosts = ['show.example']").start();
+    let cause = r#""rebound.example" without a valid token was refused"#;
+    let message = format!("{cause}; if that is this server's name, add it to allowed_hosts");
+    for path in ["/api/v1/backup", "/api/v1/health", "/", "/console/main.js", "/metrics", "/docs/", "/none"] {
+        server.request("GET", path, &[REBOUND], b"").refused(403, "forbidden_host", &message);
+    }
+    assert_eq!(server.request("POST", "/api/v1/stop", &[REBOUND], b"").code, 403);
+    assert_eq!(server.console_with(&[REBOUND]).err(), Some(403));
+    for head in
+        ["http://rebound.example/ HTTP/1.1\r\nhost: x", "/ HTTP/1.1\r\nhost: x\r\nhost: rebound.example"]
+    {
+        let mut stream = TcpStream::connect(&server.address).unwrap();
+        write!(stream, "GET {head}\r\nconnection: close\r\n\r\n").unwrap();
+        assert!(std::io::read_to_string(stream).unwrap().contains("forbidden_host"), "{head}");
+    }
+    for host in ["show.example:8000", "pi.local:8000", "[::1]:8000"] {
+        assert_eq!(server.request("GET", "/api/v1/backup", &[("host", host)], b"").code, 200, "{host}");
+    }
+
+    let status = server.status();
+    assert_eq!((&status["stopped"], status["warnings"].as_array().unwrap().len()), (&json!(false), 1));
+    assert!(printed(server.run(&["status"])).contains(&message));
+    let findings = server.get("/doctor").ok();
+    let finding = findings["items"].as_array().unwrap().iter().find(|it| it["check"] == "hosts").unwrap();
+    assert!(finding["message"].as_str().unwrap().contains(cause), "{finding}");
+}
+
+#[test]
+fn only_a_valid_token_stands_in_for_a_known_host() {
+    let server =
+        Setup::new("token = 'edit'\noperator_token = 'run'\ntrusted_networks = ['127.0.0.1']").start();
+    let get = |path: &str, key: &str| server.request("GET", path, &[REBOUND, ("x-acw-api-key", key)], b"");
+    assert_eq!(get("/api/v1/backup", "edit").code, 200);
+    get("/api/v1/status", "run").ok();
+    get("/api/v1/backup", "run").refused(403, "forbidden", "operator");
+    for path in ["/api/v1/status", "/"] {
+        get(path, "guess").refused(403, "forbidden_host", "allowed_hosts");
+    }
+    assert!(server.console_with(&[REBOUND, ("authorization", "Bearer run")]).is_ok());
 }
 
 #[test]

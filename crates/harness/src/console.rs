@@ -26,9 +26,9 @@ impl Server {
     /// A refusal gives its HTTP status.
     pub fn console_with(&self, headers: &[(&'static str, &str)]) -> Result<Console, u16> {
         let mut request = format!("ws://{}/api/v1/websocket", self.address).into_client_request().unwrap();
-        request.headers_mut().extend(headers.iter().map(|(name, value)| {
-            (name.parse::<tungstenite::http::HeaderName>().unwrap(), value.parse().unwrap())
-        }));
+        for (name, value) in headers {
+            request.headers_mut().insert(*name, value.parse().unwrap());
+        }
         let stream = TcpStream::connect(&self.address).unwrap();
         stream.set_nodelay(true).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();

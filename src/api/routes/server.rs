@@ -10,6 +10,7 @@ use crate::api::Status;
 use crate::api::access::Role;
 use crate::api::body::Parsed;
 use crate::api::error::Result;
+use crate::api::host::RefusedHosts;
 use crate::show::{Counters, Status as ServerStatus, StopRequest};
 
 pub fn routes() -> Routes {
@@ -38,8 +39,10 @@ async fn health(Extension(role): Extension<Option<Role>>) -> Json<Health> {
 
 /// Describe the output, the database and what is running
 #[utoipa::path(get, path = "/status", tag = "server", responses((status = 200, body = ServerStatus)))]
-async fn status(State(show): TheShow) -> Json<ServerStatus> {
-    Json(show.status().await)
+async fn status(State(show): TheShow, State(refused): State<RefusedHosts>) -> Json<ServerStatus> {
+    let mut status = show.status().await;
+    status.warnings.extend(refused.warnings());
+    Json(status)
 }
 
 /// Get Creature Server's counters

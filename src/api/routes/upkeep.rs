@@ -17,6 +17,7 @@ use super::{Routes, TheShow};
 use crate::api::List;
 use crate::api::body::Chunks;
 use crate::api::error::Result;
+use crate::api::host::RefusedHosts;
 use crate::show::{BackupReport, Finding};
 
 /// How long a client may leave a backup unread. It holds a snapshot of the database meanwhile.
@@ -77,6 +78,6 @@ async fn restore(State(show): TheShow, body: Body) -> Result<Json<BackupReport>>
 ///
 /// It takes a second or two, to listen for other sACN sources.
 #[utoipa::path(get, path = "/doctor", tag = "server", responses((status = 200, body = List<Finding>)))]
-async fn doctor(State(show): TheShow) -> Result<Json<List<Finding>>> {
-    Ok(Json(List::from_iter(show.examine().await?)))
+async fn doctor(State(show): TheShow, State(refused): State<RefusedHosts>) -> Result<Json<List<Finding>>> {
+    Ok(Json(show.examine().await?.into_iter().chain(refused.findings()).collect()))
 }

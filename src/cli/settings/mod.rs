@@ -10,6 +10,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV4, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use axum::http::Uri;
 use ipnet::IpNet;
 use menagerie_formats::sacn::{HIGHEST_PRIORITY, PORT};
 use menagerie_model::{Invalid, Share, Universe, limits};
@@ -255,11 +256,13 @@ impl Written {
         if let Some(url) = self.allowed_hosts.iter().find(|host| host.contains(['/', '*'])) {
             bail!("allowed_hosts: {url:?} is not a host name, like show.local");
         }
+        // Other servers send clients to the station's address, so its name is one of this server's.
+        let station_host = self.station_url.parse::<Uri>().ok().and_then(|url| url.host().map(String::from));
         Ok(Access {
             token: unless_empty(self.token.clone()),
             operator_token: unless_empty(self.operator_token.clone()),
             trusted_networks: self.trusted_networks.iter().map(network).collect::<Result<_>>()?,
-            allowed_hosts: self.allowed_hosts.clone(),
+            allowed_hosts: self.allowed_hosts.iter().cloned().chain(station_host).collect(),
         })
     }
 

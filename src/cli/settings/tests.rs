@@ -56,6 +56,13 @@ fn a_bad_value_is_named_with_its_source() {
     }
 }
 
+#[test]
+fn the_name_in_a_stations_url_is_an_allowed_host() {
+    let toml = "allowed_hosts = ['show.example']\nstation_url = 'https://porch.example:8000/'";
+    let access = parse(toml.parse().unwrap()).unwrap().access().unwrap();
+    assert_eq!(access.allowed_hosts, ["show.example", "porch.example"]);
+}
+
 /// The motion player of a folder that holds `show.toml` and `robot/config.json`, with paths from that folder.
 fn motion_player(toml: &str, json: &str, name_json_by_flag: bool) -> Option<(PathBuf, Option<PathBuf>)> {
     let folder = tempfile::tempdir().unwrap();

@@ -13,7 +13,7 @@ const BEAKY: &str = "0b6f2c1e-55aa-4c3d-9e10-7d2f4a6b8c90";
 #[track_caller]
 fn call(server: &Server, request: &str, body: Value, kind: &str) -> Value {
     let (method, route) = request.split_once(' ').unwrap();
-    let headers = [("x-acw-api-key", "any"), ("traceparent", "00-1-2-01"), ("host", "rewritten.test")];
+    let headers = [("x-acw-api-key", "any"), ("traceparent", "00-1-2-01"), ("host", "rewritten.lan")];
     let body = if method == "GET" { String::new() } else { body.to_string() };
     let answer = server.request(method, &format!("/api/v1{route}"), &headers, body.as_bytes()).ok();
     decoder::decode(kind, &answer).unwrap_or_else(|cause| panic!("{request}: {cause}"));

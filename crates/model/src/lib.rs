@@ -14,6 +14,7 @@ mod id;
 mod joint_track;
 mod joints;
 pub mod json;
+mod json_size;
 pub mod limits;
 mod motion_file;
 mod neighbours;

@@ -81,10 +81,7 @@ fn a_footprint_may_end_on_slot_512_but_not_after() {
 #[test]
 fn refusals_name_the_field_and_the_cause() {
     for (inputs, message) in [
-        (
-            json!([{"name": "a", "slot": "x"}]),
-            "inputs[0].slot: invalid type: string \"x\", expected a whole number",
-        ),
+        (json!([{"name": "a", "slot": "x"}]), "inputs[0].slot: invalid type: string \"x\", expected u16"),
         (json!([{"slot": 0}]), "inputs[0]: missing field `name`"),
         (json!([{"name": "a", "slot": 0, "width": 3}]), "inputs[0].width: 3 is out of range"),
         (json!([{"name": "a", "slot": 0, "max": 256}]), "inputs[0].max: 256 is out of range"),
@@ -223,14 +220,42 @@ fn near_misses_of_our_own_keys_are_pointed_out() {
 }
 
 #[test]
-fn only_frames_may_be_countless() {
-    let track_with = |key: &str, item: &str| {
-        format!(r#"{{"tracks": [{{"{key}" : [{}{item}]}}]}}"#, format!("{item},").repeat(limits::VALUES))
+fn only_an_animations_frames_and_curves_are_beyond_the_limit_on_values() {
+    let read = |keys: &str, item: &str| {
+        let list = format!("[{}{item}]", format!("{item},").repeat(limits::VALUES));
+        let metadata = r#"{"title": "a", "milliseconds_per_frame": 20}"#;
+        json::parse::<Animation>(
+            format!(r#"{{"metadata": {metadata}, {}}}"#, keys.replace('*', &list)).as_bytes(),
+        )
     };
-    let parse = |json: String| json::parse::<serde::de::IgnoredAny>(json.as_bytes());
-    assert!(parse(track_with("frames", "\"\"")).is_ok());
-    assert!(refusal(parse(track_with("keyframes", "\"\""))).contains("the limit is 1000000"));
-    assert!(parse(track_with("frames", "0")).is_err());
+    assert!(read(r#""tracks": [{"frames" : *}]"#, "\"\"").is_ok());
+    assert!(read(r#""joint_tracks": [{"robot_id": "a", "times": [], "positions": *}]"#, "[0]").is_ok());
+    assert!(
+        refusal(read(r#""tracks": [{"frames": *}]"#, "0")).starts_with("tracks[0].frames[0]: invalid type")
+    );
+    for keys in
+        [r#""tracks": [{"frames": [], "keyframes": *}]"#, r#""tracks": [], "unknown": [{"frames": *}]"#]
+    {
+        assert!(refusal(read(keys, "\"\"")).contains("the limit is 1000000"), "{keys}");
+    }
+    let rows =
+        read(r#""joint_tracks": [{"times": [], "positions": *}]"#, "[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0]");
+    assert!(refusal(rows).contains("the limit is 16000000"));
+}
+
+#[test]
+fn json_with_a_byte_order_mark_reads_and_damaged_text_is_refused_with_its_line() {
+    let text = "\u{FEFF}{\"name\": \"Krähe\"}";
+    for bytes in [text.into(), Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))] {
+        assert_eq!(json::parse::<Value>(&bytes).unwrap()["name"], "Krähe");
+    }
+    assert_eq!(refusal(json::parse::<Value>(b"{\n\"Kr\xE4he\": 1}")), "line 2 is not UTF-8 text");
+}
+
+#[test]
+fn a_refusal_does_not_echo_a_long_value() {
+    let refusal = refusal(with_inputs(json!([{"name": "a", "slot": "x".repeat(99_999)}])));
+    assert!(refusal.starts_with("inputs[0].slot: ") && refusal.len() < 700, "{refusal}");
 }
 
 #[test]

@@ -88,26 +88,26 @@ impl Incoming {
             payload: &'a RawValue,
         }
 
-        let Envelope { command, payload } = json::parse(text.as_bytes())?;
-        let payload = payload.get().as_bytes();
+        let Envelope { command, payload } = json::parse_text(text)?;
+        let payload = payload.get();
         let parsed = match command.as_str() {
-            "stream-frame" => json::parse(payload).map(Self::StreamFrame),
-            "stream-end" => json::parse(payload).map(Self::StreamEnd),
-            "jog" => json::parse(payload).map(Self::Jog),
-            "subscribe" => json::parse(payload).map(Self::Subscribe),
-            "path-offset" => json::parse(payload).map(Self::PathOffset),
-            "notice" => json::parse(payload).map(Self::Notice),
+            "stream-frame" => json::parse_text(payload).map(Self::StreamFrame),
+            "stream-end" => json::parse_text(payload).map(Self::StreamEnd),
+            "jog" => json::parse_text(payload).map(Self::Jog),
+            "subscribe" => json::parse_text(payload).map(Self::Subscribe),
+            "path-offset" => json::parse_text(payload).map(Self::PathOffset),
+            "notice" => json::parse_text(payload).map(Self::Notice),
             "board-sensor-report" => {
-                json::parse(payload).map(|report| Self::Sensors(SensorKind::Board, report))
+                json::parse_text(payload).map(|report| Self::Sensors(SensorKind::Board, report))
             }
             "motor-sensor-report" => {
-                json::parse(payload).map(|report| Self::Sensors(SensorKind::Motors, report))
+                json::parse_text(payload).map(|report| Self::Sensors(SensorKind::Motors, report))
             }
             "dynamixel-sensor-report" => {
-                json::parse(payload).map(|report| Self::Sensors(SensorKind::Dynamixel, report))
+                json::parse_text(payload).map(|report| Self::Sensors(SensorKind::Dynamixel, report))
             }
-            "watchdog-warning" => json::parse(payload).map(Self::WatchdogWarning),
-            "emergency-stop" => json::parse(payload).map(Self::EmergencyStop),
+            "watchdog-warning" => json::parse_text(payload).map(Self::WatchdogWarning),
+            "emergency-stop" => json::parse_text(payload).map(Self::EmergencyStop),
             _ => return Err(Invalid::field("command", format!("{:?} is unknown", excerpt(&command)))),
         };
         parsed.map_err(|cause| Invalid::field(command, cause))

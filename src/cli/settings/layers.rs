@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use menagerie_formats::text;
-use menagerie_model::json::in_plain_words;
+use menagerie_model::json::excerpt;
 use toml::{Table, Value};
 
 use super::{Written, motion_config};
@@ -51,7 +51,7 @@ fn add_motion_config(layers: &mut Vec<Table>, warnings: &mut Vec<String>) -> Res
 
 pub fn parse(table: Table) -> Result<Written> {
     serde_path_to_error::deserialize(table)
-        .map_err(|error| anyhow!("{}: {}", error.path(), in_plain_words(error.inner().message())))
+        .map_err(|error| anyhow!("{}: {}", error.path(), excerpt(error.inner().message())))
 }
 
 fn read_file(path: &Path) -> Result<Table> {

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::Result;
-use menagerie_formats::text;
 use menagerie_model::json::{self, Extra};
 use serde::Deserialize;
 use toml::Table;
@@ -28,7 +27,7 @@ struct Block {
 }
 
 pub fn read(path: &Path, warnings: &mut Vec<String>) -> Result<Table> {
-    let File { block } = json::parse(text::decode(&std::fs::read(path)?)?.as_bytes())?;
+    let File { block } = json::parse(&std::fs::read(path)?)?;
     let (file, base) = (path.display(), path.parent().unwrap_or(path));
     warnings.extend(block.is_none().then(|| format!("{file} has no MotionPlayer block")));
     let block = block.unwrap_or_default();

@@ -13,7 +13,7 @@ mod tests;
 
 use std::fmt;
 
-use menagerie_model::json::in_plain_words;
+use menagerie_model::json::excerpt;
 use menagerie_model::{Invalid, Track};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -113,12 +113,11 @@ pub fn unrecognised(bytes: &[u8]) -> Invalid {
 }
 
 fn from_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Invalid> {
-    serde_json::from_str(text)
-        .map_err(|error| Invalid::field("malformed JSON", in_plain_words(&error.to_string())))
+    serde_json::from_str(text).map_err(|error| Invalid::field("malformed JSON", excerpt(&error.to_string())))
 }
 
 /// Names for a message, of which a file may have thousands.
 fn listed(names: impl IntoIterator<Item = impl fmt::Display>) -> String {
     let names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
-    menagerie_model::json::excerpt(&names.join(", ")).replace(char::is_control, " ")
+    excerpt(&names.join(", ")).replace(char::is_control, " ")
 }

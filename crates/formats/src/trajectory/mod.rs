@@ -6,7 +6,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use menagerie_model::json::in_plain_words;
+use menagerie_model::json::excerpt;
 use menagerie_model::{Id, Invalid, JointTrack, Rows};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,7 @@ pub fn read(bytes: &[u8], robot_id: &str) -> Result<(Vec<String>, JointTrack), I
     let is_json = text.trim_start().starts_with('{') || text.contains("\"joint_names\"");
     let Waypoints { joint_names, positions, times, velocities } = if is_json {
         serde_json::from_str(&text)
-            .map_err(|error| Invalid::field("malformed JSON", in_plain_words(&error.to_string())))?
+            .map_err(|error| Invalid::field("malformed JSON", excerpt(&error.to_string())))?
     } else {
         table::read(&text)?
     };

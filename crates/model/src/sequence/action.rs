@@ -100,8 +100,7 @@ pub struct Arguments(Extra);
 impl Arguments {
     pub fn optional<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>, Invalid> {
         let value = self.0.shift_remove(key).unwrap_or_default();
-        serde_json::from_value(value)
-            .map_err(|cause| Invalid::field(key, json::in_plain_words(&cause.to_string())))
+        serde_json::from_value(value).map_err(|cause| Invalid::field(key, json::excerpt(&cause.to_string())))
     }
 
     pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, Invalid> {

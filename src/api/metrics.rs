@@ -12,6 +12,7 @@ use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
 use super::error::Result;
+use crate::output::Health;
 use crate::show::{Fault, SENSOR_METRICS, Show};
 
 pub async fn scrape(State(show): State<Arc<Show>>) -> Result<impl IntoResponse> {
@@ -62,6 +63,17 @@ impl Collector for Readings {
             ("sacn_problems", "Things wrong with the network now", network.problems.len() as u64),
         ] {
             encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&value)?;
+        }
+        let outputs = self.0.outputs();
+        let gauges: [(_, _, fn(&Health) -> u64); 2] = [
+            ("output_connected", "1 while what an output sends gets through", |it| it.connected.into()),
+            ("output_problems", "Things wrong with an output now", |it| it.problems.len() as u64),
+        ];
+        for (name, help, value) in gauges {
+            let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
+            for output in &outputs {
+                family.encode_family(&[("output", output.name.as_str())])?.encode_gauge(&value(output))?;
+            }
         }
         for metric in &SENSOR_METRICS {
             let (name, readings) = (format!("sensor_{}", metric.name), self.0.readings(metric));

@@ -24,7 +24,7 @@ pub struct Feed {
 }
 
 /// The frame thread's end.
-pub struct Tap {
+pub struct FeedReader {
     output: Output<Message>,
     console: ConsoleId,
     figure: FigureId,
@@ -32,10 +32,10 @@ pub struct Tap {
     quiet_until: u64,
 }
 
-pub fn open(console: ConsoleId, figure: FigureId, universe: Universe) -> (Feed, Box<Tap>) {
+pub fn open(console: ConsoleId, figure: FigureId, universe: Universe) -> (Feed, Box<FeedReader>) {
     let latest = Message { frame: [0; SLOTS], length: 0, skipped: SlotSet::NONE, closed: false };
     let (input, output) = triple_buffer(&latest);
-    (Feed { input, latest }, Box::new(Tap { output, console, figure, universe, quiet_until: 0 }))
+    (Feed { input, latest }, Box::new(FeedReader { output, console, figure, universe, quiet_until: 0 }))
 }
 
 impl Feed {
@@ -56,7 +56,7 @@ impl Drop for Feed {
     }
 }
 
-impl Tap {
+impl FeedReader {
     /// Hands the engine a new frame, if there is one. Says whether the feed is still open.
     pub fn drain(&mut self, engine: &mut Engine, tick: u64, mut report: impl FnMut(Report)) -> bool {
         if !self.output.update() {

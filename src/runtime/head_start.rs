@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// Every moment of it delays live frames.
+/// Every moment of a head start delays live frames.
 const MOST: Duration = Duration::from_millis(8);
 
 const MARGIN: Duration = Duration::from_micros(50);
@@ -20,7 +20,7 @@ impl HeadStart {
         self.0
     }
 
-    /// It grows within a few ticks, though not far for one stall, and halves in 14 s.
+    /// The head start grows within a few ticks, though not far for one stall, and halves in 14 s.
     pub fn learn(&mut self, needed: Duration) {
         let wanted = (needed + needed / 4 + MARGIN).min(self.0 + self.0 / 2).min(MOST);
         self.0 = wanted.max(self.0 - self.0 / 1000);

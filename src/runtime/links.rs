@@ -23,13 +23,17 @@ impl Links {
 
     pub(super) fn sense(&mut self, engine: &mut Engine) {
         for (robot, port) in &mut self.0 {
-            port.feedback().into_iter().for_each(|feedback| engine.sense(robot, feedback));
+            if let Some(feedback) = port.feedback() {
+                engine.sense(robot, feedback);
+            }
         }
     }
 
     pub(super) fn send(&mut self, engine: &Engine) {
         for (robot, port) in &mut self.0 {
-            engine.demand(robot).iter().for_each(|demand| port.send(demand));
+            if let Some(demand) = engine.demand(robot) {
+                port.send(&demand);
+            }
         }
     }
 }

@@ -1,68 +1,86 @@
 //! The frame thread, and the handle through which everything else reaches it.
 //!
 //! Work goes in on rings and comes back on one, so the thread takes no lock and frees nothing large.
-//! A courier thread unpacks what comes back.
+//! The reclaimer thread unpacks what comes back.
 
-mod beat;
-mod courier;
+#[cfg(test)]
+mod by_hand;
 mod feed;
-mod frame_thread;
+mod frame_loop;
+mod gate;
 mod head_start;
-mod lane;
 mod links;
+mod outage;
+mod outputs;
+mod queue;
+mod reclaimer;
 mod stats;
+#[cfg(test)]
+mod tests;
+mod ticker;
 
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-
-use tokio::sync::mpsc;
-
-pub use courier::Report;
-pub use feed::Feed;
-pub use lane::{Ticket, Unavailable};
-pub use links::Links;
-pub use stats::{Count, Stats};
+use std::time::Duration;
 
 use menagerie_engine::{ConsoleId, Engine};
 use menagerie_model::{FigureId, Universe};
+use tokio::sync::mpsc;
 
-use crate::output::sacn::Sender;
-use crate::output::sound::Conductor;
-use frame_thread::{FrameThread, Rig};
-use lane::Lane;
+#[cfg(test)]
+pub use by_hand::Stepper;
+pub use feed::Feed;
+pub use gate::{Flow, Gate, Licence};
+pub use links::Links;
+pub use outputs::Outputs;
+pub use queue::{Ticket, Unavailable};
+pub use reclaimer::Report;
+pub use stats::{Count, Stats};
+
+use crate::os;
+use crate::output::{Health, Probes};
+use frame_loop::{Clock, FrameLoop};
+use queue::{CommandQueue, When};
+use reclaimer::Reclaimer;
 
 /// Commands that may wait for a tick at once: one for every connection that the server accepts.
 pub const QUEUE: usize = 2048;
 
-/// The stop has a lane of its own, so that no flood of other commands can hold it up.
+/// The stop has a queue of its own, so that no flood of other commands can hold it up.
 const URGENT_QUEUE: usize = 256;
 
 pub struct Runtime {
-    ordinary: Arc<Lane>,
-    urgent: Arc<Lane>,
+    ordinary: Arc<CommandQueue>,
+    urgent: Arc<CommandQueue>,
     stats: Arc<Stats>,
+    probes: Probes,
 }
 
 impl Runtime {
-    /// Starts ticking. The reports end when the frame thread does.
-    pub fn start(
-        engine: Engine,
-        links: Links,
-        sender: Sender,
-        conductor: Conductor,
-        rate: u32,
-    ) -> io::Result<(Self, mpsc::UnboundedReceiver<Report>)> {
-        let (ordinary, ordinary_jobs) = Lane::new(QUEUE);
-        let (urgent, urgent_jobs) = Lane::new(URGENT_QUEUE);
-        let (outbox, reports) = courier::start()?;
-        let stats = Arc::new(Stats::default());
+    /// Starts ticking. The reports end when the frame thread or the reclaimer does.
+    pub fn start(engine: Engine, outputs: Outputs) -> io::Result<(Self, mpsc::UnboundedReceiver<Report>)> {
+        let (runtime, mut frame_loop) = Self::new(engine, outputs);
+        let (mut reclaimer, reports) = Reclaimer::start()?;
+        let stats = runtime.stats.clone();
+        std::thread::Builder::new().name("frames".into()).spawn(move || {
+            stats.real_time.store(os::prioritise_this_thread(), Relaxed);
+            let clock = SystemClock { origin: os::now() };
+            while !stats.is_closing() {
+                reclaimer.take(frame_loop.tick(&clock));
+            }
+            frame_loop.close(&clock);
+        })?;
+        Ok((runtime, reports))
+    }
+
+    fn new(engine: Engine, outputs: Outputs) -> (Self, FrameLoop) {
+        let (ordinary, ordinary_jobs) = CommandQueue::new(QUEUE);
+        let (urgent, urgent_jobs) = CommandQueue::new(URGENT_QUEUE);
+        let (stats, probes) = (Arc::new(Stats::default()), outputs.probes().clone());
         stats.count(&engine);
-        let rig = Rig { engine, links, taps: Vec::new(), due: Default::default() };
-        let thread =
-            FrameThread::new(rig, sender, conductor, [ordinary_jobs, urgent_jobs], outbox, stats.clone());
-        std::thread::Builder::new().name("frames".into()).spawn(move || thread.run(rate))?;
-        Ok((Self { ordinary, urgent, stats }, reports))
+        let frame_loop = FrameLoop::new(engine, outputs, ordinary_jobs, urgent_jobs, stats.clone());
+        (Self { ordinary, urgent, stats, probes }, frame_loop)
     }
 
     /// A place in the queue. Take it before a change that the engine must then hear of.
@@ -86,14 +104,24 @@ impl Runtime {
         figure: FigureId,
         universe: Universe,
     ) -> Result<Feed, Unavailable> {
-        let (feed, tap) = feed::open(console, figure, universe);
-        let mut tap = Some(tap);
-        self.ticket()?.submit(lane::When::BeforeStep, move |rig| rig.taps.extend(tap.take()));
+        let (feed, reader) = feed::open(console, figure, universe);
+        let mut reader = Some(reader);
+        self.ticket()?.submit(When::BeforeStep, move |state| state.feeds.extend(reader.take()));
         Ok(feed)
     }
 
     pub fn stats(&self) -> &Stats {
         &self.stats
+    }
+
+    /// How every output and sound sink is doing. This works even while the frame thread hangs.
+    pub fn outputs(&self) -> Vec<Health> {
+        self.probes.all().iter().map(|probe| probe.health()).collect()
+    }
+
+    /// What the doctor has to report of the outputs.
+    pub fn output_faults(&self) -> Vec<String> {
+        self.probes.all().iter().flat_map(|probe| probe.faults()).collect()
     }
 
     /// Terminates every universe and ends the frame thread.
@@ -105,5 +133,23 @@ impl Runtime {
 impl Drop for Runtime {
     fn drop(&mut self) {
         self.shut_down();
+    }
+}
+
+struct SystemClock {
+    origin: Duration,
+}
+
+impl Clock for SystemClock {
+    fn origin(&self) -> Duration {
+        self.origin
+    }
+
+    fn now(&self) -> Duration {
+        os::now().saturating_sub(self.origin)
+    }
+
+    fn sleep_until(&self, time: Duration) {
+        os::sleep_until(self.origin + time);
     }
 }

@@ -74,13 +74,13 @@ pub use triggers::{Cause, FireRequest, Firing, TriggerStatus};
 
 pub use crate::store::Revision;
 
-use menagerie_engine::{Engine, TICK_MS};
+use menagerie_engine::Engine;
 use menagerie_formats::sacn::Identity;
 use menagerie_model::Trouble;
 use menagerie_motion::World;
 
 use crate::output::sacn;
-use crate::runtime::{Links, Runtime};
+use crate::runtime::{Links, Outputs, Runtime};
 use crate::store::{DataFolder, Database, Handover};
 use library::Library;
 
@@ -137,11 +137,7 @@ impl Show {
         let library = Library::load(&database).await.with_context(in_database)?;
         let roster = database.handovers().await.with_context(in_database)?;
 
-        let rate = config.sacn.rate;
-        let mut engine = Engine::new(menagerie_engine::Config {
-            shortest_pulse: shortest_pulse(rate),
-            is_rehearsal: false,
-        });
+        let mut engine = Engine::new(menagerie_engine::Config::default());
         library.figures().for_each(|figure| engine.cast(figure.clone()));
         let (mut links, watches) = (Links::default(), robots::Watches::default());
         for robot in library.robots.iter() {
@@ -181,11 +177,11 @@ impl Show {
         let (conductor, mixer) = sounds::mixer::Mixer::open(config.sound, config.sound_controls, &folder)
             .context("cannot start the sound thread")?;
         let identity = Identity { cid, name: config.source_name, priority: config.priority };
-        let (sender, network) =
-            sacn::open(identity, config.sacn, station.as_ref().map(station::Station::licence))
-                .context("cannot open the sACN sockets")?;
-        let (runtime, mut reports) = Runtime::start(engine, links, sender, conductor, rate)
-            .context("cannot start the frame thread")?;
+        let (sender, network) = sacn::open(identity, config.sacn).context("cannot open the sACN sockets")?;
+        let licence = station.as_ref().map(station::Station::licence);
+        let outputs = Outputs::new(vec![Box::new(sender)], links, conductor, licence);
+        let (runtime, mut reports) =
+            Runtime::start(engine, outputs).context("cannot start the frame thread")?;
 
         let show = Arc::new(Self {
             config: kept_config,
@@ -242,10 +238,8 @@ impl Show {
     }
 }
 
-/// A gateway that needs a lower rate also has a beat of its own, so a pulse must span two of our packets.
 fn shortest_pulse(rate: u32) -> u8 {
-    let ticks_a_second = 1000 / TICK_MS as u32;
-    if rate >= ticks_a_second { 1 } else { (2 * ticks_a_second).div_ceil(rate.max(1)) as u8 }
+    crate::output::shortest_pulse([rate])
 }
 
 /// Runs long work where it cannot delay live frames on their way in.

@@ -199,6 +199,11 @@ impl Engine {
         self.lead_in = ticks_in(milliseconds);
     }
 
+    /// Changes [`Config::shortest_pulse`], which follows the slowest output.
+    pub fn set_shortest_pulse(&mut self, ticks: u8) {
+        self.stage.config.shortest_pulse = ticks;
+    }
+
     /// The universes to send, in rising order, as of the last step.
     pub fn frames(&self) -> impl Iterator<Item = (Universe, &Slots)> {
         self.stage.frames()

@@ -28,7 +28,7 @@ impl SlotSet {
         self.0[usize::from(slot / 64)] &= !(1 << (slot % 64));
     }
 
-    fn contains(&self, slot: u16) -> bool {
+    pub fn contains(&self, slot: u16) -> bool {
         self.0[usize::from(slot / 64)] & 1 << (slot % 64) != 0
     }
 }

@@ -11,7 +11,7 @@ const DISCOVERY_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct Packets {
     identity: Identity,
-    /// In rising order of universe.
+    /// The streams are in rising order of universe.
     streams: Vec<Stream>,
     /// Where a new universe's sequence numbers start.
     rounds: u8,
@@ -48,12 +48,8 @@ impl Packets {
         }
     }
 
-    /// Makes the next round of packets from `frames`, which are in rising order. One that `is_held` keeps its slots.
-    pub fn advance<'a>(
-        &mut self,
-        frames: impl Iterator<Item = (Universe, &'a Slots)>,
-        is_held: impl Fn(Universe) -> bool,
-    ) {
+    /// Makes the next round of packets from `frames`, which are in rising order.
+    pub fn advance<'a>(&mut self, frames: impl Iterator<Item = (Universe, &'a Slots)>) {
         let count_before = self.streams.len();
         self.streams.retain(|stream| stream.terminated_packets < TERMINATED_PACKETS);
         self.list_changed |= self.streams.len() != count_before;
@@ -69,13 +65,8 @@ impl Packets {
                 let packet = DataPacket::new(&self.identity, universe, self.rounds);
                 self.streams.insert(index, Stream { universe, packet, terminated_packets: 0 });
                 self.list_changed = true;
-                self.streams[index].advance(Some(slots));
-            } else if is_held(universe) {
-                let held = *self.streams[index].packet.slots();
-                self.streams[index].advance(Some(&held));
-            } else {
-                self.streams[index].advance(Some(slots));
             }
+            self.streams[index].advance(Some(slots));
             index += 1;
         }
         self.streams[index..].iter_mut().for_each(|dropped| dropped.advance(None));
@@ -88,16 +79,8 @@ impl Packets {
         }
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = (Universe, &Slots)> {
-        self.streams.iter().map(|stream| (stream.universe, stream.packet.slots()))
-    }
-
     pub fn len(&self) -> usize {
         self.streams.len()
-    }
-
-    pub fn is_finished(&self) -> bool {
-        self.streams.iter().all(|stream| stream.terminated_packets == TERMINATED_PACKETS)
     }
 
     pub fn range(&self, range: Range<usize>) -> impl Iterator<Item = (Universe, &[u8])> {
@@ -139,7 +122,7 @@ mod tests {
     /// Each packet of the round as its universe, sequence number, termination and first slot.
     fn round(packets: &mut Packets, numbers: &[i64], value: u8) -> Vec<(u16, u8, bool, u8)> {
         let slots = [value; 512];
-        packets.advance(numbers.iter().map(|number| ((*number).try_into().unwrap(), &slots)), |_| false);
+        packets.advance(numbers.iter().map(|number| ((*number).try_into().unwrap(), &slots)));
         let decode = |(_, bytes)| match AcnRootLayerProtocol::parse(bytes).unwrap().pdu.data {
             E131RootLayerData::DataPacket(packet) => (
                 packet.universe,

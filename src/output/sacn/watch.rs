@@ -14,6 +14,7 @@ use uuid::Uuid;
 use super::Config;
 use super::interface::Interface;
 use super::route::Route;
+use crate::output::{self, Probe, survive};
 
 const POLL: Duration = Duration::from_millis(250);
 
@@ -36,6 +37,7 @@ pub struct Health {
     pub problems: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Watch(Arc<Mutex<Watcher>>);
 
 struct Watcher {
@@ -75,10 +77,12 @@ impl Watch {
         Ok(Self(watcher))
     }
 
-    /// The problems of those routes whose sends are failing.
-    pub fn failures(&self) -> Vec<String> {
-        let watcher = self.0.lock();
-        watcher.routes.iter().filter_map(|watched| watcher.problems.get(&watched.subject).cloned()).collect()
+    /// A watch on nothing, for tests that open no socket.
+    #[cfg(test)]
+    #[allow(dead_code)]
+    pub fn offline(config: Config, cid: Uuid) -> Self {
+        let watcher = Watcher { config, cid, interface: None, routes: Vec::new(), problems: BTreeMap::new() };
+        Self(Arc::new(Mutex::new(watcher)))
     }
 
     pub fn health(&self) -> Health {
@@ -98,11 +102,28 @@ impl Watch {
     }
 }
 
+impl Probe for Watch {
+    fn health(&self) -> output::Health {
+        let Health { rate, problems, .. } = self.health();
+        let connected = self.0.lock().routes.first().is_some_and(|multicast| multicast.route.gets_through());
+        output::Health { name: "sacn".into(), connected, rate: Some(rate), problems }
+    }
+
+    /// The doctor examines the interface and the buffer itself, which leaves the routes whose sends are failing.
+    fn faults(&self) -> Vec<String> {
+        let watcher = self.0.lock();
+        watcher.routes.iter().filter_map(|watched| watcher.problems.get(&watched.subject).cloned()).collect()
+    }
+}
+
 fn poll_while_used(watcher: &Weak<Mutex<Watcher>>) {
     loop {
         std::thread::sleep(POLL);
         let Some(watcher) = watcher.upgrade() else { return };
-        watcher.lock().poll();
+        let _ = survive(|| {
+            crate::fail_point::pass("network");
+            watcher.lock().poll();
+        });
     }
 }
 

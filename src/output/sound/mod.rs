@@ -117,10 +117,8 @@ struct Shared {
 }
 
 /// The frame thread's end. It never waits.
-pub struct Conductor {
-    score: Input<Score>,
-    shared: Arc<Shared>,
-}
+#[derive(Default)]
+pub struct Conductor(Option<(Input<Score>, Arc<Shared>)>);
 
 /// The show's end.
 pub struct Desk(Arc<Shared>);
@@ -131,22 +129,27 @@ pub fn open(config: Config, controls: Controls) -> io::Result<(Conductor, Desk)>
     let shared =
         Arc::new(Shared { controls: Mutex::new(controls), health: Mutex::default(), lead_in_ms: 0.into() });
     Player::start(config, scores, shared.clone())?;
-    Ok((Conductor { score, shared: shared.clone() }, Desk(shared)))
+    Ok((Conductor(Some((score, shared.clone()))), Desk(shared)))
 }
 
 impl Conductor {
     /// How long before it is heard a sound must be in the score. 0 without a device.
     pub fn lead_in_ms(&self) -> u32 {
-        self.shared.lead_in_ms.load(Ordering::Relaxed)
+        self.0.as_ref().map_or(0, |(_, shared)| shared.lead_in_ms.load(Ordering::Relaxed))
+    }
+
+    pub fn probes(&self) -> impl Iterator<Item = Arc<dyn super::Probe>> {
+        std::iter::empty()
     }
 
     /// `time` is the deadline of the tick that the engine has just run.
-    pub fn publish(&mut self, time: Duration, sounds: impl Iterator<Item = Sounding>) {
-        let score = self.score.input_buffer_mut();
+    pub fn publish<S: Iterator<Item = Sounding>>(&mut self, time: Duration, sounds: impl Fn() -> S) {
+        let Some((input, _)) = &mut self.0 else { return };
+        let score = input.input_buffer_mut();
         score.time = time;
         score.sounds.clear();
-        score.sounds.extend(sounds.take(limits::VOICES));
-        self.score.publish();
+        score.sounds.extend(sounds().take(limits::VOICES));
+        input.publish();
     }
 }
 

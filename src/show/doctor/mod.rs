@@ -77,7 +77,7 @@ impl Show {
             // To a standby, its partner's packets are the station's own.
             let cid = show.partner().unwrap_or(status.sacn.cid);
             findings.extend(network::examine(config, &universes, &lighting, Some(cid), true));
-            findings.extend(show.network.failures().into_iter().map(network::failure));
+            findings.extend(show.runtime.output_faults().into_iter().map(network::failure));
             findings.extend(library.examine(config));
             findings.push(machine::audio(config, &status.sound, library.has_sound()));
             findings.extend(machine::examine(config, status.real_time));

@@ -57,7 +57,8 @@ pub fn examine(
 }
 
 pub fn failure(message: String) -> Finding {
-    INTERFACE.problem(message, "check that the receiver is on, and that the link is up and fast enough")
+    Check("outputs")
+        .problem(message, "check that the receiver is on, and that the link is up and fast enough")
 }
 
 fn link(Interface { name, address, has_link, .. }: &Interface, has_unicast: bool) -> Finding {

@@ -27,6 +27,8 @@ pub struct Status {
     /// On a server that runs a part of the show, or stands by for one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub station: Option<StationStatus>,
+    /// Every output and sound sink. `sacn` and `sound` say more of those two.
+    pub outputs: Vec<crate::output::Health>,
     pub sacn: Health,
     pub sound: SoundHealth,
     pub inputs: InputHealth,
@@ -61,6 +63,10 @@ impl Show {
         self.runtime.stats()
     }
 
+    pub fn outputs(&self) -> Vec<crate::output::Health> {
+        self.runtime.outputs()
+    }
+
     pub fn network(&self) -> Health {
         self.network.health()
     }
@@ -86,6 +92,7 @@ impl Show {
             robots,
             motion_player: self.motion_player.is_some(),
             station: self.station_status(),
+            outputs: self.outputs(),
             sacn: self.network(),
             sound: self.sound_health(),
             inputs: self.inputs.lock().clone(),

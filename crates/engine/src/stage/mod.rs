@@ -19,7 +19,7 @@ use super::{Config, Event, Latch, Pose, Refusal};
 const EVENT_ROOM: usize = 256;
 
 pub struct Stage {
-    config: Config,
+    pub config: Config,
     roles: BTreeMap<FigureId, Role>,
     actors: Actors,
     pub arms: Arms,

@@ -1,7 +1,17 @@
 //! Lets a server that shares its universes with a standby say whether it may send.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::SeqCst;
+
+use menagerie_model::Universe;
+
+/// For a server that has only some universes, and those only while no other sends them.
+pub struct Licence {
+    pub universes: BTreeSet<Universe>,
+    pub gate: Arc<Gate>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Flow {
@@ -35,7 +45,7 @@ impl Gate {
         self.flow.store(Flow::Open as u8, SeqCst);
     }
 
-    /// Only an open one.
+    /// A closed gate stays closed.
     pub fn pause(&self) {
         let _ = self.flow.compare_exchange(Flow::Open as u8, Flow::Paused as u8, SeqCst, SeqCst);
     }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rtrb::{Consumer, Producer, RingBuffer};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
-use super::frame_thread::Rig;
+use super::frame_loop::FrameState;
 use crate::output::robot::Port;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,29 +21,29 @@ pub enum Unavailable {
 #[derive(Clone, Copy, PartialEq)]
 pub enum When {
     BeforeStep,
-    /// In the time to spare after the packets have gone, so that it cannot delay them.
+    /// The job runs in the time to spare after the packets have gone, so that it cannot delay them.
     AfterSend,
 }
 
 pub trait Job: Send {
     fn when(&self) -> When;
 
-    /// On the frame thread.
-    fn run(&mut self, rig: &mut Rig);
+    /// The frame thread calls this.
+    fn run(&mut self, state: &mut FrameState);
 
-    /// On the courier's thread, which also frees whatever the job captured.
+    /// The reclaimer calls this, and so also frees whatever the job captured.
     fn finish(self: Box<Self>);
 }
 
 pub type Jobs = Consumer<Box<dyn Job>>;
 
-pub struct Lane {
+pub struct CommandQueue {
     /// Only callers take this lock, never the frame thread.
     jobs: Mutex<Producer<Box<dyn Job>>>,
     room: Arc<Semaphore>,
 }
 
-impl Lane {
+impl CommandQueue {
     pub fn new(capacity: usize) -> (Arc<Self>, Jobs) {
         let (producer, consumer) = RingBuffer::new(capacity);
         (Arc::new(Self { jobs: Mutex::new(producer), room: Arc::new(Semaphore::new(capacity)) }), consumer)
@@ -61,37 +61,37 @@ impl Lane {
         if self.jobs.lock().is_abandoned() {
             return Err(Unavailable::ShutDown);
         }
-        Ok(Ticket { lane: self.clone(), permit })
+        Ok(Ticket { queue: self.clone(), permit })
     }
 }
 
 /// The right to queue one job. Jobs are `FnMut` so that what they capture comes back with them.
 pub struct Ticket {
-    lane: Arc<Lane>,
+    queue: Arc<CommandQueue>,
     permit: OwnedSemaphorePermit,
 }
 
 impl Ticket {
     /// Changes the engine before the next step, without waiting for that.
     pub fn tell(self, mut command: impl FnMut(&mut Engine) + Send + 'static) {
-        self.submit(When::BeforeStep, move |rig| command(&mut rig.engine));
+        self.submit(When::BeforeStep, move |state| command(&mut state.engine));
     }
 
-    /// The same for a command that takes something out of the engine, which is freed elsewhere.
+    /// Like [`Self::tell`], for a command that takes something out of the engine, which is freed elsewhere.
     pub fn replace<T: Send + 'static>(self, mut command: impl FnMut(&mut Engine) -> T + Send + 'static) {
-        self.submit(When::BeforeStep, move |rig| command(&mut rig.engine));
+        self.submit(When::BeforeStep, move |state| command(&mut state.engine));
     }
 
-    /// The same, and in the same tick gives a robot another port, or none.
+    /// Changes the engine, and in the same tick gives a robot another port, or none.
     pub fn rewire(
         self,
         robot: FigureId,
         mut port: Option<Port>,
         mut command: impl FnMut(&mut Engine) + Send + 'static,
     ) {
-        self.submit(When::BeforeStep, move |rig| {
-            command(&mut rig.engine);
-            rig.links.replace(&robot, port.take())
+        self.submit(When::BeforeStep, move |state| {
+            command(&mut state.engine);
+            state.outputs.links.replace(&robot, port.take())
         });
     }
 
@@ -100,17 +100,17 @@ impl Ticket {
         self,
         mut command: impl FnMut(&mut Engine) -> T + Send + 'static,
     ) -> Result<T, Unavailable> {
-        self.submit(When::BeforeStep, move |rig| command(&mut rig.engine))
+        self.submit(When::BeforeStep, move |state| command(&mut state.engine))
             .await
             .map_err(|_| Unavailable::ShutDown)
     }
 
-    /// The same for a command that must know when that tick's packets leave, by [`crate::os::now`].
+    /// Like [`Self::command`], for one that must know when that tick's packets leave, by [`crate::os::now`].
     pub async fn command_in_time<T: Send + 'static>(
         self,
         mut command: impl FnMut(&mut Engine, Duration) -> T + Send + 'static,
     ) -> Result<T, Unavailable> {
-        self.submit(When::BeforeStep, move |rig| command(&mut rig.engine, rig.due))
+        self.submit(When::BeforeStep, move |state| command(&mut state.engine, state.due))
             .await
             .map_err(|_| Unavailable::ShutDown)
     }
@@ -120,18 +120,20 @@ impl Ticket {
         self,
         query: impl Fn(&Engine) -> T + Send + 'static,
     ) -> Result<T, Unavailable> {
-        self.submit(When::AfterSend, move |rig| query(&rig.engine)).await.map_err(|_| Unavailable::ShutDown)
+        self.submit(When::AfterSend, move |state| query(&state.engine))
+            .await
+            .map_err(|_| Unavailable::ShutDown)
     }
 
     pub(super) fn submit<T: Send + 'static>(
         self,
         when: When,
-        work: impl FnMut(&mut Rig) -> T + Send + 'static,
+        work: impl FnMut(&mut FrameState) -> T + Send + 'static,
     ) -> oneshot::Receiver<T> {
         let (reply, answer) = oneshot::channel();
         let call = Call { when, work, result: None, reply, _permit: self.permit };
         // There are as many permits as slots, so this cannot find the ring full.
-        let _ = self.lane.jobs.lock().push(Box::new(call));
+        let _ = self.queue.jobs.lock().push(Box::new(call));
         answer
     }
 }
@@ -144,13 +146,13 @@ struct Call<F, T> {
     _permit: OwnedSemaphorePermit,
 }
 
-impl<F: FnMut(&mut Rig) -> T + Send, T: Send> Job for Call<F, T> {
+impl<F: FnMut(&mut FrameState) -> T + Send, T: Send> Job for Call<F, T> {
     fn when(&self) -> When {
         self.when
     }
 
-    fn run(&mut self, rig: &mut Rig) {
-        self.result = Some((self.work)(rig));
+    fn run(&mut self, state: &mut FrameState) {
+        self.result = Some((self.work)(state));
     }
 
     fn finish(self: Box<Self>) {

@@ -1,11 +1,10 @@
-//! Deadlines on a fixed grid, which neither drift nor bunch up after a stall.
+//! Deadlines on a fixed grid from time zero, which neither drift nor bunch up after a stall.
 
 use std::time::Duration;
 
 const SECOND: u128 = 1_000_000_000;
 
-pub struct Beat {
-    origin: Duration,
+pub struct Ticker {
     per_second: u128,
     /// The grid point that is due next.
     next: u64,
@@ -13,13 +12,17 @@ pub struct Beat {
     taken: u64,
 }
 
-impl Beat {
-    pub fn new(origin: Duration, per_second: u32) -> Self {
-        Self { origin, per_second: per_second.max(1).into(), next: 0, taken: 0 }
+impl Ticker {
+    pub fn new(per_second: u32) -> Self {
+        Self { per_second: per_second.max(1).into(), next: 0, taken: 0 }
     }
 
     pub fn due(&self) -> Duration {
         self.time_of(self.next)
+    }
+
+    pub fn period(&self) -> Duration {
+        self.time_of(1)
     }
 
     /// When the beat that was last taken was due.
@@ -28,12 +31,12 @@ impl Beat {
     }
 
     fn time_of(&self, beat: u64) -> Duration {
-        self.origin + Duration::from_nanos((u128::from(beat) * SECOND).div_ceil(self.per_second) as u64)
+        Duration::from_nanos((u128::from(beat) * SECOND).div_ceil(self.per_second) as u64)
     }
 
     /// If a beat is due, how many have passed since the last: 1, unless some were missed.
     pub fn take(&mut self, now: Duration) -> Option<u64> {
-        let position = now.checked_sub(self.origin)?.as_nanos() * self.per_second;
+        let position = now.as_nanos() * self.per_second;
         let (latest, past_it) = ((position / SECOND) as u64, position % SECOND);
         if latest < self.next {
             return None;
@@ -53,8 +56,8 @@ mod tests {
     use super::*;
 
     fn taken_at(milliseconds: &[u64]) -> Vec<Option<u64>> {
-        let mut beat = Beat::new(Duration::ZERO, 50);
-        milliseconds.iter().map(|now| beat.take(Duration::from_millis(*now))).collect()
+        let mut ticker = Ticker::new(50);
+        milliseconds.iter().map(|now| ticker.take(Duration::from_millis(*now))).collect()
     }
 
     #[test]
@@ -70,8 +73,8 @@ mod tests {
 
     #[test]
     fn a_rate_that_does_not_divide_a_second_does_not_drift() {
-        let mut beat = Beat::new(Duration::ZERO, 44);
-        (0..44 * 3600).for_each(|_| assert_eq!(beat.take(beat.due()), Some(1)));
-        assert_eq!(beat.due(), Duration::from_secs(3600));
+        let mut ticker = Ticker::new(44);
+        (0..44 * 3600).for_each(|_| assert_eq!(ticker.take(ticker.due()), Some(1)));
+        assert_eq!(ticker.due(), Duration::from_secs(3600));
     }
 }

@@ -19,14 +19,20 @@ pub struct Health {
     pub problems: Vec<String>,
 }
 
+impl Health {
+    /// The problems, each with the output's name.
+    pub fn faults(&self) -> Vec<String> {
+        self.problems.iter().map(|problem| format!("{}: {problem}", self.name)).collect()
+    }
+}
+
 /// Reads an output's health, on any thread but the frame thread.
 pub trait Probe: Send + Sync {
     fn health(&self) -> Health;
 
     /// The problems that the doctor does not find by an examination of its own.
     fn faults(&self) -> Vec<String> {
-        let Health { name, problems, .. } = self.health();
-        problems.iter().map(|problem| format!("{name}: {problem}")).collect()
+        self.health().faults()
     }
 }
 

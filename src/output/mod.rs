@@ -48,6 +48,7 @@ pub fn shortest_pulse(rates: impl IntoIterator<Item = u32>) -> u8 {
 }
 
 /// Turns a panic into an error, so that a thread that keeps a device going can start over. The log has the details.
-fn survive<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|_| "its thread panicked, and is starting over".into())
+fn survive<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err("its thread panicked, and is starting over".into()))
 }

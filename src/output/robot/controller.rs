@@ -6,6 +6,7 @@ use menagerie_model::{Demand, Feedback, Joints, Trouble};
 
 use super::engine_end::{EngineEnd, RETRY};
 use super::interlock::Interlock;
+use crate::output::survive;
 
 /// One connection to a robot's controller. An error ends it, and says why in words for a person.
 pub trait Controller {
@@ -25,7 +26,7 @@ pub struct Report {
     pub measured: Joints,
     pub homed: bool,
     pub homing: bool,
-    /// It could follow, if the interlock were clear.
+    /// The robot could follow, if the interlock were clear.
     pub able: bool,
     pub problem: Option<String>,
 }
@@ -45,12 +46,14 @@ pub fn run<C: Controller>(engine: EngineEnd, connect: impl Fn() -> Result<C, Str
     let mut supervisor =
         Supervisor { engine, interlock, has_connected: false, last: Demand::default(), homings_over: 0 };
     loop {
-        let outcome = connect().and_then(|mut controller| {
-            let outcome = supervisor.drive(&mut controller);
-            // First, as halting a controller that does not answer takes a while.
+        let outcome = survive(&connect).and_then(|mut controller| {
+            let outcome = survive(|| supervisor.drive(&mut controller));
+            // This comes first, as halting a controller that does not answer takes a while.
             supervisor.disconnected();
-            controller.halt();
-            outcome
+            survive(|| {
+                controller.halt();
+                outcome
+            })
         });
         let Err(problem) = outcome else { return };
         supervisor.engine.watch.set(Some(&problem));
@@ -64,8 +67,9 @@ impl Supervisor {
     /// Ends without an error when the port is dropped.
     fn drive(&mut self, controller: &mut impl Controller) -> Result<(), String> {
         while self.engine.wait() {
+            crate::fail_point::pass("link");
             controller.listen(&mut self.interlock)?;
-            // Now too, or a stop's next demand would acknowledge trouble that the engine never heard of.
+            // The engine hears now too, or a stop's next demand would acknowledge trouble that the engine never heard of.
             self.publish(controller.report());
             while let Some(demand) = self.next_demand() {
                 controller.obey(&demand, &mut self.interlock)?;

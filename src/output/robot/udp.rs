@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::engine_end::{EngineEnd, RETRY};
 use super::resolve::{resolve, udp_socket_for};
+use crate::output::survive;
 
 #[derive(Serialize)]
 struct Datagram<'a> {
@@ -24,17 +25,19 @@ struct Outlet<'a> {
     robot: &'a str,
 }
 
+/// Runs until the port is dropped.
 pub fn run(mut engine: EngineEnd, listener: &Endpoint, robot: &str) {
-    let outlet = loop {
-        match Outlet::open(listener, robot) {
-            Ok(outlet) => break outlet,
-            Err(problem) => engine.watch.set(Some(&problem)),
-        }
+    while let Err(problem) = survive(|| send_demands(&mut engine, listener, robot)) {
+        engine.watch.set(Some(&problem));
         std::thread::sleep(RETRY);
         if !engine.wait() {
             return;
         }
-    };
+    }
+}
+
+fn send_demands(engine: &mut EngineEnd, listener: &Endpoint, robot: &str) -> Result<(), String> {
+    let outlet = Outlet::open(listener, robot)?;
     // After a crash or a takeover the rig may be anywhere, and would move to the first position that it is sent.
     let mut has_begun = false;
     while engine.wait() {
@@ -49,6 +52,7 @@ pub fn run(mut engine: EngineEnd, listener: &Endpoint, robot: &str) {
             engine.watch.set(problem.as_deref());
         }
     }
+    Ok(())
 }
 
 impl<'a> Outlet<'a> {

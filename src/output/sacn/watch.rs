@@ -123,6 +123,7 @@ fn poll_while_used(watcher: &Weak<Mutex<Watcher>>) {
         let _ = survive(|| {
             crate::fail_point::pass("network");
             watcher.lock().poll();
+            Ok(())
         });
     }
 }

@@ -8,6 +8,9 @@ const TRUST: f64 = 0.02;
 const SLIP_SECONDS: f64 = 0.008;
 const SLIP_REPORTS: u8 = 4;
 
+/// A single disagreement this large is a stall.
+const STALL_SECONDS: f64 = 0.25;
+
 #[derive(Default)]
 pub struct DeviceClock {
     /// In seconds on the monotonic clock.
@@ -20,7 +23,7 @@ impl DeviceClock {
         let estimate = self.next_sample.get_or_insert(heard_at);
         let disagreement = heard_at - *estimate;
         self.slipped_reports = if disagreement.abs() > SLIP_SECONDS { self.slipped_reports + 1 } else { 0 };
-        if self.slipped_reports == SLIP_REPORTS {
+        if self.slipped_reports == SLIP_REPORTS || disagreement.abs() > STALL_SECONDS {
             (*estimate, self.slipped_reports) = (heard_at, 0);
         } else {
             *estimate += TRUST * disagreement.clamp(-SLIP_SECONDS, SLIP_SECONDS);

@@ -1,4 +1,4 @@
-//! Mixes the score's sounds, block by block: routing, ducking, volume and a limiter.
+//! Mixes the snapshot's sounds, block by block: routing, ducking, volume and a limiter.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,9 +7,11 @@ use menagerie_engine::Sounding;
 use menagerie_formats::resample::BLOCK;
 
 use super::clock::DeviceClock;
+use super::decoding::Decodings;
 use super::routing::Routing;
-use super::voice::{Block, OpenTape, Voice};
-use super::{Config, Controls, Score};
+use super::sink::Format;
+use super::voice::{Block, Voice};
+use super::{Controls, Snapshot};
 
 /// Outside these speeds a sound is muted, since it would only be noise.
 const AUDIBLE_SPEEDS: std::ops::RangeInclusive<f64> = 0.25..=4.0;
@@ -29,7 +31,7 @@ pub struct Mixer {
     sample_rate: u32,
     routing: Routing,
     ducking: f32,
-    open: OpenTape,
+    decodings: Arc<Decodings>,
     clock: DeviceClock,
     voices: Vec<Voice>,
     /// The block being handed out, and how many of its samples have gone.
@@ -70,12 +72,13 @@ fn peak(samples: &[f32]) -> f32 {
 }
 
 impl Mixer {
-    pub fn new(config: &Config, sample_rate: u32, outputs: usize, open: OpenTape) -> Self {
+    pub fn new(format: &Format, ducking: f32, decodings: Arc<Decodings>) -> Self {
+        let outputs = format.channels;
         Self {
-            sample_rate,
-            routing: Routing { map: config.channel_map.clone(), outputs },
-            ducking: config.ducking,
-            open,
+            sample_rate: format.sample_rate,
+            routing: Routing { map: format.channel_map.clone(), outputs },
+            ducking,
+            decodings,
             clock: DeviceClock::default(),
             voices: Vec::new(),
             mix: vec![0.0; BLOCK * outputs],
@@ -91,7 +94,7 @@ impl Mixer {
     /// Fills `output`, whose first frame the device expects to be heard at `heard_at`.
     pub(super) fn render(
         &mut self,
-        score: &Score,
+        snapshot: &Snapshot,
         controls: Controls,
         heard_at: Duration,
         mut output: &mut [f32],
@@ -100,7 +103,7 @@ impl Mixer {
         self.clock.report(heard_at.as_secs_f64() + frames_left as f64 / f64::from(self.sample_rate));
         while !output.is_empty() {
             if self.handed_out == self.mix.len() {
-                self.mix_block(score, controls);
+                self.mix_block(snapshot, controls);
                 self.handed_out = 0;
             }
             let count = output.len().min(self.mix.len() - self.handed_out);
@@ -110,11 +113,11 @@ impl Mixer {
         }
     }
 
-    fn mix_block(&mut self, score: &Score, controls: Controls) {
+    fn mix_block(&mut self, snapshot: &Snapshot, controls: Controls) {
         let length = BLOCK as f64 / f64::from(self.sample_rate);
         let seconds =
-            self.clock.take(length) - score.time.as_secs_f64() - f64::from(controls.offset_ms) / 1000.0;
-        let audible = || score.sounds.iter().filter(|sounding| AUDIBLE_SPEEDS.contains(&sounding.speed));
+            self.clock.take(length) - snapshot.time.as_secs_f64() - f64::from(controls.offset_ms) / 1000.0;
+        let audible = || snapshot.sounds.iter().filter(|sounding| AUDIBLE_SPEEDS.contains(&sounding.speed));
         for sounding in audible() {
             match self.voices.iter_mut().find(|voice| is_same(voice, sounding)) {
                 Some(voice) => voice.sounding.clone_from(sounding),
@@ -130,7 +133,8 @@ impl Mixer {
         self.voices.retain_mut(|voice| {
             let (is_wanted, channels) =
                 (audible().any(|sounding| is_same(voice, sounding)), voice.sounding.sound.channels);
-            if let Some(Block { samples, gain, sends }) = voice.next(is_wanted.then_some(seconds), &self.open)
+            if let Some(Block { samples, gain, sends }) =
+                voice.next(is_wanted.then_some(seconds), &self.decodings)
             {
                 for send in sends {
                     let bus = if send.is_music { &mut self.music } else { &mut self.mix };

@@ -1,18 +1,21 @@
 //! Sound that follows the frame clock.
 //!
-//! On every tick the frame thread publishes a score: which sounds are playing, and where each is. The sound
+//! On every tick the frame thread publishes a snapshot: which sounds are playing, and where each is. Each sink's
 //! thread works out when its next samples will be heard, and resamples each sound to be in its place then. Since
-//! the score is a state and not a series of events, a device that comes back simply joins in.
+//! the snapshot is a state and not a series of events, a device that comes back simply joins in.
 
 #[cfg(any(not(target_os = "linux"), feature = "alsa"))]
 mod card;
 mod clock;
+mod decoding;
 mod mixer;
-mod player;
 #[cfg(target_os = "linux")]
 mod pulse;
+#[cfg(any(test, not(target_os = "linux"), feature = "alsa"))]
+mod ring;
 mod routing;
-mod tape;
+mod samples;
+mod sink;
 #[cfg(test)]
 mod tests;
 mod voice;
@@ -20,7 +23,7 @@ mod voice;
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use menagerie_engine::Sounding;
@@ -30,7 +33,9 @@ use serde::{Deserialize, Serialize};
 use triple_buffer::{Input, TripleBuffer};
 use utoipa::ToSchema;
 
-use player::Player;
+use super::Probe;
+use decoding::{Decodings, OpenStream};
+use sink::{Sink, SinkStatus};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Device {
@@ -67,10 +72,22 @@ pub struct Config {
     pub device: Device,
     /// How much sound the device is asked to buffer.
     pub latency: Duration,
-    /// For channels of a multitrack file, the device's outputs. Both count from 1.
+    /// The device's outputs for each channel of a multitrack file. Both count from 1.
     pub channel_map: BTreeMap<usize, Vec<usize>>,
     /// The gain of background music under speech.
     pub ducking: f32,
+}
+
+impl Config {
+    fn sinks(&self) -> Vec<Box<dyn Sink>> {
+        match self.device.clone() {
+            Device::None => Vec::new(),
+            #[cfg(target_os = "linux")]
+            Device::Pulse(name) => vec![Box::new(pulse::Pulse { name, config: self.clone() })],
+            #[cfg(any(not(target_os = "linux"), feature = "alsa"))]
+            Device::Card(name) => vec![Box::new(card::Card { name, config: self.clone() })],
+        }
+    }
 }
 
 /// What can be changed while sound plays.
@@ -99,70 +116,92 @@ pub struct Health {
 }
 
 /// Where every sound was at `time` on the monotonic clock.
-struct Score {
+struct Snapshot {
     time: Duration,
     sounds: Vec<Sounding>,
 }
 
-impl Default for Score {
+impl Default for Snapshot {
     fn default() -> Self {
         Self { time: Duration::ZERO, sounds: Vec::with_capacity(limits::VOICES) }
     }
 }
 
+/// What all sinks have in common.
 struct Shared {
     controls: Mutex<Controls>,
-    health: Mutex<Health>,
-    lead_in_ms: AtomicU32,
+    ducking: f32,
+    decodings: Arc<Decodings>,
 }
 
 /// The frame thread's end. It never waits.
 #[derive(Default)]
-pub struct Conductor(Option<(Input<Score>, Arc<Shared>)>);
+pub struct Conductor(Vec<(Input<Snapshot>, Arc<SinkStatus>)>);
 
 /// The show's end.
-pub struct Desk(Arc<Shared>);
+pub struct Desk {
+    shared: Arc<Shared>,
+    first_sink: Option<Arc<SinkStatus>>,
+}
 
-/// Succeeds without a device, and goes on looking for one.
+/// Succeeds without a device, and goes on looking for one. With [`Device::None`] it starts no thread.
 pub fn open(config: Config, controls: Controls) -> io::Result<(Conductor, Desk)> {
-    let (score, scores) = TripleBuffer::default().split();
-    let shared =
-        Arc::new(Shared { controls: Mutex::new(controls), health: Mutex::default(), lead_in_ms: 0.into() });
-    Player::start(config, scores, shared.clone())?;
-    Ok((Conductor(Some((score, shared.clone()))), Desk(shared)))
+    start(config.sinks(), config.ducking, controls, Box::new(samples::from_file))
+}
+
+fn start(
+    sinks: Vec<Box<dyn Sink>>,
+    ducking: f32,
+    controls: Controls,
+    open: OpenStream,
+) -> io::Result<(Conductor, Desk)> {
+    let decodings = Arc::new(Decodings::new(open, sinks.len()));
+    let (shared, mut started) =
+        (Arc::new(Shared { controls: controls.into(), ducking, decodings }), Vec::new());
+    for sink in sinks {
+        let (input, snapshots) = TripleBuffer::default().split();
+        started.push((input, sink::start(sink, started.is_empty(), snapshots, shared.clone())?));
+    }
+    let first_sink = started.first().map(|(_, status)| status.clone());
+    Ok((Conductor(started), Desk { shared, first_sink }))
 }
 
 impl Conductor {
-    /// How long before it is heard a sound must be in the score. 0 without a device.
+    /// How long before it is heard a sound must be in the snapshot, for the slowest sink. It is 0 without a device.
     pub fn lead_in_ms(&self) -> u32 {
-        self.0.as_ref().map_or(0, |(_, shared)| shared.lead_in_ms.load(Ordering::Relaxed))
+        self.0.iter().map(|(_, status)| status.lead_in_ms.load(Ordering::Relaxed)).max().unwrap_or(0)
     }
 
-    pub fn probes(&self) -> impl Iterator<Item = Arc<dyn super::Probe>> {
-        std::iter::empty()
+    pub fn probes(&self) -> impl Iterator<Item = Arc<dyn Probe>> {
+        self.0.iter().map(|(_, status)| status.clone() as _)
     }
 
     /// `time` is the deadline of the tick that the engine has just run.
     pub fn publish<S: Iterator<Item = Sounding>>(&mut self, time: Duration, sounds: impl Fn() -> S) {
-        let Some((input, _)) = &mut self.0 else { return };
-        let score = input.input_buffer_mut();
-        score.time = time;
-        score.sounds.clear();
-        score.sounds.extend(sounds().take(limits::VOICES));
-        input.publish();
+        for (input, _) in &mut self.0 {
+            let snapshot = input.input_buffer_mut();
+            snapshot.time = time;
+            snapshot.sounds.clear();
+            snapshot.sounds.extend(sounds().take(limits::VOICES));
+            input.publish();
+        }
     }
 }
 
 impl Desk {
+    /// The first sink's health. [`Conductor::probes`] has that of every sink.
     pub fn health(&self) -> Health {
-        self.0.health.lock().clone()
+        match &self.first_sink {
+            Some(status) => status.health.lock().clone(),
+            None => Health { problem: Some("sound_device is \"none\"".into()), ..Health::default() },
+        }
     }
 
     pub fn controls(&self) -> Controls {
-        *self.0.controls.lock()
+        *self.shared.controls.lock()
     }
 
     pub fn set(&self, controls: Controls) {
-        *self.0.controls.lock() = controls;
+        *self.shared.controls.lock() = controls;
     }
 }

@@ -15,7 +15,8 @@ use pulseaudio::protocol::{
     SetClientNameReply, SinkInfo, TagStructReader,
 };
 
-use super::player::Player;
+use super::Config;
+use super::sink::{Format, Sink, SinkInput};
 use crate::os;
 
 /// A server that asks for nothing for this long is gone. An idle one may sleep for 2 s before it first asks.
@@ -31,63 +32,78 @@ struct Connection {
     owed: usize,
 }
 
-/// Plays until the stream is lost.
-pub fn play(sink: Option<&str>, player: &Player) -> Result<Infallible> {
-    let mut server = Connection::open()?;
-    let name = sink.map_or(Ok(protocol::DEFAULT_SINK.to_owned()), CString::new)?;
-    let found = server.call::<SinkInfo>(&Command::GetSinkInfo(GetSinkInfo { index: None, name: Some(name) }));
-    let found =
-        found.with_context(|| format!("the sound server has no sink {:?}", sink.unwrap_or("by default")))?;
-    let (sample_rate, channels) = (found.sample_spec.sample_rate, usize::from(found.sample_spec.channels));
-    ensure!(sample_rate > 0 && channels > 0, "the sink has no format");
-    let (frame_bytes, device) = (channels * SAMPLE_BYTES, found.name.to_string_lossy().into_owned());
-    let bytes_in = |time: Duration| ((time * sample_rate).as_secs() as usize * frame_bytes) as u32;
+pub struct Pulse {
+    /// The server's default sink plays when this is `None`.
+    pub name: Option<String>,
+    pub config: Config,
+}
 
-    let stream: CreatePlaybackStreamReply =
-        server.call(&Command::CreatePlaybackStream(PlaybackStreamParams {
-            sample_spec: SampleSpec { format: SampleFormat::Float32Le, ..found.sample_spec },
-            channel_map: found.channel_map,
-            sink_name: Some(found.name),
-            cvolume: Some(ChannelVolume::norm(found.sample_spec.channels)),
-            buffer_attr: BufferAttr {
-                target_length: bytes_in(player.config.latency),
-                minimum_request_length: bytes_in(player.config.latency / 5),
-                // The stream then runs on through an underrun, and stays in time.
-                pre_buffering: 0,
-                ..BufferAttr::default()
-            },
-            // If the sink goes, the stream must end: on another, our channels would mean something else.
-            flags: StreamFlags {
-                adjust_latency: true,
-                no_move: true,
-                no_remix_channels: true,
-                ..StreamFlags::default()
-            },
-            ..PlaybackStreamParams::default()
-        }))?;
-    server.owed += stream.requested_bytes as usize;
+impl Sink for Pulse {
+    fn name(&self) -> &str {
+        "sound"
+    }
 
-    let (mut performance, mut samples, mut bytes) =
-        (player.begin(device, sample_rate, channels), Vec::new(), Vec::new());
-    loop {
-        while server.owed < frame_bytes {
-            server.receive()?;
+    fn play(&mut self, input: &mut SinkInput) -> Result<Infallible> {
+        let (sink, latency) = (self.name.as_deref(), self.config.latency);
+        let mut server = Connection::open()?;
+        let name = sink.map_or(Ok(protocol::DEFAULT_SINK.to_owned()), CString::new)?;
+        let found =
+            server.call::<SinkInfo>(&Command::GetSinkInfo(GetSinkInfo { index: None, name: Some(name) }));
+        let found = found
+            .with_context(|| format!("the sound server has no sink {:?}", sink.unwrap_or("by default")))?;
+        let (sample_rate, channels) =
+            (found.sample_spec.sample_rate, usize::from(found.sample_spec.channels));
+        ensure!(sample_rate > 0 && channels > 0, "the sink has no format");
+        let (frame_bytes, device) = (channels * SAMPLE_BYTES, found.name.to_string_lossy().into_owned());
+        let bytes_in = |time: Duration| ((time * sample_rate).as_secs() as usize * frame_bytes) as u32;
+
+        let stream: CreatePlaybackStreamReply =
+            server.call(&Command::CreatePlaybackStream(PlaybackStreamParams {
+                sample_spec: SampleSpec { format: SampleFormat::Float32Le, ..found.sample_spec },
+                channel_map: found.channel_map,
+                sink_name: Some(found.name),
+                cvolume: Some(ChannelVolume::norm(found.sample_spec.channels)),
+                buffer_attr: BufferAttr {
+                    target_length: bytes_in(latency),
+                    minimum_request_length: bytes_in(latency / 5),
+                    // The stream then runs on through an underrun, and stays in time.
+                    pre_buffering: 0,
+                    ..BufferAttr::default()
+                },
+                // If the sink goes, the stream must end: on another, our channels would mean something else.
+                flags: StreamFlags {
+                    adjust_latency: true,
+                    no_move: true,
+                    no_remix_channels: true,
+                    ..StreamFlags::default()
+                },
+                ..PlaybackStreamParams::default()
+            }))?;
+        server.owed += stream.requested_bytes as usize;
+
+        let channel_map = self.config.channel_map.clone();
+        let mut renderer = input.begin(Format { device, sample_rate, channels, latency, channel_map });
+        let (mut samples, mut bytes) = (Vec::new(), Vec::new());
+        loop {
+            while server.owed < frame_bytes {
+                server.receive()?;
+            }
+            let timing: PlaybackLatency = server.call(&Command::GetPlaybackLatency(LatencyParams {
+                channel: stream.channel,
+                now: SystemTime::now(),
+            }))?;
+            let queued = timing.write_offset.saturating_sub(timing.read_offset) as f64
+                / (frame_bytes as f64 * f64::from(sample_rate));
+            let heard_at = os::now().as_secs_f64() + timing.sink_usec as f64 / 1e6 + queued;
+
+            let frames = (server.owed / frame_bytes).min(sample_rate as usize / 10);
+            samples.resize(frames * channels, 0.0);
+            renderer.render(Duration::try_from_secs_f64(heard_at).unwrap_or_default(), &mut samples);
+            bytes.clear();
+            bytes.extend(samples.iter().flat_map(|sample| sample.to_le_bytes()));
+            protocol::write_memblock(server.socket.get_mut(), stream.channel, &bytes, 0).context(GONE)?;
+            server.owed -= bytes.len();
         }
-        let timing: PlaybackLatency = server.call(&Command::GetPlaybackLatency(LatencyParams {
-            channel: stream.channel,
-            now: SystemTime::now(),
-        }))?;
-        let queued = timing.write_offset.saturating_sub(timing.read_offset) as f64
-            / (frame_bytes as f64 * f64::from(sample_rate));
-        let heard_at = os::now().as_secs_f64() + timing.sink_usec as f64 / 1e6 + queued;
-
-        let frames = (server.owed / frame_bytes).min(sample_rate as usize / 10);
-        samples.resize(frames * channels, 0.0);
-        performance.render(Duration::try_from_secs_f64(heard_at).unwrap_or_default(), &mut samples);
-        bytes.clear();
-        bytes.extend(samples.iter().flat_map(|sample| sample.to_le_bytes()));
-        protocol::write_memblock(server.socket.get_mut(), stream.channel, &bytes, 0).context(GONE)?;
-        server.owed -= bytes.len();
     }
 }
 

@@ -14,7 +14,7 @@ pub struct Send {
 }
 
 pub struct Routing {
-    /// As in the settings, from 1.
+    /// Channels and outputs count from 1 here, as in the settings.
     pub map: BTreeMap<usize, Vec<usize>>,
     pub outputs: usize,
 }

@@ -1,6 +1,9 @@
-//! The mixer against a simulated sound card, on a virtual clock.
+//! The mixer against a simulated sound card, and several sinks together, on a virtual clock.
 
+use std::convert::Infallible;
 use std::io::Cursor;
+use std::sync::atomic::AtomicUsize;
+use std::sync::mpsc;
 
 use menagerie_engine::VoiceId;
 use menagerie_formats::audio::Decoder;
@@ -8,12 +11,14 @@ use menagerie_model::{Purpose, Sound};
 use menagerie_testing::wav;
 
 use super::mixer::Mixer;
-use super::tape::unwind;
+use super::samples::endless;
+use super::sink::{Format, SinkInput};
 use super::*;
 
 /// When the show's sounds are at position 0.
 const START: f64 = 100.2;
 const LATENCY: f64 = 0.08;
+const CONTROLS: Controls = Controls { volume: 1.0, music_volume: 1.0, offset_ms: 0 };
 
 struct Card {
     mixer: Mixer,
@@ -46,6 +51,29 @@ fn sound(
     (Arc::new(sound), wav(rate, channels, samples).into())
 }
 
+/// Decodes on the caller's thread, and counts the decodings that it starts.
+fn opener(files: &[(Arc<Sound>, Arc<[u8]>)], count: Arc<AtomicUsize>) -> OpenStream {
+    let files = files.to_vec();
+    Box::new(move |sound, position| {
+        count.fetch_add(1, Ordering::Relaxed);
+        let file = files.iter().find(|(other, _)| Arc::ptr_eq(other, sound)).unwrap().1.clone();
+        let mut pieces =
+            endless(move || Decoder::open(Cursor::new(file.clone())).ok(), sound.channels, position);
+        Box::new(move || pieces.next())
+    })
+}
+
+fn format(sample_rate: u32, channels: usize, latency_ms: u64, map: &[(usize, &[usize])]) -> Format {
+    let channel_map = map.iter().map(|(channel, outputs)| (*channel, outputs.to_vec())).collect();
+    Format {
+        device: "fake".into(),
+        sample_rate,
+        channels,
+        latency: Duration::from_millis(latency_ms),
+        channel_map,
+    }
+}
+
 impl Card {
     fn new(
         rate: u32,
@@ -54,20 +82,10 @@ impl Card {
         map: &[(usize, &[usize])],
         files: &[(Arc<Sound>, Arc<[u8]>)],
     ) -> Self {
-        let channel_map = map.iter().map(|(channel, outputs)| (*channel, outputs.to_vec())).collect();
-        let (config, files) = (
-            Config { device: Device::None, latency: Duration::ZERO, channel_map, ducking: 0.25 },
-            files.to_vec(),
-        );
-        let open = move |sound: &Arc<Sound>, threading| -> tape::Tape {
-            let file = files.iter().find(|(other, _)| Arc::ptr_eq(other, sound)).unwrap().1.clone();
-            let mut pieces =
-                unwind(move || Decoder::open(Cursor::new(file.clone())).ok(), sound.channels, threading);
-            Box::new(move || pieces.next())
-        };
+        let decodings = Decodings::new(opener(files, Arc::default()), 1);
         Self {
-            mixer: Mixer::new(&config, rate, outputs, Box::new(open)),
-            controls: Controls { volume: 1.0, music_volume: 1.0, offset_ms: 0 },
+            mixer: Mixer::new(&format(rate, outputs, 0, map), 0.25, decodings.into()),
+            controls: CONTROLS,
             outputs,
             true_rate: f64::from(rate) * (1.0 + error_ppm / 1e6),
             frames_played: 0,
@@ -75,18 +93,18 @@ impl Card {
         }
     }
 
-    /// Plays up to `end` seconds after [`START`]. `score` gives the sounds at a tick, `hear` takes each frame and its time.
-    fn play(&mut self, end: f64, score: impl Fn(f64) -> Vec<Sounding>, mut hear: impl FnMut(f64, &[f32])) {
+    /// Plays up to `end` seconds after [`START`]. `snapshot` gives the sounds at a tick, `hear` takes each frame and its time.
+    fn play(&mut self, end: f64, snapshot: impl Fn(f64) -> Vec<Sounding>, mut hear: impl FnMut(f64, &[f32])) {
         loop {
             let heard_at = 100.0 + self.frames_played as f64 / self.true_rate;
             if heard_at > START + end {
                 return;
             }
             let tick = ((heard_at - LATENCY) * 50.0).floor() / 50.0;
-            let score = Score { time: Duration::from_secs_f64(tick), sounds: score(tick - START) };
+            let snapshot = Snapshot { time: Duration::from_secs_f64(tick), sounds: snapshot(tick - START) };
             let reported = Duration::from_secs_f64(heard_at + 0.006 * (self.jitter.f64() - 0.5));
             let mut samples = vec![0.0; self.jitter.usize(100..400) * self.outputs];
-            self.mixer.render(&score, self.controls, reported, &mut samples);
+            self.mixer.render(&snapshot, self.controls, reported, &mut samples);
             for (index, frame) in samples.chunks(self.outputs).enumerate() {
                 hear(heard_at + index as f64 / self.true_rate - START, frame);
             }
@@ -95,9 +113,9 @@ impl Card {
     }
 
     /// When each click is heard.
-    fn clicks(&mut self, end: f64, score: impl Fn(f64) -> Vec<Sounding>) -> Vec<f64> {
+    fn clicks(&mut self, end: f64, snapshot: impl Fn(f64) -> Vec<Sounding>) -> Vec<f64> {
         let (mut clicks, mut last_loud) = (Vec::new(), f64::MIN);
-        self.play(end, score, |time, frame| {
+        self.play(end, snapshot, |time, frame| {
             if frame[0] > 0.25 && time - std::mem::replace(&mut last_loud, time) > 0.05 {
                 clicks.push(time);
             }
@@ -106,9 +124,9 @@ impl Card {
     }
 
     /// The last frame before `end`, in hundredths.
-    fn levels_at(&mut self, end: f64, score: impl Fn(f64) -> Vec<Sounding>) -> Vec<i32> {
+    fn levels_at(&mut self, end: f64, snapshot: impl Fn(f64) -> Vec<Sounding>) -> Vec<i32> {
         let mut last = Vec::new();
-        self.play(end, score, |_, frame| {
+        self.play(end, snapshot, |_, frame| {
             last = frame.iter().map(|sample| (sample * 100.0).round() as i32).collect()
         });
         last
@@ -229,4 +247,89 @@ fn sounds_mix_under_the_volume_and_never_pass_full_scale() {
     assert_eq!(card.levels_at(1.0, both), [100, 50]);
     card.controls.volume = 0.4;
     assert_eq!(card.levels_at(2.0, both), [46, 23]);
+}
+
+/// Renders 10 ms for each time that it is sent, and answers with the last frame in hundredths. `None` makes it panic.
+struct FakeSink {
+    name: &'static str,
+    format: fn() -> Format,
+    requests: mpsc::Receiver<Option<f64>>,
+    answers: mpsc::Sender<Vec<i32>>,
+}
+
+struct Remote(mpsc::Sender<Option<f64>>, mpsc::Receiver<Vec<i32>>);
+
+impl Sink for FakeSink {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn play(&mut self, input: &mut SinkInput) -> anyhow::Result<Infallible> {
+        let Format { sample_rate, channels, .. } = (self.format)();
+        let (mut renderer, mut samples) =
+            (input.begin((self.format)()), vec![0.0; sample_rate as usize / 100 * channels]);
+        self.answers.send(Vec::new())?;
+        loop {
+            renderer.render(Duration::from_secs_f64(self.requests.recv()?.unwrap()), &mut samples);
+            let last = &samples[samples.len() - channels..];
+            self.answers.send(last.iter().map(|sample| (sample * 100.0).round() as i32).collect())?;
+        }
+    }
+}
+
+impl Remote {
+    fn hear(&self, time: f64) -> Vec<i32> {
+        self.0.send(Some(START + time)).unwrap();
+        self.1.recv().unwrap()
+    }
+}
+
+/// A quick sink that has the first channel on its second output, and a slow one with another rate and no map.
+fn two_sinks(open: OpenStream) -> (Conductor, [Remote; 2]) {
+    let mut sinks: Vec<Box<dyn Sink>> = Vec::new();
+    let mut add = |name, format| {
+        let ((request, requests), (answers, answer)) = (mpsc::channel(), mpsc::channel());
+        sinks.push(Box::new(FakeSink { name, format, requests, answers }));
+        Remote(request, answer)
+    };
+    let remotes =
+        [add("quick", || format(48_000, 2, 20, &[(1, &[2])])), add("slow", || format(24_000, 1, 300, &[]))];
+    let (publisher, _) = start(sinks, 1.0, CONTROLS, open).unwrap();
+    remotes.iter().for_each(|remote| drop(remote.1.recv()));
+    (publisher, remotes)
+}
+
+#[test]
+fn two_sinks_hear_one_decoding_at_their_own_places_also_when_either_stalls() {
+    // The level tells the place: it rises by a hundredth every tenth of a second.
+    let level = |time: f32, channel| if channel == 0 { (time * 10.0).floor() / 100.0 } else { 0.0 };
+    let (file, decodings) = (sound(8000, 17, 9.0, Purpose::Multitrack, level), Arc::new(AtomicUsize::new(0)));
+    let (mut publisher, [quick, slow]) = two_sinks(opener(std::slice::from_ref(&file), decodings.clone()));
+    assert_eq!(publisher.lead_in_ms(), 330);
+    for step in 50..850 {
+        let now = f64::from(step) / 100.0;
+        publisher.publish(Duration::from_secs_f64(START + now), || [at(&file.0, now)].into_iter());
+        let from_slow = (!(150..400).contains(&step)).then(|| slow.hear(now + 0.3));
+        let from_quick = (!(500..750).contains(&step)).then(|| quick.hear(now + 0.02));
+        if step % 10 == 4 {
+            assert!(
+                from_slow.as_ref().is_none_or(|heard| *heard == [step / 10 + 3]),
+                "{step}: {from_slow:?}"
+            );
+            assert!(
+                from_quick.as_ref().is_none_or(|heard| *heard == [0, step / 10]),
+                "{step}: {from_quick:?}"
+            );
+        }
+    }
+    assert_eq!(decodings.load(Ordering::Relaxed), 1);
+}
+
+#[test]
+fn a_sink_that_panics_starts_over() {
+    let (publisher, [_quick, slow]) = two_sinks(opener(&[], Arc::default()));
+    let faults = || publisher.probes().flat_map(|probe| probe.faults()).collect::<Vec<_>>();
+    slow.0.send(None).unwrap();
+    slow.1.recv().unwrap();
+    assert_eq!((faults(), publisher.lead_in_ms()), (vec![], 330));
 }

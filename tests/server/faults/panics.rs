@@ -4,6 +4,9 @@ use menagerie_harness::*;
 
 use super::witness::Witness;
 use super::{exit_code, plant_panic, setup, with_fail_points};
+use crate::isolated::ip;
+use crate::links::rig::Rig;
+use crate::links::simulators::Ur;
 
 fn with_gimbal() -> Server {
     let server = with_fail_points(setup("")).start();
@@ -81,4 +84,40 @@ fn in_the_frame_thread_it_ends_the_process_and_arms_then_need_a_reset() {
     turn(&server, 5, true).refused(409, "stopped", "not shut down properly");
     server.post("/robot/gimbal/reset", json!({})).ok();
     turn(&server, 5, true).ok();
+}
+
+#[test]
+#[ignore = "needs scripts/isolated"]
+fn in_the_reclaimer_it_ends_the_process() {
+    let mut server = with_gimbal();
+    turn(&server, 60, false).ok();
+    plant_panic(&server, "reclaimer");
+    assert_eq!(exit_code(&mut server), Some(1));
+}
+
+#[test]
+#[ignore = "needs scripts/isolated"]
+fn in_the_network_monitor_it_costs_one_look() {
+    let server = with_fail_points(setup("")).with(&["--sacn-interface", "awaited"]).start();
+    plant_panic(&server, "network");
+    eventually("it has panicked", || server.log().contains("panicked"));
+    assert_eq!(server.metric(r#"output_connected{output="sacn"}"#), 0.0);
+    ip("link add awaited type veth peer name awaited-far");
+    ip("address add 10.77.99.1/24 dev awaited");
+    ip("link set awaited up");
+    ip("link set awaited-far up");
+    let healthy = json!({"name": "sacn", "connected": true, "rate": 50, "problems": []});
+    eventually("it finds the interface", || server.status()["outputs"][0] == healthy);
+}
+
+#[test]
+#[ignore = "needs scripts/isolated"]
+fn in_a_link_it_stops_that_arm_until_a_reset() {
+    let rig = Rig::on(with_fail_points(setup("")).start(), Ur::start());
+    rig.home_if_need_be();
+    rig.swing();
+    plant_panic(&rig.server, "link");
+    rig.latches("link");
+    rig.reset();
+    rig.moves_without_a_step();
 }

@@ -26,7 +26,11 @@ pub fn degrees(value: &Value) -> Option<Degrees> {
 
 impl<S: Simulator> Rig<S> {
     pub fn new(simulator: S) -> Self {
-        let server = Server::with([creature("owl", 1, json!({}))]);
+        Self::on(Setup::new("").start(), simulator)
+    }
+
+    pub fn on(server: Server, simulator: S) -> Self {
+        server.post("/creature", creature("owl", 1, json!({}))).ok();
         server.play(animation("count", &[("owl", ramp(1..100))]), json!({"loop": true}));
         let rig = Self { server, simulator };
         rig.store(json!({}));

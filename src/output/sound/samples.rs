@@ -13,18 +13,18 @@ const SILENT_FRAMES: u64 = 2048;
 const AHEAD: usize = 24;
 
 /// Gives the next interleaved samples, or `None` if they are not ready yet.
-pub type Tape = Box<dyn FnMut() -> Option<Vec<f32>> + Send>;
+pub type SampleStream = Box<dyn FnMut() -> Option<Vec<f32>> + Send>;
 
-/// Where a tape starts, in the file's frames.
+/// Where a stream starts, in the file's frames.
 #[derive(Clone, Copy)]
-pub struct Threading {
+pub struct StartPosition {
     /// Negative before the sound begins. Laps count on.
     pub start: i64,
     pub lap: Option<u64>,
 }
 
-/// Decodes on a thread of its own, which ends with the tape.
-pub fn from_file(sound: &Arc<Sound>, threading: Threading) -> Tape {
+/// Decodes on a thread of its own, which ends with the stream.
+pub fn from_file(sound: &Arc<Sound>, position: StartPosition) -> SampleStream {
     let (sound, (sender, pieces)) = (sound.clone(), mpsc::sync_channel(AHEAD));
     let decode = move || {
         let mut warned = false;
@@ -39,7 +39,7 @@ pub fn from_file(sound: &Arc<Sound>, threading: Threading) -> Tape {
                 (decoder.sample_rate, decoder.channels) == (sound.sample_rate, sound.channels)
             })
         };
-        let _ = unwind(open, sound.channels, threading).try_for_each(|piece| sender.send(piece));
+        let _ = endless(open, sound.channels, position).try_for_each(|piece| sender.send(piece));
     };
     if let Err(cause) = std::thread::Builder::new().name("decoder".into()).spawn(decode) {
         tracing::warn!("cannot start decoding: {cause}");
@@ -48,14 +48,14 @@ pub fn from_file(sound: &Arc<Sound>, threading: Threading) -> Tape {
 }
 
 /// A lap cuts a longer sound and pads a shorter one, so that it stays with its animation.
-pub fn unwind(
+pub fn endless(
     mut open: impl FnMut() -> Option<Decoder>,
     channels: usize,
-    threading: Threading,
+    position: StartPosition,
 ) -> impl Iterator<Item = Vec<f32>> {
-    let lap = threading.lap.unwrap_or(u64::MAX).max(1);
+    let lap = position.lap.unwrap_or(u64::MAX).max(1);
     let (mut before, mut frame) =
-        (threading.start.min(0).unsigned_abs(), threading.start.max(0).unsigned_abs() % lap);
+        (position.start.min(0).unsigned_abs(), position.start.max(0).unsigned_abs() % lap);
     let mut decoder: Option<Option<Decoder>> = None;
     std::iter::repeat_with(move || {
         let silence = |frames: u64| vec![0.0; frames.min(SILENT_FRAMES) as usize * channels];

@@ -9,6 +9,7 @@ pub mod pulse;
 mod robot;
 mod server;
 mod shortcuts;
+mod stalls;
 mod waits;
 mod wire;
 
@@ -16,9 +17,11 @@ use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 pub use console::Console;
+pub use macro_rules_attribute::apply;
 pub use robot::{assert_near, gimbal, numbers};
 pub use serde_json::{Value, json};
 pub use server::{Answer, Process, Server, Setup, menagerie};
+pub use stalls::repeat_if_stalled;
 pub use wire::{Packet, Wire};
 
 /// Only a failing test waits this long.

@@ -97,7 +97,7 @@ fn ticks_beside_planning(server: &Server, clients: usize) {
     );
 }
 
-/// Each joint's first and second derivatives at each station, and its limits.
+/// Each joint's first and second derivatives at each grid point, and its limits.
 struct Sampled(Vec<Vec<[f64; 2]>>, Vec<f64>, Vec<f64>);
 
 impl Grid for Sampled {
@@ -109,9 +109,9 @@ impl Grid for Sampled {
         1.0 / CELLS as f64
     }
 
-    fn constraints(&self, station: usize, constraints: &mut Constraints) {
+    fn constraints(&self, point: usize, constraints: &mut Constraints) {
         constraints.clear();
-        for (joint, &[slope, bend]) in self.0[station].iter().enumerate() {
+        for (joint, &[slope, bend]) in self.0[point].iter().enumerate() {
             constraints.limit_speed(slope, self.1[joint]);
             constraints.bounds.push(Bound { slope, bend, across: 0.0, most: self.2[joint] });
         }
@@ -119,7 +119,7 @@ impl Grid for Sampled {
 }
 
 fn seconds_along(knots: &[f64], cubics: &[Vec<[f64; 4]>], speeds: Vec<f64>, accels: Vec<f64>) -> f64 {
-    let station = |index: usize| {
+    let point = |index: usize| {
         let place = index as f64 / CELLS as f64;
         let piece = knots.partition_point(|knot| *knot <= place).min(knots.len() - 1) - 1;
         let on = place - knots[piece];
@@ -128,9 +128,9 @@ fn seconds_along(knots: &[f64], cubics: &[Vec<[f64; 4]>], speeds: Vec<f64>, acce
             .map(|[a, b, c, _]| [(3.0 * a * on + 2.0 * b) * on + c, 6.0 * a * on + 2.0 * b])
             .collect()
     };
-    let grid = Sampled((0..=CELLS).map(station).collect(), speeds, accels);
-    let energies = toppra::fastest(&grid, &toppra::reach(&grid, 0.0), 0.0);
-    energies.windows(2).map(|ends| toppra::seconds_across(grid.length(0), [ends[0], ends[1]])).sum()
+    let grid = Sampled((0..=CELLS).map(point).collect(), speeds, accels);
+    let rates_sq = toppra::fastest(&grid, &toppra::reach(&grid, 0.0), 0.0);
+    rates_sq.windows(2).map(|ends| toppra::seconds_across(grid.length(0), [ends[0], ends[1]])).sum()
 }
 
 fn timing() {

@@ -1,7 +1,7 @@
 //! Repeats a test that failed while the host stood still, and no other.
 //!
-//! A virtual machine can stop for over 100 ms, which rightly latches a moving arm. The watchers are threads of the test,
-//! so a server that holds up its own ticks still fails.
+//! A virtual machine can stop for over 100 ms, which rightly latches a moving arm. The watchers are threads of the
+//! test, so a server that holds up its own ticks still fails.
 
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -36,7 +36,8 @@ pub fn repeat_if_stalled(test: impl Fn()) {
             Err(_) => {
                 let name = thread::current().name().unwrap_or("a test").to_owned();
                 // The test runner would hide `eprintln!` once the test passes.
-                let notice = format!("{name} failed while the host stalled for {longest_wait:.0?}; repeating it\n");
+                let notice =
+                    format!("{name} failed while the host stalled for {longest_wait:.0?}; repeating it\n");
                 std::io::stderr().write_all(notice.as_bytes()).unwrap();
             }
         }

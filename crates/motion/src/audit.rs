@@ -9,7 +9,7 @@ use super::trajectory::Cubic;
 /// limits absorb this much unseen.
 pub const SLACK: f64 = 2e-4;
 
-/// After this many, a track is refused for the worst so far.
+/// After this many breaches, a track is refused for the worst so far.
 const MOST_BREACHES: u32 = 1_000_000;
 
 /// A limit that would be broken.
@@ -20,7 +20,8 @@ pub struct Breach {
     pub cause: String,
 }
 
-/// Finds the worst breach when it is played from rest to rest at `speed`, with a position sent every `tick` seconds.
+/// Finds the worst breach when the trajectory is played from rest to rest at `speed`, with a position sent every `tick`
+/// seconds.
 ///
 /// Range is checked on the whole curve. Speed and acceleration are checked between waypoints and on the positions that
 /// would be sent, so that rounding in a finely sampled file does not count as a jolt.
@@ -31,7 +32,7 @@ pub fn audit(trajectory: &Trajectory, axes: &[Axis], speed: f64, tick: f64) -> R
         tick,
         stride: speed * tick,
         next_tick: 0,
-        patience: MOST_BREACHES,
+        breaches_left: MOST_BREACHES,
         worst: None,
     };
     axes.iter()
@@ -75,7 +76,7 @@ struct Finding {
     joint: usize,
     value: f64,
     time: f64,
-    /// How many times slower it would have to be played.
+    /// How many times slower the trajectory would have to be played.
     factor: f64,
 }
 
@@ -86,14 +87,14 @@ struct Auditor<'a> {
     stride: f64,
     next_tick: u64,
     /// How many more breaches are looked at for a worse one.
-    patience: u32,
+    breaches_left: u32,
     worst: Option<Finding>,
 }
 
 impl Auditor<'_> {
     fn check_ticks(&mut self, from: f64, to: f64) {
         self.next_tick = self.next_tick.max((from / self.stride) as u64);
-        while self.next_tick <= (to / self.stride) as u64 + 1 && self.patience > 0 {
+        while self.next_tick <= (to / self.stride) as u64 + 1 && self.breaches_left > 0 {
             let time = self.next_tick as f64 * self.stride;
             let [before, now, next] =
                 [time - self.stride, time, time + self.stride].map(|time| self.trajectory.at(time));
@@ -112,7 +113,7 @@ impl Auditor<'_> {
             Excess::Speed => value / self.axes[joint].max_speed,
             Excess::Accel => (value.max(0.0) / self.axes[joint].max_accel).sqrt(),
         };
-        self.patience = self.patience.saturating_sub((factor > 1.0).into());
+        self.breaches_left = self.breaches_left.saturating_sub((factor > 1.0).into());
         if factor > self.worst.map_or(1.0, |worst| worst.factor + 1e-9) {
             self.worst = Some(Finding { excess, joint, value, time, factor });
         }
@@ -143,14 +144,14 @@ fn check_range(axis: &Axis, position: f64, time: f64) -> Result<(), Breach> {
     if axis.admits(position) { Ok(()) } else { Err(Breach { time, cause: axis.out_of_range(position) }) }
 }
 
-/// Where its slope is 0, between its ends.
+/// Finds where a cubic's slope is 0, between its ends.
 fn turning_points(&Cubic([_, b, c, d]): &Cubic) -> impl Iterator<Item = f64> {
     // In this form neither root is lost as `d` nears 0. Without real roots both are NaN.
     let q = -(c + (c * c - 3.0 * b * d).sqrt().copysign(c));
     [b / q, q / (3.0 * d)].into_iter().filter(|u| (0.0..1.0).contains(u))
 }
 
-/// Its greatest first and second derivatives, whatever their signs.
+/// Gives a cubic's greatest first and second derivatives, whatever their signs.
 fn peaks(cubic: &Cubic) -> (f64, f64) {
     let ([.., c, d], slope) = (cubic.0, |u: f64| cubic.slope(u).abs());
     let steepest = [0.0, 1.0, (-c / (3.0 * d)).clamp(0.0, 1.0)].map(slope).into_iter().fold(0.0, f64::max);

@@ -1,9 +1,9 @@
-//! From joint positions to where the arm is in the world.
+//! Forward kinematics: where an arm is in the world, given its joints.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use menagerie_model::{Chain, Joints};
 
-/// Each joint's frame after it has moved, from the base outwards.
+/// Gives each joint's frame after it has moved, from the base outwards.
 pub fn frames(chain: &Chain, joints: &Joints) -> impl Iterator<Item = DAffine3> {
     chain.joints.iter().zip(joints.iter()).scan(chain.base, |frame, (joint, position)| {
         let movement = if joint.slides {

@@ -7,7 +7,7 @@ use super::kinematics::{rotation, turn_between};
 use super::waves::{CYCLES_A_SECOND, Weaver};
 use super::{Flaw, Rejection};
 
-/// The tool on its path, before any offset. All is in the world.
+/// The tool on its path, before any offset. All poses are in the world.
 pub struct Bearings {
     pub base: DAffine3,
     pub tool: DAffine3,
@@ -15,7 +15,7 @@ pub struct Bearings {
     pub heading: Option<DMat3>,
 }
 
-/// `None` at rest, and for a motion along the tool's own Z.
+/// Gives `None` at rest, and for a motion along the tool's own Z.
 pub fn motion_frame(tool: &DAffine3, shift: DVec3) -> Option<DMat3> {
     let along = Some(shift).filter(|shift| shift.length() > 1e-6)?.normalize();
     let across = Some(along.cross(tool.matrix3.z_axis)).filter(|across| across.length() > 1e-3)?.normalize();
@@ -66,7 +66,9 @@ pub fn check_weave(mechanism: &Mechanism, settings: &PathOffset, tick: f64) -> R
     let (mut last, mut last_speed, mut peaks) = (0.0, 0.0, [0.0_f64; 2]);
     let seconds = 3.0 / weave.frequency + settings.alpha_ramp.unwrap_or(0.0);
     for _ in 0..(seconds / tick) as usize + 2 {
-        (0..(tick * CYCLES_A_SECOND).round() as usize).for_each(|_| weaver.cycle(&mut settings, 0.0));
+        for _ in 0..(tick * CYCLES_A_SECOND).round() as usize {
+            weaver.cycle(&mut settings, 0.0);
+        }
         let speed = (weaver.applied[1] - std::mem::replace(&mut last, weaver.applied[1])) / tick;
         peaks = [
             peaks[0].max(speed.abs()),

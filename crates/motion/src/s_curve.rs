@@ -11,7 +11,7 @@ pub struct Rates {
 }
 
 impl Rates {
-    /// For a straight line in joint space, on which progress runs from 0 to 1. Some joint must move.
+    /// Gives the rates for a straight line in joint space, on which progress runs from 0 to 1. Some joint must move.
     pub fn along(travel: &Joints, axes: &[Axis]) -> Self {
         let tightest = |limit: fn(&Axis) -> f64| {
             let each = axes.iter().zip(travel.iter()).map(|(axis, distance)| limit(axis) / distance.abs());

@@ -2,7 +2,7 @@
 
 use menagerie_model::{JointTrack, Joints, Rows};
 
-/// It has at least one waypoint, and holds its end values outside its own time.
+/// A trajectory has at least one waypoint, and holds its end values outside its own time.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trajectory {
     times: Vec<f64>,
@@ -42,7 +42,7 @@ impl Trajectory {
         Self { times, positions, velocities }
     }
 
-    /// Its times, positions and velocities.
+    /// Gives the times, positions and velocities.
     pub fn into_parts(self) -> (Vec<f64>, Rows, Rows) {
         (self.times, self.positions, self.velocities)
     }
@@ -80,7 +80,7 @@ impl Trajectory {
         })
     }
 
-    /// The time up to which a later version of it is the same. That one may have dropped its beginning.
+    /// The time up to which a later version of the trajectory is the same. That version may have dropped its beginning.
     pub fn agrees_until(&self, later: &Self) -> f64 {
         let skipped = self.times.partition_point(|time| *time < later.times[0] - 1e-9);
         let is_same = |&(ours, theirs): &(usize, usize)| {
@@ -95,7 +95,7 @@ impl Trajectory {
         shared.last().map_or(f64::NEG_INFINITY, |(ours, _)| self.times[ours])
     }
 
-    /// Every `step` seconds from 0, and its end.
+    /// Gives a time every `step` seconds from 0, and the end.
     pub fn sample_times(&self, step: f64) -> impl Iterator<Item = f64> + Clone + use<> {
         let end = self.seconds();
         (0..)
@@ -104,7 +104,7 @@ impl Trajectory {
             .chain([end])
     }
 
-    /// Whether it ends where it starts, so that it can loop without a move in between.
+    /// Whether the trajectory ends where it starts, so that it can loop without a move in between.
     pub fn is_closed(&self) -> bool {
         self.at(0.0).minus(&self.at(self.seconds())).largest() <= super::SLACK
     }
@@ -113,7 +113,7 @@ impl Trajectory {
         self.cubics(segment)(joint)
     }
 
-    /// By joint.
+    /// Gives each joint's cubic in a segment.
     #[inline]
     fn cubics(&self, segment: usize) -> impl Fn(usize) -> Cubic {
         let length = self.times[segment + 1] - self.times[segment];

@@ -26,7 +26,7 @@ pub fn wave_at(wave: &Wave, cycle: u64) -> f64 {
     wave.amplitude * height
 }
 
-/// It starts at 0, and eases to a new random height from -1 to 1 at each whole number.
+/// The noise starts at 0, and eases to a new random height from -1 to 1 at each whole number.
 fn noise(seed: u64, place: f64) -> f64 {
     let height = |index: u64| match index {
         0 => 0.0,
@@ -43,13 +43,13 @@ pub struct Weaver {
     /// The offset and the weave came to more than `max_offset`.
     pub clipped: bool,
     cycle: u64,
-    /// For a square: how many cycles a stroke across and one along take in this period, and where it has got to.
+    /// How many cycles a square weave's strokes across and along take in this period, and where the weave has got to.
     strokes: [u64; 2],
     place: [f64; 2],
 }
 
 impl Weaver {
-    /// For a new weave.
+    /// Starts a new weave.
     pub fn rewind(&mut self) {
         (self.cycle, self.place) = (0, [0.0; 2]);
     }

@@ -25,7 +25,7 @@ pub struct DiffOptions {
     pub align_on: Option<String>,
     /// The names to judge. By default, all that both sides have.
     pub signals: Option<Vec<String>>,
-    /// From the trace's tags to the bake's names.
+    /// The bake's name for each of the trace's tags.
     pub io: Option<BTreeMap<String, String>>,
 }
 
@@ -103,7 +103,7 @@ fn changes_to(levels: &Levels, wanted: bool) -> impl Iterator<Item = f64> {
     levels.iter().skip(1).filter(move |(_, level)| *level == wanted).map(|(time, _)| *time)
 }
 
-/// To the microsecond, which is as fine as a trace is written, and as a Unix time can be held.
+/// Rounds to the microsecond, which is as fine as a trace is written, and as a Unix time can be held.
 fn rounded(seconds: f64) -> f64 {
     (seconds * 1e6).round() / 1e6 + 0.0
 }

@@ -1,4 +1,4 @@
-//! What a performer's joints did.
+//! What a figure's joints did.
 
 use menagerie_engine::TICK_SECONDS;
 use menagerie_model::{FigureId, Invalid, Rows, limits};
@@ -14,14 +14,14 @@ pub struct JointReport {
     pub joint: String,
     pub min: f64,
     pub max: f64,
-    /// In its units a second, between two ticks, and when that was first reached.
+    /// The highest speed between two ticks in the joint's units a second, and when that was first reached.
     pub peak_speed: f64,
     pub peak_speed_at: f64,
     pub limit_hits: Vec<LimitHit>,
 }
 
 impl Timeline {
-    /// By id or name. Without one, the only robot, or with no robot the only creature.
+    /// Finds a figure by id or name. Without either, it gives the only robot, or with no robot the only creature.
     pub fn performer(&self, name: Option<&str>) -> Result<usize, Invalid> {
         let names = || self.performers.iter().map(|performer| performer.name.as_str());
         let Some(name) = name else {
@@ -46,20 +46,21 @@ impl Timeline {
         by_id.or_else(|_| Invalid::find("robot, creature or fixture", name, names()))
     }
 
-    /// Gives its joints on each tick up to `last_tick`: a robot's as they were sent, and any other's from the wire.
+    /// Gives a figure's joints on each tick up to `last_tick`: a robot's as they were sent, and any other's from the
+    /// wire.
     fn replay(&self, performer: &Performer, last_tick: u32, mut visit: impl FnMut(u32, &[f64])) {
         match &performer.body {
-            Performance::Robot(_, tape) => (0..=last_tick).for_each(|tick| visit(tick, tape.at(tick))),
+            Performance::Robot(_, series) => (0..=last_tick).for_each(|tick| visit(tick, series.at(tick))),
             Performance::Dmx(figure, slots, universe) => {
                 let joints: Vec<_> = slots
                     .iter()
                     .filter_map(|slot| figure.joints.iter().find(|joint| joint.slot == *slot))
                     .collect();
                 let mut row: Vec<_> = joints.iter().map(|joint| f64::from(joint.rest.unwrap_or(0))).collect();
-                let Some(tape) = universe.and_then(|universe| self.universes.get(&universe)) else {
+                let Some(series) = universe.and_then(|universe| self.universes.get(&universe)) else {
                     return (0..=last_tick).for_each(|tick| visit(tick, &row));
                 };
-                tape.replay(last_tick, |tick, slots| {
+                series.replay(last_tick, |tick, slots| {
                     let frame = &slots[figure.start.index()..];
                     row.iter_mut()
                         .zip(&joints)
@@ -81,7 +82,7 @@ impl Timeline {
         found
     }
 
-    /// A waypoint for each tick.
+    /// The trajectory has a waypoint for each tick.
     pub fn trajectory(&self, performer: usize) -> Result<Trajectory, Invalid> {
         let (performer, ticks) = (&self.performers[performer], self.last_tick as usize + 1);
         let (width, mut values) = (performer.joint_names.len(), Vec::new());

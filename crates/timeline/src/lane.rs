@@ -14,19 +14,19 @@ pub struct Lane {
 }
 
 impl Lane {
-    /// False before its start.
+    /// The level is false before the start.
     pub fn value_at(&self, time: f64) -> bool {
         self.edges[..self.edges.partition_point(|(at, _)| *at <= time + 1e-12)]
             .last()
             .is_some_and(|(_, level)| *level)
     }
 
-    /// The times at which it changes to `level`.
+    /// The times at which the level changes to `level`.
     pub fn changes_to(&self, level: bool) -> Vec<f64> {
         self.edges.iter().skip(1).filter(|(_, new)| *new == level).map(|(time, _)| *time).collect()
     }
 
-    /// One that is still open ends at `end`.
+    /// A span that is still open ends at `end`.
     pub fn high_spans(&self, end: f64) -> Vec<[f64; 2]> {
         let ends = self.edges.iter().skip(1).map(|(time, _)| *time).chain([end]);
         self.edges

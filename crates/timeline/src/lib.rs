@@ -9,7 +9,7 @@ mod lane;
 mod query;
 mod recorder;
 mod scene;
-mod tape;
+mod series;
 mod waiting;
 
 use std::collections::BTreeMap;
@@ -27,7 +27,7 @@ use menagerie_engine::{Scenery, Script, TICK_MS, displacement};
 use menagerie_model::{Figure, FigureId, Joints, Mechanism, Obstacle, Universe};
 use menagerie_motion::Trajectory;
 pub use query::{Arguments, Query, Sampling, Stretch};
-use tape::{SlotTape, Tape};
+use series::{Series, SlotSeries};
 
 pub struct Timeline {
     /// The bake has the ticks from 0 to this one.
@@ -35,11 +35,11 @@ pub struct Timeline {
     pub hash: String,
     /// `None` for the baseline.
     pub scenario: Option<String>,
-    /// In scan order.
+    /// The sequences, in scan order.
     pub scripts: Vec<Arc<Script>>,
     pub scenery: Arc<Scenery>,
     pub obstacles: Vec<Obstacle>,
-    /// In order of entry. With several sequences, each is named `sequence/step`.
+    /// The steps, in order of entry. With several sequences, each is named `sequence/step`.
     pub spans: Vec<Span>,
     pub branches: Vec<Branch>,
     pub lanes: Vec<Lane>,
@@ -47,20 +47,20 @@ pub struct Timeline {
     pub performers: Vec<Performer>,
     /// The first plan that each deed of moves had, by the places of its script, its step and itself.
     pub plans: BTreeMap<[usize; 3], Arc<Trajectory>>,
-    pub universes: BTreeMap<Universe, SlotTape>,
-    /// For each of the scenery's props: its rotation's columns, its place, and 1 if it is visible.
-    props: Vec<Tape>,
+    pub universes: BTreeMap<Universe, SlotSeries>,
+    /// Each prop's rows hold its rotation's columns, its place, and 1 if it is visible.
+    props: Vec<Series>,
     /// Each mover's position.
-    movers: Vec<Tape>,
+    movers: Vec<Series>,
     pub grasps: Vec<Grasp>,
     pub stalls: Vec<Stall>,
     /// What sequences that repeat for ever were waiting for at the end.
     pub waiting: Vec<String>,
-    /// About what it takes in memory.
+    /// An estimate of the memory that the timeline takes.
     pub bytes: usize,
 }
 
-/// Seconds.
+/// A named period, in seconds.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Span {
     pub name: String,
@@ -72,7 +72,7 @@ pub struct Span {
 pub struct Branch {
     pub sequence: String,
     pub step: String,
-    /// From 0.
+    /// The arm that was taken, from 0.
     pub arm: usize,
     /// The places of its script and its step, since steps may share a name.
     #[serde(skip)]
@@ -85,18 +85,18 @@ pub struct Performer {
     pub name: String,
     pub joint_names: Vec<String>,
     pub body: Performance,
-    /// When something drove it, named after the step, the animation or `ramp`. None outlasts the bake.
+    /// When something drove the figure, named after the step, the animation or `ramp`. None outlasts the bake.
     pub moves: Vec<Span>,
     pub limit_hits: Vec<LimitHit>,
 }
 
 pub enum Performance {
-    Robot(Arc<Mechanism>, Tape),
-    /// With the slot within the figure of each named joint, and the universe that it was first driven on, or its home.
+    Robot(Arc<Mechanism>, Series),
+    /// A figure, the slot within it of each named joint, and the universe that it was first driven on, or its home.
     Dmx(Arc<Figure>, Vec<u16>, Option<Universe>),
 }
 
-/// A stretch in which a limit held a joint back.
+/// A period in which a limit held a joint back.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct LimitHit {
     #[serde(skip)]
@@ -113,7 +113,7 @@ pub struct Grasp {
     pub robot: usize,
     pub link: Option<usize>,
     pub start: u32,
-    /// `None` if it is held to the end.
+    /// The end is `None` if the prop is held to the end.
     pub end: Option<u32>,
 }
 
@@ -126,7 +126,7 @@ pub struct Stall {
     pub end: f64,
 }
 
-/// As exact as a decimal can be: 1.14, and not 1.1400000000000001.
+/// Gives a tick's time as exactly as a decimal can be: 1.14, and not 1.1400000000000001.
 pub fn seconds(tick: impl Into<u64>) -> f64 {
     (tick.into() * TICK_MS) as f64 / 1000.0
 }
@@ -136,9 +136,9 @@ impl Timeline {
         seconds(self.last_tick)
     }
 
-    fn tapes(&self) -> impl Iterator<Item = &Tape> {
+    fn all_series(&self) -> impl Iterator<Item = &Series> {
         let robots = self.performers.iter().filter_map(|performer| match &performer.body {
-            Performance::Robot(_, tape) => Some(tape),
+            Performance::Robot(_, series) => Some(series),
             Performance::Dmx(..) => None,
         });
         robots.chain(&self.props).chain(&self.movers)
@@ -153,12 +153,12 @@ impl Timeline {
 
     /// The joints of one of the scenery's robots. Between ticks they follow a cubic Hermite curve.
     pub fn robot_at(&self, robot: usize, time: f64) -> Joints {
-        let (Performance::Robot(_, tape), (tick, u)) = (&self.performers[robot].body, self.tick_at(time))
+        let (Performance::Robot(_, series), (tick, u)) = (&self.performers[robot].body, self.tick_at(time))
         else {
             return Joints::default();
         };
         let [before, from, to, after] =
-            [tick.saturating_sub(1), tick, tick + 1, tick + 2].map(|tick| tape.at(tick));
+            [tick.saturating_sub(1), tick, tick + 1, tick + 2].map(|tick| series.at(tick));
         Joints::from_fn(from.len(), |joint| {
             let rise = to[joint] - from[joint];
             let [leaving, arriving] = [to[joint] - before[joint], after[joint] - from[joint]]
@@ -204,7 +204,7 @@ impl Timeline {
 }
 
 impl Performer {
-    /// Its moves, merged where they overlap or touch.
+    /// Gives the figure's moves, merged where they overlap or touch.
     pub fn busy(&self) -> Vec<[f64; 2]> {
         let mut merged: Vec<[f64; 2]> = Vec::new();
         for Span { start, end, .. } in &self.moves {

@@ -69,9 +69,9 @@ pub struct Arguments {
     pub mu: Option<f64>,
     pub payload_kg: Option<f64>,
     pub safety_factor: Option<f64>,
-    /// For a grasp's `touch` check, which is skipped without physics.
+    /// The threshold of a grasp's `touch` check, which is skipped without physics.
     pub min_touches: Option<u32>,
-    /// For its `hold` check, which is skipped too.
+    /// The threshold of the `hold` check, which is skipped too.
     pub max_slip_m: Option<f64>,
 }
 
@@ -126,7 +126,7 @@ impl Timeline {
         self.lanes.iter().map(|lane| (lane.name.clone(), lane.edges.clone())).collect()
     }
 
-    /// Of robots and creatures.
+    /// Gives the utilization of each robot and creature.
     pub fn utilizations(&self) -> BTreeMap<String, f64> {
         let movers =
             self.performers.iter().rev().filter(|performer| !matches!(performer.id, FigureId::Fixture(_)));
@@ -195,7 +195,7 @@ impl Timeline {
         ))
     }
 
-    /// Its first entry.
+    /// Gives a step's first entry.
     fn step_span(&self, name: &str) -> Result<Value, Invalid> {
         let Span { name, start, end } = &self.spans[Invalid::find(
             "step that ran and is named",
@@ -216,11 +216,13 @@ impl Timeline {
             "name": lane.name, "kind": lane.kind, "edges": lane.edges, "rising_edges": lane.changes_to(true),
             "falling_edges": lane.changes_to(false), "high_spans": spans, "high_total": super::seconds(high_ticks),
         });
-        time.into_iter().for_each(|time| record["value_at"] = lane.value_at(time).into());
+        if let Some(time) = time {
+            record["value_at"] = lane.value_at(time).into();
+        }
         Ok(record)
     }
 
-    /// Every tick, or every `step` seconds and the end.
+    /// Samples every tick, or every `step` seconds and the end.
     fn waypoints(&self, performer: usize, step: Option<f64>) -> Result<Waypoints, Invalid> {
         let (curve, joint_names) =
             (self.trajectory(performer)?, self.performers[performer].joint_names.clone());
@@ -259,12 +261,12 @@ impl Timeline {
             .map_err(Invalid::new)
     }
 
-    /// The base64 of its slots in each tick from `start` to `end`, both included.
+    /// The base64 of a universe's slots in each tick from `start` to `end`, both included.
     pub fn frames(&self, universe: Universe, given: &Stretch) -> Result<Vec<String>, Invalid> {
         Invalid::check_finite("start", given.start)?;
         Invalid::check_finite("end", given.end)?;
         let numbers: Vec<_> = self.universes.keys().map(Universe::to_string).collect();
-        let tape = self.universes.get(&universe).ok_or_else(|| {
+        let series = self.universes.get(&universe).ok_or_else(|| {
             Invalid::unknown("universe", &universe.to_string(), numbers.iter().map(String::as_str))
         })?;
         let (first, (last, _)) =
@@ -275,7 +277,7 @@ impl Timeline {
             MOST_FRAMES,
         )?;
         let mut frames = Vec::new();
-        tape.replay(last, |tick, slots| {
+        series.replay(last, |tick, slots| {
             frames.extend((tick >= first).then(|| BASE64_STANDARD.encode(slots)))
         });
         Ok(frames)

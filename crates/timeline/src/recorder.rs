@@ -10,7 +10,7 @@ use menagerie_model::{FigureId, Id, Invalid, Universe};
 use twox_hash::XxHash3_128;
 
 use super::bake::{BakeError, Production, tick_of};
-use super::tape::Tape;
+use super::series::Series;
 use super::{Branch, Grasp, Lane, LimitHit, Performance, Performer, Span, Stall, Timeline, seconds};
 
 /// About what a span, an edge or a hit takes.
@@ -52,7 +52,7 @@ impl<'a> Recorder<'a> {
                 &robot.id,
                 &robot.name,
                 robot.axes.iter().map(|axis| axis.name.clone()).collect(),
-                Performance::Robot(robot.clone(), Tape::default()),
+                Performance::Robot(robot.clone(), Series::default()),
             )
         });
         let others = members.iter().map(|member| {
@@ -88,8 +88,8 @@ impl<'a> Recorder<'a> {
             performers: robots.chain(others).collect(),
             plans: BTreeMap::new(),
             universes: BTreeMap::new(),
-            props: scenery.props.iter().map(|_| Tape::default()).collect(),
-            movers: scenery.movers.iter().map(|_| Tape::default()).collect(),
+            props: scenery.props.iter().map(|_| Series::default()).collect(),
+            movers: scenery.movers.iter().map(|_| Series::default()).collect(),
             grasps: Vec::new(),
             stalls: Vec::new(),
             waiting: Vec::new(),
@@ -125,9 +125,12 @@ impl<'a> Recorder<'a> {
 
     pub fn bytes(&self) -> usize {
         let Timeline { universes, .. } = &self.timeline;
-        let tapes =
-            self.timeline.tapes().map(Tape::bytes).chain(universes.values().map(|tape| tape.records().len()));
-        tapes.sum::<usize>() + self.entries * BYTES_OF_AN_ENTRY
+        let all_series = self
+            .timeline
+            .all_series()
+            .map(Series::bytes)
+            .chain(universes.values().map(|series| series.records().len()));
+        all_series.sum::<usize>() + self.entries * BYTES_OF_AN_ENTRY
     }
 
     /// To be called after each step. Says whether any sequence is still running.
@@ -139,8 +142,8 @@ impl<'a> Recorder<'a> {
             self.timeline.universes.entry(universe).or_default().note(tick, slots);
         }
         for (place, joints) in self.robots.iter().zip(engine.positions()) {
-            if let Performance::Robot(_, tape) = &mut self.timeline.performers[*place].body {
-                tape.note(tick, joints);
+            if let Performance::Robot(_, series) = &mut self.timeline.performers[*place].body {
+                series.note(tick, joints);
             }
         }
         engine.limit_hits(|figure, joint, limit| self.note_hit(tick, figure, joint, limit));
@@ -321,7 +324,7 @@ impl<'a> Recorder<'a> {
 
     fn note_floor(&mut self, tick: u32, floor: &Floor) {
         let Timeline { props, movers, grasps, stalls, scenery, .. } = &mut self.timeline;
-        movers.iter_mut().zip(&floor.movers).for_each(|(tape, mover)| tape.note(tick, &[mover.position]));
+        movers.iter_mut().zip(&floor.movers).for_each(|(series, mover)| series.note(tick, &[mover.position]));
         for (prop, state) in floor.props.iter().enumerate() {
             let mut row = [f64::from(!state.is_stowed); 13];
             state.pose.write_cols_to_slice(&mut row);
@@ -353,11 +356,11 @@ impl<'a> Recorder<'a> {
 
         let mut hash = XxHash3_128::new();
         hash.write(&last_tick.to_le_bytes());
-        for (universe, tape) in &timeline.universes {
-            hash.write(format!("{universe}:{}:", tape.records().len()).as_bytes());
-            hash.write(tape.records());
+        for (universe, series) in &timeline.universes {
+            hash.write(format!("{universe}:{}:", series.records().len()).as_bytes());
+            hash.write(series.records());
         }
-        timeline.tapes().for_each(|tape| tape.digest(&mut hash));
+        timeline.all_series().for_each(|series| series.digest(&mut hash));
         hash.write(
             &serde_json::to_vec(&(&timeline.spans, &timeline.branches, &timeline.lanes)).unwrap_or_default(),
         );

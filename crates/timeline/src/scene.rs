@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::{Grasp, Timeline, seconds};
 
-/// So that a fine `dt` on a long bake cannot run for hours.
+/// This limit keeps a fine `dt` on a long bake from running for hours.
 const MOST_SAMPLES: usize = 10_000_000;
 
 #[derive(Serialize, ToSchema)]
@@ -21,7 +21,7 @@ pub struct Clearance {
     /// The robot's side and the object, only on contact.
     #[schema(value_type = Option<Vec<String>>)]
     pub pair: Option<[String; 2]>,
-    /// The same, at any distance.
+    /// The robot's side and the object, at any distance.
     #[schema(value_type = Vec<String>)]
     pub nearest: [String; 2],
 }
@@ -56,7 +56,7 @@ pub struct Gripper {
 }
 
 impl Timeline {
-    /// Between robots' moving links and their loads on one side, and obstacles and free props on the other.
+    /// Measures between robots' moving links and their loads on one side, and obstacles and free props on the other.
     pub fn min_clearance(&self, step: f64) -> Result<Clearance, Invalid> {
         Invalid::check_range("dt", step, 1e-6..=limits::MAGNITUDE)?;
         let samples = (self.duration() / step).ceil() as usize;
@@ -64,7 +64,9 @@ impl Timeline {
         let obstacles: Vec<_> =
             self.obstacles.iter().map(|obstacle| (&obstacle.name, Solid::from(obstacle))).collect();
         let mut grasps = vec![Vec::new(); self.scenery.props.len()];
-        self.grasps.iter().for_each(|grasp| grasps[grasp.prop].push(grasp));
+        for grasp in &self.grasps {
+            grasps[grasp.prop].push(grasp);
+        }
         let mut least: Option<Clearance> = None;
         for time in (0..=samples).map(|sample| (sample as f64 * step).min(self.duration())) {
             let (tick, _) = self.tick_at(time);
@@ -95,11 +97,13 @@ impl Timeline {
                     robot.it.chain.iter().flat_map(|chain| {
                         links(chain, &self.robot_at(index, time), &self.ride_of(index, time))
                     });
-                solids
-                    .filter(|(link, _)| *link > 0)
-                    .for_each(|(link, solid)| measure(&solid, &|| format!("{}/link {link}", robot.it.name)));
+                for (link, solid) in solids.filter(|(link, _)| *link > 0) {
+                    measure(&solid, &|| format!("{}/link {link}", robot.it.name));
+                }
             }
-            held.iter().for_each(|(name, solid)| measure(solid, &|| (*name).clone()));
+            for (name, solid) in held.iter() {
+                measure(solid, &|| (*name).clone());
+            }
             if least.as_ref().is_some_and(|least| least.distance == 0.0) {
                 break;
             }
@@ -122,7 +126,7 @@ impl Timeline {
         (self.is_tracked(prop) || !self.prop_at(prop, 0.0).1).then_some(prop).ok_or_else(never)
     }
 
-    /// `None` for a robot that rides on nothing.
+    /// Gives `None` for a robot that rides on nothing.
     pub fn base_pose(&self, robot: usize, time: f64) -> Option<WorldPose> {
         let rider = self.scenery.robots.get(robot).filter(|rider| rider.rides.is_some())?;
         Some(
@@ -132,7 +136,7 @@ impl Timeline {
         )
     }
 
-    /// `None` if it ends moving or held, or was never tracked.
+    /// Gives `None` if the prop ends moving or held, or was never tracked.
     pub fn settled_at(&self, prop: usize) -> Option<f64> {
         let (last_change, _) = self.props[prop]
             .changes()
@@ -148,16 +152,16 @@ impl Timeline {
         let movers = self.scenery.movers.iter().zip(&self.movers);
         let vehicles: Vec<_> =
             movers.filter(|(mover, _)| matches!(mover.kind, MoverKind::Vehicle { .. })).collect();
-        let (vehicle, tape) =
+        let (vehicle, series) =
             vehicles[Invalid::find("vehicle", name, vehicles.iter().map(|(mover, _)| mover.name.as_str()))?];
         let is_airborne = |tick: &u32| {
-            tape.at(*tick) != tape.at(tick - 1)
-                || displacement(vehicle, tape.at(*tick)[0]).translation.z > 1e-6
+            series.at(*tick) != series.at(tick - 1)
+                || displacement(vehicle, series.at(*tick)[0]).translation.z > 1e-6
         };
         Ok(seconds((1..=self.last_tick).filter(is_airborne).count() as u64))
     }
 
-    /// As far as a bake without physics can fill it.
+    /// Fills the report as far as a bake without physics can.
     pub fn grasp_report(&self, grasp: &Grasp, gripper: Gripper) -> serde_json::Value {
         const GRAVITY: f64 = 9.81;
 

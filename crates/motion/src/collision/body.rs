@@ -16,29 +16,33 @@ pub struct Body {
     pub chain: Chain,
     /// The capsules that could strike each other, the one nearer the base first.
     pub pairs: Vec<[usize; 2]>,
-    /// From the base, in any pose.
+    /// The furthest that the arm reaches from its base, in any pose.
     pub reach: f64,
     /// The least radius.
     pub thinnest: f64,
-    /// The most that a unit of each joint can move any point of it.
+    /// The most that a unit of each joint can move any point of the arm.
     pub longest_levers: Joints,
+    /// The most that a unit of each joint can close any of `pairs`.
+    pub self_levers: Joints,
 }
 
-/// Each capsule's link and shape, with `ride` applied on the left. It allocates nothing.
+/// Gives each capsule's link and shape, with `ride` applied on the left, and allocates nothing.
 pub fn links<'a>(
     chain: &'a Chain,
     joints: &Joints,
     ride: &DAffine3,
 ) -> impl Iterator<Item = (usize, Solid)> + use<'a> {
     let mut links: [DAffine3; JOINTS + 1] = [*ride * chain.base; JOINTS + 1];
-    links[1..].iter_mut().zip(frames(chain, joints)).for_each(|(link, frame)| *link = *ride * frame);
+    for (link, frame) in links[1..].iter_mut().zip(frames(chain, joints)) {
+        *link = *ride * frame;
+    }
     chain.capsules.iter().map(move |Capsule { link, from, to, radius }| {
         (*link, Solid::rod([from, to].map(|end| links[*link].transform_point3((*end).into())), *radius))
     })
 }
 
 impl Body {
-    /// `None` without geometry.
+    /// Gives `None` for a robot without geometry.
     pub fn new(mechanism: &Arc<Mechanism>, clearance: f64) -> Option<Self> {
         const TRIALS: usize = 40;
 
@@ -49,9 +53,10 @@ impl Body {
             reach: 0.0,
             thinnest: 0.0,
             longest_levers: Joints::default(),
+            self_levers: Joints::default(),
         };
-        let mut dice = fastrand::Rng::with_seed(0);
-        let trials: Vec<_> = (0..TRIALS).map(|_| body.placed(&mechanism.any_pose(&mut dice))).collect();
+        let mut rng = fastrand::Rng::with_seed(0);
+        let trials: Vec<_> = (0..TRIALS).map(|_| body.placed(&mechanism.any_pose(&mut rng))).collect();
         let (capsules, at_home) = (&body.chain.capsules, body.placed(&mechanism.home));
         let all = (0..capsules.len()).flat_map(|inner| (0..capsules.len()).map(move |outer| [inner, outer]));
         // Neighbours overlap where they join, and so do the short links of a wrist.
@@ -66,13 +71,19 @@ impl Body {
         body.reach = (0..capsules.len())
             .map(|capsule| body.levers_and_reach(capsule, 0).1 + capsules[capsule].radius)
             .fold(0.0, f64::max);
-        let levers: Vec<_> = (0..capsules.len()).map(|capsule| body.levers(capsule, 0)).collect();
-        let longest = |joint| levers.iter().map(|levers| levers[joint]).fold(0.0, f64::max);
-        body.longest_levers = Joints::from_fn(body.chain.joints.len(), longest);
+        let longer =
+            |one: Joints, other: Joints| Joints::from_fn(other.len(), |joint| one[joint].max(other[joint]));
+        let (none, within) = (Joints::zeros(body.chain.joints.len()), |&[inner, outer]: &[usize; 2]| {
+            body.levers(outer, capsules[inner].link)
+        });
+        (body.longest_levers, body.self_levers) = (
+            (0..capsules.len()).map(|capsule| body.levers(capsule, 0)).fold(none, longer),
+            body.pairs.iter().map(within).fold(none, longer),
+        );
         Some(body)
     }
 
-    /// Those that a joint carries. The base may well stand on an obstacle.
+    /// Gives the capsules that a joint carries. The base may well stand on an obstacle.
     pub fn moving_capsules(&self) -> impl Iterator<Item = usize> {
         (0..self.chain.capsules.len()).filter(|capsule| self.chain.capsules[*capsule].link > 0)
     }
@@ -85,7 +96,9 @@ impl Body {
 
     pub fn place(&self, joints: &Joints, rods: &mut Rods) {
         let mut links: [DAffine3; JOINTS + 1] = [self.chain.base; JOINTS + 1];
-        links[1..].iter_mut().zip(frames(&self.chain, joints)).for_each(|(link, frame)| *link = frame);
+        for (link, frame) in links[1..].iter_mut().zip(frames(&self.chain, joints)) {
+            *link = frame;
+        }
         for (rod, Capsule { link, from, to, radius }) in rods.iter_mut().zip(&self.chain.capsules) {
             *rod = Rod {
                 ends: [from, to].map(|end| links[*link].transform_point3((*end).into())),

@@ -1,8 +1,8 @@
 //! Arms against themselves, each other and obstacles.
 
 mod body;
-mod guard;
-mod lookout;
+mod braking;
+mod monitor;
 mod path;
 mod solid;
 mod sweep;
@@ -11,8 +11,8 @@ mod tests;
 
 use std::sync::Arc;
 
-pub use guard::Braking;
-pub use lookout::Lookout;
+pub use braking::Braking;
+pub use monitor::Lookout;
 pub use sweep::Sweep;
 
 pub use body::links;
@@ -20,7 +20,7 @@ use body::{Body, Rods};
 use menagerie_model::{Mechanism, Obstacle};
 pub use solid::Solid;
 
-/// Everything that an arm could strike. It does not know where the arms are.
+/// Everything that an arm could strike. The world does not know where the arms are.
 #[derive(Default)]
 pub struct World {
     clearance: f64,
@@ -77,7 +77,7 @@ impl World {
         format!("{} would collide with {other}", self.bodies[pair.body].name_of(pair.capsule))
     }
 
-    /// An arm against the obstacles and itself.
+    /// Pairs an arm with the obstacles and with itself.
     fn own_pairs(&self, body: usize) -> impl Iterator<Item = Pair> {
         let obstacles = move |capsule| {
             (0..self.obstacles.len()).map(move |index| Pair { body, capsule, other: Other::Obstacle(index) })

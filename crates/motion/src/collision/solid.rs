@@ -37,7 +37,7 @@ impl Solid {
     }
 }
 
-/// Of a pose, which only turns and shifts.
+/// Inverts a pose, which only turns and shifts.
 fn inverse(pose: &DAffine3) -> DAffine3 {
     let turn = pose.matrix3.transpose();
     DAffine3::from_mat3_translation(turn, -(turn * pose.translation))
@@ -48,7 +48,7 @@ impl Solid {
         Self::Rod(Rod { ends, radius })
     }
 
-    /// The distance between two, or 0 or less where they touch.
+    /// The distance between two solids, or 0 or less where they touch.
     pub fn gap(&self, other: &Self) -> f64 {
         match (self, other) {
             (_, Self::Rod(rod)) => self.distance(rod),
@@ -63,13 +63,14 @@ impl Solid {
     }
 
     pub fn touches(&self, other: &Self) -> bool {
-        /// In millimetres. Without it, rounding decides anew in each tick for things that just meet.
+        /// Solids this many millimetres apart touch. Otherwise rounding would decide anew in each tick for those that
+        /// just meet.
         const SLACK: f64 = 1e-9;
 
         self.distance(&other.hull()) <= SLACK && self.gap(other) <= SLACK
     }
 
-    /// A rod that holds it.
+    /// Gives a rod that holds the solid.
     fn hull(&self) -> Rod {
         match self {
             Self::Rod(rod) => *rod,
@@ -94,7 +95,7 @@ impl Solid {
         })
     }
 
-    /// Negative where they overlap.
+    /// The distance is negative where they overlap.
     pub fn distance(&self, rod: &Rod) -> f64 {
         match self {
             Self::Rod(other) => rod.distance(other),

@@ -13,30 +13,30 @@ pub const TOLERANCE: f64 = 0.25;
 
 pub struct Sweep<'a> {
     world: &'a World,
-    /// By body, for those that take part.
+    /// The joints and capsules of each body that takes part.
     places: Vec<Option<(Joints, Box<Rods>)>>,
     /// The body of each arm that moves, if it has one.
     movers: Vec<Option<usize>>,
-    watches: Vec<Watch>,
+    entries: Vec<PairCredit>,
 }
 
-struct Watch {
+struct PairCredit {
     pair: Pair,
-    /// For the pair's own body, and for the other.
+    /// The levers of the pair's own body, and of the other.
     levers: [Joints; 2],
     /// The clearance, or less for a pair that starts within it and may only part.
     floor: f64,
     credit: f64,
-    /// How much of the credit the present stretch could use.
+    /// How much of the credit the present step could use.
     cost: f64,
 }
 
 pub type Placed<'a> = (&'a Mechanism, Joints);
 
 impl<'a> Sweep<'a> {
-    /// From where arms really are. One that is too near something may move away, unless it is deep inside.
+    /// Starts where the arms really are. An arm that is too near something may move away, unless it is deep inside.
     pub fn leaving(world: &'a World, movers: &[Placed], standing: &[Placed]) -> Result<Self, Pair> {
-        let mut sweep = Self { world, places: Vec::new(), movers: Vec::new(), watches: Vec::new() };
+        let mut sweep = Self { world, places: Vec::new(), movers: Vec::new(), entries: Vec::new() };
         sweep.places.resize_with(world.bodies.len(), || None);
         for (robot, joints) in standing.iter().chain(movers) {
             if let Some(body) = world.body_of(robot) {
@@ -54,7 +54,7 @@ impl<'a> Sweep<'a> {
                     return Err(pair);
                 }
                 let floor = world.clearance.min(distance - 1e-6);
-                sweep.watches.push(Watch {
+                sweep.entries.push(PairCredit {
                     pair,
                     levers: levers(world, pair),
                     floor,
@@ -66,16 +66,16 @@ impl<'a> Sweep<'a> {
         Ok(sweep)
     }
 
-    /// From where arms will be, which must itself be clear.
+    /// Starts where the arms will be, which must itself be clear.
     pub fn starting(world: &'a World, movers: &[Placed], standing: &[Placed]) -> Result<Self, Pair> {
         let sweep = Self::leaving(world, movers, standing)?;
-        let too_near = sweep.watches.iter().find(|watch| watch.floor < world.clearance - TOLERANCE);
-        too_near.map(|watch| watch.pair).map_or(Ok(sweep), Err)
+        let too_near = sweep.entries.iter().find(|entry| entry.floor < world.clearance - TOLERANCE);
+        too_near.map(|entry| entry.pair).map_or(Ok(sweep), Err)
     }
 
     /// Moves the movers straight in joint space. On a collision, gives how far along it is, from 0 to 1.
     pub fn advance(&mut self, goals: &[Joints]) -> Result<(), (Pair, f64)> {
-        let Self { world, places, movers, watches } = self;
+        let Self { world, places, movers, entries } = self;
         let moving = movers.iter().zip(goals).filter_map(|(body, goal)| Some((body.as_ref()?, goal)));
         let travels: Vec<_> = moving
             .filter_map(|(&body, goal)| Some((body, *goal, goal.minus(&places[body].as_ref()?.0))))
@@ -85,38 +85,40 @@ impl<'a> Sweep<'a> {
                 travels.iter().find(|(mover, ..)| *mover == body).map_or(&[][..], |(.., travel)| travel);
             travel.iter().zip(levers.iter()).map(|(travel, lever)| travel.abs() * lever).sum::<f64>()
         };
-        for Watch { pair, levers, cost, .. } in watches.iter_mut() {
+        for PairCredit { pair, levers, cost, .. } in entries.iter_mut() {
             *cost = used(pair.body, &levers[0])
                 + if let Other::Capsule { body, .. } = pair.other { used(body, &levers[1]) } else { 0.0 };
         }
         let mut left = 1.0;
         while left > 0.0 {
-            let step = watches.iter().map(|watch| watch.credit / watch.cost).fold(left, f64::min);
+            let step = entries.iter().map(|entry| entry.credit / entry.cost).fold(left, f64::min);
             left -= step;
             let mut is_placed = false;
-            for watch in watches.iter_mut().filter(|watch| watch.cost > 0.0) {
-                watch.credit -= watch.cost * step;
-                // One that would run out soon is measured now too, which saves placing the arms for it alone.
-                if watch.credit > (watch.cost * step).max(TOLERANCE) {
+            for entry in entries.iter_mut().filter(|entry| entry.cost > 0.0) {
+                entry.credit -= entry.cost * step;
+                // A pair that would run out soon is measured now too, which saves placing the arms for it alone.
+                if entry.credit > (entry.cost * step).max(TOLERANCE) {
                     continue;
                 }
                 for (body, goal, travel) in travels.iter().filter(|_| !is_placed) {
-                    places[*body]
-                        .iter_mut()
-                        .for_each(|(_, rods)| world.bodies[*body].place(&goal.plus(-left, travel), rods));
+                    if let Some((_, rods)) = &mut places[*body] {
+                        world.bodies[*body].place(&goal.plus(-left, travel), rods);
+                    }
                 }
                 is_placed = true;
-                let distance = measure(world, places, watch.pair);
-                if distance < watch.floor {
-                    return Err((watch.pair, 1.0 - left));
+                let distance = measure(world, places, entry.pair);
+                if distance < entry.floor {
+                    return Err((entry.pair, 1.0 - left));
                 }
-                watch.floor = world.clearance.min(watch.floor.max(distance - TOLERANCE));
-                watch.credit = distance - watch.floor + TOLERANCE;
+                entry.floor = world.clearance.min(entry.floor.max(distance - TOLERANCE));
+                entry.credit = distance - entry.floor + TOLERANCE;
             }
         }
-        travels
-            .iter()
-            .for_each(|(body, goal, _)| places[*body].iter_mut().for_each(|(joints, _)| *joints = *goal));
+        for (body, goal, _) in travels {
+            if let Some((joints, _)) = &mut places[body] {
+                *joints = goal;
+            }
+        }
         Ok(())
     }
 }

@@ -99,9 +99,9 @@ proptest! {
 
     #[test]
     fn a_sweep_misses_nothing_that_fine_samples_find(seed: u64) {
-        let (arm, mut dice) = (mechanism(json!({"model": "parol6"})), fastrand::Rng::with_seed(seed));
+        let (arm, mut rng) = (mechanism(json!({"model": "parol6"})), fastrand::Rng::with_seed(seed));
         let world = World::new(5.0, [&arm], [&obstacle([150.0, 0.0, 300.0, 20.0, 0.0, 40.0], json!({"capsule": [1, 200]}))]);
-        let travel = arm.any_pose(&mut dice).minus(&arm.home);
+        let travel = arm.any_pose(&mut rng).minus(&arm.home);
         let gap = |step: i32| {
             let rods = world.bodies[0].placed(&arm.home.plus(f64::from(step) / 100.0, &travel));
             world.own_pairs(0).map(|pair| world.distance(pair, &rods, &rods)).fold(f64::INFINITY, f64::min)
@@ -113,18 +113,18 @@ proptest! {
 }
 
 #[test]
-fn what_a_lookout_remembers_hides_no_threat() {
+fn what_the_monitor_remembers_hides_no_threat() {
     let arms = [("left", 0, 0), ("right", 450, 180)].map(|(name, x, turn)| {
         mechanism(json!({"name": name, "model": "parol6", "base": [x, 0, 0, 0, 0, turn]}))
     });
     let post = obstacle([0.0, 330.0, 300.0, 0.0, 0.0, 0.0], json!({"capsule": [5, 600]}));
     let world = Arc::new(World::new(5.0, &arms, [&post]));
-    let (mut lookout, mut dice, mut threats) =
-        (Lookout::new(world.clone()), fastrand::Rng::with_seed(1), [0; 2]);
+    let (mut monitor, mut rng, mut threats) =
+        (Lookout::new(world.clone()), fastrand::Rng::with_seed(1), [0; 3]);
     let mut places = [arms[0].home, arms[1].home];
     for leg in 0..60 {
         let steps = [0, 1]
-            .map(|arm| Joints::zeros(6).plus(1.0 / 40.0, &arms[arm].any_pose(&mut dice).minus(&places[arm])));
+            .map(|arm| Joints::zeros(6).plus(1.0 / 40.0, &arms[arm].any_pose(&mut rng).minus(&places[arm])));
         for tick in 0..40 {
             places = [0, 1].map(|arm| places[arm].plus(1.0, &steps[arm]));
             let slide = if leg % 4 == 0 { -8.0 * f64::from(tick) } else { 0.0 };
@@ -133,17 +133,21 @@ fn what_a_lookout_remembers_hides_no_threat() {
                 rests: [1.0, 3.0].map(|ticks| places[arm].plus(ticks, &steps[arm])),
                 ride: glam::DAffine3::from_translation(DVec3::X * slide * arm as f64),
             });
-            lookout.observe(|robot, braking| {
+            monitor.observe(|robot, braking| {
                 *braking = brakings[usize::from(*robot == arms[1].id)];
                 true
             });
             for arm in [0, 1] {
-                let guard = guard::Guard::new(&world, arm, &brakings[arm]);
+                let check = braking::BrakingCheck::new(&world, arm, &brakings[arm]);
                 let own =
-                    guard.own_threat(world.own_pairs(arm).filter(|pair| pair.other == Other::Obstacle(0)));
-                let other = guard.threat_from(1 - arm, &brakings[1 - arm]);
-                assert_eq!(lookout.threat(&arms[arm], true), own.or(other));
-                threats = [threats[0] + u32::from(own.is_some()), threats[1] + u32::from(other.is_some())];
+                    check.own_threat(world.own_pairs(arm).filter(|pair| pair.other == Other::Obstacle(0)));
+                let other = check.threat_from(1 - arm, &brakings[1 - arm]);
+                assert_eq!(monitor.threat(&arms[arm], true), own.or(other));
+                let itself = check.own_threat(world.pairs_within(arm));
+                assert_eq!(monitor.threat(&arms[arm], false), own.or(itself).or(other));
+                for (count, threat) in threats.iter_mut().zip([own, itself, other]) {
+                    *count += u32::from(threat.is_some());
+                }
             }
         }
     }

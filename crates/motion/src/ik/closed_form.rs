@@ -17,7 +17,7 @@ const NEARLY_STRAIGHT: f64 = 1e-3;
 struct Wrist(DMat3);
 
 impl Wrist {
-    /// The two that fit, unless it is straight.
+    /// Gives the two first turns that fit, unless the wrist is straight.
     fn first_turns(&self) -> [f64; 2] {
         let turn = atan2(self.0.z_axis.y, self.0.z_axis.x);
         [turn, turn + PI]
@@ -50,7 +50,7 @@ fn degrees(radians: [f64; 6]) -> Joints {
     radians.into_iter().map(f64::to_degrees).collect()
 }
 
-/// Its last three axes meet in a point.
+/// The PAROL6's last three axes meet in a point.
 pub fn parol6(chain: &Chain, axes: &[Axis], goal: &DAffine3, seed: &Joints, mut visit: impl FnMut(Joints)) {
     let shift = |joint: usize| chain.joints[joint].origin.translation;
     let (centre, forearm) = (goal.translation + shift(5).y * goal.matrix3.z_axis, shift(3).truncate());
@@ -78,7 +78,7 @@ pub fn parol6(chain: &Chain, axes: &[Axis], goal: &DAffine3, seed: &Joints, mut 
     }
 }
 
-/// Its shoulder, elbow and first wrist axes are parallel.
+/// A Universal Robot's shoulder, elbow and first wrist axes are parallel.
 pub fn universal_robot(chain: &Chain, goal: &DAffine3, seed: &Joints, mut visit: impl FnMut(Joints)) {
     let shift = |joint: usize| chain.joints[joint].origin.translation;
     let (upper, lower, sideways, drop) = (shift(2).x, shift(3).x, shift(4).z, shift(5).z);

@@ -1,4 +1,4 @@
-//! From a tool pose to joint positions. Nothing here allocates, so a tick may use it.
+//! Inverse kinematics: the joint positions for a tool pose. Nothing here allocates, so a tick may use it.
 
 mod closed_form;
 mod numeric;
@@ -42,14 +42,14 @@ pub fn nearest(mechanism: &Mechanism, tool: &DAffine3, seed: &Joints) -> Option<
     best.map(|(_, joints)| joints)
 }
 
-/// The same, but a numerical solver also starts from elsewhere.
+/// Finds the solution nearest to `seed`. Unlike [`nearest`], it restarts a numerical solver from other poses too.
 pub fn solve(mechanism: &Mechanism, tool: &DAffine3, seed: &Joints) -> Result<Joints, Rejection> {
     const RESTARTS: usize = 64;
 
     let chain = mechanism.geometry()?;
-    let mut dice = fastrand::Rng::with_seed(0);
+    let mut rng = fastrand::Rng::with_seed(0);
     let restarts =
-        (0..if chain.model.is_none() { RESTARTS } else { 0 }).map(|_| mechanism.any_pose(&mut dice));
+        (0..if chain.model.is_none() { RESTARTS } else { 0 }).map(|_| mechanism.any_pose(&mut rng));
     let found = [*seed].into_iter().chain(restarts).filter_map(|start| nearest(mechanism, tool, &start));
     let distance = |joints: &Joints| joints.minus(seed).length();
     let best = found
@@ -101,7 +101,7 @@ fn candidates(
     }
 }
 
-/// The same angle, within half a turn of `other`.
+/// Turns an angle by whole turns, to within half a turn of `other`.
 fn near(angle: f64, other: f64) -> f64 {
     angle + 360.0 * ((other - angle) / 360.0).round()
 }

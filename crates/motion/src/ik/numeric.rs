@@ -71,7 +71,9 @@ fn solve(columns: &[Twist], damping: f64, mut values: Twist) -> Twist {
         let pivot_row = rows[pivot];
         for row in (0..6).filter(|row| *row != pivot) {
             let factor = rows[row][pivot] / pivot_row[pivot];
-            rows[row].iter_mut().zip(pivot_row).for_each(|(entry, above)| *entry -= factor * above);
+            for (entry, above) in rows[row].iter_mut().zip(pivot_row) {
+                *entry -= factor * above;
+            }
             values[row] -= factor * values[pivot];
         }
     }

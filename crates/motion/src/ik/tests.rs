@@ -50,8 +50,8 @@ proptest! {
     #[test]
     fn the_nearest_branch_is_found(model in prop::sample::select(&["parol6", "ur5e", "ur10e"]), seed: u64, is_singular: bool) {
         let arm = mechanism(json!({"model": model, "base": [100, -50, 20, 10, 20, 30], "tool": [5, 0, -80, 0, 30, 0]}));
-        let mut dice = fastrand::Rng::with_seed(seed);
-        let (mut joints, elsewhere) = (arm.any_pose(&mut dice), arm.any_pose(&mut dice));
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (mut joints, elsewhere) = (arm.any_pose(&mut rng), arm.any_pose(&mut rng));
         joints[4] = if is_singular { 0.0 } else { joints[4] };
         prop_assert!(assert_solves(&arm, &joints, &joints).minus(&joints).largest() < 1e-4);
         let found = assert_solves(&arm, &joints, &elsewhere);
@@ -61,9 +61,9 @@ proptest! {
 
 #[test]
 fn a_urdf_chain_is_solved_numerically() {
-    let (arm, mut dice) = (urdf_arm(), fastrand::Rng::with_seed(1));
+    let (arm, mut rng) = (urdf_arm(), fastrand::Rng::with_seed(1));
     for _ in 0..10 {
-        let joints = arm.any_pose(&mut dice);
+        let joints = arm.any_pose(&mut rng);
         assert_solves(&arm, &joints, &arm.home);
     }
 }

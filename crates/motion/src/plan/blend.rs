@@ -13,7 +13,7 @@ use crate::kinematics::forward;
 
 const CELLS: usize = 64;
 
-/// Just under a half, so that something is left between two blends.
+/// A blend takes just under half of a segment, so that something is left between two blends.
 const MOST_OF_A_SEGMENT: f64 = 0.499;
 
 /// Trims both, and gives what joins them. `radius` is along the tool's path, or in joint units without geometry.
@@ -23,9 +23,9 @@ pub fn blend(
     second: &mut Segment,
     radius: f64,
 ) -> Option<Segment> {
-    let lengths = [Ruler::new(mechanism, first), Ruler::new(mechanism, second)];
+    let lengths = [ArcLength::new(mechanism, first), ArcLength::new(mechanism, second)];
     // A move that only turns the tool has no length to cut the radius to.
-    let halves = lengths.iter().map(|ruler| ruler.whole() * MOST_OF_A_SEGMENT).filter(|half| *half > 0.01);
+    let halves = lengths.iter().map(|arc| arc.whole() * MOST_OF_A_SEGMENT).filter(|half| *half > 0.01);
     let radius = halves.fold(radius, f64::min);
     let leave = lengths[0].progress_at(lengths[0].whole() - radius).unwrap_or(1.0 - MOST_OF_A_SEGMENT);
     let join = lengths[1].progress_at(radius).unwrap_or(MOST_OF_A_SEGMENT);
@@ -67,7 +67,7 @@ pub fn blend(
         Spline::new(shares.clone(), points.collect())
     });
     let curve = Segment::new(mechanism, spline.pinned(&ends), first.pace.least(second.pace), CELLS);
-    curve.stations.iter().try_for_each(|station| mechanism.check_range(&station.joints)).ok()?;
+    curve.points.iter().try_for_each(|point| mechanism.check_range(&point.joints)).ok()?;
 
     let (from, to) = (first.first().progress, second.last().progress);
     first.trim(mechanism, from, leave);
@@ -84,9 +84,9 @@ fn meets(curve: &Spline, ends: &[[Joints; 2]; 2]) -> bool {
 }
 
 /// The distance along a whole segment, as it was before any trimming.
-struct Ruler(Vec<f64>);
+struct ArcLength(Vec<f64>);
 
-impl Ruler {
+impl ArcLength {
     const MARKS: usize = 128;
 
     fn new(mechanism: &Mechanism, segment: &Segment) -> Self {

@@ -41,9 +41,9 @@ pub struct Itinerary {
 #[derive(Clone)]
 struct Leg {
     index: u64,
-    /// Kept only while a later move may change its timing.
+    /// The segments are kept only while a later move may change their timing.
     segments: Vec<Arc<Segment>>,
-    /// How far from its end it may blend into the next.
+    /// How far from its end the move may blend into the next.
     radius: f64,
     knots: Arc<[Knot]>,
 }
@@ -80,7 +80,7 @@ impl Itinerary {
         Trajectory::new(times.collect(), table(|knot| &knot.joints), Some(table(|knot| &knot.velocity)))
     }
 
-    /// Each move's index, and when it is over. One that blends is over where the blend begins.
+    /// Gives each move's index, and when it is over. A move that blends is over where the blend begins.
     pub fn ends(&self) -> impl Iterator<Item = (u64, f64)> {
         self.legs.iter().scan(self.origin.after, |time, leg| {
             *time = leg.knots.iter().fold(*time, |time, knot| time + knot.after);
@@ -102,10 +102,13 @@ impl Itinerary {
 
     /// Makes the last move stop at its target, whatever comes next.
     pub fn close(&mut self) {
-        self.legs.iter_mut().for_each(|leg| leg.segments.clear());
+        for leg in &mut self.legs {
+            leg.segments.clear();
+        }
     }
 
-    /// With one more move. If a blend into it is impossible or would collide, the move before stops at its target.
+    /// Gives the plan with one more move. If a blend into it is impossible or would collide, the move before stops at
+    /// its target.
     pub fn with(
         &self,
         index: u64,
@@ -178,7 +181,9 @@ impl Itinerary {
 
         // Look-ahead is bounded, so that a long chain does not cost more with each move.
         let closed = longer.legs.len().saturating_sub(limits::LOOK_AHEAD);
-        longer.legs[..closed].iter_mut().for_each(|leg| leg.segments.clear());
+        for leg in &mut longer.legs[..closed] {
+            leg.segments.clear();
+        }
         let first =
             longer.legs.iter().rposition(|leg| leg.segments.is_empty()).map_or(0, |closed| closed + 1);
         let mut chain: Vec<_> = longer.legs[first..].iter().flat_map(|leg| &leg.segments).cloned().collect();
@@ -192,7 +197,7 @@ impl Itinerary {
     }
 }
 
-/// Segments that are ready for blending, and their quickest knots that fill any `duration`.
+/// Gives segments that are ready for blending, and their quickest knots that fill any `duration`.
 fn optimal(mechanism: &Mechanism, segments: Vec<Segment>, request: &Move) -> (Vec<Arc<Segment>>, Vec<Knot>) {
     let divide = |segment: Segment| {
         if segment.is_straight() { segment.divided(mechanism, route::CELLS) } else { segment }
@@ -201,11 +206,13 @@ fn optimal(mechanism: &Mechanism, segments: Vec<Segment>, request: &Move) -> (Ve
     let at_rest = Joints::zeros(mechanism.axes.len());
     let mut knots = timing::time_optimally(mechanism, &mut segments, &at_rest).unwrap_or_default().concat();
     let tempo = fill(&mut knots, request);
-    segments.iter_mut().for_each(|segment| Arc::make_mut(segment).tempo = tempo);
+    for segment in segments.iter_mut() {
+        Arc::make_mut(segment).tempo = tempo;
+    }
     (segments, knots)
 }
 
-/// Each segment from rest to rest.
+/// Times each segment from rest to rest.
 fn shaped(
     mechanism: &Mechanism,
     segments: Vec<Segment>,
@@ -239,7 +246,9 @@ fn shaped(
 /// Slows knots evenly to take a move's `duration`, and gives the factor. Too short a one changes nothing.
 fn fill(knots: &mut [Knot], request: &Move) -> f64 {
     let tempo = request.duration.map_or(1.0, |duration| (timing::seconds(&*knots) / duration).min(1.0));
-    knots.iter_mut().for_each(|knot| knot.slow(tempo));
+    for knot in knots.iter_mut() {
+        knot.slow(tempo);
+    }
     tempo
 }
 
@@ -252,11 +261,11 @@ fn check_clear(mechanism: &Mechanism, segments: &[Segment], around: &Surrounding
     let mut at = first.first().joints;
     let mut sweep = Sweep::leaving(around.world, &[(mechanism, at)], around.standing)
         .map_err(|pair| collision(pair, &at))?;
-    for station in segments.iter().flat_map(|segment| &segment.stations[1..]) {
+    for point in segments.iter().flat_map(|segment| &segment.points[1..]) {
         sweep
-            .advance(&[station.joints])
-            .map_err(|(pair, share)| collision(pair, &at.plus(share, &station.joints.minus(&at))))?;
-        at = station.joints;
+            .advance(&[point.joints])
+            .map_err(|(pair, share)| collision(pair, &at.plus(share, &point.joints.minus(&at))))?;
+        at = point.joints;
     }
     Ok(())
 }

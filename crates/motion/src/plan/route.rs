@@ -1,4 +1,4 @@
-//! From what a move asks for to its path in joint space.
+//! Turns what a move asks for into a path in joint space.
 
 use glam::DAffine3;
 use menagerie_model::{Frame, Joints, Mechanism, Move, Target, ToolPose};
@@ -10,13 +10,13 @@ use super::trace::{ToolPath, trace_from_rest};
 use crate::kinematics::{forward, turn_between};
 use crate::{Flaw, Rejection, ik};
 
-/// With fewer, the quickest timing would be over 0.5 % slower than it could be.
+/// With fewer cells in a segment, the quickest timing would be over 0.5 % slower than it could be.
 pub const CELLS: usize = 256;
 
 /// A first waypoint this near to the tool, in millimetres, is taken to be where it is.
 const SAME_START: f64 = 5.0;
 
-/// None at all, if the move goes nowhere.
+/// Gives no segments if the move goes nowhere.
 pub fn route(mechanism: &Mechanism, start: &Joints, request: &Move) -> Result<Vec<Segment>, Rejection> {
     let shares = Shares { speed: request.speed, accel: request.accel };
     let mut router = Router { mechanism, shares, at: *start, segments: Vec::new() };
@@ -61,7 +61,7 @@ fn resolve(here: &DAffine3, pose: &ToolPose, request: &Move) -> DAffine3 {
     }
 }
 
-/// As near as two poses can be told apart by solving them.
+/// Whether two poses are too near for the solver to tell apart.
 fn is_same(one: &DAffine3, other: &DAffine3) -> bool {
     one.translation.distance(other.translation) < 0.005 && turn_between(one, other).length() < 5e-5
 }
@@ -123,7 +123,8 @@ impl Router<'_> {
     }
 }
 
-/// About the smallest with which the tool keeps its speed. The accelerations that it takes fall as the radius grows.
+/// Estimates the smallest radius with which the tool keeps its speed. The accelerations that it takes fall as the
+/// radius grows.
 fn radius_for_speed(mechanism: &Mechanism, first: &Segment, second: &Segment) -> f64 {
     (0..3).fold(1.0, |radius, _| {
         let corner = blend(mechanism, &mut first.clone(), &mut second.clone(), radius);

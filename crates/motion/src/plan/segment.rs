@@ -1,4 +1,4 @@
-//! A smooth stretch of path in joint space, and the limits along it.
+//! A smooth piece of path in joint space, and the limits along it.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use super::spline::Spline;
 use super::toppra::{Bound, Constraints};
 use crate::kinematics::{forward, turn_between};
 
-/// Limits are held at stations, so a curve stays this far below them to be safe in between.
+/// Limits are held at grid points, so a curve stays this far below them to be safe in between.
 const CURVE_MARGIN: f64 = 0.995;
 
 /// The shares of the robot's limits that a move may use.
@@ -45,22 +45,22 @@ impl Pace {
 pub struct Segment {
     pub spline: Arc<Spline>,
     pub pace: Pace,
-    /// Below 1 it takes longer by that factor, to fill a `duration`.
+    /// Below 1 the segment takes longer by that factor, to fill a `duration`.
     pub tempo: f64,
-    /// Where it is timed. Blends trim them from the ends.
-    pub stations: Vec<Station>,
-    /// Whether the arm must be at rest at its end.
+    /// The points at which the segment is timed. Blends trim them from the ends.
+    pub points: Vec<GridPoint>,
+    /// Whether the arm must be at rest at the segment's end.
     pub stops: bool,
 }
 
 #[derive(Clone)]
-pub struct Station {
+pub struct GridPoint {
     pub progress: f64,
     pub joints: Joints,
     /// The first and second derivatives by progress.
     pub slope: Joints,
     pub bend: Joints,
-    /// The same for the tool's position, and for its rotation in degrees.
+    /// Those derivatives of the tool's position, and of its rotation in degrees.
     tool: [[DVec3; 2]; 2],
 }
 
@@ -69,9 +69,9 @@ impl Segment {
         Self::new(mechanism, Spline::new(vec![0.0, 1.0], vec![*from, *to]), pace, 1)
     }
 
-    /// With a station on each knot, and `cells` between them at least.
+    /// Puts a grid point on each knot, and `cells` between them at least.
     pub fn new(mechanism: &Mechanism, spline: Spline, pace: Pace, cells: usize) -> Self {
-        Self { spline: Arc::new(spline), pace, tempo: 1.0, stations: Vec::new(), stops: true }
+        Self { spline: Arc::new(spline), pace, tempo: 1.0, points: Vec::new(), stops: true }
             .divided(mechanism, cells)
     }
 
@@ -80,25 +80,22 @@ impl Segment {
             let parts = ((ends[1] - ends[0]) * cells as f64).ceil().max(1.0);
             (0..parts as usize).map(move |part| ends[0] + (ends[1] - ends[0]) * part as f64 / parts)
         });
-        Self {
-            stations: places.chain([1.0]).map(|progress| self.station(mechanism, progress)).collect(),
-            ..self
-        }
+        Self { points: places.chain([1.0]).map(|progress| self.point(mechanism, progress)).collect(), ..self }
     }
 
     pub fn is_straight(&self) -> bool {
         self.spline.knots().len() == 2
     }
 
-    pub fn first(&self) -> &Station {
-        &self.stations[0]
+    pub fn first(&self) -> &GridPoint {
+        &self.points[0]
     }
 
-    pub fn last(&self) -> &Station {
-        &self.stations[self.stations.len() - 1]
+    pub fn last(&self) -> &GridPoint {
+        &self.points[self.points.len() - 1]
     }
 
-    pub fn station(&self, mechanism: &Mechanism, progress: f64) -> Station {
+    pub fn point(&self, mechanism: &Mechanism, progress: f64) -> GridPoint {
         let [joints, slope, bend] = self.spline.at(progress);
         let tool = mechanism.chain.as_ref().filter(|_| self.pace.tool.is_some()).map_or(
             [[DVec3::ZERO; 2]; 2],
@@ -112,52 +109,52 @@ impl Segment {
                 [shifts, turns].map(|[into, out]| [(into + out) / (2.0 * step), (out - into) / (step * step)])
             },
         );
-        Station { progress, joints, slope, bend, tool }
+        GridPoint { progress, joints, slope, bend, tool }
     }
 
-    /// Puts a station in the middle of each of these cells, which are in rising order.
+    /// Puts a grid point in the middle of each of these cells, which are in rising order.
     pub fn halve(&mut self, mechanism: &Mechanism, cells: &[usize]) {
         for &cell in cells.iter().rev() {
-            let middle = self
-                .station(mechanism, self.stations[cell].progress.midpoint(self.stations[cell + 1].progress));
-            self.stations.insert(cell + 1, middle);
+            let middle =
+                self.point(mechanism, self.points[cell].progress.midpoint(self.points[cell + 1].progress));
+            self.points.insert(cell + 1, middle);
         }
     }
 
-    /// Keeps what lies between two places, and the stations there as they are.
+    /// Keeps what lies between two places, and the grid points there as they are.
     pub fn trim(&mut self, mechanism: &Mechanism, from: f64, to: f64) {
-        let mut stations = vec![self.station(mechanism, from)];
-        for three in self.stations.windows(3) {
+        let mut points = vec![self.point(mechanism, from)];
+        for three in self.points.windows(3) {
             // One that is very near a new end would make a sliver of time.
             let (before, here, after) = (three[0].progress, three[1].progress, three[2].progress);
-            stations.extend(
+            points.extend(
                 (from < here - (here - before) / 4.0 && here + (after - here) / 4.0 < to)
                     .then(|| three[1].clone()),
             );
         }
-        stations.push(self.station(mechanism, to));
-        self.stations = stations;
+        points.push(self.point(mechanism, to));
+        self.points = points;
     }
 
     /// The largest share of any acceleration limit that it takes to keep the tool at its full speed all along.
     pub fn strain_at_speed(&self, mechanism: &Mechanism) -> f64 {
         let mut limits = Constraints::default();
-        let strains = self.stations.iter().map(|station| {
-            self.constraints(mechanism, station, &mut limits);
-            let ([slope, bend], energy) = (station.tool[0], limits.most_energy);
-            let push = -energy * slope.dot(bend) / slope.length_squared().max(1e-9);
-            limits.strain(push, energy)
+        let strains = self.points.iter().map(|point| {
+            self.constraints(mechanism, point, &mut limits);
+            let ([slope, bend], rate_sq) = (point.tool[0], limits.max_rate_sq);
+            let path_accel = -rate_sq * slope.dot(bend) / slope.length_squared().max(1e-9);
+            limits.strain(path_accel, rate_sq)
         });
         strains.fold(0.0, f64::max)
     }
 
-    pub fn constraints(&self, mechanism: &Mechanism, station: &Station, constraints: &mut Constraints) {
+    pub fn constraints(&self, mechanism: &Mechanism, point: &GridPoint, constraints: &mut Constraints) {
         let margin = if self.is_straight() { 1.0 } else { CURVE_MARGIN };
         let (speed_scale, accel_scale) = (margin * self.tempo, margin * self.tempo * self.tempo);
         let joints = self.pace.joints;
         constraints.clear();
         for (joint, axis) in mechanism.axes.iter().enumerate() {
-            let (slope, bend) = (station.slope[joint], station.bend[joint]);
+            let (slope, bend) = (point.slope[joint], point.bend[joint]);
             constraints.limit_speed(slope, axis.max_speed * joints.speed * speed_scale);
             constraints.bounds.push(Bound {
                 slope,
@@ -169,7 +166,7 @@ impl Segment {
         let Some(shares) = self.pace.tool else { return };
         let ToolLimits { speed, accel, angular_speed, angular_accel } = mechanism.tool_limits;
         for ([slope, bend], (speed, accel)) in
-            station.tool.into_iter().zip([(speed, accel), (angular_speed, angular_accel)])
+            point.tool.into_iter().zip([(speed, accel), (angular_speed, angular_accel)])
         {
             let (length, direction, most) = (slope.length(), slope.normalize_or_zero(), accel * accel_scale);
             let (along, across) = (bend.dot(direction), bend.reject_from_normalized(direction).length());
@@ -187,10 +184,10 @@ impl Segment {
 }
 
 impl Constraints {
-    /// The largest share of any acceleration limit that this push and energy take.
-    pub fn strain(&self, push: f64, energy: f64) -> f64 {
+    /// The largest share of any acceleration limit that this acceleration and squared rate take.
+    pub fn strain(&self, path_accel: f64, rate_sq: f64) -> f64 {
         let share = |bound: &Bound| {
-            ((bound.slope * push + bound.bend * energy).abs() + bound.across * energy) / bound.most
+            ((bound.slope * path_accel + bound.bend * rate_sq).abs() + bound.across * rate_sq) / bound.most
         };
         self.bounds.iter().map(share).fold(0.0, f64::max)
     }

@@ -10,7 +10,7 @@ pub struct Spline {
 }
 
 impl Spline {
-    /// Through two points or more. Two give a line, and three a parabola.
+    /// The spline passes through two points or more. Two give a line, and three a parabola.
     pub fn new(knots: Vec<f64>, points: Vec<Joints>) -> Self {
         let (count, zero) = (knots.len(), Joints::zeros(points[0].len()));
         let gap = |index: usize| knots[index + 1] - knots[index];
@@ -56,7 +56,7 @@ impl Spline {
         Self { knots, points, slopes }
     }
 
-    /// Makes its ends exactly these values and slopes, which they must nearly be.
+    /// Makes the spline's ends exactly these values and slopes, which they must nearly be.
     pub fn pinned(mut self, ends: &[[Joints; 2]; 2]) -> Self {
         for (index, [point, slope]) in [0, self.knots.len() - 1].into_iter().zip(ends) {
             (self.points[index], self.slopes[index]) = (*point, *slope);
@@ -68,7 +68,7 @@ impl Spline {
         &self.knots
     }
 
-    /// Its value, and its first and second derivatives.
+    /// Gives the value, and the first and second derivatives.
     pub fn at(&self, place: f64) -> [Joints; 3] {
         let index = self.knots.partition_point(|knot| *knot <= place).clamp(1, self.knots.len() - 1) - 1;
         let (gap, on) = (self.knots[index + 1] - self.knots[index], place - self.knots[index]);

@@ -21,8 +21,8 @@ impl Grid for Reference<'_> {
         1.0 / self.1 as f64
     }
 
-    fn constraints(&self, station: usize, constraints: &mut Constraints) {
-        let (case, place, knots) = (self.0, station as f64 / self.1 as f64, numbers(&self.0["knots"]));
+    fn constraints(&self, point: usize, constraints: &mut Constraints) {
+        let (case, place, knots) = (self.0, point as f64 / self.1 as f64, numbers(&self.0["knots"]));
         let piece = knots.partition_point(|knot| *knot <= place).min(knots.len() - 1) - 1;
         constraints.clear();
         for (joint, cubic) in case["coefficients"][piece].as_array().unwrap().iter().map(numbers).enumerate()
@@ -47,9 +47,9 @@ impl Grid for Reference<'_> {
 fn the_quickest_timing_matches_toppra_on_the_same_grid() {
     for case in cases("toppra_paths") {
         let grid = Reference(&case, 1000);
-        let energies = toppra::fastest(&grid, &toppra::reach(&grid, 0.0), 0.0);
+        let rates_sq = toppra::fastest(&grid, &toppra::reach(&grid, 0.0), 0.0);
         let seconds: f64 =
-            energies.windows(2).map(|ends| toppra::seconds_across(0.001, [ends[0], ends[1]])).sum();
+            rates_sq.windows(2).map(|ends| toppra::seconds_across(0.001, [ends[0], ends[1]])).sum();
         let expected = case["duration_s_by_gridpoints"]["1001"].as_f64().unwrap();
         assert!((seconds / expected - 1.0).abs() < 1e-4, "{}: {seconds}", case["name"]);
     }

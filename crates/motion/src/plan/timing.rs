@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use menagerie_model::{Joints, Mechanism, Profile};
 
-use super::segment::{Segment, Station};
+use super::segment::{GridPoint, Segment};
 use super::toppra::{self, Constraints, Grid};
 use crate::{Rates, SCurve};
 
@@ -17,11 +17,11 @@ pub struct Knot {
 }
 
 impl Knot {
-    fn new(after: f64, station: &Station, rate: f64) -> Self {
+    fn new(after: f64, point: &GridPoint, rate: f64) -> Self {
         Self {
             after,
-            joints: station.joints,
-            velocity: Joints::zeros(station.slope.len()).plus(rate, &station.slope),
+            joints: point.joints,
+            velocity: Joints::zeros(point.slope.len()).plus(rate, &point.slope),
         }
     }
 
@@ -39,7 +39,9 @@ impl Knot {
 
     pub fn slow(&mut self, tempo: f64) {
         self.after /= tempo;
-        self.velocity.iter_mut().for_each(|velocity| *velocity *= tempo);
+        for velocity in self.velocity.iter_mut() {
+            *velocity *= tempo;
+        }
     }
 }
 
@@ -49,21 +51,23 @@ pub fn seconds<'a>(knots: impl IntoIterator<Item = &'a Knot>) -> f64 {
 
 impl Grid for (&Mechanism, &Segment) {
     fn cells(&self) -> usize {
-        self.1.stations.len() - 1
+        self.1.points.len() - 1
     }
 
     fn length(&self, cell: usize) -> f64 {
-        self.1.stations[cell + 1].progress - self.1.stations[cell].progress
+        self.1.points[cell + 1].progress - self.1.points[cell].progress
     }
 
-    fn constraints(&self, station: usize, constraints: &mut Constraints) {
-        self.1.constraints(self.0, &self.1.stations[station], constraints);
+    fn constraints(&self, point: usize, constraints: &mut Constraints) {
+        self.1.constraints(self.0, &self.1.points[point], constraints);
     }
 }
 
-/// Each segment's knots but its first, from a joint `velocity` to rest. `None` if that is too fast to start with.
+/// Gives each segment's knots but its first, from a joint `velocity` to rest, or `None` if that is too fast to start
+/// with.
 ///
-/// Limits are only held at stations. Where the curve between two would break one, it adds a station and tries again.
+/// Limits are only held at grid points. Where the curve between two would break one, it adds a grid point and tries
+/// again.
 pub fn time_optimally(
     mechanism: &Mechanism,
     segments: &mut [Arc<Segment>],
@@ -71,7 +75,7 @@ pub fn time_optimally(
 ) -> Option<Vec<Vec<Knot>>> {
     const REFINEMENTS: usize = 8;
 
-    let mut timed = time_at_stations(mechanism, segments, velocity)?;
+    let mut timed = time_at_points(mechanism, segments, velocity)?;
     for _ in 0..REFINEMENTS {
         let (mut velocity_before, mut is_sound) = (*velocity, true);
         for (segment, knots) in segments.iter_mut().zip(&timed) {
@@ -90,25 +94,25 @@ pub fn time_optimally(
         if is_sound {
             break;
         }
-        timed = time_at_stations(mechanism, segments, velocity)?;
+        timed = time_at_points(mechanism, segments, velocity)?;
     }
     Some(timed)
 }
 
-fn time_at_stations(
+fn time_at_points(
     mechanism: &Mechanism,
     segments: &[Arc<Segment>],
     velocity: &Joints,
 ) -> Option<Vec<Vec<Knot>>> {
     // Segments measure progress differently. What carries over from one to the next is the joints' speed.
-    let energy = |speed: f64, station: &Station| {
-        if speed > 0.0 { (speed / station.slope.length()).powi(2) } else { 0.0 }
+    let rate_sq = |speed: f64, point: &GridPoint| {
+        if speed > 0.0 { (speed / point.slope.length()).powi(2) } else { 0.0 }
     };
     let mut speed = 0.0;
     let backwards = segments.iter().rev().map(|segment| {
         let reach = toppra::reach(
             &(mechanism, segment.as_ref()),
-            energy(if segment.stops { 0.0 } else { speed }, segment.last()),
+            rate_sq(if segment.stops { 0.0 } else { speed }, segment.last()),
         );
         speed = reach[0].sqrt() * segment.first().slope.length();
         reach
@@ -120,11 +124,11 @@ fn time_at_stations(
     speed = velocity.length();
     let forwards = segments.iter().zip(reaches.iter().rev()).map(|(segment, reach)| {
         let grid = (mechanism, segment.as_ref());
-        let energies = toppra::fastest(&grid, reach, energy(speed, segment.first()));
-        speed = energies[grid.cells()].sqrt() * segment.last().slope.length();
+        let rates_sq = toppra::fastest(&grid, reach, rate_sq(speed, segment.first()));
+        speed = rates_sq[grid.cells()].sqrt() * segment.last().slope.length();
         let knot = |cell: usize| {
-            let after = toppra::seconds_across(grid.length(cell), [energies[cell], energies[cell + 1]]);
-            Knot::new(after, &segment.stations[cell + 1], energies[cell + 1].sqrt())
+            let after = toppra::seconds_across(grid.length(cell), [rates_sq[cell], rates_sq[cell + 1]]);
+            Knot::new(after, &segment.points[cell + 1], rates_sq[cell + 1].sqrt())
         };
         (0..grid.cells()).map(knot).collect()
     });
@@ -135,7 +139,7 @@ fn time_at_stations(
 #[derive(Clone, Copy)]
 pub enum Shape {
     Curve(SCurve),
-    /// It takes 1 s.
+    /// A quintic takes 1 s.
     Quintic,
     Trapezoid {
         speed: f64,
@@ -175,7 +179,7 @@ impl Shape {
         }
     }
 
-    /// The times in its first half at which its formula changes or peaks.
+    /// The times in the shape's first half at which its formula changes or peaks.
     fn corners(self) -> Vec<f64> {
         match self {
             Self::Curve(curve) => curve.corners().into(),
@@ -188,8 +192,8 @@ impl Shape {
     /// Progress, and its first and second derivatives. At a corner, those of the side that is nearer an end.
     fn at(self, time: f64) -> [f64; 3] {
         if time > self.seconds() / 2.0 {
-            let [progress, rate, push] = self.at(self.seconds() - time);
-            return [1.0 - progress, rate, -push];
+            let [progress, rate, path_accel] = self.at(self.seconds() - time);
+            return [1.0 - progress, rate, -path_accel];
         }
         match self {
             Self::Curve(curve) => curve.state(time),
@@ -217,12 +221,12 @@ impl Shape {
         (0..40).fold([0.0, self.seconds()], halve)[1]
     }
 
-    /// A whole segment's knots but its first. It is stretched until it keeps to its limits everywhere.
+    /// Gives a whole segment's knots but its first. The shape is stretched until it keeps to its limits everywhere.
     pub fn knots(self, mechanism: &Mechanism, segment: &Segment) -> Vec<Knot> {
         let (whole, corners) = (self.seconds(), self.corners());
         let mut times: Vec<_> =
             corners.iter().flat_map(|time| [*time, whole - time]).chain([0.0, whole]).collect();
-        let inner = segment.stations.windows(3).map(|three| self.time_of(three[1].progress));
+        let inner = segment.points.windows(3).map(|three| self.time_of(three[1].progress));
         let apart: Vec<_> =
             inner.filter(|time| times.iter().all(|corner| (corner - time).abs() > 1e-5 * whole)).collect();
         times.extend(apart);
@@ -230,22 +234,19 @@ impl Shape {
         times.dedup_by(|later, earlier| *later - *earlier < 1e-9 * whole);
 
         let states: Vec<_> = times.iter().map(|time| self.at(*time)).collect();
-        let stations: Vec<_> =
-            states.iter().map(|[progress, ..]| segment.station(mechanism, *progress)).collect();
+        let points: Vec<_> =
+            states.iter().map(|[progress, ..]| segment.point(mechanism, *progress)).collect();
         // Only a quintic has no length of its own to keep.
         let (mut stretch, mut limits) =
             (if let Self::Quintic = self { 0.0 } else { 1.0_f64 }, Constraints::default());
-        for (&[_, rate, push], station) in states.iter().zip(&stations) {
-            segment.constraints(mechanism, station, &mut limits);
-            let energy = rate * rate;
-            stretch = stretch.max(limits.strain(push, energy).max(energy / limits.most_energy).sqrt());
+        for (&[_, rate, path_accel], point) in states.iter().zip(&points) {
+            segment.constraints(mechanism, point, &mut limits);
+            let rate_sq = rate * rate;
+            stretch =
+                stretch.max(limits.strain(path_accel, rate_sq).max(rate_sq / limits.max_rate_sq).sqrt());
         }
         let knot = |index: usize| {
-            Knot::new(
-                (times[index] - times[index - 1]) * stretch,
-                &stations[index],
-                states[index][1] / stretch,
-            )
+            Knot::new((times[index] - times[index - 1]) * stretch, &points[index], states[index][1] / stretch)
         };
         let mut knots: Vec<_> = (1..times.len()).map(knot).collect();
         if !segment.is_straight() && states[0][1] == 0.0 {
@@ -256,13 +257,15 @@ impl Shape {
                 .zip(&knots)
                 .map(|(from, to)| from.strain_to(to, mechanism))
                 .fold(1.0, f64::max);
-            knots.iter_mut().for_each(|knot| knot.slow(1.0 / strain));
+            for knot in knots.iter_mut() {
+                knot.slow(1.0 / strain);
+            }
         }
         knots
     }
 }
 
-/// The limits on progress at a segment's tightest stations, its bends aside.
+/// The limits on progress at a segment's tightest grid points, its bends aside.
 pub fn rates(mechanism: &Mechanism, segment: &Segment) -> Rates {
     let mut rates = Rates {
         speed: f64::INFINITY,
@@ -270,9 +273,9 @@ pub fn rates(mechanism: &Mechanism, segment: &Segment) -> Rates {
         ..Rates::along(&segment.first().slope, &mechanism.axes)
     };
     let mut limits = Constraints::default();
-    for station in &segment.stations {
-        segment.constraints(mechanism, station, &mut limits);
-        rates.speed = rates.speed.min(limits.most_energy.sqrt());
+    for point in &segment.points {
+        segment.constraints(mechanism, point, &mut limits);
+        rates.speed = rates.speed.min(limits.max_rate_sq.sqrt());
         rates.accel =
             limits.bounds.iter().map(|bound| bound.most / bound.slope.abs()).fold(rates.accel, f64::min);
     }

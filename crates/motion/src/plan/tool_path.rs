@@ -49,7 +49,7 @@ pub fn arc(start: DAffine3, via: DVec3, end: DAffine3) -> Result<impl Fn(f64) ->
     })
 }
 
-/// On evenly spaced knots. The rotations are splined too, so that the wrist does not jolt at a waypoint.
+/// The knots are evenly spaced. The rotations are splined too, so that the wrist does not jolt at a waypoint.
 pub fn spline(poses: &[DAffine3]) -> impl Fn(f64) -> DAffine3 + use<> {
     let points = poses.iter().scan(DQuat::IDENTITY, |last, pose| {
         let turn = DQuat::from_mat3(&pose.matrix3);

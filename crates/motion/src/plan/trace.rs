@@ -7,7 +7,7 @@ use super::spline::Spline;
 use crate::kinematics::forward;
 use crate::{Flaw, Rejection, ik};
 
-/// Between two samples: a joint's degrees or millimetres, and the tool's millimetres.
+/// The longest steps between two samples: a joint's degrees or millimetres, and the tool's millimetres.
 const JOINT_STEP: f64 = 2.0;
 const TOOL_STEP: f64 = 6.0;
 

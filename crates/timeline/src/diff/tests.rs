@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::seconds;
 
-/// It starts off, and changes at each of these times.
+/// The signal starts off, and changes at each of these times.
 fn levels(times: &[f64]) -> Vec<(f64, bool)> {
     [0.0].iter().chain(times).copied().zip([false, true].into_iter().cycle()).collect()
 }

@@ -16,7 +16,7 @@ const LETTER: f64 = 7.0;
 /// A bar that is narrower is merged with others like it nearby.
 const FINEST: f64 = 3.0;
 
-/// In each group.
+/// The most rows that one group shows.
 const MOST_ROWS: usize = 64;
 
 const STYLE: &str = "text{font:12px sans-serif;fill:#1c2430}.title{font-size:16px}.title,.group{font-weight:bold}\
@@ -27,7 +27,7 @@ const STYLE: &str = "text{font:12px sans-serif;fill:#1c2430}.title{font-size:16p
 struct Row<'a> {
     name: String,
     class: &'static str,
-    /// Each with its label, in the order of their starts.
+    /// Each bar with its label, in the order of their starts.
     bars: Vec<(&'a str, [f64; 2])>,
 }
 
@@ -133,7 +133,9 @@ impl Canvas {
         self.body +=
             &format!("<text class=\"group\" x=\"12\" y=\"{}\">{title}{part}</text>\n", self.bottom + 17.0);
         self.bottom += ROW;
-        rows.iter().take(MOST_ROWS).for_each(|row| self.row(row));
+        for row in rows.iter().take(MOST_ROWS) {
+            self.row(row);
+        }
     }
 
     fn row(&mut self, row: &Row) {
@@ -168,7 +170,7 @@ impl Canvas {
         self.bottom += ROW;
     }
 
-    /// Of any three in a row, the first and the last start at least [`FINEST`] apart.
+    /// Of any three blocks in a row, the first and the last start at least [`FINEST`] apart.
     fn blocks<'a>(&self, bars: &[(&'a str, [f64; 2])]) -> Vec<Block<'a>> {
         let is_fine = |from: f64, to: f64| (to - from) * self.scale < FINEST;
         let (mut blocks, mut was_fine) = (Vec::<Block>::new(), false);
@@ -213,7 +215,7 @@ impl Canvas {
     }
 }
 
-/// Escaped, and cut to this many pixels. It is empty if too little would be left to read.
+/// Escapes text, and cuts it to this many pixels. The result is empty if too little would be left to read.
 fn fitted(text: &str, pixels: f64) -> String {
     let room = (pixels / LETTER) as usize;
     // Letters from the CJK blocks on are about twice as wide.

@@ -16,10 +16,12 @@ impl Timeline {
         let channels =
             starts.map(|start| start.map(|start| start..start + SLOTS)).collect::<Result<Vec<_>, _>>()?;
         let mut table = Table::new(channels.clone(), self.last_tick as usize + 1)?;
-        for (tape, channels) in self.universes.values().zip(channels) {
+        for (series, channels) in self.universes.values().zip(channels) {
             let mut frames = table.column(channels);
-            tape.replay(self.last_tick, |_, slots| {
-                frames.next().into_iter().for_each(|frame| frame.copy_from_slice(slots))
+            series.replay(self.last_tick, |_, slots| {
+                if let Some(frame) = frames.next() {
+                    frame.copy_from_slice(slots);
+                }
             });
         }
         table.encode(TICK_MS as u8, None, options.compression)

@@ -50,13 +50,17 @@ impl Timeline {
     /// `io` pairs tags with lines' names, either way round.
     pub fn handshake_spec(&self, io: &BTreeMap<String, String>) -> String {
         let mut uses = BTreeMap::new();
-        self.scripts.iter().for_each(|script| gather(script, &mut uses));
+        for script in &self.scripts {
+            gather(script, &mut uses);
+        }
         let lines: Vec<_> = uses.iter().flat_map(|(subject, uses)| self.lines(subject, uses)).collect();
         let pairs = io.iter().chain(io.iter().map(|(tag, name)| (name, tag)));
         let tags: BTreeMap<_, _> = pairs.map(|(name, tag)| (Id::key_of(name), escaped(tag))).collect();
 
         let mut counts = BTreeMap::<_, usize>::new();
-        lines.iter().for_each(|line| *counts.entry(line.kind).or_default() += 1);
+        for line in lines.iter() {
+            *counts.entry(line.kind).or_default() += 1;
+        }
         let counts: String = counts.iter().map(|(kind, count)| format!(", {count} {kind}")).collect();
         let mut text = format!(
             "# Handshake specification: {} ({})\n\nCycle time: {} s. Lines: {} in all{counts}.\n",
@@ -123,7 +127,7 @@ impl Timeline {
         lines
     }
 
-    /// `None` unless one sequence writes it and another reads it.
+    /// Gives `None` unless one sequence writes it and another reads it.
     fn signal_line<'a>(
         &self,
         lane: &Lane,

@@ -16,7 +16,7 @@ pub fn escaped(text: &str) -> String {
     safe
 }
 
-/// After a blank line. Without rows it is nothing at all.
+/// Writes a blank line and a table, or nothing if there are no rows.
 pub fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let body: String = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
     if body.is_empty() {

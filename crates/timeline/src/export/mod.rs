@@ -10,14 +10,14 @@ mod usd;
 pub use urscript::{ScriptOptions, UrScript};
 pub use usd::UsdOptions;
 
-/// With at most this many decimals, and no zeros at the end.
+/// Writes a number with at most this many decimals, and no zeros at the end.
 fn decimal(number: f64, decimals: usize) -> String {
     let text = format!("{number:.decimals$}");
     let text = if decimals > 0 { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
     if text == "-0" { "0" } else { text }.to_owned()
 }
 
-/// Only ASCII letters, digits and underscores, and no digit first.
+/// Keeps only ASCII letters, digits and underscores, and no digit first.
 fn identifier(name: &str) -> String {
     let guard = name.chars().next().is_none_or(|first| first.is_ascii_digit()).then_some('_');
     let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };

@@ -29,7 +29,7 @@ impl Listing {
         self.write(&format!("# {}", text.chars().map(plain).collect::<String>()));
     }
 
-    /// It is a comment too, for whoever has only the program.
+    /// A warning is a comment too, for whoever has only the program.
     pub fn warn(&mut self, text: &str) {
         let warning = self.blame(text);
         if self.warnings.last() != Some(&warning) {

@@ -30,18 +30,18 @@ pub enum Dialect {
 #[serde(deny_unknown_fields)]
 pub struct ScriptOptions {
     pub dialect: Option<Dialect>,
-    /// Needed if the bake has several.
+    /// The sequence to export, which must be named if the bake has several.
     pub sequence: Option<String>,
-    /// The program's. By default, the sequence's.
+    /// The program's name. The default is the sequence's.
     pub name: Option<String>,
-    /// From signals, sensors, movers and other robots to digital inputs: 0 to 7 are the standard ones, 8 to 15 the
+    /// The digital input of each signal, sensor, mover and other robot: 0 to 7 are the standard ones, 8 to 15 the
     /// configurable ones, and 16 and 17 the tool's.
     pub inputs: Option<BTreeMap<String, u32>>,
-    /// From signals and movers to digital outputs, which are numbered in the same way.
+    /// The digital output of each signal and mover. Outputs are numbered in the same way.
     pub outputs: Option<BTreeMap<String, u32>>,
-    /// From 0.01 to 1, which is the default.
+    /// A factor on speeds from 0.01 to 1, which is the default.
     pub speed_scale: Option<f64>,
-    /// Whether it first moves to where the bake starts. The default is true.
+    /// Whether the arm first moves to where the bake starts. The default is true.
     pub move_to_start: Option<bool>,
 }
 
@@ -58,9 +58,9 @@ struct Program<'a> {
     place: usize,
     script: &'a Script,
     robot: &'a Mechanism,
-    /// In the scenery.
+    /// The robot's place in the scenery.
     robot_place: usize,
-    /// Only if the controller is known to have the same geometry, so that poses mean the same to it.
+    /// The geometry, only if the controller is known to have the same, so that poses mean the same to it.
     chain: Option<&'a Chain>,
     inputs: Ports,
     outputs: Ports,
@@ -127,7 +127,7 @@ impl Timeline {
         }
     }
 
-    /// Its place in the scenery.
+    /// Gives the robot's place in the scenery.
     fn robot_driven_by(&self, script: &Script) -> Result<usize, Invalid> {
         let figures: BTreeSet<_> = script.deeds().flat_map(|deed| deed.figures()).collect();
         let robots = self.scenery.robots.iter().map(|robot| &robot.it).enumerate();
@@ -148,7 +148,7 @@ impl Timeline {
     }
 }
 
-/// It must not hide a keyword, or anything that the program uses.
+/// A program's name must not hide a keyword, or anything that the program uses.
 fn program_name(name: &str) -> String {
     const RESERVED: &str = "def sec end if elif else while break continue return halt pause thread run join kill \
         global local and or xor not True False None enter_critical exit_critical p q here sleep sync random \

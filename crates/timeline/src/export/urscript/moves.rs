@@ -226,7 +226,7 @@ impl Leg<'_> {
         self.wanted.relative || self.wanted.frame == Frame::Tool
     }
 
-    /// In the frame of the base.
+    /// Gives the tool's pose in the frame of the base.
     fn tool_at(&self, chain: &Chain, time: f64) -> DAffine3 {
         chain.base.inverse() * forward(chain, &self.plan.at(time))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use menagerie_model::{Id, Invalid};
 
-/// By the keys of the names.
+/// The port of each name, by its key.
 pub struct Ports(BTreeMap<String, u32>);
 
 impl Ports {

@@ -13,7 +13,9 @@ impl Program<'_> {
     pub(super) fn set_initial_levels(&mut self) {
         for signal in self.script.signals.iter().filter(|signal| signal.is_written) {
             let level = signal.initial.unwrap_or(false);
-            self.outputs.write(&signal.name, level).into_iter().for_each(|line| self.listing.line(line));
+            if let Some(line) = self.outputs.write(&signal.name, level) {
+                self.listing.line(line);
+            }
         }
     }
 

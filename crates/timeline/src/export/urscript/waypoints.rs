@@ -24,7 +24,7 @@ pub fn sparse(plan: &Trajectory, slack: f64, measure: impl Fn(&Joints) -> Joints
     kept
 }
 
-/// From a point to the line between two others.
+/// The distance from a point to the line between two others.
 fn distance(point: &Joints, from: &Joints, to: &Joints) -> f64 {
     let (along, offset) = (to.minus(from), point.minus(from));
     let dot: f64 = along.iter().zip(offset.iter()).map(|(one, other)| one * other).sum();

@@ -1,4 +1,4 @@
-//! Looks ahead of a moving arm, within a tick. It allocates nothing.
+//! Looks ahead of a moving arm, within a tick and without allocating.
 
 use glam::DAffine3;
 use menagerie_model::Joints;
@@ -7,24 +7,24 @@ use super::body::{Body, Rods};
 use super::sweep::TOLERANCE;
 use super::{Pair, World};
 
-/// Of one stretch. With more, a tick's time would no longer be bounded well.
+/// The most poses that are tried between two others, which bounds a tick's time.
 const MOST_SAMPLES: f64 = 24.0;
 
 /// The way that an arm still has to go, if it is to stop.
 #[derive(Clone, Copy, Default)]
 pub struct Braking {
     pub now: Joints,
-    /// Where it would rest as of the tick before, or short of that, and if it braked after the next.
+    /// Where the arm would rest as of the tick before, or short of that, and if it braked after the next.
     pub rests: [Joints; 2],
-    /// What a mover that it rides on has done to its poses.
+    /// The displacement of the mover that the arm rides on.
     pub ride: DAffine3,
 }
 
 /// An arm's capsules on its way to rest.
 ///
-/// A threat is what it would be closing on, and within half the clearance of, where it could come to rest. Half, so
-/// that a path which was planned with the whole never trips it.
-pub struct Guard<'a> {
+/// A threat is what the arm would be closing on, and within half the clearance of, where it could come to rest. Half,
+/// so that a path which was planned with the whole never trips it.
+pub struct BrakingCheck<'a> {
     world: &'a World,
     body: usize,
     braking: &'a Braking,
@@ -33,7 +33,7 @@ pub struct Guard<'a> {
     samples: usize,
 }
 
-impl<'a> Guard<'a> {
+impl<'a> BrakingCheck<'a> {
     pub fn new(world: &'a World, body: usize, braking: &'a Braking) -> Self {
         let arm = &world.bodies[body];
         let (now, rest) = (arm.riding(&braking.now, braking), arm.riding(&braking.rests[1], braking));
@@ -41,7 +41,7 @@ impl<'a> Guard<'a> {
         Self { world, body, braking, now, rest, samples }
     }
 
-    /// Among pairs with obstacles, or within the arm.
+    /// Finds a threat among pairs with obstacles, or within the arm.
     pub fn own_threat(&self, mut pairs: impl Iterator<Item = Pair>) -> Option<Pair> {
         pairs.find(|pair| self.is_threat(*pair, None))
     }
@@ -94,7 +94,7 @@ impl Body {
         }
     }
 
-    /// Enough that the capsules of each overlap those of the next.
+    /// Counts enough samples that the capsules of each overlap those of the next.
     fn samples_between(&self, from: &Rods, to: &Rods) -> usize {
         let ends = from
             .iter()

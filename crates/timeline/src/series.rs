@@ -5,13 +5,13 @@ use twox_hash::XxHash3_128;
 
 /// Rows of numbers.
 #[derive(Default)]
-pub struct Tape {
+pub struct Series {
     ticks: Vec<u32>,
     values: Vec<f64>,
     width: usize,
 }
 
-impl Tape {
+impl Series {
     pub(super) fn note(&mut self, tick: u32, row: &[f64]) {
         if self.ticks.is_empty() || !self.values.ends_with(row) {
             self.width = row.len();
@@ -20,13 +20,13 @@ impl Tape {
         }
     }
 
-    /// It starts at tick 0, and its last row holds for ever.
+    /// A series starts at tick 0, and its last row holds for ever.
     pub fn at(&self, tick: u32) -> &[f64] {
         let index = self.ticks.partition_point(|change| *change <= tick).saturating_sub(1);
         &self.values[index * self.width..][..self.width]
     }
 
-    /// Each row, with the tick from which it holds.
+    /// Gives each row, with the tick from which it holds.
     pub fn changes(&self) -> impl DoubleEndedIterator<Item = (u32, &[f64])> + ExactSizeIterator {
         self.ticks.iter().copied().zip(self.values.chunks_exact(self.width.max(1)))
     }
@@ -53,20 +53,20 @@ impl Tape {
 }
 
 /// A universe's slots. Each record is a tick, a first slot, a length, and the bytes from there.
-pub struct SlotTape {
+pub struct SlotSeries {
     records: Vec<u8>,
     latest: Slots,
     /// No later block has ever changed.
     busy: usize,
 }
 
-impl Default for SlotTape {
+impl Default for SlotSeries {
     fn default() -> Self {
         Self { records: Vec::new(), latest: [0; SLOTS], busy: 0 }
     }
 }
 
-impl SlotTape {
+impl SlotSeries {
     /// Slots are compared in blocks of this many.
     const BLOCK: usize = 8;
 

@@ -4,23 +4,28 @@
 #![allow(clippy::unwrap_used)]
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
+use menagerie_harness::{Value, base64, json, menagerie};
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const CREATURES: usize = 8;
 const JOINTS: usize = 8;
 
 fn main() {
+    let cell = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/cell");
+    assert_eq!(bake("The cell", &cell, &["cycle", "--max-duration", "4000"])["hash"], "e6d67467e454f96949be1e8884ee7d0a");
+
     let folder = tempfile::tempdir().unwrap();
     let show = folder.path();
     add_creatures(show);
-    [3600, 36_000].into_iter().for_each(|seconds| measure(show, &[], seconds));
+    for seconds in [3600, 36_000] {
+        measure(show, &[], seconds);
+    }
     let arms = [("left", -700), ("right", 700)].map(|(name, y)| add_arm(show, name, y));
-    [120, 600, 3600].into_iter().for_each(|seconds| measure(show, &arms, seconds));
+    for seconds in [120, 600, 3600] {
+        measure(show, &arms, seconds);
+    }
 }
 
 fn save(show: &Path, name: &str, document: &Value) {
@@ -43,8 +48,7 @@ fn add_creatures(show: &Path) {
         let level = |frame: usize, slot: usize| {
             (128.0 + 100.0 * (frame as f64 / 16.0 + (index + slot) as f64).sin()) as u8
         };
-        let frames = (0..500)
-            .map(|frame| BASE64_STANDARD.encode(Vec::from_iter((0..JOINTS).map(|slot| level(frame, slot)))));
+        let frames = (0..500).map(|frame| base64(Vec::from_iter((0..JOINTS).map(|slot| level(frame, slot)))));
         tracks.push(json!({"creature_id": name, "frames": Vec::from_iter(frames)}));
     }
     save(
@@ -55,7 +59,7 @@ fn add_creatures(show: &Path) {
     add_loop(show, "chorus", &[json!({"play": "song"})]);
 }
 
-/// With a sequence of its name, which never lets it rest.
+/// Adds an arm, and a sequence of its name which never lets it rest.
 fn add_arm(show: &Path, name: &'static str, y: i32) -> &'static str {
     save(
         show,
@@ -81,23 +85,25 @@ fn add_loop(show: &Path, name: &str, actions: &[Value]) {
 }
 
 fn measure(show: &Path, arms: &[&str], seconds: u32) {
-    let bake = |_| {
-        let mut command =
-            Command::new(std::env::var_os("TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_menagerie").into()));
-        command.arg("bake").arg(show).args(["chorus", "--json", "--max-duration", &seconds.to_string()]);
+    let length = seconds.to_string();
+    let mut arguments = vec!["chorus", "--max-duration", &length];
+    arguments.extend(arms.iter().flat_map(|arm| ["--with", arm]));
+    let timeline = bake(&format!("{CREATURES} creatures, {} arms", arms.len()), show, &arguments);
+    assert_eq!(timeline["duration"], f64::from(seconds));
+}
+
+/// Prints the median time, and gives the timeline's summary.
+fn bake(label: &str, show: &Path, arguments: &[&str]) -> Value {
+    let (mut times, mut timeline) = (Vec::new(), Value::Null);
+    for _ in 0..ROUNDS {
         let started = Instant::now();
-        let output = command.args(arms.iter().flat_map(|arm| ["--with", arm])).output().unwrap();
-        let taken = started.elapsed().as_secs_f64();
+        let output = menagerie().args(["bake", "--json"]).arg(show).args(arguments).output().unwrap();
+        times.push(started.elapsed().as_secs_f64());
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let set: Value = serde_json::from_slice(&output.stdout).unwrap();
-        assert_eq!(set["timelines"][0]["duration"], f64::from(seconds));
-        taken
-    };
-    let mut all = Vec::from_iter((0..ROUNDS).map(bake));
-    all.sort_by(f64::total_cmp);
-    let (median, arms) = (all[ROUNDS / 2], arms.len());
-    println!(
-        "{CREATURES} creatures, {arms} arms, {seconds} s: {median:.3} s, {:.0} times real time",
-        f64::from(seconds) / median
-    );
+        timeline = serde_json::from_slice::<Value>(&output.stdout).unwrap()["timelines"][0].take();
+    }
+    times.sort_by(f64::total_cmp);
+    let (median, seconds) = (times[ROUNDS / 2], timeline["duration"].as_f64().unwrap());
+    println!("{label}, {seconds} s: {median:.3} s, {:.0} times real time", seconds / median);
+    timeline
 }

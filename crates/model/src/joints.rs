@@ -21,15 +21,18 @@ impl Joints {
         joints
     }
 
+    #[inline]
     pub fn zeros(count: usize) -> Self {
         Self { count: count.min(JOINTS), values: [0.0; JOINTS] }
     }
 
+    #[inline]
     pub fn minus(&self, other: &Self) -> Self {
         Self::from_fn(self.count, |joint| self.values[joint] - other.values[joint])
     }
 
     /// This, and `factor` times `other`.
+    #[inline]
     pub fn plus(&self, factor: f64, other: &Self) -> Self {
         Self::from_fn(self.count, |joint| self.values[joint] + factor * other.values[joint])
     }

@@ -67,17 +67,14 @@ impl Solid {
         /// just meet.
         const SLACK: f64 = 1e-9;
 
-        self.distance(&other.hull()) <= SLACK && self.gap(other) <= SLACK
-    }
-
-    /// Gives a rod that holds the solid.
-    fn hull(&self) -> Rod {
-        match self {
-            Self::Rod(rod) => *rod,
-            Self::Box { from_world, half } => {
-                Rod { ends: [inverse(from_world).translation; 2], radius: half.length() }
-            }
+        // The gap between two boxes is slow to measure, and a ball around one of them rules most out.
+        if let (Self::Box { .. }, Self::Box { from_world, half }) = (self, other)
+            && self.distance(&Rod { ends: [inverse(from_world).translation; 2], radius: half.length() })
+                > SLACK
+        {
+            return false;
         }
+        self.gap(other) <= SLACK
     }
 
     fn edges(&self) -> impl Iterator<Item = Rod> {

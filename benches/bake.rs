@@ -14,7 +14,10 @@ const JOINTS: usize = 8;
 
 fn main() {
     let cell = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/cell");
-    assert_eq!(bake("The cell", &cell, &["cycle", "--max-duration", "4000"])["hash"], "e6d67467e454f96949be1e8884ee7d0a");
+    assert_eq!(
+        bake("The cell", &cell, &["cycle", "--max-duration", "4000"])["hash"],
+        "e6d67467e454f96949be1e8884ee7d0a"
+    );
 
     let folder = tempfile::tempdir().unwrap();
     let show = folder.path();

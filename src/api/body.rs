@@ -81,7 +81,10 @@ impl<D: Document> FromRequest<App> for Upload<D> {
     async fn from_request(request: Request, app: &App) -> Result<Self> {
         let (bytes, turn) = read_json(request, D::KIND.most_bytes()).await?;
         let show = app.show.clone();
-        Ok(Self { document: off_thread(move || show.identify(D::parse(&bytes)?, &bytes)).await??, turn })
+        Ok(Self {
+            document: off_thread(move || show.library.identify(D::parse(&bytes)?, &bytes)).await??,
+            turn,
+        })
     }
 }
 

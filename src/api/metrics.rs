@@ -57,9 +57,9 @@ impl Collector for Readings {
             ("universes", "Live universes", stats.universes.get()),
             ("streams", "Creatures being streamed", stats.streams.get()),
             ("playbacks", "Running playbacks", stats.playbacks.get()),
-            ("consoles", "Open WebSocket connections", self.0.console_count() as u64),
+            ("consoles", "Open WebSocket connections", self.0.consoles.count() as u64),
             ("stopped", "1 while the stop is latched", stats.is_stopped().into()),
-            ("sound_available", "1 while there is a sound device", self.0.sound_health().available.into()),
+            ("sound_available", "1 while there is a sound device", self.0.mixer.health().available.into()),
             ("sacn_problems", "Things wrong with the network now", network.problems.len() as u64),
         ] {
             encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&value)?;
@@ -76,7 +76,7 @@ impl Collector for Readings {
             }
         }
         for metric in &SENSOR_METRICS {
-            let (name, readings) = (format!("sensor_{}", metric.name), self.0.readings(metric));
+            let (name, readings) = (format!("sensor_{}", metric.name), self.0.activities.readings(metric));
             if readings.is_empty() {
                 continue;
             }

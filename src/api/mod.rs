@@ -77,9 +77,9 @@ pub fn router(
             show: show.clone(),
             refused_hosts: refused_hosts.clone(),
         })
-        .layer(middleware::from_fn_with_state(show.clone(), revisions::keep))
+        .layer(middleware::from_fn_with_state(show.clone(), revisions::tag_reads))
         .layer(tower::util::MapRequestLayer::new(move |request: Request| {
-            show.count(Counter::RestRequestsProcessed);
+            show.tally.count(Counter::RestRequestsProcessed);
             request
         }))
         .layer(middleware::from_fn_with_state((Arc::new(access), refused_hosts), access::guard))

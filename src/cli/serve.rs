@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use include_dir::Dir;
 use serde::Serialize;
 use tokio::net::{TcpListener, TcpSocket};
@@ -120,17 +120,19 @@ async fn serve(
     tokio::task::spawn_blocking(move || say(lines.join("\n")));
 
     let systemd = Systemd::from_environment();
+    let mut outcome = Ok(());
     tokio::select! {
         never = systemd.attend(|| show.stats().ticks.get()) => match never {},
         never = api::serve(listener, tls, api::router(show.clone(), access, console, log_lines)) => match never {},
         never = inputs => match never {},
         _ = &mut frame_thread => bail!("the frame thread has died"),
+        task = show.supervisor.death() => outcome = Err(anyhow!("the task {task:?} has died")),
         () = asked_to_quit => tracing::info!("shutting down"),
     }
     let _ = systemd.tell("STOPPING=1");
     let closed = show.close().await;
     frame_thread.await?;
-    Ok(closed?)
+    outcome.and(Ok(closed?))
 }
 
 /// With room for every console to reconnect at once.

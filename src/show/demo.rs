@@ -11,7 +11,7 @@ use menagerie_model::{
 
 use super::library::edits::Editable;
 use super::sounds::disk_failure;
-use super::{Config, Fault, PlayRequest, Result, Show};
+use super::{Config, Fault, PlayRequest, Precondition, Result, Show};
 use crate::store::MotionFolder;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/config/demo");
@@ -54,43 +54,54 @@ impl Show {
     pub async fn start_demo(self: &Arc<Self>) -> Result<()> {
         for file in files("sounds").collect::<Vec<_>>() {
             let name = SoundName::new(&file.path().file_name().unwrap_or_default().to_string_lossy())?;
-            if self.sound_path(name.clone()).await.is_err() {
-                let mut draft = self.draft_sound().await?;
+            if self.sounds.path(name.clone()).await.is_err() {
+                let mut draft = self.sounds.draft().await?;
                 draft.write_all(file.contents()).map_err(disk_failure)?;
-                self.keep_sound(name, draft).await?;
+                self.sounds.keep(name, draft).await?;
             }
         }
         for animation in documents::<Animation>()? {
             if self.library.read().animations.get(&animation.id).is_none() {
-                self.put_animation(animation).await?;
+                self.editor.put_animation(animation, &Precondition::None).await?;
             }
         }
         for creature in self.lacking::<Creature>()? {
-            self.put(Creature { channel_offset: self.free_channel(&creature.figure())?, ..creature }).await?;
+            self.editor
+                .put(
+                    Creature { channel_offset: self.free_channel(&creature.figure())?, ..creature },
+                    &Precondition::None,
+                )
+                .await?;
         }
         for fixture in self.lacking::<Fixture>()? {
-            self.put(Fixture { channel_offset: self.free_channel(&fixture.figure())?, ..fixture }).await?;
+            self.editor
+                .put(
+                    Fixture { channel_offset: self.free_channel(&fixture.figure())?, ..fixture },
+                    &Precondition::None,
+                )
+                .await?;
         }
         for playlist in self.lacking::<Playlist>()? {
-            self.put(playlist).await?;
+            self.editor.put(playlist, &Precondition::None).await?;
         }
         for robot in self.lacking::<Robot>()? {
-            self.put(robot).await?;
+            self.editor.put(robot, &Precondition::None).await?;
         }
         for scene in self.lacking::<Scene>()? {
-            self.put(scene).await?;
+            self.editor.put(scene, &Precondition::None).await?;
         }
         for sequence in self.lacking::<Sequence>()? {
-            self.put(sequence).await?;
+            self.editor.put(sequence, &Precondition::None).await?;
         }
-        if self.is_waiting_to_resume() {
+        if self.restart.is_waiting_to_resume() {
             return Err(Fault::Stopped.because("what was running goes on after `menagerie reset`"));
         }
-        self.await_first_duty().await;
-        if self.has_resumed() {
+        self.stations.await_first_duty().await;
+        if self.restart.has_resumed() {
             return Ok(());
         }
-        self.play(&PlayRequest { animation_id: LOOPED.into(), looping: Some(true), ..PlayRequest::default() })
+        self.playbacks
+            .play(&PlayRequest { animation_id: LOOPED.into(), looping: Some(true), ..PlayRequest::default() })
             .await
             .map(drop)
     }

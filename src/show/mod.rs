@@ -1,36 +1,39 @@
-//! The use cases. Every way in, HTTP or WebSocket, ends in a method of [`Show`].
+//! The use cases, as parts that own their state and are handed the parts that they need.
 
 mod animations;
 mod backup;
+mod clock;
 mod config;
 mod date;
 mod day;
 mod demo;
 mod doctor;
 mod error;
+mod events;
 mod health;
 mod library;
 mod live;
 mod motion_player;
-mod news;
+mod notifier;
 mod playing;
+mod refresher;
 mod restart;
 mod robots;
+mod saver;
 mod sequences;
+mod shutdown;
 mod sounds;
+mod startup;
 mod station;
 mod stop;
 mod studio;
+mod supervisor;
 mod triggers;
 
 use std::sync::Arc;
 
-use anyhow::Context;
-use parking_lot::RwLock;
-use tokio::sync::{Mutex, broadcast, watch};
-use tokio::task::JoinHandle;
+use parking_lot::Mutex;
 
-pub use animations::VersionReport;
 pub use animations::interchange::{ImportProgress, ImportReport, ImportedAnimation, dropped_tracks};
 pub use animations::lip_sync::LipSyncRequest;
 pub use animations::recording::{RecordingReport, RecordingRequest};
@@ -44,20 +47,21 @@ pub use health::counters::{Counter, Counters};
 pub use health::inputs::{InputHealth, MqttHealth, SacnInputHealth};
 pub use health::status::Status;
 pub use health::universes::{FigureReport, HolderKind, UniverseReport, UniverseSummary};
+pub use library::animations::VersionReport;
 pub use library::creatures::CreatureReport;
-pub use library::revision::Basis;
+pub use library::revision::{Precondition, Saved};
 pub use library::validation::{CreatureVerdict, FixtureVerdict};
-pub use live::console::{Console, Rebuff};
+pub use live::console::{Console, StreamRefusal};
 pub use live::faders::Faders;
 pub use live::jog::Jog;
-pub use live::sensors::{SENSOR_METRICS, SensorKind};
 pub use motion_player::{PlayerReport, PlayerRequest, ProfileList};
-pub use news::News;
+pub use notifier::Notification;
+pub use playing::activity::sensors::{SENSOR_METRICS, SensorKind};
 pub use playing::activity::{ActivityReport, CreatureRuntime};
 pub use playing::fixtures::{FixtureReport, Preview};
 pub use playing::playback::{PlayRequest, PlaybackChange, PlaybackReport};
 pub use playing::playlists::PlaylistStatus;
-pub use robots::move_log::MoveNews;
+pub use robots::move_log::MoveUpdate;
 pub use robots::moves::{MoveAnswer, MoveRequest};
 pub use robots::offsets::OffsetReport;
 pub use robots::queue::QueueReport;
@@ -68,173 +72,100 @@ pub use sequences::{SequenceVerdict, SignalReport, StartRequest};
 pub use sounds::mixer::MixerChange;
 pub use sounds::{SoundReport, SoundRequest, examine_sound, most_bytes_for};
 pub use station::{Duty, StationConfig, StationReport, StationStatus};
-pub use stop::StopRequest;
+pub use stop::control::StopRequest;
 pub use studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Studio, Subject};
 pub use triggers::{Cause, FireRequest, Firing, TriggerStatus};
 
 pub use crate::store::Revision;
 
-use menagerie_engine::Engine;
-use menagerie_formats::sacn::Identity;
-use menagerie_model::Trouble;
-use menagerie_motion::World;
-
 use crate::output::sacn;
-use crate::runtime::{Links, Outputs, Runtime};
-use crate::store::{DataFolder, Database, Handover};
-use library::Library;
+use crate::runtime::Runtime;
+use crate::store::Database;
+use animations::interchange::Interchange;
+use animations::lip_sync::LipSync;
+use animations::recording::Recordings;
+use backup::Backups;
+use clock::Clock;
+use day::Day;
+use day::scheduler::Scheduler;
+use events::EventRouter;
+use health::counters::Tally;
+use health::universes::Universes;
+use library::creatures::Creatures;
+use library::edits::Editor;
+use library::follow::Follower;
+use library::shared::SharedLibrary;
+use library::validation::Validator;
+use live::console::Consoles;
+use motion_player::MotionPlayer;
+use notifier::Notifier;
+use playing::activity::Activities;
+use playing::clip_lists::Playlists;
+use playing::cues::Cues;
+use playing::fixtures::Fixtures;
+use playing::playback::Playbacks;
+use refresher::Refresher;
+use restart::Restart;
+use robots::Robots;
+use robots::moves::Moves;
+use saver::Saver;
+use sequences::Sequences;
+use sequences::timelines::Timelines;
+use sounds::Sounds;
+use sounds::mixer::Mixer;
+use station::Stations;
+use station::failover::Failover;
+use stop::Stops;
+use stop::control::StopControl;
+use supervisor::Supervisor;
+use triggers::Triggers;
 
+/// Every part that an input may call. No part knows the whole, so `startup` lists them in the order of their needs.
 pub struct Show {
-    config: Config,
-    library: RwLock<Library>,
-    database: Database,
-    /// What each station's server has last stored, the latest first.
-    roster: RwLock<Vec<Handover>>,
-    station: Option<station::Station>,
-    /// Held from reading a stored document to replacing it, so that memory and database change in one order.
-    editing: Mutex<()>,
-    /// Written while a backup or a restore is under way.
-    archiving: Arc<tokio::sync::RwLock<()>>,
-    folder: Arc<DataFolder>,
-    stops: stop::Stops,
-    runtime: Runtime,
+    pub library: Arc<SharedLibrary>,
+    pub editor: Arc<Editor>,
+    pub validator: Arc<Validator>,
+    pub creatures: Arc<Creatures>,
+    pub fixtures: Arc<Fixtures>,
+    pub interchange: Arc<Interchange>,
+    pub lip_sync: Arc<LipSync>,
+    pub recordings: Arc<Recordings>,
+    pub sounds: Arc<Sounds>,
+    pub mixer: Arc<Mixer>,
+    pub playbacks: Arc<Playbacks>,
+    pub playlists: Arc<Playlists>,
+    pub robots: Arc<Robots>,
+    pub moves: Arc<Moves>,
+    pub sequences: Arc<Sequences>,
+    pub timelines: Arc<Timelines>,
+    pub triggers: Arc<Triggers>,
+    pub day: Arc<Day>,
+    pub stop_control: Arc<StopControl>,
+    pub consoles: Arc<Consoles>,
+    pub activities: Arc<Activities>,
+    pub universes: Arc<Universes>,
+    pub stations: Arc<Stations>,
+    pub backups: Arc<Backups>,
+    pub notifier: Arc<Notifier>,
+    pub tally: Arc<Tally>,
+    pub supervisor: Supervisor,
+    config: Arc<Config>,
+    database: Arc<Database>,
+    runtime: Arc<Runtime>,
+    stops: Arc<Stops>,
+    saver: Arc<Saver>,
+    restart: Arc<Restart>,
+    motion_player: Option<Arc<MotionPlayer>>,
+    failover: Option<Arc<Failover>>,
     network: sacn::Watch,
-    watches: robots::Watches,
-    move_logs: robots::move_log::MoveLogs,
-    runs: sequences::run_log::Runs,
-    timelines: sequences::timelines::Timelines,
-    world: RwLock<Arc<World>>,
-    motion_player: Option<motion_player::MotionPlayer>,
-    sounds: Arc<sounds::Sounds>,
-    sound_sharing: sounds::sharing::SoundSharing,
-    imports: animations::interchange::Imports,
-    mixer: sounds::mixer::Mixer,
-    consoles: live::console::Consoles,
-    inputs: parking_lot::Mutex<InputHealth>,
-    rotas: playing::rotas::Rotas,
-    recordings: animations::recording::Recordings,
-    activities: playing::activity::Activities,
-    tally: health::counters::Tally,
-    triggers: triggers::Triggers,
-    day: day::Day,
-    restart: restart::Restart,
-    /// Changes whenever a play, a playlist or a sequence may have begun or ended.
-    turnover: watch::Sender<()>,
-    news: broadcast::Sender<News>,
+    inputs: Mutex<InputHealth>,
 }
 
 impl Show {
-    /// Loads the library and starts sending. The task ends when the frame thread does.
-    pub async fn open(config: Config) -> anyhow::Result<(Arc<Self>, JoinHandle<()>)> {
-        let in_folder = || format!("cannot use the data folder {}", config.data_dir.display());
-        let folder = DataFolder::open(&config.data_dir).with_context(in_folder)?;
-        let cid = folder.cid().with_context(in_folder)?;
-        config.sweep_drafts();
-        let (location, kept_config) = (config.location(), config.clone());
-        let in_database = || format!("cannot open the library in {location}");
-        let database = Database::open(&location).await.with_context(in_database)?;
-        let changes = database.changes().await.with_context(in_database)?;
-        let library = Library::load(&database).await.with_context(in_database)?;
-        let roster = database.handovers().await.with_context(in_database)?;
-
-        let mut engine = Engine::new(menagerie_engine::Config::default());
-        library.figures().for_each(|figure| engine.cast(figure.clone()));
-        let (mut links, watches) = (Links::default(), robots::Watches::default());
-        for robot in library.robots.iter() {
-            engine.cast_robot(robot.derived.clone());
-            if config.station.is_some() {
-                engine.set_remote(&robot.derived.id, true);
-            } else {
-                links.replace(&robot.derived.id, watches.open(&robot.derived));
-            }
-        }
-        let world = library.world(config.clearance);
-        engine.set_world(world.clone());
-        let mut saved = folder.load();
-        let is_a_partners = |last: &&Handover| last.cid != cid;
-        if let Some(own) = &config.station
-            && roster.iter().find(|last| last.station == own.name).filter(is_a_partners).is_some()
-        {
-            saved.poses =
-                database.poses_of(&own.name).await.with_context(in_database)?.unwrap_or(saved.poses);
-        }
-        restart::saving::restore(&mut engine, &saved);
-        let station =
-            config.station.clone().map(|own| station::Station::new(own, cid, config.priority, saved.poses));
-        let (mut before, day) = (folder.load_running(), day::Day::new(&library, &config));
-        if before.in_use {
-            engine.latch_robots(Trouble::Crash);
-        }
-        if engine.latch().stopped {
-            before.ongoing.clear();
-        }
-        if !day.is_open() {
-            engine.park();
-        }
-        let stops = engine.latch().into();
-        let in_sound_dir = format!("cannot use the sound folder {}", config.sound_dir().display());
-        let sounds = config.sound_folder().open().context(in_sound_dir)?;
-        let (conductor, mixer) = sounds::mixer::Mixer::open(config.sound, config.sound_controls, &folder)
-            .context("cannot start the sound thread")?;
-        let identity = Identity { cid, name: config.source_name, priority: config.priority };
-        let (sender, network) = sacn::open(identity, config.sacn).context("cannot open the sACN sockets")?;
-        let licence = station.as_ref().map(station::Station::licence);
-        let outputs = Outputs::new(vec![Box::new(sender)], links, conductor, licence);
-        let (runtime, mut reports) =
-            Runtime::start(engine, outputs).context("cannot start the frame thread")?;
-
-        let show = Arc::new(Self {
-            config: kept_config,
-            library: RwLock::new(library),
-            database,
-            roster: roster.into(),
-            station,
-            sound_sharing: sounds::sharing::SoundSharing::new(&folder),
-            editing: Mutex::default(),
-            archiving: Arc::default(),
-            folder: Arc::new(folder),
-            stops,
-            runtime,
-            network,
-            watches,
-            move_logs: Default::default(),
-            runs: Default::default(),
-            timelines: Default::default(),
-            world: world.into(),
-            motion_player: config
-                .motion_player
-                .map(|folder| motion_player::MotionPlayer::new(folder, config.machine_robot)),
-            sounds: Arc::new(sounds.into()),
-            imports: animations::interchange::Imports::default(),
-            mixer,
-            consoles: Default::default(),
-            inputs: Default::default(),
-            rotas: Default::default(),
-            recordings: Default::default(),
-            activities: Default::default(),
-            tally: Default::default(),
-            triggers: Default::default(),
-            day,
-            restart: restart::Restart::new(before),
-            turnover: watch::Sender::new(()),
-            news: broadcast::Sender::new(news::BACKLOG),
-        });
-        show.reload_motion_player().await?;
-        tokio::spawn(show.clone().keep_rotas());
-        let listener = show.clone();
-        let running = tokio::spawn(async move {
-            while let Some(report) = reports.recv().await {
-                listener.hear(report);
-            }
-        });
-        if let Some(changes) = changes {
-            tokio::spawn(show.clone().follow_database(changes));
-            tokio::spawn(show.clone().keep_sounds_shared());
-            tokio::spawn(show.clone().keep_station());
-        }
-        show.keep_for_a_restart();
-        show.begin_day().await;
-        Ok((show, running))
+    pub fn motion_player(&self) -> Result<&Arc<MotionPlayer>> {
+        let off =
+            "the motion player is off; enable it with --motion-config or the setting motion_player_enable";
+        self.motion_player.as_ref().ok_or_else(|| Fault::NotFound.because(off))
     }
 }
 

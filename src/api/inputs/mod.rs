@@ -21,7 +21,7 @@ pub use mqtt::Config as MqttConfig;
 use menagerie_model::Kind;
 
 use super::Access;
-use crate::show::{News, Show};
+use crate::show::{Notification, Show};
 
 pub struct Config {
     pub osc: Option<SocketAddr>,
@@ -66,7 +66,7 @@ impl Inputs {
     }
 }
 
-/// News that was missed may have been of triggers too.
-fn is_of_triggers(news: &Result<News, RecvError>) -> bool {
-    matches!(news, Ok(News::Changed(Kind::Trigger)) | Err(_))
+/// Notification that was missed may have been of triggers too.
+fn is_of_triggers(news: &Result<Notification, RecvError>) -> bool {
+    matches!(news, Ok(Notification::Changed(Kind::Trigger)) | Err(_))
 }

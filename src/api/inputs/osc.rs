@@ -55,7 +55,7 @@ struct Listener {
 
 impl Listener {
     async fn run(mut self, socket: UdpSocket) {
-        let (mut news, mut buffer) = (self.show.subscribe(), vec![0; LARGEST_DATAGRAM]);
+        let (mut news, mut buffer) = (self.show.notifier.subscribe(), vec![0; LARGEST_DATAGRAM]);
         self.review();
         loop {
             tokio::select! {
@@ -75,7 +75,7 @@ impl Listener {
 
     fn review(&mut self) {
         self.triggers.clear();
-        for (trigger, stimulus) in self.show.stimuli() {
+        for (trigger, stimulus) in self.show.triggers.stimuli() {
             if let Stimulus::Osc(address) = stimulus {
                 self.triggers.entry(address).or_default().push(trigger);
             }
@@ -103,7 +103,7 @@ impl Listener {
             (Some(path @ "stop"), _) | (Some(path), None) => self.verbs.obey(path, argument),
             (_, Some(triggers)) => triggers
                 .iter()
-                .for_each(|trigger| self.show.stimulate(trigger, is_press(argument), Cause::Osc)),
+                .for_each(|trigger| self.show.triggers.stimulate(trigger, is_press(argument), Cause::Osc)),
             (None, None) => self.complaints.log(format_args!(
                 "{:?} is ignored: it is no trigger's address, and does not start with {PREFIX}",
                 excerpt(address)

@@ -39,7 +39,7 @@ struct Watched {
 
 /// It has no socket and no timer while no trigger needs one.
 pub async fn follow(show: Arc<Show>, interface: Option<String>) -> Infallible {
-    let (mut news, mut reviews, mut buffer) = (show.subscribe(), interval(REVIEW), [0; 1500]);
+    let (mut news, mut reviews, mut buffer) = (show.notifier.subscribe(), interval(REVIEW), [0; 1500]);
     reviews.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut listener = Listener {
         own_cid: show.network().cid,
@@ -71,7 +71,7 @@ impl Listener {
     /// What is known of sources is kept, so an edit loses no crossing.
     fn review_triggers(&mut self) {
         self.watched.values_mut().for_each(|watched| watched.triggers.clear());
-        for (trigger, stimulus) in self.show.stimuli() {
+        for (trigger, stimulus) in self.show.triggers.stimuli() {
             if let Stimulus::Sacn(stimulus) = stimulus {
                 self.watched.entry(stimulus.universe).or_default().triggers.push((trigger, stimulus));
             }
@@ -127,7 +127,7 @@ impl Listener {
                     let [was_active, is_active] =
                         [&before, after].map(|slots| (slots[slot.index()] >= *threshold) != *falling);
                     if was_active != is_active {
-                        self.show.stimulate(trigger, is_active, Cause::Sacn);
+                        self.show.triggers.stimulate(trigger, is_active, Cause::Sacn);
                     }
                 }
             }

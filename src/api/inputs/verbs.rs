@@ -10,7 +10,7 @@ use menagerie_model::limits;
 use percent_encoding::percent_decode_str;
 use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
-use tokio::time::{Interval, MissedTickBehavior, interval, sleep};
+use tokio::time::{Interval, MissedTickBehavior, interval};
 
 use super::complaints::Complaints;
 use crate::show::{Cause, Faders, Fault, PlayRequest, Result, Show, StopRequest};
@@ -20,9 +20,6 @@ pub const PATHS: [&str; 5] = ["stop", "trigger/#", "play/#", "signal/#", "creatu
 
 /// Each takes a tick, so one at a time would spread a bundle over many.
 const ERRANDS_AT_ONCE: usize = 32;
-
-/// By now a reset that was on its way has shown.
-const RESET_TIME: Duration = Duration::from_millis(60);
 
 /// What has to wait for the database or a tick.
 enum Errand {
@@ -49,7 +46,7 @@ impl Verbs {
         workers.spawn(run_stops(show.clone(), stop.clone()));
         let mut refreshes = interval(Faders::REFRESH);
         refreshes.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let faders = Faders::new(show.clone(), fader_hold);
+        let faders = Faders::new(show.consoles.clone(), fader_hold);
         Self { show, cause, complaints, faders, refreshes, errands, stop, _workers: workers }
     }
 
@@ -71,10 +68,10 @@ impl Verbs {
             ("signal", _) => self.send(Errand::Signal(decoded(name), level(argument)? != 0.0))?,
             ("trigger", _) => {
                 let name = decoded(name);
-                let trigger = self.show.trigger_id(&name);
+                let trigger = self.show.triggers.id_of(&name);
                 let trigger =
-                    respelled(&name, &trigger).map_or(trigger, |name| self.show.trigger_id(&name))?;
-                self.show.stimulate(&trigger, is_press(argument), self.cause);
+                    respelled(&name, &trigger).map_or(trigger, |name| self.show.triggers.id_of(&name))?;
+                self.show.triggers.stimulate(&trigger, is_press(argument), self.cause);
             }
             ("creature", Some((creature, input))) => {
                 let (creature, input, fraction) = (decoded(creature), decoded(input), level(argument)?);
@@ -147,10 +144,12 @@ impl Errand {
 
     async fn run_on(&self, show: &Show, name: &str) -> Result<()> {
         match self {
-            Self::Play(_) => {
-                show.play(&PlayRequest { animation_id: name.into(), ..Default::default() }).await.map(drop)
-            }
-            Self::Signal(_, level) => show.set_signal(name, *level).await.map(drop),
+            Self::Play(_) => show
+                .playbacks
+                .play(&PlayRequest { animation_id: name.into(), ..Default::default() })
+                .await
+                .map(drop),
+            Self::Signal(_, level) => show.sequences.set_signal(name, *level).await.map(drop),
         }
     }
 }
@@ -169,13 +168,7 @@ async fn run_errands(show: Arc<Show>, mut waiting: mpsc::Receiver<Errand>, compl
 async fn run_stops(show: Arc<Show>, asked: Arc<Notify>) {
     loop {
         asked.notified().await;
-        // A sender may repeat itself, and each stop is a write to the disk.
-        if show.stats().is_stopped() {
-            sleep(RESET_TIME).await;
-        }
-        if !show.is_surely_stopped()
-            && let Err(error) = show.stop(&StopRequest { creature_id: None, robot_id: None }).await
-        {
+        if let Err(error) = show.stop_control.stop(&StopRequest { creature_id: None, robot_id: None }).await {
             tracing::error!("{error}");
         }
     }

@@ -12,7 +12,7 @@ use crate::api::body::{Parsed, Upload};
 use crate::api::error::Result;
 use crate::api::wire::{animation_json, large_json};
 use crate::api::{List, Status};
-use crate::show::{LipSyncRequest, PlayRequest, VersionReport};
+use crate::show::{LipSyncRequest, PlayRequest, Precondition, Revision, Saved, VersionReport};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -45,7 +45,7 @@ impl From<Synopsis> for ListedAnimation {
 /// List every animation's metadata, by title
 #[utoipa::path(get, path = "/animation", tag = "animation", responses((status = 200, body = List<ListedAnimation>)))]
 async fn list_animations(State(show): TheShow) -> Result<Response> {
-    large_json(show.animations().into_iter().map(ListedAnimation::from).collect::<List<_>>()).await
+    large_json(show.library.synopses().into_iter().map(ListedAnimation::from).collect::<List<_>>()).await
 }
 
 /// Create or replace an animation
@@ -53,21 +53,33 @@ async fn list_animations(State(show): TheShow) -> Result<Response> {
     post, path = "/animation", tag = "animation", request_body = Animation,
     responses((status = 200, body = Animation)),
 )]
-async fn put_animation(State(show): TheShow, upload: Upload<Animation>) -> Result<Response> {
+async fn put_animation(
+    State(show): TheShow,
+    precondition: Precondition,
+    upload: Upload<Animation>,
+) -> Result<(Revision, Response)> {
     let Upload { document, turn: _turn } = upload;
-    large_json(show.put_animation(document).await?).await
+    let Saved { value, revision } = show.editor.put_animation(document, &precondition).await?;
+    Ok((revision, large_json(value).await?))
 }
 
 /// Get an animation with its frames
 #[utoipa::path(get, path = "/animation/{id}", tag = "animation", responses((status = 200, body = Animation)))]
 async fn get_animation(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
-    animation_json(show.animation(&id).await?).await
+    animation_json(show.library.animation(&id).await?).await
 }
 
 /// Delete an animation
 #[utoipa::path(delete, path = "/animation/{id}", tag = "animation", responses((status = 200, body = Status)))]
-async fn delete_animation(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted animation {}", show.delete_animation(&id).await?))))
+async fn delete_animation(
+    State(show): TheShow,
+    precondition: Precondition,
+    Path(id): Path<String>,
+) -> Result<Json<Status>> {
+    Ok(Json(Status::ok(format!(
+        "deleted animation {}",
+        show.editor.delete_animation(&id, &precondition).await?
+    ))))
 }
 
 /// Play an animation
@@ -78,7 +90,7 @@ async fn delete_animation(State(show): TheShow, Path(id): Path<String>) -> Resul
     responses((status = 200, body = Status)),
 )]
 async fn play_animation(State(show): TheShow, Parsed(request): Parsed<PlayRequest>) -> Result<Json<Status>> {
-    let session_id = Some(show.play(&request).await?);
+    let session_id = Some(show.playbacks.play(&request).await?);
     Ok(Json(Status { session_id, ..Status::ok(format!("playing {}", request.animation_id)) }))
 }
 
@@ -90,7 +102,7 @@ async fn play_animation(State(show): TheShow, Parsed(request): Parsed<PlayReques
     responses((status = 200, body = Status)),
 )]
 async fn interrupt(State(show): TheShow, Parsed(request): Parsed<PlayRequest>) -> Result<Json<Status>> {
-    let session_id = Some(show.interrupt(&request).await?);
+    let session_id = Some(show.playbacks.interrupt(&request).await?);
     Ok(Json(Status { session_id, ..Status::ok(format!("interrupting with {}", request.animation_id)) }))
 }
 
@@ -99,8 +111,13 @@ async fn interrupt(State(show): TheShow, Parsed(request): Parsed<PlayRequest>) -
     post, path = "/animation/from-sound", tag = "animation", request_body = LipSyncRequest,
     responses((status = 200, body = Animation)),
 )]
-async fn from_sound(State(show): TheShow, Parsed(request): Parsed<LipSyncRequest>) -> Result<Response> {
-    animation_json(show.lip_sync(request).await?).await
+async fn from_sound(
+    State(show): TheShow,
+    precondition: Precondition,
+    Parsed(request): Parsed<LipSyncRequest>,
+) -> Result<(Revision, Response)> {
+    let Saved { value, revision } = show.lip_sync.make(request, &precondition).await?;
+    Ok((revision, animation_json(value).await?))
 }
 
 /// List an animation's versions: the current one, and up to ten before it
@@ -108,7 +125,7 @@ async fn from_sound(State(show): TheShow, Parsed(request): Parsed<LipSyncRequest
     get, path = "/animation/{id}/version", tag = "animation", responses((status = 200, body = List<VersionReport>)),
 )]
 async fn list_versions(State(show): TheShow, Path(id): Path<String>) -> Result<Json<List<VersionReport>>> {
-    Ok(Json(List::from_iter(show.versions(&id).await?)))
+    Ok(Json(List::from_iter(show.library.versions(&id).await?)))
 }
 
 /// Get one version with its frames
@@ -116,7 +133,7 @@ async fn list_versions(State(show): TheShow, Path(id): Path<String>) -> Result<J
     get, path = "/animation/{id}/version/{version}", tag = "animation", responses((status = 200, body = Animation)),
 )]
 async fn get_version(State(show): TheShow, Path((id, version)): Path<(String, i64)>) -> Result<Response> {
-    animation_json(show.version(&id, version).await?).await
+    animation_json(show.library.version(&id, version).await?).await
 }
 
 /// Save a version again as the newest
@@ -124,6 +141,11 @@ async fn get_version(State(show): TheShow, Path((id, version)): Path<(String, i6
     post, path = "/animation/{id}/version/{version}/restore", tag = "animation",
     responses((status = 200, body = Animation)),
 )]
-async fn restore_version(State(show): TheShow, Path((id, version)): Path<(String, i64)>) -> Result<Response> {
-    animation_json(show.restore_version(&id, version).await?).await
+async fn restore_version(
+    State(show): TheShow,
+    precondition: Precondition,
+    Path((id, version)): Path<(String, i64)>,
+) -> Result<(Revision, Response)> {
+    let Saved { value, revision } = show.editor.restore_version(&id, version, &precondition).await?;
+    Ok((revision, animation_json(value).await?))
 }

@@ -12,7 +12,7 @@ use crate::api::body::{Parsed, Unparsed, Upload};
 use crate::api::error::Result;
 use crate::api::wire::large_json;
 use crate::api::{List, Status};
-use crate::show::{CreatureReport, CreatureVerdict, off_thread};
+use crate::show::{CreatureReport, CreatureVerdict, Precondition, Saved, off_thread};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -25,10 +25,20 @@ pub fn routes() -> Routes {
         .routes(routes!(set_idle))
 }
 
+document_routes! {
+    Creature, "creature", "/creature", "/creature/{id}";
+    delete {
+        /// Delete a creature
+        ///
+        /// Its slots keep their values.
+        delete_creature
+    }
+}
+
 /// List the creatures by name
 #[utoipa::path(get, path = "/creature", tag = "creature", responses((status = 200, body = List<CreatureReport>)))]
 async fn list_creatures(State(show): TheShow) -> Result<Response> {
-    large_json(off_thread(move || List::from_iter(show.creatures())).await?).await
+    large_json(off_thread(move || List::from_iter(show.creatures.list())).await?).await
 }
 
 /// Create or replace a creature
@@ -38,28 +48,24 @@ async fn list_creatures(State(show): TheShow) -> Result<Response> {
     post, path = "/creature", tag = "creature", request_body = Creature,
     responses((status = 200, body = CreatureReport)),
 )]
-async fn put_creature(State(show): TheShow, upload: Upload<Creature>) -> Result<Json<CreatureReport>> {
-    Ok(Json(show.put_creature(upload.document).await?))
+async fn put_creature(
+    State(show): TheShow,
+    precondition: Precondition,
+    upload: Upload<Creature>,
+) -> Result<Saved<CreatureReport>> {
+    Ok(show.creatures.put(upload.document, &precondition).await?)
 }
 
 /// Get a creature
 #[utoipa::path(get, path = "/creature/{id}", tag = "creature", responses((status = 200, body = CreatureReport)))]
 async fn get_creature(State(show): TheShow, Path(id): Path<String>) -> Result<Json<CreatureReport>> {
-    Ok(Json(show.creature(&id)?))
-}
-
-/// Delete a creature
-///
-/// Its slots keep their values.
-#[utoipa::path(delete, path = "/creature/{id}", tag = "creature", responses((status = 200, body = Status)))]
-async fn delete_creature(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted creature {}", show.delete::<Creature>(&id).await?))))
+    Ok(Json(show.creatures.get(&id)?))
 }
 
 /// Get a creature as it is stored, with every key
 #[utoipa::path(get, path = "/creature/{id}/export", tag = "creature", responses((status = 200, body = Creature)))]
 async fn export_creature(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Creature>> {
-    Ok(Json(show.export(&id)?))
+    Ok(Json(show.library.export(&id)?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -78,12 +84,13 @@ struct Registration {
 )]
 async fn register_creature(
     State(show): TheShow,
+    precondition: Precondition,
     Parsed(request): Parsed<Registration>,
-) -> Result<Json<CreatureReport>> {
+) -> Result<Saved<CreatureReport>> {
     let creature = Creature::parse(request.creature_config.as_bytes())
         .map_err(|cause| Invalid::field("creature_config", cause))?;
-    let creature = show.identify(creature, request.creature_config.as_bytes())?;
-    Ok(Json(show.register(creature, request.universe).await?))
+    let creature = show.library.identify(creature, request.creature_config.as_bytes())?;
+    Ok(show.creatures.register(creature, request.universe, &precondition).await?)
 }
 
 /// Check a creature without storing it
@@ -94,7 +101,7 @@ async fn register_creature(
     responses((status = 200, body = CreatureVerdict)),
 )]
 async fn validate_creature(State(show): TheShow, Unparsed(json): Unparsed) -> Result<Json<CreatureVerdict>> {
-    Ok(Json(show.validate_creature(&json).await?))
+    Ok(Json(show.validator.creature(&json).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -109,10 +116,11 @@ struct IdleSetting {
 )]
 async fn set_idle(
     State(show): TheShow,
+    precondition: Precondition,
     Path(id): Path<String>,
     Parsed(setting): Parsed<IdleSetting>,
-) -> Result<Json<CreatureReport>> {
-    Ok(Json(show.set_idle(&id, setting.enabled).await?))
+) -> Result<Saved<CreatureReport>> {
+    Ok(show.creatures.set_idle(&id, setting.enabled, &precondition).await?)
 }
 
 /// Add offsets and waves to whatever moves a creature
@@ -126,11 +134,13 @@ async fn set_overlay(
     Path(id): Path<String>,
     Parsed(overlay): Parsed<Overlay>,
 ) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("{} has the overlay", show.set_overlay(&id, Some(&overlay)).await?))))
+    let name = show.creatures.set_overlay(&id, Some(&overlay)).await?;
+    Ok(Json(Status::ok(format!("{name} has the overlay"))))
 }
 
 /// Fade a creature's overlay out
 #[utoipa::path(delete, path = "/creature/{id}/overlay", tag = "creature", responses((status = 200, body = Status)))]
 async fn fade_overlay(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("the overlay of {} is fading out", show.set_overlay(&id, None).await?))))
+    let name = show.creatures.set_overlay(&id, None).await?;
+    Ok(Json(Status::ok(format!("the overlay of {name} is fading out"))))
 }

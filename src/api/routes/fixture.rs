@@ -12,7 +12,7 @@ use crate::api::body::{Parsed, Unparsed, Upload};
 use crate::api::error::Result;
 use crate::api::wire::large_json;
 use crate::api::{List, Status};
-use crate::show::{FixtureReport, FixtureVerdict, Preview, off_thread};
+use crate::show::{FixtureReport, FixtureVerdict, Precondition, Preview, Saved, off_thread};
 
 type Answer = Result<Json<FixtureReport>>;
 
@@ -28,32 +28,38 @@ pub fn routes() -> Routes {
         .routes(routes!(set_live))
 }
 
+document_routes! {
+    Fixture, "fixture", "/fixture", "/fixture/{id}";
+    delete {
+        /// Delete a fixture
+        ///
+        /// Its channels take their safe values, or keep their values.
+        delete_fixture
+    }
+}
+
 /// List the fixtures by name
 #[utoipa::path(get, path = "/fixture", tag = "fixture", responses((status = 200, body = List<FixtureReport>)))]
 async fn list_fixtures(State(show): TheShow) -> Result<Response> {
-    large_json(off_thread(move || List::from_iter(show.fixtures())).await?).await
+    large_json(off_thread(move || List::from_iter(show.fixtures.list())).await?).await
 }
 
 /// Create or replace a fixture
 #[utoipa::path(
     post, path = "/fixture", tag = "fixture", request_body = Fixture, responses((status = 200, body = FixtureReport)),
 )]
-async fn put_fixture(State(show): TheShow, upload: Upload<Fixture>) -> Answer {
-    Ok(Json(show.put_fixture(upload.document).await?))
+async fn put_fixture(
+    State(show): TheShow,
+    precondition: Precondition,
+    upload: Upload<Fixture>,
+) -> Result<Saved<FixtureReport>> {
+    Ok(show.fixtures.put(upload.document, &precondition).await?)
 }
 
 /// Get a fixture
 #[utoipa::path(get, path = "/fixture/{id}", tag = "fixture", responses((status = 200, body = FixtureReport)))]
 async fn get_fixture(State(show): TheShow, Path(id): Path<String>) -> Answer {
-    Ok(Json(show.fixture(&id)?))
-}
-
-/// Delete a fixture
-///
-/// Its channels take their safe values, or keep their values.
-#[utoipa::path(delete, path = "/fixture/{id}", tag = "fixture", responses((status = 200, body = Status)))]
-async fn delete_fixture(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted fixture {}", show.delete::<Fixture>(&id).await?))))
+    Ok(Json(show.fixtures.get(&id)?))
 }
 
 /// Check a fixture without storing it
@@ -64,7 +70,7 @@ async fn delete_fixture(State(show): TheShow, Path(id): Path<String>) -> Result<
     responses((status = 200, body = FixtureVerdict)),
 )]
 async fn validate_fixture(State(show): TheShow, Unparsed(json): Unparsed) -> Result<Json<FixtureVerdict>> {
-    Ok(Json(off_thread(move || show.validate_fixture(&json)).await?))
+    Ok(Json(off_thread(move || show.validator.fixture(&json)).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -79,16 +85,21 @@ struct Assignment {
 )]
 async fn assign_fixture(
     State(show): TheShow,
+    precondition: Precondition,
     Path(id): Path<String>,
     Parsed(request): Parsed<Assignment>,
-) -> Answer {
-    Ok(Json(show.assign_fixture(&id, Some(request.universe)).await?))
+) -> Result<Saved<FixtureReport>> {
+    Ok(show.fixtures.assign(&id, Some(request.universe), &precondition).await?)
 }
 
 /// Take a fixture off its universe
 #[utoipa::path(delete, path = "/fixture/{id}/universe", tag = "fixture", responses((status = 200, body = FixtureReport)))]
-async fn unassign_fixture(State(show): TheShow, Path(id): Path<String>) -> Answer {
-    Ok(Json(show.assign_fixture(&id, None).await?))
+async fn unassign_fixture(
+    State(show): TheShow,
+    precondition: Precondition,
+    Path(id): Path<String>,
+) -> Result<Saved<FixtureReport>> {
+    Ok(show.fixtures.assign(&id, None, &precondition).await?)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -107,7 +118,7 @@ async fn trigger_pattern(
     Path((id, pattern_id)): Path<(String, String)>,
     Parsed(request): Parsed<PatternTrigger>,
 ) -> Answer {
-    Ok(Json(show.trigger_pattern(&id, &pattern_id, request.stop_after_ms).await?))
+    Ok(Json(show.fixtures.trigger_pattern(&id, &pattern_id, request.stop_after_ms).await?))
 }
 
 /// Run a pattern that is not stored
@@ -120,13 +131,13 @@ async fn preview_pattern(
     Path(id): Path<String>,
     Parsed(preview): Parsed<Preview>,
 ) -> Answer {
-    Ok(Json(show.preview_pattern(&id, &preview).await?))
+    Ok(Json(show.fixtures.preview_pattern(&id, &preview).await?))
 }
 
 /// Fade out a fixture's pattern, or drop its live values
 #[utoipa::path(post, path = "/fixture/{id}/pattern/stop", tag = "fixture", responses((status = 200, body = FixtureReport)))]
 async fn stop_pattern(State(show): TheShow, Path(id): Path<String>) -> Answer {
-    Ok(Json(show.stop_pattern(&id).await?))
+    Ok(Json(show.fixtures.stop_pattern(&id).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -144,5 +155,5 @@ struct LiveValues {
     responses((status = 200, body = FixtureReport)),
 )]
 async fn set_live(State(show): TheShow, Path(id): Path<String>, Parsed(live): Parsed<LiveValues>) -> Answer {
-    Ok(Json(show.set_live(&id, &live.values, live.timeout_ms).await?))
+    Ok(Json(show.fixtures.set_live(&id, &live.values, live.timeout_ms).await?))
 }

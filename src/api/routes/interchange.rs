@@ -12,7 +12,7 @@ use crate::api::body::{ForeignFile, Parameters};
 use crate::api::error::Result;
 use crate::api::room::large_turn;
 use crate::api::wire::{CSV, file};
-use crate::show::{ImportProgress, ImportReport};
+use crate::show::{ImportProgress, ImportReport, Precondition};
 
 const BINARY: &str = "application/octet-stream";
 
@@ -37,16 +37,17 @@ pub fn routes() -> Routes {
 )]
 async fn import_animation(
     State(show): TheShow,
+    precondition: Precondition,
     Parameters(pairs): Pairs,
     ForeignFile(bytes, _turn): ForeignFile,
 ) -> Result<Json<ImportReport>> {
-    Ok(Json(show.import(bytes, Options::from_pairs(pairs)?).await?))
+    Ok(Json(show.interchange.import(bytes, Options::from_pairs(pairs)?, &precondition).await?))
 }
 
 /// List the imports that are under way, with their progress
 #[utoipa::path(get, path = "/import", tag = "animation", responses((status = 200, body = List<ImportProgress>)))]
 async fn list_imports(State(show): TheShow) -> Json<List<ImportProgress>> {
-    Json(List::from_iter(show.imports()))
+    Json(List::from_iter(show.interchange.progress()))
 }
 
 /// Export an animation as FSEQ
@@ -60,7 +61,7 @@ async fn animation_as_fseq(
     Parameters(pairs): Pairs,
 ) -> Result<Response> {
     let (options, _turn) = (ExportOptions::from_pairs(pairs)?, large_turn().await?);
-    Ok(file(BINARY, show.export_fseq(&id, options).await?))
+    Ok(file(BINARY, show.interchange.export_fseq(&id, options).await?))
 }
 
 /// Export an animation for a spreadsheet
@@ -70,7 +71,7 @@ async fn animation_as_fseq(
 )]
 async fn animation_as_csv(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
     let _turn = large_turn().await?;
-    Ok(file(CSV, show.export_sheet(&id).await?))
+    Ok(file(CSV, show.interchange.export_sheet(&id).await?))
 }
 
 /// Export every universe as FSEQ
@@ -84,5 +85,5 @@ async fn timeline_as_fseq(
     Parameters(pairs): Pairs,
 ) -> Result<Response> {
     let (options, _turn) = (ExportOptions::from_pairs(pairs)?, large_turn().await?);
-    Ok(file(BINARY, show.study(&id, move |timeline| timeline.fseq(&options)).await?))
+    Ok(file(BINARY, show.timelines.study(&id, move |timeline| timeline.fseq(&options)).await?))
 }

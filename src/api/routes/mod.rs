@@ -1,6 +1,8 @@
 //! Each registration here yields both a route and its OpenAPI entry.
 
 #[macro_use]
+mod document;
+#[macro_use]
 mod table;
 
 mod animation;

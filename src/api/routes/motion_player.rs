@@ -15,7 +15,7 @@ pub fn routes() -> Routes {
 /// Get the motion player's parameters
 #[utoipa::path(get, path = "/motion-player", tag = "motion player", responses((status = 200, body = PlayerReport)))]
 async fn get_motion_player(State(show): TheShow) -> Result<Json<PlayerReport>> {
-    Ok(Json(show.motion_player().await?))
+    Ok(Json(show.motion_player()?.state().await?))
 }
 
 /// Write profileID, timeScaleFactor and command, in that order
@@ -27,11 +27,11 @@ async fn change_motion_player(
     State(show): TheShow,
     Parsed(request): Parsed<PlayerRequest>,
 ) -> Result<Json<PlayerReport>> {
-    Ok(Json(show.change_motion_player(&request).await?))
+    Ok(Json(show.motion_player()?.change(&request).await?))
 }
 
 /// List the motion files that are loaded, and those that were skipped
 #[utoipa::path(get, path = "/motion-player/profile", tag = "motion player", responses((status = 200, body = ProfileList)))]
 async fn list_profiles(State(show): TheShow) -> Result<Json<ProfileList>> {
-    Ok(Json(show.motion_profiles()?))
+    Ok(Json(show.motion_player()?.profiles()))
 }

@@ -12,7 +12,7 @@ use crate::api::Status;
 use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::api::wire::large_json;
-use crate::show::{MoveAnswer, MoveRequest, QueueReport};
+use crate::show::{MoveAnswer, MoveRequest, Precondition, QueueReport, Saved};
 
 type Queue = Result<Json<QueueReport>>;
 
@@ -37,8 +37,8 @@ macro_rules! planned_move {
     ($summary:literal, $name:ident, $path:literal, $kind:expr) => {
         #[doc = $summary]
         #[utoipa::path(post, path = $path, tag = "move", request_body = MoveRequest, responses((status = 200, body = MoveAnswer)))]
-        async fn $name(State(show): TheShow, Path(id): Path<String>, Parsed(request): Parsed<MoveRequest>) -> Result<Response> {
-            large_json(show.make_move(&id, $kind, request).await?).await
+        async fn $name(State(show): TheShow, precondition: Precondition, Path(id): Path<String>, Parsed(request): Parsed<MoveRequest>) -> Result<Response> {
+            large_json(show.moves.make(&id, $kind, request, &precondition).await?).await
         }
     };
 }
@@ -67,7 +67,7 @@ struct ProfileChoice {
 /// Get the profile that times its moves
 #[utoipa::path(get, path = "/robot/{id}/profile", tag = "move", responses((status = 200, body = ProfileChoice)))]
 async fn get_profile(State(show): TheShow, Path(id): Path<String>) -> Result<Json<ProfileChoice>> {
-    Ok(Json(ProfileChoice { profile: show.profile(&id)? }))
+    Ok(Json(ProfileChoice { profile: show.moves.profile(&id)? }))
 }
 
 /// Choose the profile for the moves that follow
@@ -77,17 +77,18 @@ async fn get_profile(State(show): TheShow, Path(id): Path<String>) -> Result<Jso
 )]
 async fn set_profile(
     State(show): TheShow,
+    precondition: Precondition,
     Path(id): Path<String>,
     Parsed(choice): Parsed<ProfileChoice>,
-) -> Result<Json<ProfileChoice>> {
-    show.set_profile(&id, choice.profile).await?;
-    Ok(Json(choice))
+) -> Result<Saved<ProfileChoice>> {
+    let Saved { revision, .. } = show.moves.set_profile(&id, choice.profile, &precondition).await?;
+    Ok(Saved { value: choice, revision })
 }
 
 /// Get the moves that are running and waiting
 #[utoipa::path(get, path = "/robot/{id}/queue", tag = "move", responses((status = 200, body = QueueReport)))]
 async fn get_queue(State(show): TheShow, Path(id): Path<String>) -> Queue {
-    Ok(Json(show.queue(&id).await?))
+    Ok(Json(show.robots.queue(&id).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -110,7 +111,7 @@ async fn wait_command(
     Path(id): Path<String>,
     Parsed(wait): Parsed<WaitForMove>,
 ) -> Result<Json<Status>> {
-    show.wait_for_move(&id, wait.index, wait.timeout).await?;
+    show.robots.wait_for_move(&id, wait.index, wait.timeout).await?;
     Ok(Json(Status::ok(format!("move {} is completed", wait.index))))
 }
 
@@ -131,7 +132,7 @@ async fn wait_motion(
     Path(id): Path<String>,
     Parsed(wait): Parsed<WaitForRest>,
 ) -> Queue {
-    Ok(Json(show.wait_for_rest(&id, wait.timeout).await?))
+    Ok(Json(show.robots.wait_for_rest(&id, wait.timeout).await?))
 }
 
 /// Cancel every move, and brake along the path
@@ -139,25 +140,25 @@ async fn wait_motion(
 /// It latches nothing, and leaves playbacks alone. `POST /stop` with a `robot_id` does both.
 #[utoipa::path(post, path = "/robot/{id}/stop", tag = "move", responses((status = 200, body = QueueReport)))]
 async fn stop_queue(State(show): TheShow, Path(id): Path<String>) -> Queue {
-    Ok(Json(show.stop_queue(&id).await?))
+    Ok(Json(show.robots.stop_queue(&id).await?))
 }
 
 /// Brake along the path, and keep the queue
 #[utoipa::path(post, path = "/robot/{id}/pause", tag = "move", responses((status = 200, body = QueueReport)))]
 async fn pause_queue(State(show): TheShow, Path(id): Path<String>) -> Queue {
-    Ok(Json(show.pace_queue(&id, Some(true), None).await?))
+    Ok(Json(show.robots.pace_queue(&id, Some(true), None).await?))
 }
 
 /// Go on after a pause
 #[utoipa::path(post, path = "/robot/{id}/resume", tag = "move", responses((status = 200, body = QueueReport)))]
 async fn resume_queue(State(show): TheShow, Path(id): Path<String>) -> Queue {
-    Ok(Json(show.pace_queue(&id, Some(false), None).await?))
+    Ok(Json(show.robots.pace_queue(&id, Some(false), None).await?))
 }
 
 /// Get the execution speed, and whether a pause has taken hold
 #[utoipa::path(get, path = "/robot/{id}/execution_speed", tag = "move", responses((status = 200, body = QueueReport)))]
 async fn get_execution_speed(State(show): TheShow, Path(id): Path<String>) -> Queue {
-    Ok(Json(show.queue(&id).await?))
+    Ok(Json(show.robots.queue(&id).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -176,5 +177,5 @@ async fn set_execution_speed(
     Path(id): Path<String>,
     Parsed(wanted): Parsed<ExecutionSpeed>,
 ) -> Queue {
-    Ok(Json(show.pace_queue(&id, None, Some(wanted.speed)).await?))
+    Ok(Json(show.robots.pace_queue(&id, None, Some(wanted.speed)).await?))
 }

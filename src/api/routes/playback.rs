@@ -16,7 +16,7 @@ pub fn routes() -> Routes {
 /// List what is playing: idles, playlists' clips, then plays from the oldest
 #[utoipa::path(get, path = "/playback", tag = "playback", responses((status = 200, body = List<PlaybackReport>)))]
 async fn list_playbacks(State(show): TheShow) -> Result<Json<List<PlaybackReport>>> {
-    Ok(Json(List::from_iter(show.playbacks().await?)))
+    Ok(Json(List::from_iter(show.playbacks.list().await?)))
 }
 
 /// Pause, resume, seek or change the speed
@@ -29,7 +29,7 @@ async fn change_playback(
     Path(session_id): Path<String>,
     Parsed(change): Parsed<PlaybackChange>,
 ) -> Result<Json<PlaybackReport>> {
-    Ok(Json(show.change_playback(&session_id, &change).await?))
+    Ok(Json(show.playbacks.change(&session_id, &change).await?))
 }
 
 /// End a playback where it is
@@ -37,6 +37,6 @@ async fn change_playback(
 /// A playlist or an idle goes on with its next clip.
 #[utoipa::path(delete, path = "/playback/{session_id}", tag = "playback", responses((status = 200, body = Status)))]
 async fn end_playback(State(show): TheShow, Path(session_id): Path<String>) -> Result<Json<Status>> {
-    show.end_playback(&session_id).await?;
+    show.playbacks.end(&session_id).await?;
     Ok(Json(Status::ok("ended the playback")))
 }

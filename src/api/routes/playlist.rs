@@ -2,15 +2,13 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
-use axum::response::Response;
 use menagerie_model::{Playlist, Universe};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Routes, TheShow, universe};
-use crate::api::body::{Parsed, Upload};
+use crate::api::body::Parsed;
 use crate::api::error::Result;
-use crate::api::wire::large_json;
 use crate::api::{List, Status};
 use crate::show::PlaylistStatus;
 
@@ -25,38 +23,32 @@ pub fn routes() -> Routes {
         .routes(routes!(get_playlist_status))
 }
 
-/// List the playlists by name
-#[utoipa::path(get, path = "/playlist", tag = "playlist", responses((status = 200, body = List<Playlist>)))]
-async fn list_playlists(State(show): TheShow) -> Result<Response> {
-    large_json(List::from_iter(show.playlists())).await
-}
-
-/// Create or replace a playlist
-#[utoipa::path(
-    post, path = "/playlist", tag = "playlist", request_body = Playlist, responses((status = 200, body = Playlist)),
-)]
-async fn put_playlist(State(show): TheShow, upload: Upload<Playlist>) -> Result<Json<Playlist>> {
-    Ok(Json(show.put_playlist(upload.document).await?))
-}
-
-/// Get a playlist
-#[utoipa::path(get, path = "/playlist/{id}", tag = "playlist", responses((status = 200, body = Playlist)))]
-async fn get_playlist(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Playlist>> {
-    Ok(Json(show.export(&id)?))
+document_routes! {
+    Playlist, "playlist", "/playlist", "/playlist/{id}";
+    list {
+        /// List the playlists by name
+        list_playlists
+    }
+    put {
+        /// Create or replace a playlist
+        put_playlist
+    }
+    get {
+        /// Get a playlist
+        get_playlist
+    }
+    delete {
+        /// Delete a playlist
+        ///
+        /// If it is running, it ends after its present clip.
+        delete_playlist
+    }
 }
 
 /// Get a playlist, as Creature Console does
 #[utoipa::path(get, path = "/playlist/id/{id}", tag = "playlist", responses((status = 200, body = Playlist)))]
 async fn get_playlist_by_id(show: TheShow, Path(id): Path<String>) -> Result<Json<Playlist>> {
     get_playlist(show, Path(id)).await
-}
-
-/// Delete a playlist
-///
-/// If it is running, it ends after its present clip.
-#[utoipa::path(delete, path = "/playlist/{id}", tag = "playlist", responses((status = 200, body = Status)))]
-async fn delete_playlist(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted playlist {}", show.delete::<Playlist>(&id).await?))))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -75,7 +67,7 @@ async fn start_playlist(
     State(show): TheShow,
     Parsed(request): Parsed<PlaylistStart>,
 ) -> Result<Json<Status>> {
-    let (_, troubles) = show.start_playlist(&request.playlist_id, request.universe).await?;
+    let (_, troubles) = show.playlists.start(&request.playlist_id, request.universe).await?;
     Ok(Json(Status::ok([vec![format!("started {}", request.playlist_id)], troubles].concat().join("; "))))
 }
 
@@ -92,7 +84,7 @@ struct PlaylistStop {
 )]
 async fn stop_playlist(State(show): TheShow, Parsed(request): Parsed<PlaylistStop>) -> Result<Json<Status>> {
     let let_finish = request.finish.unwrap_or(false);
-    show.stop_playlist(request.universe, let_finish).await?;
+    show.playlists.stop(request.universe, let_finish).await?;
     let outcome = if let_finish { "ends after the present clip" } else { "is stopped" };
     Ok(Json(Status::ok(format!("the playlist of universe {} {outcome}", request.universe))))
 }
@@ -100,7 +92,7 @@ async fn stop_playlist(State(show): TheShow, Parsed(request): Parsed<PlaylistSto
 /// List the playlists that are running
 #[utoipa::path(get, path = "/playlist/status", tag = "playlist", responses((status = 200, body = List<PlaylistStatus>)))]
 async fn list_playlist_statuses(State(show): TheShow) -> Result<Json<List<PlaylistStatus>>> {
-    Ok(Json(List::from_iter(show.playlist_statuses().await?)))
+    Ok(Json(List::from_iter(show.playlists.statuses().await?)))
 }
 
 /// Get a universe's playlist, also if it has none
@@ -112,5 +104,5 @@ async fn get_playlist_status(
     State(show): TheShow,
     Path(universe): Path<String>,
 ) -> Result<Json<PlaylistStatus>> {
-    Ok(Json(show.playlist_status(universe::parse(&universe)?).await?))
+    Ok(Json(show.playlists.status(universe::parse(&universe)?).await?))
 }

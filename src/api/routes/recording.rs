@@ -12,7 +12,7 @@ use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::api::wire::animation_json;
 use crate::api::{List, Status};
-use crate::show::{RecordingReport, RecordingRequest};
+use crate::show::{Precondition, RecordingReport, RecordingRequest, Revision, Saved};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -24,7 +24,7 @@ pub fn routes() -> Routes {
 /// List the takes that have not been finished or discarded
 #[utoipa::path(get, path = "/recording", tag = "recording", responses((status = 200, body = List<RecordingReport>)))]
 async fn list_recordings(State(show): TheShow) -> Result<Json<List<RecordingReport>>> {
-    Ok(Json(List::from_iter(show.recordings().await?)))
+    Ok(Json(List::from_iter(show.recordings.list().await?)))
 }
 
 /// Start recording live streams
@@ -36,7 +36,7 @@ async fn start_recording(
     State(show): TheShow,
     Parsed(request): Parsed<RecordingRequest>,
 ) -> Result<Json<RecordingReport>> {
-    Ok(Json(show.record(request).await?))
+    Ok(Json(show.recordings.start(request).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -54,15 +54,17 @@ struct Finish {
 )]
 async fn finish_recording(
     State(show): TheShow,
+    precondition: Precondition,
     Path(id): Path<String>,
     Parsed(finish): Parsed<Finish>,
-) -> Result<Response> {
-    animation_json(show.finish_recording(&id, finish.title).await?).await
+) -> Result<(Revision, Response)> {
+    let Saved { value, revision } = show.recordings.finish(&id, finish.title, &precondition).await?;
+    Ok((revision, animation_json(value).await?))
 }
 
 /// Discard the take
 #[utoipa::path(delete, path = "/recording/{id}", tag = "recording", responses((status = 200, body = Status)))]
 async fn discard_recording(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    show.discard_recording(&id).await?;
+    show.recordings.discard(&id).await?;
     Ok(Json(Status::ok("discarded the take")))
 }

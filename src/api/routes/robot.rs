@@ -10,7 +10,7 @@ use super::{Routes, TheShow};
 use crate::api::body::{Parsed, Upload};
 use crate::api::error::Result;
 use crate::api::{List, Status};
-use crate::show::{Geometry, OffsetReport, Placement, RobotReport, StopRequest};
+use crate::show::{Geometry, OffsetReport, Placement, Precondition, RobotReport, Saved, StopRequest};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -24,30 +24,36 @@ pub fn routes() -> Routes {
         .routes(routes!(reset_robot))
 }
 
+document_routes! {
+    Robot, "robot", "/robot", "/robot/{id}";
+    delete {
+        /// Delete a robot, and close its link
+        delete_robot
+    }
+}
+
 /// List the robots by name
 #[utoipa::path(get, path = "/robot", tag = "robot", responses((status = 200, body = List<RobotReport>)))]
 async fn list_robots(State(show): TheShow) -> Result<Json<List<RobotReport>>> {
-    Ok(Json(List::from_iter(show.robots().await?)))
+    Ok(Json(List::from_iter(show.robots.list().await?)))
 }
 
 /// Create or replace a robot
 ///
 /// A change ends whatever is moving it.
 #[utoipa::path(post, path = "/robot", tag = "robot", request_body = Robot, responses((status = 200, body = RobotReport)))]
-async fn put_robot(State(show): TheShow, upload: Upload<Robot>) -> Result<Json<RobotReport>> {
-    Ok(Json(show.put_robot(upload.document).await?))
+async fn put_robot(
+    State(show): TheShow,
+    precondition: Precondition,
+    upload: Upload<Robot>,
+) -> Result<Saved<RobotReport>> {
+    Ok(show.editor.put_robot(upload.document, &precondition).await?)
 }
 
 /// Get a robot
 #[utoipa::path(get, path = "/robot/{id}", tag = "robot", responses((status = 200, body = RobotReport)))]
 async fn get_robot(State(show): TheShow, Path(id): Path<String>) -> Result<Json<RobotReport>> {
-    Ok(Json(show.robot(&id).await?))
-}
-
-/// Delete a robot, and close its link
-#[utoipa::path(delete, path = "/robot/{id}", tag = "robot", responses((status = 200, body = Status)))]
-async fn delete_robot(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted robot {}", show.delete::<Robot>(&id).await?))))
+    Ok(Json(show.robots.get(&id).await?))
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -59,7 +65,7 @@ struct Angles {
 /// Get its joints' frames and its capsules, to draw it
 #[utoipa::path(get, path = "/robot/{id}/geometry", tag = "robot", responses((status = 200, body = Geometry)))]
 async fn get_geometry(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Geometry>> {
-    Ok(Json(show.geometry(&id)?))
+    Ok(Json(show.robots.geometry(&id)?))
 }
 
 /// Find the tool's pose in the world at these joint positions
@@ -71,7 +77,7 @@ async fn forward_kinematics(
     Path(id): Path<String>,
     Parsed(request): Parsed<Angles>,
 ) -> Result<Json<Placement>> {
-    Ok(Json(show.forward_kinematics(&id, &request.angles)?))
+    Ok(Json(show.robots.forward_kinematics(&id, &request.angles)?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -88,13 +94,13 @@ async fn inverse_kinematics(
     Path(id): Path<String>,
     Parsed(goal): Parsed<Goal>,
 ) -> Result<Json<Angles>> {
-    Ok(Json(Angles { angles: show.inverse_kinematics(&id, goal.pose, goal.seed.as_deref()).await? }))
+    Ok(Json(Angles { angles: show.moves.inverse_kinematics(&id, goal.pose, goal.seed.as_deref()).await? }))
 }
 
 /// Get the path offset that is applied now
 #[utoipa::path(get, path = "/robot/{id}/path_offset", tag = "robot", responses((status = 200, body = OffsetReport)))]
 async fn get_path_offset(State(show): TheShow, Path(id): Path<String>) -> Result<Json<OffsetReport>> {
-    Ok(Json(show.path_offset(&id).await?))
+    Ok(Json(show.robots.path_offset(&id).await?))
 }
 
 /// Change the path offset
@@ -109,7 +115,7 @@ async fn change_path_offset(
     Path(id): Path<String>,
     Parsed(change): Parsed<OffsetChange>,
 ) -> Result<Json<OffsetReport>> {
-    Ok(Json(show.change_path_offset(&id, change).await?))
+    Ok(Json(show.robots.change_path_offset(&id, change).await?))
 }
 
 /// Home a robot
@@ -117,7 +123,7 @@ async fn change_path_offset(
 /// It ends whatever is moving the robot, and answers once that is home.
 #[utoipa::path(post, path = "/robot/{id}/home", tag = "robot", responses((status = 200, body = Status)))]
 async fn home_robot(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(show.home(&id).await?)))
+    Ok(Json(Status::ok(show.robots.home(&id).await?)))
 }
 
 /// Clear a robot's latch
@@ -125,5 +131,7 @@ async fn home_robot(State(show): TheShow, Path(id): Path<String>) -> Result<Json
 /// It is refused while the cause stands.
 #[utoipa::path(post, path = "/robot/{id}/reset", tag = "robot", responses((status = 200, body = Status)))]
 async fn reset_robot(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(show.reset(&StopRequest { robot_id: Some(id), creature_id: None }).await?)))
+    Ok(Json(Status::ok(
+        show.stop_control.reset(&StopRequest { robot_id: Some(id), creature_id: None }).await?,
+    )))
 }

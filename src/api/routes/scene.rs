@@ -8,31 +8,34 @@ use super::{Routes, TheShow};
 use crate::api::body::Upload;
 use crate::api::error::Result;
 use crate::api::{List, Status};
+use crate::show::{Precondition, Saved};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(list_scenes, put_scene)).routes(routes!(get_scene, delete_scene))
 }
 
-/// List the scenes, which together make up the stage
-#[utoipa::path(get, path = "/scene", tag = "sequence", responses((status = 200, body = List<Scene>)))]
-async fn list_scenes(State(show): TheShow) -> Json<List<Scene>> {
-    Json(List::from_iter(show.documents()))
+document_routes! {
+    Scene, "sequence", "/scene", "/scene/{id}";
+    list {
+        /// List the scenes, which together make up the stage
+        list_scenes
+    }
+    get {
+        /// Get a scene
+        get_scene
+    }
+    delete {
+        /// Delete a scene
+        delete_scene
+    }
 }
 
 /// Create or replace a set of props, sensors and movers
 #[utoipa::path(post, path = "/scene", tag = "sequence", request_body = Scene, responses((status = 200, body = Scene)))]
-async fn put_scene(State(show): TheShow, upload: Upload<Scene>) -> Result<Json<Scene>> {
-    Ok(Json(show.put_scene(upload.document).await?))
-}
-
-/// Get a scene
-#[utoipa::path(get, path = "/scene/{id}", tag = "sequence", responses((status = 200, body = Scene)))]
-async fn get_scene(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Scene>> {
-    Ok(Json(show.export(&id)?))
-}
-
-/// Delete a scene
-#[utoipa::path(delete, path = "/scene/{id}", tag = "sequence", responses((status = 200, body = Status)))]
-async fn delete_scene(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted scene {}", show.delete::<Scene>(&id).await?))))
+async fn put_scene(
+    State(show): TheShow,
+    precondition: Precondition,
+    upload: Upload<Scene>,
+) -> Result<Saved<Scene>> {
+    Ok(show.editor.put_scene(upload.document, &precondition).await?)
 }

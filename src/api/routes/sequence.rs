@@ -9,7 +9,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Routes, TheShow};
-use crate::api::body::{Parsed, Unparsed, Upload};
+use crate::api::body::{Parsed, Unparsed};
 use crate::api::error::Result;
 use crate::api::wire::{CSV, file};
 use crate::api::{List, Status};
@@ -28,18 +28,26 @@ pub fn routes() -> Routes {
         .routes(routes!(set_signal))
 }
 
-/// List the sequences by name
-#[utoipa::path(get, path = "/sequence", tag = "sequence", responses((status = 200, body = List<Sequence>)))]
-async fn list_sequences(State(show): TheShow) -> Json<List<Sequence>> {
-    Json(List::from_iter(show.documents()))
-}
-
-/// Create or replace a sequence
-///
-/// One that is running goes on as it started.
-#[utoipa::path(post, path = "/sequence", tag = "sequence", request_body = Sequence, responses((status = 200, body = Sequence)))]
-async fn put_sequence(State(show): TheShow, upload: Upload<Sequence>) -> Result<Json<Sequence>> {
-    Ok(Json(show.keep(upload.document).await?))
+document_routes! {
+    Sequence, "sequence", "/sequence", "/sequence/{id}";
+    list {
+        /// List the sequences by name
+        list_sequences
+    }
+    put {
+        /// Create or replace a sequence
+        ///
+        /// One that is running goes on as it started.
+        put_sequence
+    }
+    get {
+        /// Get a sequence
+        get_sequence
+    }
+    delete {
+        /// Stop a sequence and delete it
+        delete_sequence
+    }
 }
 
 /// Check a sequence against the library, without storing it
@@ -48,19 +56,7 @@ async fn put_sequence(State(show): TheShow, upload: Upload<Sequence>) -> Result<
     responses((status = 200, body = SequenceVerdict)),
 )]
 async fn validate_sequence(State(show): TheShow, Unparsed(json): Unparsed) -> Result<Json<SequenceVerdict>> {
-    Ok(Json(show.validate_sequence(&json).await?))
-}
-
-/// Get a sequence
-#[utoipa::path(get, path = "/sequence/{id}", tag = "sequence", responses((status = 200, body = Sequence)))]
-async fn get_sequence(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Sequence>> {
-    Ok(Json(show.export(&id)?))
-}
-
-/// Stop a sequence and delete it
-#[utoipa::path(delete, path = "/sequence/{id}", tag = "sequence", responses((status = 200, body = Status)))]
-async fn delete_sequence(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted sequence {}", show.delete::<Sequence>(&id).await?))))
+    Ok(Json(show.sequences.validate(&json).await?))
 }
 
 /// Start a sequence in the live show
@@ -73,31 +69,31 @@ async fn start_sequence(
     Path(id): Path<String>,
     Parsed(request): Parsed<StartRequest>,
 ) -> Result<Json<SequenceStatus>> {
-    Ok(Json(show.start_sequence(&id, request).await?))
+    Ok(Json(show.sequences.start(&id, request).await?))
 }
 
 /// Stop a sequence, and what it has started
 #[utoipa::path(post, path = "/sequence/{id}/stop", tag = "sequence", responses((status = 200, body = Status)))]
 async fn stop_sequence(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("stopped sequence {}", show.stop_sequence(&id).await?))))
+    Ok(Json(Status::ok(format!("stopped sequence {}", show.sequences.stop(&id).await?))))
 }
 
 /// Get the step that a sequence is in, or how its latest run ended
 #[utoipa::path(get, path = "/sequence/{id}/status", tag = "sequence", responses((status = 200, body = SequenceStatus)))]
 async fn sequence_status(State(show): TheShow, Path(id): Path<String>) -> Result<Json<SequenceStatus>> {
-    Ok(Json(show.sequence_status(&id).await?))
+    Ok(Json(show.sequences.status(&id).await?))
 }
 
 /// Get the signals of its latest run, as CSV
 #[utoipa::path(get, path = "/sequence/{id}/trace", tag = "sequence", responses((status = 200, body = String, content_type = "text/csv")))]
 async fn live_trace(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
-    Ok(file(CSV, trace::write(&show.live_trace(&id)?)))
+    Ok(file(CSV, trace::write(&show.sequences.live_trace(&id)?)))
 }
 
 /// List the signals, sensors and movers with their levels
 #[utoipa::path(get, path = "/signal", tag = "sequence", responses((status = 200, body = List<SignalReport>)))]
 async fn list_signals(State(show): TheShow) -> Result<Json<List<SignalReport>>> {
-    Ok(Json(List::from_iter(show.signals().await?)))
+    Ok(Json(List::from_iter(show.sequences.signals().await?)))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -114,5 +110,5 @@ async fn set_signal(
     Path(name): Path<String>,
     Parsed(level): Parsed<SignalLevel>,
 ) -> Result<Json<SignalReport>> {
-    Ok(Json(show.set_signal(&name, level.value).await?))
+    Ok(Json(show.sequences.set_signal(&name, level.value).await?))
 }

@@ -59,7 +59,7 @@ async fn counters(State(show): TheShow) -> Json<Counters> {
     post, path = "/stop", tag = "stop", request_body = Option<StopRequest>, responses((status = 200, body = Status)),
 )]
 async fn stop(State(show): TheShow, Parsed(request): Parsed<StopRequest>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(show.stop(&request).await?)))
+    Ok(Json(Status::ok(show.stop_control.stop(&request).await?)))
 }
 
 /// Reset one creature's or robot's own stop, or every stop
@@ -68,5 +68,5 @@ async fn stop(State(show): TheShow, Parsed(request): Parsed<StopRequest>) -> Res
     responses((status = 200, body = Status)),
 )]
 async fn reset(State(show): TheShow, Parsed(request): Parsed<StopRequest>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(show.reset(&request).await?)))
+    Ok(Json(Status::ok(show.stop_control.reset(&request).await?)))
 }

@@ -58,7 +58,7 @@ async fn serve(path: PathBuf, name: &SoundName, request: Request) -> Response {
 /// List the sounds
 #[utoipa::path(get, path = "/sound", tag = "sound", responses((status = 200, body = List<SoundReport>)))]
 async fn list_sounds(State(show): TheShow) -> Result<Json<List<SoundReport>>> {
-    Ok(Json(List::from_iter(show.sounds().await?)))
+    Ok(Json(List::from_iter(show.sounds.list().await?)))
 }
 
 /// Download a sound, or a cue file or transcript
@@ -68,7 +68,7 @@ async fn list_sounds(State(show): TheShow) -> Result<Json<List<SoundReport>>> {
 )]
 async fn get_sound(State(show): TheShow, Path(file): Path<String>, request: Request) -> Result<Response> {
     let name = safe_name(&file)?;
-    Ok(serve(show.sound_path(name.clone()).await?, &name, request).await)
+    Ok(serve(show.sounds.path(name.clone()).await?, &name, request).await)
 }
 
 /// Download a sound as an MP3
@@ -80,7 +80,7 @@ async fn get_mp3(State(show): TheShow, Path(file): Path<String>, request: Reques
     if !name.has_extension_among(&["mp3"]) {
         return Err(Fault::NotFound.because(format!("ask for {}.mp3", name.stem())).into());
     }
-    Ok(serve(show.mp3_path(name.clone()).await?, &name, request).await)
+    Ok(serve(show.sounds.mp3_path(name.clone()).await?, &name, request).await)
 }
 
 /// Upload a sound, or a cue file or transcript for one
@@ -92,42 +92,42 @@ async fn get_mp3(State(show): TheShow, Path(file): Path<String>, request: Reques
 )]
 async fn put_sound(State(show): TheShow, Path(file): Path<String>, body: Body) -> Result<Json<SoundReport>> {
     let name = safe_name(&file)?;
-    let (chunks, draft) = (Chunks::new(body, most_bytes_for(&name)?)?, show.draft_sound().await?);
+    let (chunks, draft) = (Chunks::new(body, most_bytes_for(&name)?)?, show.sounds.draft().await?);
     let unwritable = |cause| Fault::Internal.because(format!("cannot write to the sound folder: {cause}"));
     chunks.save(draft.reopen().map_err(unwritable)?).await?;
-    Ok(Json(show.keep_sound(name, draft).await?))
+    Ok(Json(show.sounds.keep(name, draft).await?))
 }
 
 /// Delete a sound, or a cue file or transcript
 #[utoipa::path(delete, path = "/sound/{file}", tag = "sound", responses((status = 200, body = Status)))]
 async fn delete_sound(State(show): TheShow, Path(file): Path<String>) -> Result<Json<Status>> {
-    show.delete_sound(safe_name(&file)?).await?;
+    show.sounds.delete(safe_name(&file)?).await?;
     Ok(Json(Status::ok(format!("deleted {file}"))))
 }
 
 /// Play a sound by itself
 #[utoipa::path(post, path = "/sound/play", tag = "sound", request_body = SoundRequest, responses((status = 200, body = Status)))]
 async fn play_sound(State(show): TheShow, Parsed(request): Parsed<SoundRequest>) -> Result<Json<Status>> {
-    show.play_sound(&request).await?;
-    let unheard = show.sound_health().problem.map(|problem| format!(", but it cannot be heard: {problem}"));
+    show.sounds.play(&request).await?;
+    let unheard = show.mixer.health().problem.map(|problem| format!(", but it cannot be heard: {problem}"));
     Ok(Json(Status::ok(format!("playing {}{}", request.file_name, unheard.unwrap_or_default()))))
 }
 
 /// End the sounds that no animation is playing
 #[utoipa::path(post, path = "/sound/stop", tag = "sound", responses((status = 200, body = Status)))]
 async fn stop_sounds(State(show): TheShow) -> Result<Json<Status>> {
-    show.stop_sounds().await?;
+    show.sounds.stop_all().await?;
     Ok(Json(Status::ok("ended the sounds that no animation is playing")))
 }
 
 /// Get the volume and the offset
 #[utoipa::path(get, path = "/sound/mixer", tag = "sound", responses((status = 200, body = Controls)))]
 async fn get_mixer(State(show): TheShow) -> Json<Controls> {
-    Json(show.mixer())
+    Json(show.mixer.controls())
 }
 
 /// Change the volume or the offset, also while sound plays
 #[utoipa::path(patch, path = "/sound/mixer", tag = "sound", request_body = MixerChange, responses((status = 200, body = Controls)))]
 async fn change_mixer(State(show): TheShow, Parsed(change): Parsed<MixerChange>) -> Result<Json<Controls>> {
-    Ok(Json(show.change_mixer(change).await?))
+    Ok(Json(show.mixer.change(change).await?))
 }

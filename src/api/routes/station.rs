@@ -14,5 +14,5 @@ pub fn routes() -> Routes {
 /// List the stations that share this library, and the server that last ran each
 #[utoipa::path(get, path = "/station", tag = "server", responses((status = 200, body = List<StationReport>)))]
 async fn list_stations(State(show): TheShow) -> Json<List<StationReport>> {
-    Json(show.stations().into_iter().collect())
+    Json(show.stations.list().into_iter().collect())
 }

@@ -34,7 +34,7 @@ macro_rules! bake {
         #[utoipa::path(post, path = $path, tag = "timeline", request_body = Option<BakeRequest>, responses((status = 200, body = $report)))]
         async fn $name(State(show): TheShow, Path(id): Path<String>, Parsed(request): Parsed<BakeRequest>) -> Result<Response> {
             let subject: fn(String, &BakeRequest) -> Subject = $subject;
-            large_json(show.$method(subject(id, &request), request).await?).await
+            large_json(show.timelines.$method(subject(id, &request), request).await?).await
         }
     };
 }
@@ -51,26 +51,26 @@ bake!("Bake a playlist", bake_playlist, "/playlist/{id}/bake", bake -> BakeRepor
 /// List the timelines that are kept, oldest first
 #[utoipa::path(get, path = "/timeline", tag = "timeline", responses((status = 200, body = List<TimelineSummary>)))]
 async fn list_timelines(State(show): TheShow) -> Json<List<TimelineSummary>> {
-    Json(List::from_iter(show.timelines()))
+    Json(List::from_iter(show.timelines.list()))
 }
 
 /// Get what its bake answered
 #[utoipa::path(get, path = "/timeline/{id}", tag = "timeline", responses((status = 200, body = BakeReport)))]
 async fn get_timeline(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
-    large_json(show.bake_report(&id)?).await
+    large_json(show.timelines.bake_report(&id)?).await
 }
 
 /// Delete a timeline
 #[utoipa::path(delete, path = "/timeline/{id}", tag = "timeline", responses((status = 200, body = Status)))]
 async fn delete_timeline(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    show.delete_timeline(&id)?;
+    show.timelines.delete(&id)?;
     Ok(Json(Status::ok("deleted the timeline")))
 }
 
 async fn answer(show: &Show, id: &str, member: String, given: Arguments) -> Result<Response> {
     let member: Member = serde_json::from_value(member.into())
         .map_err(|cause| Fault::NotFound.because(format!("a timeline has no such member: {cause}")))?;
-    large_json(show.study(id, move |timeline| timeline.member(member, &given)).await?).await
+    large_json(show.timelines.study(id, move |timeline| timeline.member(member, &given)).await?).await
 }
 
 /// Ask a timeline for one of its members
@@ -127,7 +127,7 @@ async fn get_baked_universe(
 ) -> Result<Response> {
     let universe: Universe = number.parse().map_err(Invalid::new)?;
     large_json(BakedFrames {
-        frames: show.study(&id, move |timeline| timeline.frames(universe, &given)).await?,
+        frames: show.timelines.study(&id, move |timeline| timeline.frames(universe, &given)).await?,
     })
     .await
 }

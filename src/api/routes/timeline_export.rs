@@ -37,7 +37,7 @@ macro_rules! export {
         #[doc = $summary]
         #[utoipa::path(get, path = $path, tag = "timeline", params(("id" = String, Path), $options), responses((status = 200, body = $body, content_type = $media)))]
         async fn $name(State(show): TheShow, Path(id): Path<String>, Parameters(options): Parameters<$options>) -> Result<Response> {
-            Ok(file($media, show.study(&id, move |timeline| $write(timeline, &options)).await?))
+            Ok(file($media, show.timelines.study(&id, move |timeline| $write(timeline, &options)).await?))
         }
     };
 }
@@ -73,7 +73,7 @@ export!(
 /// Get the bake's signals as a trace
 #[utoipa::path(get, path = "/timeline/{id}/trace", tag = "timeline", responses((status = 200, body = String, content_type = "text/csv")))]
 async fn baked_trace(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
-    Ok(file(CSV, show.study(&id, |timeline| Ok(trace::write(&timeline.trace()))).await?))
+    Ok(file(CSV, show.timelines.study(&id, |timeline| Ok(trace::write(&timeline.trace()))).await?))
 }
 
 /// Get the lines between controllers, as Markdown
@@ -85,13 +85,13 @@ async fn handshake_spec(
     Path(id): Path<String>,
     Parameters(io): Parameters<BTreeMap<String, String>>,
 ) -> Result<Response> {
-    Ok(file(MARKDOWN, show.study(&id, move |timeline| Ok(timeline.handshake_spec(&io))).await?))
+    Ok(file(MARKDOWN, show.timelines.study(&id, move |timeline| Ok(timeline.handshake_spec(&io))).await?))
 }
 
 /// Get a timing chart
 #[utoipa::path(get, path = "/timeline/{id}/chart", tag = "timeline", responses((status = 200, body = String, content_type = "image/svg+xml")))]
 async fn timing_chart(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
-    Ok(file("image/svg+xml", show.study(&id, |timeline| Ok(timeline.chart())).await?))
+    Ok(file("image/svg+xml", show.timelines.study(&id, |timeline| Ok(timeline.chart())).await?))
 }
 
 /// Write one sequence as URScript
@@ -101,7 +101,7 @@ async fn to_script(
     Path(id): Path<String>,
     Parsed(options): Parsed<ScriptOptions>,
 ) -> Result<Json<UrScript>> {
-    Ok(Json(show.study(&id, move |timeline| timeline.urscript(&options)).await?))
+    Ok(Json(show.timelines.study(&id, move |timeline| timeline.urscript(&options)).await?))
 }
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -141,10 +141,10 @@ async fn diff_trace(
     let options = DiffOptions { tolerance, align_on, signals, io };
     let trace = match (text, live) {
         (Some(text), None) => trace::read(text.as_bytes()).map_err(|cause| Invalid::field("trace", cause))?,
-        (None, Some(sequence)) => show.live_trace(&sequence)?,
+        (None, Some(sequence)) => show.sequences.live_trace(&sequence)?,
         _ => return Err(Invalid::new("give either trace, or live with a sequence's name").into()),
     };
-    let report = show.study(&id, move |timeline| diff(&timeline.lanes, &trace, &options)).await?;
+    let report = show.timelines.study(&id, move |timeline| diff(&timeline.lanes, &trace, &options)).await?;
     match format.unwrap_or_default() {
         DiffFormat::Json => large_json(report).await,
         DiffFormat::Markdown => Ok(file(MARKDOWN, report.markdown())),

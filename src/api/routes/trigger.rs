@@ -7,7 +7,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{Routes, TheShow};
-use crate::api::body::{Parameters, Parsed, Upload};
+use crate::api::body::{Parameters, Parsed};
 use crate::api::error::Result;
 use crate::api::{List, Status};
 use crate::show::{Cause, FireRequest, Firing, TriggerStatus};
@@ -21,28 +21,24 @@ pub fn routes() -> Routes {
         .routes(routes!(list_firings))
 }
 
-/// List the triggers by name
-#[utoipa::path(get, path = "/trigger", tag = "trigger", responses((status = 200, body = List<Trigger>)))]
-async fn list_triggers(State(show): TheShow) -> Json<List<Trigger>> {
-    Json(List::from_iter(show.documents()))
-}
-
-/// Create or replace a trigger
-#[utoipa::path(post, path = "/trigger", tag = "trigger", request_body = Trigger, responses((status = 200, body = Trigger)))]
-async fn put_trigger(State(show): TheShow, upload: Upload<Trigger>) -> Result<Json<Trigger>> {
-    Ok(Json(show.keep(upload.document).await?))
-}
-
-/// Get a trigger
-#[utoipa::path(get, path = "/trigger/{id}", tag = "trigger", responses((status = 200, body = Trigger)))]
-async fn get_trigger(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Trigger>> {
-    Ok(Json(show.export(&id)?))
-}
-
-/// Delete a trigger
-#[utoipa::path(delete, path = "/trigger/{id}", tag = "trigger", responses((status = 200, body = Status)))]
-async fn delete_trigger(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("deleted trigger {}", show.delete::<Trigger>(&id).await?))))
+document_routes! {
+    Trigger, "trigger", "/trigger", "/trigger/{id}";
+    list {
+        /// List the triggers by name
+        list_triggers
+    }
+    put {
+        /// Create or replace a trigger
+        put_trigger
+    }
+    get {
+        /// Get a trigger
+        get_trigger
+    }
+    delete {
+        /// Delete a trigger
+        delete_trigger
+    }
 }
 
 /// Fire a trigger
@@ -57,13 +53,13 @@ async fn fire_trigger(
     Path(id): Path<String>,
     Parsed(request): Parsed<FireRequest>,
 ) -> Result<Json<Firing>> {
-    Ok(Json(show.fire(&id, Cause::Request, &request).await?))
+    Ok(Json(show.triggers.fire(&id, Cause::Request, &request).await?))
 }
 
 /// Get whether a trigger is busy or cooling down
 #[utoipa::path(get, path = "/trigger/{id}/status", tag = "trigger", responses((status = 200, body = TriggerStatus)))]
 async fn trigger_status(State(show): TheShow, Path(id): Path<String>) -> Result<Json<TriggerStatus>> {
-    Ok(Json(show.trigger_status(&id)?))
+    Ok(Json(show.triggers.status(&id)?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -79,5 +75,5 @@ async fn list_firings(
     State(show): TheShow,
     Parameters(filter): Parameters<Filter>,
 ) -> Result<Json<List<Firing>>> {
-    Ok(Json(List::from_iter(show.firings(filter.trigger.as_deref())?)))
+    Ok(Json(List::from_iter(show.triggers.firings(filter.trigger.as_deref())?)))
 }

@@ -20,7 +20,7 @@ pub(super) fn parse(universe: &str) -> Result<Universe, Invalid> {
 /// List the live universes
 #[utoipa::path(get, path = "/universe", tag = "universe", responses((status = 200, body = List<UniverseSummary>)))]
 async fn list_universes(State(show): TheShow) -> Result<Json<List<UniverseSummary>>> {
-    Ok(Json(List::from_iter(show.universes().await?)))
+    Ok(Json(List::from_iter(show.universes.list().await?)))
 }
 
 /// Get a universe's slots, and who holds each figure
@@ -29,7 +29,7 @@ async fn list_universes(State(show): TheShow) -> Result<Json<List<UniverseSummar
     responses((status = 200, body = UniverseReport)),
 )]
 async fn get_universe(State(show): TheShow, Path(universe): Path<String>) -> Result<Json<UniverseReport>> {
-    Ok(Json(show.universe(parse(&universe)?).await?))
+    Ok(Json(show.universes.get(parse(&universe)?).await?))
 }
 
 /// Terminate a universe
@@ -41,6 +41,6 @@ async fn get_universe(State(show): TheShow, Path(universe): Path<String>) -> Res
 )]
 async fn terminate_universe(State(show): TheShow, Path(universe): Path<String>) -> Result<Json<Status>> {
     let universe = parse(&universe)?;
-    show.terminate(universe).await?;
+    show.universes.terminate(universe).await?;
     Ok(Json(Status::ok(format!("terminated universe {universe}"))))
 }

@@ -48,7 +48,7 @@ impl Write for Download {
 #[utoipa::path(get, path = "/backup", tag = "server", responses((status = 200, content_type = "application/x-tar")))]
 async fn get_backup(State(show): TheShow) -> Result<impl IntoResponse> {
     let (sender, mut pieces) = mpsc::channel(4);
-    let writing = show.back_up(Download(sender.clone())).await?;
+    let writing = show.backups.clone().back_up(Download(sender.clone())).await?;
     tokio::spawn(async move {
         if let Err(error) = writing.await {
             tracing::warn!("{error}");
@@ -70,8 +70,8 @@ async fn get_backup(State(show): TheShow) -> Result<impl IntoResponse> {
     responses((status = 200, body = BackupReport)),
 )]
 async fn restore(State(show): TheShow, body: Body) -> Result<Json<BackupReport>> {
-    let (chunks, draft) = (Chunks::new(body, limits::BACKUP_BYTES)?, show.draft_backup()?);
-    Ok(Json(show.restore(chunks.save(draft).await?).await?))
+    let (chunks, draft) = (Chunks::new(body, limits::BACKUP_BYTES)?, show.backups.draft()?);
+    Ok(Json(show.backups.restore(chunks.save(draft).await?).await?))
 }
 
 /// Look for what is wrong with the show and its machine

@@ -17,7 +17,7 @@ use super::live::Subscriber;
 use super::messages::{Incoming, LARGEST_FRAME, Lights, Outgoing};
 use super::notices::{Cause, NoticeLimiter};
 use crate::api::App;
-use crate::show::{self, Console, Counter, Rebuff, Show};
+use crate::show::{self, Console, Counter, Show, StreamRefusal};
 
 const PING: Duration = Duration::from_secs(30);
 
@@ -41,10 +41,10 @@ const STALE_TICKS: u64 = 50;
 
 pub async fn run(socket: WebSocket, app: App, mut seat: Seat, may_edit: bool) {
     let (mut sink, stream) = socket.split();
-    let (console, refusals) = app.show.connect();
+    let (console, refusals) = app.show.consoles.connect();
     let (own, own_messages) = mpsc::channel(OWN_BACKLOG);
     let (subscribe, subscriptions) = mpsc::channel(1);
-    app.show.count(Counter::WebsocketConnectionsProcessed);
+    app.show.tally.count(Counter::WebsocketConnectionsProcessed);
     let reader = Reader {
         app: app.clone(),
         console,
@@ -101,7 +101,7 @@ async fn write(
                 Err(RecvError::Closed) => return Ok(()),
             },
         };
-        show.count(if matches!(message, Message::Ping(_)) {
+        show.tally.count(if matches!(message, Message::Ping(_)) {
             Counter::WebsocketPingsSent
         } else {
             Counter::WebsocketMessagesSent
@@ -128,7 +128,7 @@ impl Reader {
     async fn run(
         mut self,
         mut stream: SplitStream<WebSocket>,
-        mut refusals: mpsc::Receiver<Rebuff>,
+        mut refusals: mpsc::Receiver<StreamRefusal>,
         unread_pongs: &AtomicU32,
     ) -> Option<CloseFrame> {
         let (mut heard_at, mut tidying) = (Instant::now(), interval(TIDYING));
@@ -141,7 +141,7 @@ impl Reader {
                         Ok(Message::Text(text)) => self.hear(&text).await,
                         Ok(Message::Binary(_)) => self.complain(Cause::Message, "binary frames are ignored; send JSON as text"),
                         Ok(Message::Close(_)) => return None,
-                        Ok(Message::Pong(_)) => self.app.show.count(Counter::WebsocketPongsReceived),
+                        Ok(Message::Pong(_)) => self.app.show.tally.count(Counter::WebsocketPongsReceived),
                         Ok(Message::Ping(_)) if unread_pongs.fetch_add(1, Relaxed) < UNREAD_PONGS => {}
                         Ok(Message::Ping(_)) => return Some(farewell(close_code::POLICY, "too many pings")),
                         Err(error) => return Some(farewell(close_code::POLICY, &error.to_string())),
@@ -149,7 +149,7 @@ impl Reader {
                     // Messages that are already buffered never yield, so a flood would keep this worker.
                     tokio::task::coop::consume_budget().await;
                 }
-                Some(rebuff) = refusals.recv() => self.pass_on(rebuff),
+                Some(refusal) = refusals.recv() => self.pass_on(refusal),
                 _ = tidying.tick() => {
                     self.console.tidy();
                     if heard_at.elapsed() > SILENCE {
@@ -162,14 +162,14 @@ impl Reader {
 
     async fn hear(&mut self, text: &Utf8Bytes) {
         let show = self.app.show.clone();
-        show.count(Counter::WebsocketMessagesReceived);
+        show.tally.count(Counter::WebsocketMessagesReceived);
         match Incoming::parse(text) {
             Ok(Incoming::Subscribe(subscription)) => match self.app.hub.live.subscribe(subscription) {
                 Ok(subscriber) => self.has_subscribed = self.subscribe.send(subscriber).await.is_ok(),
                 Err(invalid) => self.complain(Cause::Message, &invalid.to_string()),
             },
             Ok(Incoming::EmergencyStop(stop)) => {
-                self.check(show.emergency_stop(&stop.creature_id, &stop.text("reason")).await);
+                self.check(show.stop_control.emergency_stop(&stop.creature_id, &stop.text("reason")).await);
                 self.relay(text);
             }
             Ok(_) if !self.may_edit => {
@@ -194,7 +194,7 @@ impl Reader {
                 Err(cause) => self.complain(Cause::Data, &format!("stream-frame: data: {cause}")),
             },
             Ok(Incoming::PathOffset(streamed)) => {
-                self.check(show.stream_offset(&streamed.robot_id, streamed.offset, streamed.frame))
+                self.check(show.robots.stream_offset(&streamed.robot_id, streamed.offset, streamed.frame))
             }
             Ok(Incoming::Notice(notice)) => {
                 let message = excerpt(&notice.message);
@@ -204,7 +204,7 @@ impl Reader {
             }
             Ok(Incoming::Sensors(kind, report)) => {
                 if self.relay(text) {
-                    self.check(show.note_sensors(&report.creature_id, kind, report.rest));
+                    self.check(show.activities.note_sensors(&report.creature_id, kind, report.rest));
                 }
             }
             Ok(Incoming::WatchdogWarning(warning)) => {
@@ -212,11 +212,12 @@ impl Reader {
                     ["warning_type", "current_value", "threshold"].map(|key| warning.text(key));
                 self.relay(text);
                 self.check(
-                    show.note_trouble(
-                        &warning.creature_id,
-                        &format!("watchdog: {kind} is {value}, past {threshold}"),
-                    )
-                    .map(drop),
+                    show.activities
+                        .note_trouble(
+                            &warning.creature_id,
+                            &format!("watchdog: {kind} is {value}, past {threshold}"),
+                        )
+                        .map(drop),
                 );
             }
             Err(invalid) => self.complain(Cause::Message, &invalid.to_string()),
@@ -229,7 +230,7 @@ impl Reader {
     }
 
     /// Only a client that has subscribed is known to understand more than a notice.
-    fn pass_on(&mut self, Rebuff { figure, error }: Rebuff) {
+    fn pass_on(&mut self, StreamRefusal { figure, error }: StreamRefusal) {
         match figure {
             FigureId::Creature(creature_id) if self.has_subscribed => {
                 let _ = self.own.try_send(Outgoing::StreamRefused { creature_id, message: error.message });

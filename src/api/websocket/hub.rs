@@ -12,7 +12,7 @@ use tokio::time::{MissedTickBehavior, interval};
 
 use super::live::Live;
 use super::messages::{Lights, LogLine, Outgoing, SOUND_CACHE, cache_of};
-use crate::show::{self, Date, Fault, News, Show};
+use crate::show::{self, Date, Fault, Notification, Show};
 
 const CONNECTIONS: usize = 1024;
 
@@ -45,7 +45,7 @@ impl Hub {
             seats: Arc::new(Semaphore::new(CONNECTIONS)),
             live: Live::new(),
         });
-        tokio::spawn(hub.clone().relay(show.subscribe()));
+        tokio::spawn(hub.clone().relay(show.notifier.subscribe()));
         tokio::spawn(hub.clone().relay_log(log));
         tokio::spawn(hub.clone().watch(show.clone()));
         let sampler = hub.clone();
@@ -81,7 +81,7 @@ impl Hub {
         }
     }
 
-    async fn relay(self: Arc<Self>, mut news: broadcast::Receiver<News>) {
+    async fn relay(self: Arc<Self>, mut news: broadcast::Receiver<Notification>) {
         let mut changed = BTreeSet::new();
         let mut gathering = interval(GATHERING);
         loop {
@@ -91,19 +91,19 @@ impl Hub {
                         gathering.reset();
                     }
                     match received {
-                        Ok(News::Changed(kind)) => changed.extend([cache_of(kind)]),
-                        Ok(News::SoundsChanged) => changed.extend([SOUND_CACHE]),
-                        Ok(News::Playlist(status)) => self.send(&Outgoing::PlaylistStatus(status)),
-                        Ok(News::Activity { creature, name, activity }) => self.send(&Outgoing::activity(creature, name, activity)),
-                        Ok(News::Idle { creature: creature_id, enabled: idle_enabled }) => {
+                        Ok(Notification::Changed(kind)) => changed.extend([cache_of(kind)]),
+                        Ok(Notification::SoundsChanged) => changed.extend([SOUND_CACHE]),
+                        Ok(Notification::Playlist(status)) => self.send(&Outgoing::PlaylistStatus(status)),
+                        Ok(Notification::Activity { creature, name, activity }) => self.send(&Outgoing::activity(creature, name, activity)),
+                        Ok(Notification::Idle { creature: creature_id, enabled: idle_enabled }) => {
                             self.send(&Outgoing::IdleStateChanged { creature_id, idle_enabled, timestamp: Date::now() });
                         }
-                        Ok(News::Move(news)) => self.send(&Outgoing::RobotMove(news)),
-                        Ok(News::Sequence(status)) => self.send(&Outgoing::SequenceStatus(status)),
-                        Ok(News::Signal { name, value }) => self.send(&Outgoing::Signal { name, value }),
-                        Ok(News::Firing(firing)) => self.send(&Outgoing::TriggerFiring(firing)),
-                        Ok(News::Opening(open)) => self.send(&Outgoing::Opening { open }),
-                        Ok(News::Notice(message)) => self.send(&Outgoing::notice(&message)),
+                        Ok(Notification::Move(news)) => self.send(&Outgoing::RobotMove(news)),
+                        Ok(Notification::Sequence(status)) => self.send(&Outgoing::SequenceStatus(status)),
+                        Ok(Notification::Signal { name, value }) => self.send(&Outgoing::Signal { name, value }),
+                        Ok(Notification::Firing(firing)) => self.send(&Outgoing::TriggerFiring(firing)),
+                        Ok(Notification::Opening(open)) => self.send(&Outgoing::Opening { open }),
+                        Ok(Notification::Notice(message)) => self.send(&Outgoing::notice(&message)),
                         Err(RecvError::Lagged(_)) => changed.extend(Kind::ALL.map(cache_of).into_iter().chain([SOUND_CACHE])),
                         Err(RecvError::Closed) => return,
                     }

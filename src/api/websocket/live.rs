@@ -139,13 +139,13 @@ impl Live {
 async fn message_on(topic: Topic, tick: u64, show: &Show) -> Option<Outgoing> {
     Some(match topic {
         Topic::Tick => Outgoing::LiveTick { tick },
-        Topic::Universe(universe) => Outgoing::LiveUniverse(show.universe(universe).await.ok()?),
+        Topic::Universe(universe) => Outgoing::LiveUniverse(show.universes.get(universe).await.ok()?),
         Topic::Robots => {
             let live = |RobotReport { robot, runtime }| LiveRobot { id: robot.id, name: robot.name, runtime };
-            Outgoing::LiveRobots { robots: show.robots().await.ok()?.into_iter().map(live).collect() }
+            Outgoing::LiveRobots { robots: show.robots.list().await.ok()?.into_iter().map(live).collect() }
         }
         Topic::Playbacks => {
-            let mut items = show.playbacks().await.ok()?;
+            let mut items = show.playbacks.list().await.ok()?;
             let count = items.len();
             items.sort_by_key(|playback| playback.reason == Reason::Idle);
             items.truncate(MOST_PLAYBACKS);

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::live::{LiveRobot, Subscription};
 use crate::show::{
-    ActivityReport, Counters, CreatureRuntime, Date, Firing, Jog, MoveNews, PlaybackReport, PlaylistStatus,
+    ActivityReport, Counters, CreatureRuntime, Date, Firing, Jog, MoveUpdate, PlaybackReport, PlaylistStatus,
     SensorKind, SequenceStatus, Show, UniverseReport,
 };
 
@@ -125,7 +125,7 @@ pub enum Outgoing {
     PlaylistStatus(PlaylistStatus),
     IdleStateChanged { creature_id: Id, idle_enabled: bool, timestamp: Date },
     CreatureActivity(CreatureActivity),
-    RobotMove(MoveNews),
+    RobotMove(MoveUpdate),
     SequenceStatus(SequenceStatus),
     Signal { name: String, value: bool },
     TriggerFiring(Firing),
@@ -230,7 +230,7 @@ impl Outgoing {
         const ROOM: usize = LARGEST_FRAME - 1024;
 
         let (mut pages, mut page, mut used) = (Vec::new(), Vec::new(), 0);
-        for (creature_id, runtime) in show.runtimes() {
+        for (creature_id, runtime) in show.creatures.runtimes() {
             let state = RuntimeState { creature_id, runtime };
             let size = serde_json::to_vec(&state).map_or(0, |json| json.len() + 1);
             if used + size > ROOM {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
+use derive_new::new;
 use menagerie_formats::interchange::fseq::{self, ExportOptions};
 use menagerie_formats::interchange::{self, Clip, Format, Options, Puppet, Wire, sheet};
 use menagerie_model::json::excerpt;
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::show::library::Library;
-use crate::show::{Fault, Result, Show, off_thread};
+use crate::show::{Editor, Fault, Precondition, Result, SharedLibrary, Sounds, off_thread};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct ImportReport {
@@ -43,56 +44,66 @@ pub struct ImportProgress {
     pub percent: u32,
 }
 
-/// The imports that are under way.
-#[derive(Default)]
-pub struct Imports(Mutex<Vec<Weak<Job>>>);
-
 struct Job {
     file: String,
     percent: AtomicU32,
 }
 
-impl Imports {
-    /// It is listed for as long as it is kept.
+/// Imports and exports animations.
+#[derive(new)]
+pub struct Interchange {
+    library: Arc<SharedLibrary>,
+    sounds: Arc<Sounds>,
+    editor: Arc<Editor>,
+    /// The imports that are under way.
+    #[new(default)]
+    jobs: Mutex<Vec<Weak<Job>>>,
+}
+
+impl Interchange {
+    /// The job is listed for as long as it is kept.
     fn begin(&self, file: String) -> Arc<Job> {
-        let (job, mut jobs) = (Arc::new(Job { file, percent: 0.into() }), self.0.lock());
+        let (job, mut jobs) = (Arc::new(Job { file, percent: 0.into() }), self.jobs.lock());
         jobs.retain(|job| job.strong_count() > 0);
         jobs.push(Arc::downgrade(&job));
         job
     }
-}
 
-impl Show {
-    pub fn imports(&self) -> Vec<ImportProgress> {
+    pub fn progress(&self) -> Vec<ImportProgress> {
         let report = |job: Arc<Job>| ImportProgress {
             file: job.file.clone(),
             percent: job.percent.load(Ordering::Relaxed),
         };
-        self.imports.0.lock().iter().filter_map(Weak::upgrade).map(report).collect()
+        self.jobs.lock().iter().filter_map(Weak::upgrade).map(report).collect()
     }
 
     /// Nothing is stored until the whole file has been read and found good.
-    pub async fn import(self: &Arc<Self>, bytes: Vec<u8>, options: Options) -> Result<ImportReport> {
-        let job = self.imports.begin(options.file.clone().unwrap_or_default());
-        let (show, reading) = (self.clone(), job.clone());
-        let (mut report, animations) = off_thread(move || show.convert(&bytes, &options, &reading)).await??;
+    pub async fn import(
+        self: &Arc<Self>,
+        bytes: Vec<u8>,
+        options: Options,
+        precondition: &Precondition,
+    ) -> Result<ImportReport> {
+        let job = self.begin(options.file.clone().unwrap_or_default());
+        let (this, reading) = (self.clone(), job.clone());
+        let (mut report, animations) = off_thread(move || this.convert(&bytes, &options, &reading)).await??;
         job.percent.store(100, Ordering::Relaxed);
         for (imported, animation) in report.animations.iter_mut().zip(&animations) {
             imported.warnings.extend(self.warning_of_dropped_tracks(animation).await?);
         }
         if !report.dry_run {
-            let turn = self.turn_to_edit().await?;
+            let turn = self.editor.lock().await?;
             let new = report.animations.iter().filter(|animation| !animation.replaces).count();
             self.library.read().animations.check_room_for(new)?;
             for animation in animations {
-                self.store_animation(&turn, animation).await?;
+                self.editor.store_animation(&turn, animation, precondition).await?;
             }
         }
         Ok(report)
     }
 
     async fn warning_of_dropped_tracks(&self, imported: &Animation) -> Result<Option<String>> {
-        let stored = match self.animation(imported.id.as_str()).await {
+        let stored = match self.library.animation(imported.id.as_str()).await {
             Ok(stored) => stored,
             Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
             // There is none, or it is damaged and the import mends it.
@@ -134,7 +145,7 @@ impl Show {
         }
         let sound_file = metadata.sound_file.clone();
         animation.validate()?;
-        if SoundName::new(&sound_file).is_ok_and(|name| self.sounds.find(&name).is_err()) {
+        if SoundName::new(&sound_file).is_ok_and(|name| !self.sounds.has(&name)) {
             warnings.push(format!("the server has no sound {sound_file:?} yet; import it too"));
         }
         let report = ImportedAnimation {
@@ -151,19 +162,19 @@ impl Show {
     }
 
     pub async fn export_fseq(self: &Arc<Self>, reference: &str, options: ExportOptions) -> Result<Vec<u8>> {
-        let (show, animation) = (self.clone(), self.animation(reference).await?);
+        let (this, animation) = (self.clone(), self.library.animation(reference).await?);
         off_thread(move || {
-            let cast = |reference: &str| show.library.read().puppet(reference);
-            Ok(fseq::export(&animation, &show.puppets_of(&animation)?, &options, &cast)?)
+            let cast = |reference: &str| this.library.read().puppet(reference);
+            Ok(fseq::export(&animation, &this.puppets_of(&animation)?, &options, &cast)?)
         })
         .await?
     }
 
     pub async fn export_sheet(self: &Arc<Self>, reference: &str) -> Result<String> {
-        let (show, animation) = (self.clone(), self.animation(reference).await?);
+        let (this, animation) = (self.clone(), self.library.animation(reference).await?);
         off_thread(move || {
-            let cast = |reference: &str| show.library.read().puppet(reference);
-            Ok(sheet::write(&animation, &show.puppets_of(&animation)?, &cast)?)
+            let cast = |reference: &str| this.library.read().puppet(reference);
+            Ok(sheet::write(&animation, &this.puppets_of(&animation)?, &cast)?)
         })
         .await?
     }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 
+use derive_new::new;
 use menagerie_formats::rhubarb::{self, Cue};
 use menagerie_formats::speech::{self, FRAME_MS};
 use menagerie_model::{
@@ -12,8 +13,8 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::show::sounds::{Sounds, decoder, disk_failure};
-use crate::show::{Fault, Result, Show, off_thread};
+use crate::show::sounds::{SoundFiles, decoder, disk_failure};
+use crate::show::{Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Sounds, off_thread};
 
 /// For the slots before the mouth of a creature that declares no inputs, where 0 would be an end stop.
 const CENTRE: u8 = 128;
@@ -29,16 +30,29 @@ pub struct LipSyncRequest {
 /// An animation, and which of its tracks moves the rest of the creature.
 type SpeechLoop = (Arc<Animation>, usize);
 
-impl Show {
+/// Works out lip sync, and stores it.
+#[derive(new)]
+pub struct LipSync {
+    library: Arc<SharedLibrary>,
+    notifier: Arc<Notifier>,
+    sounds: Arc<Sounds>,
+    editor: Arc<Editor>,
+}
+
+impl LipSync {
     /// Stores a new animation, and gives it.
-    pub async fn lip_sync(&self, request: LipSyncRequest) -> Result<Animation> {
+    pub async fn make(
+        &self,
+        request: LipSyncRequest,
+        precondition: &Precondition,
+    ) -> Result<Saved<Animation>> {
         let (creature, name) =
-            (self.find::<Creature>(&request.creature_id)?, SoundName::new(&request.sound_file)?);
+            (self.library.find::<Creature>(&request.creature_id)?, SoundName::new(&request.sound_file)?);
         let (mouth, voice) = (creature.mouth()?, creature.audio_channel);
         let closes_at_max = creature.rests_high(mouth);
         let title = request.title.unwrap_or_else(|| name.stem().into());
         Invalid::check_name("title", &title)?;
-        let (sound, openings) = self.with_sounds(move |sounds| openings(sounds, &name, voice)).await?;
+        let (sound, openings) = self.sounds.with_files(move |sounds| openings(sounds, &name, voice)).await?;
 
         let (figure, speech_loop) =
             (creature.derived.clone(), self.speech_loop(&creature, &creature.derived).await?);
@@ -48,13 +62,13 @@ impl Show {
             Animation::new(Uuid::new_v4().into(), title, vec![Track::for_creature(&creature.id, frames)]);
         (animation.metadata.sound_file, animation.metadata.multitrack_audio) =
             (request.sound_file, sound.channels > 2);
-        self.put_animation(animation).await
+        self.editor.put_animation(animation, precondition).await
     }
 
     /// The first of the creature's speech loops that has a track for it.
     async fn speech_loop(&self, creature: &Creature, figure: &Figure) -> Result<Option<SpeechLoop>> {
         for reference in creature.speech_loop_animation_ids.iter().flatten() {
-            match self.animation(reference).await {
+            match self.library.animation(reference).await {
                 Ok(animation) => {
                     let is_its_own = |track: &Track| {
                         track.frames.len() > 0 && self.library.read().is_track_of(track, figure)
@@ -64,7 +78,9 @@ impl Show {
                     }
                 }
                 Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
-                Err(error) => self.warn(format!("a speech loop of {} is skipped: {error}", creature.name)),
+                Err(error) => {
+                    self.notifier.warn(format!("a speech loop of {} is skipped: {error}", creature.name))
+                }
             }
         }
         Ok(None)
@@ -72,7 +88,7 @@ impl Show {
 }
 
 /// From a cue file if there is one, and otherwise from the loudness of the creature's own channel.
-fn openings(sounds: &Sounds, name: &SoundName, voice: Option<u8>) -> Result<(Sound, Vec<f32>)> {
+fn openings(sounds: &SoundFiles, name: &SoundName, voice: Option<u8>) -> Result<(Sound, Vec<f32>)> {
     let sound = sounds.examine(name)?;
     let frames = usize::try_from(sound.duration_ms.div_ceil(FRAME_MS.into())).unwrap_or(usize::MAX);
     Invalid::check_range(format_args!("the number of frames in {name}"), frames, 1..=limits::FRAMES)?;
@@ -89,7 +105,7 @@ fn openings(sounds: &Sounds, name: &SoundName, voice: Option<u8>) -> Result<(Sou
     Ok((sound, speech::openings_from_levels(&levels)))
 }
 
-fn cues_beside(sounds: &Sounds, name: &SoundName) -> Result<Option<Vec<Cue>>> {
+fn cues_beside(sounds: &SoundFiles, name: &SoundName) -> Result<Option<Vec<Cue>>> {
     for extension in ["json", "tsv"] {
         let beside = SoundName::new(&format!("{}.{extension}", name.stem()))
             .ok()

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use derive_new::new;
 use menagerie_engine::{Cue, Engine, Play, Reel, Refusal, TICK_MS, Take};
 use menagerie_model::json::excerpt;
 use menagerie_model::{Animation, Creature, Figure, Frames, Id, Invalid, Speed, Track, Universe, limits};
@@ -11,10 +12,14 @@ use tokio::sync::Mutex;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::runtime::Runtime;
 use crate::show::library::Library;
 use crate::show::library::edits::Shelved;
 use crate::show::playing::cues::{Casting, universe_for};
-use crate::show::{Date, Fault, Result, Show};
+use crate::show::{
+    Cues, Date, Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Stations, Stops,
+    off_thread,
+};
 
 /// What is reserved for a frame of a creature that declares no inputs. Wider frames make the tick allocate.
 const UNDECLARED_SLOTS: usize = 32;
@@ -45,39 +50,50 @@ pub struct RecordingReport {
     pub rolling: bool,
 }
 
-#[derive(Default)]
-pub struct Recordings(Mutex<BTreeMap<Uuid, Recording>>);
-
 struct Recording {
     report: RecordingReport,
     title: Option<String>,
     /// Once it has left the engine. It stays here until it is stored, so that a failure loses nothing.
-    take: Option<Take>,
+    take: Option<Arc<Take>>,
 }
 
-impl Show {
-    pub async fn record(&self, request: RecordingRequest) -> Result<RecordingReport> {
-        self.check_may_start()?;
+/// The takes that are rolling, or waiting to be stored.
+#[derive(new)]
+pub struct Recordings {
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    stops: Arc<Stops>,
+    cues: Arc<Cues>,
+    editor: Arc<Editor>,
+    #[new(default)]
+    open: Mutex<BTreeMap<Uuid, Recording>>,
+}
+
+impl Recordings {
+    pub async fn start(&self, request: RecordingRequest) -> Result<RecordingReport> {
+        self.stops.check_may_start()?;
         request.title.iter().try_for_each(|title| Invalid::check_name("title", title))?;
         Invalid::check_range("the number of creature_ids", request.creature_ids.len(), 1..=limits::TRACKS)?;
         let mut creatures: Vec<_> =
-            request.creature_ids.iter().map(|id| self.find::<Creature>(id)).collect::<Result<_>>()?;
+            request.creature_ids.iter().map(|id| self.library.find::<Creature>(id)).collect::<Result<_>>()?;
         let mut seen = std::collections::BTreeSet::new();
         creatures.retain(|creature| seen.insert(creature.id.clone()));
         let (reels, most_frames) = reels(&creatures, &request)?;
         for creature in &creatures {
-            self.check_universe(universe_for(&creature.derived, request.universe)?)?;
+            self.stations.check_universe(universe_for(&creature.derived, request.universe)?)?;
         }
 
         let (mut animation_id, mut backing) = (None, None);
         if let Some(reference) = request.animation_id.as_deref().filter(|reference| !reference.is_empty()) {
-            let animation = self.animation(reference).await?;
+            let animation = self.library.animation(reference).await?;
             animation_id = Some(animation.id.clone());
             if animation.duration_ms() > 0 {
                 backing = Some(self.backing(reference, request.universe, &reels).await?);
             }
         }
-        let mut recordings = self.recordings.0.lock().await;
+        let mut recordings = self.open.lock().await;
         if recordings.len() >= limits::RECORDINGS {
             return Err(Refusal::TooMany { what: "recordings", limit: limits::RECORDINGS }.into());
         }
@@ -99,8 +115,9 @@ impl Show {
 
     /// The animation without the tracks that the take replaces whole.
     async fn backing(&self, reference: &str, universe: Option<Universe>, reels: &[Reel]) -> Result<Play> {
-        let (whole, silent_because) = self.cue(reference, Casting::Dmx(universe), Speed::NORMAL).await?;
-        silent_because.into_iter().for_each(|cause| self.warn(cause));
+        let (whole, silent_because) =
+            self.cues.load(reference, Casting::Dmx(universe), Speed::NORMAL).await?;
+        silent_because.into_iter().for_each(|cause| self.notifier.warn(cause));
         let mut parts = whole.parts.clone();
         parts.retain(|part| !reels.iter().any(|reel| reel.figure == part.figure && reel.slots.is_none()));
         let cue = Arc::new(Cue {
@@ -120,9 +137,9 @@ impl Show {
         })
     }
 
-    pub async fn recordings(&self) -> Result<Vec<RecordingReport>> {
+    pub async fn list(&self) -> Result<Vec<RecordingReport>> {
         let (recordings, takes) =
-            (self.recordings.0.lock().await, self.runtime.ticket()?.inspect(Engine::takes).await?);
+            (self.open.lock().await, self.runtime.ticket()?.inspect(Engine::takes).await?);
         let report = |recording: &Recording| match takes.iter().find(|take| take.id == recording.report.id) {
             Some(take) => RecordingReport {
                 number_of_frames: take.frames,
@@ -146,29 +163,29 @@ impl Show {
         if let Some(take) = self.runtime.ticket()?.command(move |engine| engine.finish_take(id)).await? {
             recording.report.number_of_frames =
                 take.reels.iter().map(|reel| reel.frames.len()).max().unwrap_or(0);
-            (recording.report.rolling, recording.take) = (false, Some(take));
+            (recording.report.rolling, recording.take) = (false, Some(take.into()));
         }
         Ok(recording)
     }
 
-    pub async fn discard_recording(&self, id: &str) -> Result<()> {
-        let mut recordings = self.recordings.0.lock().await;
+    pub async fn discard(&self, id: &str) -> Result<()> {
+        let mut recordings = self.open.lock().await;
         let id = self.halt(&mut recordings, id).await?.report.id;
         recordings.remove(&id);
         Ok(())
     }
 
     /// At shutdown. Nobody has approved these takes, so each becomes an animation of its own.
-    pub(in crate::show) async fn rescue_recordings(&self) {
+    pub(in crate::show) async fn rescue(&self) {
         let detach = |recording: &mut Recording| {
             recording.report.animation_id = None;
             recording.report.id.to_string()
         };
-        let ids: Vec<_> = self.recordings.0.lock().await.values_mut().map(detach).collect();
+        let ids: Vec<_> = self.open.lock().await.values_mut().map(detach).collect();
         for id in ids {
-            match self.finish_recording(&id, None).await {
-                Ok(animation) => {
-                    tracing::info!("an unfinished take is stored as {:?}", animation.metadata.title)
+            match self.finish(&id, None, &Precondition::None).await {
+                Ok(saved) => {
+                    tracing::info!("an unfinished take is stored as {:?}", saved.value.metadata.title)
                 }
                 Err(error) => tracing::warn!("an unfinished take is not stored: {error}"),
             }
@@ -176,19 +193,23 @@ impl Show {
     }
 
     /// Stores the take as a new version of its animation, or as a new animation.
-    pub async fn finish_recording(&self, id: &str, title: Option<String>) -> Result<Animation> {
+    pub async fn finish(
+        &self,
+        id: &str,
+        title: Option<String>,
+        precondition: &Precondition,
+    ) -> Result<Saved<Animation>> {
         title.iter().try_for_each(|title| Invalid::check_name("title", title))?;
-        let mut recordings = self.recordings.0.lock().await;
+        let mut recordings = self.open.lock().await;
         let recording = self.halt(&mut recordings, id).await?;
         let id = recording.report.id;
-        let reels: Vec<_> =
-            recording.take.iter().flat_map(|take| &take.reels).filter(|reel| reel.frames.len() > 0).collect();
-        if reels.is_empty() {
+        let has_frames = |take: &Arc<Take>| take.reels.iter().any(|reel| reel.frames.len() > 0);
+        let Some(take) = recording.take.clone().filter(has_frames) else {
             recordings.remove(&id);
             return Err(Fault::Conflict
                 .because("none of its creatures was streamed on its universe, so the take is discarded"));
-        }
-        let turn = self.turn_to_edit().await?;
+        };
+        let turn = self.editor.lock().await?;
         // If its animation has been deleted meanwhile, the take becomes a new one.
         let target = recording
             .report
@@ -196,7 +217,7 @@ impl Show {
             .as_ref()
             .filter(|id| self.library.read().animations.get(id).is_some());
         let mut animation = match target {
-            Some(target) => Animation::clone(&*self.animation(target.as_str()).await?),
+            Some(target) => Animation::clone(&*self.library.animation(target.as_str()).await?),
             None => {
                 let title = title
                     .or(recording.title.clone())
@@ -204,13 +225,18 @@ impl Show {
                 Animation::new(id.into(), title, Vec::new())
             }
         };
-        tokio::task::block_in_place(|| {
-            reels.iter().for_each(|reel| lay_in(&mut animation, reel, &self.library.read()))
-        });
-        animation.tidy();
-        let animation = self.store_animation(&turn, animation).await?;
+        let library = self.library.clone();
+        let animation = off_thread(move || {
+            for reel in take.reels.iter().filter(|reel| reel.frames.len() > 0) {
+                lay_in(&mut animation, reel, &library.read());
+            }
+            animation.tidy();
+            animation
+        })
+        .await?;
+        let saved = self.editor.store_animation(&turn, animation, precondition).await?;
         recordings.remove(&id);
-        Ok(animation)
+        Ok(saved)
     }
 }
 

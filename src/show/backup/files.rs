@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use super::item::Item;
-use super::{Vault, disk_failure};
+use super::{Storage, disk_failure};
 use crate::show::{Config, Fault, Result};
 use crate::store::{Draft, MotionFolder};
 
@@ -33,7 +33,7 @@ impl Config {
     }
 }
 
-impl Vault<'_> {
+impl Storage<'_> {
     /// The same as [`Self::files`], unless sounds may be missing from them.
     pub(super) fn all_files(&self) -> Result<Files> {
         let folder = self.config.sound_dir();

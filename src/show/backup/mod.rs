@@ -11,15 +11,16 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use derive_new::new;
 use tokio::runtime::Handle;
 
 pub use contents::{Backup, BackupReport, check_document};
 
-use super::{Config, Error, Fault, Result, Show, off_thread};
+use super::{Config, Editor, Error, Fault, MotionPlayer, Result, Sounds, off_thread};
 use crate::store::{DataFolder, Database};
 
 /// Where a show is kept. Its methods block, on a thread that may.
-struct Vault<'a> {
+struct Storage<'a> {
     config: &'a Config,
     database: &'a Database,
     runtime: Handle,
@@ -29,18 +30,20 @@ fn disk_failure(cause: io::Error) -> Error {
     Fault::Internal.because(format!("cannot read or write a file: {cause}"))
 }
 
-fn under_way<T>(_: T) -> Error {
-    Fault::Busy.because("a backup or a restore is under way; try again when it is done")
+/// Backs up and restores a running show.
+#[derive(new)]
+pub struct Backups {
+    config: Arc<Config>,
+    folder: Arc<DataFolder>,
+    database: Arc<Database>,
+    sounds: Arc<Sounds>,
+    motion_player: Option<Arc<MotionPlayer>>,
+    editor: Arc<Editor>,
 }
 
-impl Show {
-    fn vault(&self) -> Vault<'_> {
-        Vault { config: &self.config, database: &self.database, runtime: Handle::current() }
-    }
-
-    /// Held while a sound is deleted, which a backup that is under way may still have to copy.
-    pub(super) fn check_not_archiving(&self) -> Result<impl Send + '_> {
-        self.archiving.try_read().map_err(under_way)
+impl Backups {
+    fn storage(&self) -> Storage<'_> {
+        Storage { config: &self.config, database: &self.database, runtime: Handle::current() }
     }
 
     /// Refuses what it can before the first byte. The future writes the archive, and edits go on meanwhile.
@@ -48,13 +51,13 @@ impl Show {
         self: Arc<Self>,
         writer: W,
     ) -> Result<impl Future<Output = Result<()>>> {
-        let alone = self.archiving.clone().try_write_owned().map_err(under_way)?;
+        let alone = self.sounds.lock_for_archive()?;
         let snapshot = self.database.snapshot().await?;
-        let show = self.clone();
-        let files = off_thread(move || show.vault().all_files()).await??;
+        let this = self.clone();
+        let files = off_thread(move || this.storage().all_files()).await??;
         Ok(async move {
             off_thread(move || {
-                let written = self.vault().write(snapshot, &files, writer);
+                let written = self.storage().write(snapshot, &files, writer);
                 drop(alone);
                 written
             })
@@ -63,22 +66,26 @@ impl Show {
     }
 
     /// A file to write an upload to, for [`Self::restore`]. It has no name, so not even a crash leaves it behind.
-    pub fn draft_backup(&self) -> Result<File> {
+    pub fn draft(&self) -> Result<File> {
         tempfile::tempfile_in(self.folder.path()).map_err(disk_failure)
     }
 
     pub async fn restore(self: &Arc<Self>, file: File) -> Result<BackupReport> {
-        let _alone = self.archiving.try_write().map_err(under_way)?;
+        let _alone = self.sounds.lock_for_archive()?;
         let backup = off_thread(move || Backup::open(file)).await??;
-        let (turn, show) = (self.turn_to_edit().await?, self.clone());
-        let restored = off_thread(move || show.vault().restore(&backup)).await?;
+        let (turn, this) = (self.editor.lock().await?, self.clone());
+        let restored = off_thread(move || this.storage().restore(&backup)).await?;
         // Also after a failure, which may have come after the commit.
-        let followed = self.reload_library(&turn).await;
+        let followed = self.editor.reload_library(&turn).await;
         drop(turn);
-        self.sounds_changed();
-        self.sound_sharing.review();
+        self.sounds.announce_change();
+        self.sounds.review_sharing();
         let report = restored?;
-        followed.and(self.reload_motion_player().await).map_err(|error| {
+        let reloaded = match &self.motion_player {
+            Some(player) => player.reload().await,
+            None => Ok(()),
+        };
+        followed.and(reloaded).map_err(|error| {
             error
                 .fault
                 .because(format!("the backup is restored, but takes effect only at a restart: {error}"))
@@ -89,7 +96,11 @@ impl Show {
 }
 
 /// Runs `work` on a show without starting it.
-fn with_vault<T>(config: &Config, writes: bool, work: impl FnOnce(&Vault) -> Result<T>) -> anyhow::Result<T> {
+fn with_storage<T>(
+    config: &Config,
+    writes: bool,
+    work: impl FnOnce(&Storage) -> Result<T>,
+) -> anyhow::Result<T> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let (_entered, location) = (runtime.enter(), config.location());
     let database = if writes {
@@ -99,7 +110,7 @@ fn with_vault<T>(config: &Config, writes: bool, work: impl FnOnce(&Vault) -> Res
     };
     let database =
         database.map_err(|cause| anyhow::anyhow!("cannot open the library in {location}: {cause}"))?;
-    let outcome = work(&Vault { config, database: &database, runtime: Handle::current() });
+    let outcome = work(&Storage { config, database: &database, runtime: Handle::current() });
     runtime.block_on(database.close());
     Ok(outcome?)
 }
@@ -108,8 +119,8 @@ fn with_vault<T>(config: &Config, writes: bool, work: impl FnOnce(&Vault) -> Res
 pub fn back_up_folder(config: &Config, writer: impl Write) -> anyhow::Result<()> {
     let location = config.location();
     anyhow::ensure!(!location.is_absent(), "there is no library in {location}; --data-dir names another");
-    with_vault(config, false, |vault| {
-        vault.write(vault.runtime.block_on(vault.database.snapshot())?, &vault.all_files()?, writer)
+    with_storage(config, false, |storage| {
+        storage.write(storage.runtime.block_on(storage.database.snapshot())?, &storage.all_files()?, writer)
     })
 }
 
@@ -118,5 +129,5 @@ pub fn restore_folder(config: &Config, backup: &Backup) -> anyhow::Result<Backup
     let _lock = DataFolder::open(&config.data_dir).map_err(|cause| {
         anyhow::anyhow!("cannot use the data folder {}: {cause}", config.data_dir.display())
     })?;
-    with_vault(config, true, |vault| vault.restore(backup))
+    with_storage(config, true, |storage| storage.restore(backup))
 }

@@ -11,7 +11,7 @@ use menagerie_model::Id;
 use super::contents::{Backup, BackupReport};
 use super::files::Files;
 use super::item::Item;
-use super::{Vault, disk_failure, undo};
+use super::{Storage, disk_failure, undo};
 use crate::show::{Fault, Result};
 use crate::store::{Draft, Member, Whole, checksum_of};
 
@@ -34,7 +34,7 @@ impl Place {
     }
 }
 
-impl Vault<'_> {
+impl Storage<'_> {
     pub(super) fn restore(&self, backup: &Backup) -> Result<BackupReport> {
         let (drafts, displaced) = self.stage_files(backup)?;
         let undo = self.stage_undo(&displaced)?;

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use menagerie_model::Document;
 
-use super::Vault;
+use super::Storage;
 use super::contents::{FORMAT, Manifest, VERSION, check_document};
 use super::files::Files;
 use super::item::Item;
@@ -24,7 +24,7 @@ fn unwritten(cause: impl std::fmt::Display) -> Error {
     Fault::Internal.because(format!("cannot write the backup: {cause}"))
 }
 
-impl Vault<'_> {
+impl Storage<'_> {
     pub(super) fn write(&self, mut snapshot: Whole, files: &Files, writer: impl Write) -> Result<()> {
         let mut archive = ArchiveWriter::new(BufWriter::with_capacity(BUFFER_BYTES, writer));
         let now = seconds(SystemTime::now());

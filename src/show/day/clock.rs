@@ -30,7 +30,7 @@ impl Seen {
     }
 }
 
-pub struct Clock {
+pub struct CronClock {
     latest: Timestamp,
     seen: Seen,
 }
@@ -42,7 +42,7 @@ pub struct Reading {
     pub new: Vec<[Timestamp; 2]>,
 }
 
-impl Clock {
+impl CronClock {
     pub fn new(seen: Seen) -> Self {
         Self { latest: Timestamp::MIN, seen }
     }
@@ -77,14 +77,14 @@ mod tests {
     }
 
     /// At which of these readings something that is due at 18:00 fires.
-    fn firings(clock: &mut Clock, readings: &[&'static str]) -> Vec<&'static str> {
+    fn firings(clock: &mut CronClock, readings: &[&'static str]) -> Vec<&'static str> {
         let is_due = |[from, to]: &[Timestamp; 2]| *from < at("18:00") && at("18:00") <= *to;
         readings.iter().copied().filter(|time| clock.read(at(time)).new.iter().any(is_due)).collect()
     }
 
     #[test]
     fn a_jump_neither_skips_a_recent_firing_nor_repeats_one() {
-        let fresh = |readings| firings(&mut Clock::new(Seen::default()), readings);
+        let fresh = |readings| firings(&mut CronClock::new(Seen::default()), readings);
         assert_eq!(fresh(&["17:59:59", "18:00", "18:00:01"]), ["18:00"]);
         assert_eq!(fresh(&["09:00", "18:03", "18:04"]), ["18:03"]);
         assert_eq!(fresh(&["09:00", "18:30"]), [""; 0]);
@@ -95,16 +95,19 @@ mod tests {
 
     #[test]
     fn a_restart_with_a_stale_clock_remembers_what_has_fired() {
-        let mut clock = Clock::new(Seen::default());
+        let mut clock = CronClock::new(Seen::default());
         assert_eq!(firings(&mut clock, &["17:59:30"]), [""; 0]);
-        assert_eq!(firings(&mut Clock::new(clock.seen_to_end_of_minute()), &["18:02"]), ["18:02"]);
+        assert_eq!(firings(&mut CronClock::new(clock.seen_to_end_of_minute()), &["18:02"]), ["18:02"]);
         assert_eq!(firings(&mut clock, &["18:00"]), ["18:00"]);
-        assert_eq!(firings(&mut Clock::new(clock.seen()), &["17:20", "17:59", "18:00", "18:02"]), [""; 0]);
+        assert_eq!(
+            firings(&mut CronClock::new(clock.seen()), &["17:20", "17:59", "18:00", "18:02"]),
+            [""; 0]
+        );
     }
 
     #[test]
     fn a_small_step_back_is_waited_out_and_a_large_one_is_followed() {
-        let mut clock = Clock::new(Seen::default());
+        let mut clock = CronClock::new(Seen::default());
         let told = ["18:00:01", "17:59:50", "18:00:02", "12:00"].map(|time| clock.read(at(time)).now);
         assert_eq!(told, ["18:00:01", "18:00:01", "18:00:02", "12:00"].map(at));
     }

@@ -1,51 +1,49 @@
 //! The day of an unattended show: opening hours, and firings by the clock.
 
 mod clock;
-mod keeper;
+
 mod opening;
 mod outlook;
+pub mod scheduler;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use jiff::Timestamp;
+use derive_new::new;
 use tokio::sync::Notify;
 
 pub use outlook::Outlook;
 
 use menagerie_model::Invalid;
 
-use super::library::Library;
-use super::{Config, Result, Show, off_thread};
-use keeper::Keeper;
+use super::{Clock, Config, Result, SharedLibrary, off_thread};
+
 use outlook::{Schedules, Wanted};
 
 const MOST_LISTED: usize = 1000;
 
+#[derive(new)]
 pub struct Day {
+    #[new(value = "is_open_now(&config, &*clock, &library).into()")]
     is_open: AtomicBool,
-    /// The whole show has been stopped since the keeper last looked.
+    config: Arc<Config>,
+    clock: Arc<dyn Clock>,
+    library: Arc<SharedLibrary>,
+    /// The whole show has been stopped since the scheduler last looked.
+    #[new(default)]
     was_stopped: AtomicBool,
-    /// The same for a reset of anything.
+    /// Something has been reset since then.
+    #[new(default)]
     was_reset: AtomicBool,
+    #[new(default)]
     due: Notify,
 }
 
+fn is_open_now(config: &Config, clock: &dyn Clock, library: &SharedLibrary) -> bool {
+    matches!(Schedules::of(&library.read(), config).wanted(clock.now()), Wanted::Open(_))
+}
+
 impl Day {
-    pub fn new(library: &Library, config: &Config) -> Self {
-        let is_open = matches!(Schedules::of(library, config).wanted(Timestamp::now()), Wanted::Open(_));
-        Self {
-            is_open: is_open.into(),
-            was_stopped: false.into(),
-            was_reset: false.into(),
-            due: Notify::new(),
-        }
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.is_open.load(SeqCst)
-    }
-
     pub fn review(&self) {
         self.due.notify_one();
     }
@@ -58,25 +56,17 @@ impl Day {
     pub fn note_reset(&self) {
         self.was_reset.store(true, SeqCst);
     }
-}
 
-impl Show {
     /// Whether triggers are armed.
     pub fn is_open(&self) -> bool {
-        self.day.is_open()
-    }
-
-    /// Returns when what should be running now has been started.
-    pub(super) async fn begin_day(self: &Arc<Self>) {
-        let mut keeper = Keeper::new(self.clone());
-        keeper.look(false).await;
-        tokio::spawn(keeper.run());
+        self.is_open.load(SeqCst)
     }
 
     /// The next `count` openings, closings and firings, within a year.
     pub async fn outlook(&self, count: usize) -> Result<Outlook> {
         Invalid::check_range("count", count, 1..=MOST_LISTED)?;
         let schedules = Schedules::of(&self.library.read(), &self.config);
-        off_thread(move || schedules.outlook(Timestamp::now(), count)).await
+        let now = self.clock.now();
+        off_thread(move || schedules.outlook(now, count)).await
     }
 }

@@ -1,12 +1,13 @@
 //! Keeps the schedule's show running through one opening.
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use menagerie_model::{Opener, Playlist, Schedule, Sequence};
+use tokio::time::Instant;
 
 use crate::show::sequences::run_log::SequenceState;
-use crate::show::{Result, Show, StartRequest};
+use crate::show::{Result, Scheduler, StartRequest};
 
 const RETRY: Duration = Duration::from_secs(5);
 
@@ -27,58 +28,62 @@ impl Opening {
         Duration::from_millis(self.finish_ms.unwrap_or(300_000).into())
     }
 
-    pub async fn keep(&mut self, chooser: Option<&Schedule>, show: &Show) -> Result<()> {
+    pub async fn keep(&mut self, chooser: Option<&Schedule>, parts: &Scheduler) -> Result<()> {
         self.finish_ms = chooser.and_then(|schedule| schedule.finish_ms);
-        if show.stats().is_stopped() || show.is_off_duty() {
+        if parts.runtime.stats().is_stopped() || parts.stations.is_off_duty() {
             return Ok(());
         }
         let [was_stopped, was_reset] =
-            [&show.day.was_stopped, &show.day.was_reset].map(|flag| flag.swap(false, SeqCst));
+            [&parts.day.was_stopped, &parts.day.was_reset].map(|flag| flag.swap(false, SeqCst));
         self.has_begun &= !was_stopped;
         let Some(opener) = chooser.and_then(|schedule| schedule.start.as_ref()) else {
-            show.resume().await;
+            parts.restart.resume().await;
             return Ok(());
         };
-        show.forgo_resuming();
+        parts.restart.forgo_resuming();
         if self.opener.as_ref() != Some(opener) {
-            self.opener.iter().try_for_each(|old| end(old, show))?;
+            self.opener.iter().try_for_each(|old| end(old, parts))?;
             *self = Self { finish_ms: self.finish_ms, opener: Some(opener.clone()), ..Self::default() };
         }
-        let sequence = opener.sequence.as_ref().and_then(|name| show.find::<Sequence>(name).ok());
-        self.has_begun = match sequence.map(|sequence| show.runs.status(&sequence).state) {
+        let sequence = opener.sequence.as_ref().and_then(|name| parts.library.find::<Sequence>(name).ok());
+        self.has_begun = match sequence.map(|sequence| parts.sequences.last_status(&sequence).state) {
             Some(SequenceState::Running) => true,
             // Not sooner: it may have failed because someone has taken its arm.
             Some(SequenceState::Failed) if was_reset => false,
             _ => self.has_begun,
         };
         if !self.has_begun && self.retry_at.is_none_or(|time| time <= Instant::now()) {
-            self.begin(opener, show).await;
+            self.begin(opener, parts).await;
         }
         Ok(())
     }
 
-    async fn begin(&mut self, opener: &Opener, show: &Show) {
+    async fn begin(&mut self, opener: &Opener, parts: &Scheduler) {
         let started = match (&opener.playlist, &opener.sequence) {
-            (Some(playlist), _) => show.start_playlist(playlist, opener.universe).await.map(drop),
-            (None, Some(sequence)) => show.start_sequence(sequence, StartRequest::default()).await.map(drop),
+            (Some(playlist), _) => parts.playlists.start(playlist, opener.universe).await.map(drop),
+            (None, Some(sequence)) => {
+                parts.sequences.start(sequence, StartRequest::default()).await.map(drop)
+            }
             (None, None) => Ok(()),
         };
         self.has_begun = started.is_ok();
         let Err(error) = started else { return };
         self.retry_at = Some(Instant::now() + RETRY);
         if std::mem::replace(&mut self.trouble, error.message.clone()) != error.message {
-            show.warn(format!("the schedule's show cannot start, and will be tried again: {error}"));
+            parts
+                .notifier
+                .warn(format!("the schedule's show cannot start, and will be tried again: {error}"));
         }
     }
 }
 
 /// When another schedule, or an edit, chooses another show.
-fn end(opener: &Opener, show: &Show) -> Result<()> {
+fn end(opener: &Opener, parts: &Scheduler) -> Result<()> {
     let playlist =
-        opener.playlist.as_ref().and_then(|name| Some(show.find::<Playlist>(name).ok()?.id.clone()));
+        opener.playlist.as_ref().and_then(|name| Some(parts.library.find::<Playlist>(name).ok()?.id.clone()));
     let sequence =
-        opener.sequence.as_ref().and_then(|name| Some(show.find::<Sequence>(name).ok()?.id.clone()));
-    show.runtime.ticket()?.tell(move |engine| {
+        opener.sequence.as_ref().and_then(|name| Some(parts.library.find::<Sequence>(name).ok()?.id.clone()));
+    parts.runtime.ticket()?.tell(move |engine| {
         playlist.iter().for_each(|playlist| engine.stop_playlist_by_id(playlist, true));
         sequence.iter().for_each(|sequence| engine.stop_sequence(sequence));
     });

@@ -68,14 +68,14 @@ impl Check {
 
 impl Show {
     pub async fn examine(self: &Arc<Self>) -> Result<Vec<Finding>> {
-        let (mut status, live, show) = (self.status().await, self.universes().await?, self.clone());
+        let (mut status, live, show) = (self.status().await, self.universes.list().await?, self.clone());
         let library = self.library.read().clone();
         let mut findings = stored::examine(&self.config, &self.database, &library).await;
         off_thread(move || {
             let (config, mut universes, lighting) = (&show.config, library.homes(), library.lighting_homes());
             universes.extend(live.iter().map(|live| live.universe));
             // To a standby, its partner's packets are the station's own.
-            let cid = show.partner().unwrap_or(status.sacn.cid);
+            let cid = show.stations.partner().unwrap_or(status.sacn.cid);
             findings.extend(network::examine(config, &universes, &lighting, Some(cid), true));
             findings.extend(show.runtime.output_faults().into_iter().map(network::failure));
             findings.extend(library.examine(config));
@@ -93,7 +93,7 @@ impl Show {
             let remedy = "compare the station settings of all servers, and check the show's network";
             findings.extend(of_station.map(|problem| Check("station").problem(problem, remedy)));
             status.robots.retain(|robot| {
-                show.own_robot(&robot.name).err().is_none_or(|error| error.fault != Fault::Elsewhere)
+                show.stations.own_robot(&robot.name).err().is_none_or(|error| error.fault != Fault::Elsewhere)
             });
             findings.extend(halts(&status));
             findings

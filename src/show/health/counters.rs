@@ -59,11 +59,13 @@ pub struct Tally([Count; ALL.len()]);
 #[schema(value_type = BTreeMap<String, u64>)]
 pub struct Counters(BTreeMap<Counter, u64>);
 
-impl Show {
+impl Tally {
     pub fn count(&self, counter: Counter) {
-        self.tally.0[counter as usize].add(1);
+        self.0[counter as usize].add(1);
     }
+}
 
+impl Show {
     pub fn counters(&self) -> Counters {
         let value = |counter| match counter {
             Counter::TotalFrames => self.stats().ticks.get(),

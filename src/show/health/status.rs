@@ -71,19 +71,16 @@ impl Show {
         self.network.health()
     }
 
-    pub fn console_count(&self) -> usize {
-        self.consoles.count()
-    }
-
     pub async fn status(&self) -> Status {
         let problem = self.database.ping().await.err().map(|error| error.to_string());
-        let robots = self.robot_statuses().await;
+        let robots = self.robots.statuses().await;
         let (stats, library) = (self.stats(), self.library.read());
         Status {
             version: env!("CARGO_PKG_VERSION").into(),
             stopped: stats.is_stopped(),
-            open: self.is_open(),
+            open: self.day.is_open(),
             stopped_creatures: self
+                .stops
                 .stopped_figures()
                 .iter()
                 .filter(|figure| figure.kind() == Kind::Creature)
@@ -91,10 +88,10 @@ impl Show {
                 .collect(),
             robots,
             motion_player: self.motion_player.is_some(),
-            station: self.station_status(),
+            station: self.stations.status(),
             outputs: self.outputs(),
             sacn: self.network(),
-            sound: self.sound_health(),
+            sound: self.mixer.health(),
             inputs: self.inputs.lock().clone(),
             database: DatabaseStatus {
                 location: self.config.location().to_string(),
@@ -107,17 +104,17 @@ impl Show {
             universes: stats.universes.get(),
             streams: stats.streams.get(),
             playbacks: stats.playbacks.get(),
-            consoles: self.console_count(),
+            consoles: self.consoles.count(),
             creatures: library.creatures.len(),
             animations: library.animations.len(),
             fixtures: library.fixtures.len(),
             playlists: library.playlists.len(),
             warnings: self
-                .rotas
+                .playlists
                 .troubles()
                 .into_iter()
                 .chain(self.motion_player.iter().flat_map(|player| player.warnings()))
-                .chain(self.warning_of_stations())
+                .chain(self.stations.warning_of_stations())
                 .chain(library.loose_ends())
                 .chain(library.neighbours().all_overlaps())
                 .take(MOST_WARNINGS)

@@ -1,13 +1,17 @@
 //! What is on the wire, and who put it there.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use derive_new::new;
 use menagerie_engine::{Engine, FigureView, HeldBy, Refusal};
 use menagerie_model::{Footprint, Id, Reason, Universe};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::show::{Result, Show};
+use crate::runtime::Runtime;
+use crate::show::{Result, Stations};
 
 /// Enough to show the mistake, however many figures share a slot.
 const MOST_OVERLAPS: usize = 256;
@@ -100,15 +104,22 @@ impl From<&FigureView> for FigureReport {
     }
 }
 
-impl Show {
-    pub async fn universes(&self) -> Result<Vec<UniverseSummary>> {
+/// Reads and terminates the universes that this server sends.
+#[derive(new)]
+pub struct Universes {
+    runtime: Arc<Runtime>,
+    stations: Arc<Stations>,
+}
+
+impl Universes {
+    pub async fn list(&self) -> Result<Vec<UniverseSummary>> {
         let live = self.runtime.ticket()?.inspect(Engine::live_universes).await?;
-        let ours = live.into_iter().filter(|universe| self.check_universe(*universe).is_ok());
+        let ours = live.into_iter().filter(|universe| self.stations.check_universe(*universe).is_ok());
         Ok(ours.map(|universe| UniverseSummary { universe }).collect())
     }
 
-    pub async fn universe(&self, universe: Universe) -> Result<UniverseReport> {
-        self.check_universe(universe)?;
+    pub async fn get(&self, universe: Universe) -> Result<UniverseReport> {
+        self.stations.check_universe(universe)?;
         let view = self.runtime.ticket()?.inspect(move |engine| engine.universe(universe)).await?;
         let view = view.ok_or(Refusal::NotLive(universe))?;
         let mut figures: Vec<_> = view.figures.iter().map(FigureReport::from).collect();
@@ -118,7 +129,7 @@ impl Show {
     }
 
     pub async fn terminate(&self, universe: Universe) -> Result<()> {
-        self.check_universe(universe)?;
+        self.stations.check_universe(universe)?;
         Ok(self.runtime.ticket()?.command(move |engine| engine.terminate(universe)).await??)
     }
 }

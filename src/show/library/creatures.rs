@@ -1,11 +1,18 @@
 //! Storing and finding creatures.
 
-use menagerie_model::{Creature, Id, Neighbours, Own, Universe};
+use std::sync::Arc;
+
+use derive_new::new;
+use menagerie_model::{Creature, Id, Neighbours, Overlay, Own, Universe};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::edits::Shelved;
-use crate::show::{CreatureRuntime, News, Result, Show};
+use crate::runtime::Runtime;
+use crate::show::{
+    Activities, CreatureRuntime, Editor, Notification, Notifier, Playlists, Precondition, Result, Saved,
+    SharedLibrary, Stations,
+};
 
 /// A creature with every key that Creature Console needs, and what the server knows of it now.
 #[derive(Serialize, ToSchema)]
@@ -15,20 +22,34 @@ pub struct CreatureReport {
     pub runtime: CreatureRuntime,
 }
 
-impl Show {
+/// Creatures as their routes give and take them.
+#[derive(new)]
+pub struct Creatures {
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    activities: Arc<Activities>,
+    playlists: Arc<Playlists>,
+    editor: Arc<Editor>,
+}
+
+impl Creatures {
     fn report(&self, entry: &Shelved<Creature>, neighbours: &Neighbours) -> CreatureReport {
-        let runtime =
-            CreatureRuntime { warnings: neighbours.overlaps(&entry.derived), ..self.runtime_of(entry) };
+        let runtime = CreatureRuntime {
+            warnings: neighbours.overlaps(&entry.derived),
+            ..self.activities.runtime_of(entry)
+        };
         CreatureReport { creature: entry.with_defaults(), runtime }
     }
 
-    pub fn creatures(&self) -> Vec<CreatureReport> {
+    pub fn list(&self) -> Vec<CreatureReport> {
         let library = self.library.read();
         let neighbours = library.neighbours();
         library.creatures.by_name().iter().map(|entry| self.report(entry, &neighbours)).collect()
     }
 
-    pub fn creature(&self, reference: &str) -> Result<CreatureReport> {
+    pub fn get(&self, reference: &str) -> Result<CreatureReport> {
         let library = self.library.read();
         Ok(self.report(library.creatures.find(reference)?, &library.neighbours()))
     }
@@ -36,26 +57,38 @@ impl Show {
     /// Every creature's runtime, without what may be long.
     pub fn runtimes(&self) -> Vec<(Id, CreatureRuntime)> {
         let brief = |entry: &Shelved<Creature>| {
-            (entry.id.clone(), CreatureRuntime { sensors: Default::default(), ..self.runtime_of(entry) })
+            (
+                entry.id.clone(),
+                CreatureRuntime { sensors: Default::default(), ..self.activities.runtime_of(entry) },
+            )
         };
         self.library.read().creatures.iter().map(|entry| brief(entry)).collect()
     }
 
-    pub async fn put_creature(&self, creature: Creature) -> Result<CreatureReport> {
+    pub async fn put(
+        &self,
+        creature: Creature,
+        precondition: &Precondition,
+    ) -> Result<Saved<CreatureReport>> {
         let idled = self.library.read().creatures.get(&creature.id).map(|stored| stored.idles());
-        let entry = self.put(creature).await?;
+        let entry = self.editor.put(creature, precondition).await?;
         if idled.is_some_and(|idled| idled != entry.idles()) {
             self.announce_idle(&entry);
         }
         let report = self.report(&entry, &self.library.read().neighbours());
         if let Some(overlap) = report.runtime.warnings.first() {
-            self.warn(overlap.clone());
+            self.notifier.warn(overlap.clone());
         }
-        Ok(report)
+        Ok(entry.saved(report))
     }
 
     /// A controller's own config, with the universe that it listens to as the creature's home.
-    pub async fn register(&self, mut creature: Creature, universe: Universe) -> Result<CreatureReport> {
+    pub async fn register(
+        &self,
+        mut creature: Creature,
+        universe: Universe,
+        precondition: &Precondition,
+    ) -> Result<Saved<CreatureReport>> {
         // Controllers register on every connection, and their files seldom know which animations we have.
         if let Some(stored) = self.library.read().creatures.get(&creature.id) {
             creature.idle_animation_ids =
@@ -64,26 +97,48 @@ impl Show {
                 creature.speech_loop_animation_ids.or_else(|| stored.speech_loop_animation_ids.clone());
             creature.mouth_input = creature.mouth_input.or_else(|| stored.mouth_input.clone());
         }
-        let report = self.put_creature(Creature { universe: Own::Set(universe), ..creature }).await?;
-        tracing::info!("the controller of {} has registered, on universe {universe}", report.creature.name);
-        Ok(report)
+        let saved = self.put(Creature { universe: Own::Set(universe), ..creature }, precondition).await?;
+        tracing::info!(
+            "the controller of {} has registered, on universe {universe}",
+            saved.value.creature.name
+        );
+        Ok(saved)
     }
 
     /// Answers once it has taken effect.
-    pub async fn set_idle(&self, reference: &str, enabled: bool) -> Result<CreatureReport> {
+    pub async fn set_idle(
+        &self,
+        reference: &str,
+        enabled: bool,
+        precondition: &Precondition,
+    ) -> Result<Saved<CreatureReport>> {
         let entry = self
-            .amend(reference, |creature: &mut Creature| creature.idle_enabled = Own::Set(enabled))
+            .editor
+            .amend(reference, precondition, |creature: &mut Creature| {
+                creature.idle_enabled = Own::Set(enabled)
+            })
             .await?;
         self.announce_idle(&entry);
         // The setting is stored. If its clips cannot be loaded now, they are tried again.
-        if self.refresh_rotas().await.is_ok() {
+        if self.playlists.refresh().await.is_ok() {
             self.runtime.ticket()?.inspect(|_| ()).await?;
         }
-        self.creature(entry.id.as_str())
+        Ok(entry.saved(self.get(entry.id.as_str())?))
     }
 
     fn announce_idle(&self, creature: &Creature) {
         self.activities.update(&creature.id, |record| record.counters.idle_toggles_total += 1);
-        self.announce(News::Idle { creature: creature.id.clone(), enabled: creature.idles() });
+        self.notifier
+            .announce(Notification::Idle { creature: creature.id.clone(), enabled: creature.idles() });
+    }
+
+    /// With `None` it fades out. Gives the creature's name.
+    pub async fn set_overlay(&self, reference: &str, overlay: Option<&Overlay>) -> Result<String> {
+        let creature = self.library.find::<Creature>(reference)?;
+        creature.derived.home.iter().try_for_each(|home| self.stations.check_universe(*home))?;
+        let sway = overlay.map(|overlay| overlay.sway(&creature)).transpose()?.map(Arc::new);
+        let figure = creature.derived.id.clone();
+        self.runtime.ticket()?.command(move |engine| engine.set_overlay(&figure, sway.as_ref())).await?;
+        Ok(creature.name.clone())
     }
 }

@@ -3,18 +3,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use derive_new::new;
 use menagerie_model::{
     Calendar, Creature, Document, Figure, Fixture, Invalid, Kind, Mechanism, Obstacle, Orders, Playlist,
     Robot, Scene, Schedule, Sequence, Trigger,
 };
 use serde::de::DeserializeOwned;
-use tokio::sync::MutexGuard;
+use tokio::sync::{Mutex, MutexGuard};
 
 use super::catalog::Catalog;
-use super::{Entry, Library, revision};
-use crate::runtime::Ticket;
-use crate::show::{Fault, Result, Show};
-use crate::store::{DatabaseError, Write};
+use super::{Entry, Library};
+use crate::runtime::{Runtime, Ticket};
+use crate::show::{
+    Activities, Day, Fault, Notification, Notifier, Playlists, Precondition, Result, RobotReport, Robots,
+    Saved, SharedLibrary, Stations, Triggers,
+};
+use crate::store::{Database, DatabaseError, Write};
 
 /// How long an edit waits for its turn. With the database away, those ahead of it each wait in vain.
 const TURN: Duration = Duration::from_secs(8);
@@ -92,32 +96,58 @@ pub(in crate::show) struct Tickets {
     world: Option<Ticket>,
 }
 
-impl Show {
-    pub(in crate::show) async fn turn_to_edit(&self) -> Result<Turn<'_>> {
+/// Changes stored documents, and tells the engine and the other parts.
+#[derive(new)]
+pub struct Editor {
+    pub(super) database: Arc<Database>,
+    pub(super) library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    day: Arc<Day>,
+    robots: Arc<Robots>,
+    activities: Arc<Activities>,
+    playlists: Arc<Playlists>,
+    triggers: Arc<Triggers>,
+    /// Held from reading a stored document to replacing it, so that memory and database change in one order.
+    #[new(default)]
+    pub(super) editing: Mutex<()>,
+}
+
+impl Editor {
+    pub(in crate::show) async fn lock(&self) -> Result<Turn<'_>> {
         Ok(tokio::time::timeout(TURN, self.editing.lock()).await.map_err(|_| DatabaseError::TimedOut)?)
     }
 
-    pub(in crate::show) fn find<D: Editable>(&self, reference: &str) -> Result<Arc<Shelved<D>>> {
-        D::catalog(&self.library.read()).find(reference).cloned()
-    }
-
-    /// The document as it is stored.
-    pub fn export<D: Editable>(&self, reference: &str) -> Result<D> {
-        Ok(self.find::<D>(reference)?.document.clone())
-    }
-
-    /// Every document of a kind, by name.
-    pub fn documents<D: Editable>(&self) -> Vec<D> {
-        D::catalog(&self.library.read()).by_name().iter().map(|entry| entry.document.clone()).collect()
-    }
-
     /// An upsert, for the kinds that answer with nothing more than the document.
-    pub async fn keep<D: Editable>(&self, document: D) -> Result<D> {
-        Ok(self.put(document).await?.document.clone())
+    pub async fn keep<D: Editable>(&self, document: D, precondition: &Precondition) -> Result<Saved<D>> {
+        let entry = self.put(document, precondition).await?;
+        Ok(entry.saved(entry.document.clone()))
     }
 
-    pub(in crate::show) async fn put<D: Editable>(&self, document: D) -> Result<Arc<Shelved<D>>> {
-        self.store(&self.turn_to_edit().await?, document, false).await
+    pub async fn put_scene(&self, scene: Scene, precondition: &Precondition) -> Result<Saved<Scene>> {
+        self.library.read().check_scene(&scene)?;
+        self.keep(scene, precondition).await
+    }
+
+    pub async fn put_robot(&self, robot: Robot, precondition: &Precondition) -> Result<Saved<RobotReport>> {
+        let entry = self.put(robot, precondition).await?;
+        Ok(entry.saved(self.robots.report(&entry).await?))
+    }
+
+    pub(in crate::show) async fn put<D: Editable>(
+        &self,
+        document: D,
+        precondition: &Precondition,
+    ) -> Result<Arc<Shelved<D>>> {
+        self.store(&self.lock().await?, document, precondition, false).await
+    }
+
+    pub(super) fn changed(&self, kind: Kind) {
+        self.notifier.announce(Notification::Changed(kind));
+        if kind == Kind::Schedule {
+            self.day.review();
+        }
     }
 
     fn tickets(&self, kind: Kind) -> Result<Tickets> {
@@ -139,14 +169,15 @@ impl Show {
     pub(in crate::show) async fn amend<D: Editable>(
         &self,
         reference: &str,
+        precondition: &Precondition,
         change: impl Fn(&mut D),
     ) -> Result<Arc<Shelved<D>>> {
-        let (turn, mut tries) = (self.turn_to_edit().await?, 1..=3);
+        let (turn, mut tries) = (self.lock().await?, 1..=3);
         loop {
-            let mut document = self.export::<D>(reference)?;
+            let mut document = self.library.export::<D>(reference)?;
             let id = document.id().clone();
             change(&mut document);
-            match self.store(&turn, document, true).await {
+            match self.store(&turn, document, precondition, true).await {
                 // Another server has saved it meanwhile, and the rest of that must not be undone.
                 Err(error) if error.fault == Fault::Outdated && tries.next().is_some() => {
                     self.reload(&turn, D::KIND, Some(&id)).await?;
@@ -160,18 +191,19 @@ impl Show {
         &self,
         _: &Turn<'_>,
         mut document: D,
+        precondition: &Precondition,
         is_amended: bool,
     ) -> Result<Arc<Shelved<D>>> {
         D::catalog(&self.library.read()).check_room(document.id())?;
         let stored = D::catalog(&self.library.read()).get(document.id()).cloned();
         let present = stored.as_ref().map(|stored| stored.revision);
-        let replaces = revision::check(D::KIND, present)?.or(present.filter(|_| is_amended));
+        let replaces = precondition.check(D::KIND, present)?.or(present.filter(|_| is_amended));
         stored.iter().for_each(|stored| document.inherit(stored));
         let (entry, tickets) = (Arc::new(document.shelve()?), self.tickets(D::KIND)?);
         self.prepare_change::<D>(&entry).await?;
         crate::fail_point::pass("edit");
         self.database.put(&entry.document, Write { revision: entry.revision, replaces }).await?;
-        revision::note_stored(entry.revision);
+
         self.install::<D>(entry.clone(), tickets);
         self.changed(D::KIND);
         Ok(entry)
@@ -186,21 +218,21 @@ impl Show {
         let old = D::catalog(&self.library.read()).get(entry.document.id()).map(|old| D::role(&old.derived));
         match (D::role(&entry.derived), old) {
             (Role::Figure(figure), _) => ticket.tell(move |engine| engine.cast(figure.clone())),
-            (Role::Robot(robot), Some(Role::Robot(old))) => self.enter_robot(robot, Some(&old), ticket),
-            (Role::Robot(robot), _) => self.enter_robot(robot, None, ticket),
+            (Role::Robot(robot), Some(Role::Robot(old))) => self.robots.enter(robot, Some(&old), ticket),
+            (Role::Robot(robot), _) => self.robots.enter(robot, None, ticket),
             (Role::None, _) => {}
         }
-        D::catalog_mut(&mut self.library.write()).insert(entry);
-        world.into_iter().for_each(|ticket| self.rebuild_world(ticket));
+        D::catalog_mut(&mut self.library.contents.write()).insert(entry);
+        world.into_iter().for_each(|ticket| self.robots.rebuild_world(ticket));
     }
 
     /// A figure's slots keep their values. Gives its name.
-    pub async fn delete<D: Editable>(&self, reference: &str) -> Result<String> {
-        let _turn = self.turn_to_edit().await?;
-        let (entry, tickets) = (self.find::<D>(reference)?, self.tickets(D::KIND)?);
-        let basis = revision::check(D::KIND, Some(entry.revision))?;
+    pub async fn delete<D: Editable>(&self, reference: &str, precondition: &Precondition) -> Result<String> {
+        let _turn = self.lock().await?;
+        let (entry, tickets) = (self.library.find::<D>(reference)?, self.tickets(D::KIND)?);
+        let expected = precondition.check(D::KIND, Some(entry.revision))?;
         self.prepare_removal::<D>(&entry).await?;
-        self.database.delete(D::KIND, entry.document.id(), basis).await?;
+        self.database.delete(D::KIND, entry.document.id(), expected).await?;
         self.remove::<D>(&entry, tickets).await;
         self.changed(D::KIND);
         Ok(entry.document.name().to_owned())
@@ -210,15 +242,15 @@ impl Show {
     pub(in crate::show) async fn prepare_change<D: Editable>(&self, entry: &Shelved<D>) -> Result<()> {
         let Role::Robot(new) = D::role(&entry.derived) else { return Ok(()) };
         let old = self.library.read().robots.get(new.id.id()).cloned();
-        if old.is_some_and(|old| self.runs_robot(&old.derived) && !self.runs_robot(&new)) {
-            self.halt_robot(&new.id).await?;
+        if old.is_some_and(|old| self.stations.runs_robot(&old.derived) && !self.stations.runs_robot(&new)) {
+            self.robots.halt(&new.id).await?;
         }
         Ok(())
     }
 
     pub(in crate::show) async fn prepare_removal<D: Editable>(&self, entry: &Shelved<D>) -> Result<()> {
         if let Role::Robot(robot) = D::role(&entry.derived) {
-            self.halt_robot(&robot.id).await
+            self.robots.halt(&robot.id).await
         } else {
             Ok(())
         }
@@ -231,15 +263,15 @@ impl Show {
         Tickets { figure: ticket, world }: Tickets,
     ) {
         let id = entry.document.id().clone();
-        D::catalog_mut(&mut self.library.write()).remove(&id);
-        world.into_iter().for_each(|ticket| self.rebuild_world(ticket));
+        D::catalog_mut(&mut self.library.contents.write()).remove(&id);
+        world.into_iter().for_each(|ticket| self.robots.rebuild_world(ticket));
         match D::role(&entry.derived) {
             Role::Figure(figure) => {
                 self.activities.forget(&figure.id);
-                self.rotas.forget(&figure.id).await;
+                self.playlists.forget(&figure.id).await;
                 ticket.tell(move |engine| engine.dismiss(&figure.id));
             }
-            Role::Robot(robot) => self.remove_robot(robot.id.clone(), ticket),
+            Role::Robot(robot) => self.robots.remove(robot.id.clone(), ticket),
             Role::None if D::KIND == Kind::Trigger => self.triggers.forget(&id),
             // Nothing could name it afterwards.
             Role::None if D::KIND == Kind::Sequence => ticket.tell(move |engine| engine.stop_sequence(&id)),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use derive_new::new;
 use menagerie_model::{
     Creature, Fixture, Id, Kind, Named, Obstacle, Playlist, Robot, Scene, Schedule, Sequence, Trigger,
 };
@@ -11,8 +12,8 @@ use menagerie_model::{
 use super::catalog::Catalog;
 use super::edits::{Editable, Turn};
 use super::{Entry, stored, stored_animations};
-use crate::show::{Result, Show};
-use crate::store::{Change, Changes};
+use crate::show::{Editor, Result, Sounds, Stations};
+use crate::store::{Change, Changes, Database};
 
 const RETRY: Duration = Duration::from_millis(250);
 
@@ -39,47 +40,7 @@ impl<D: Named, T> Difference<Entry<D, T>> {
     }
 }
 
-impl Show {
-    /// `changes` were opened before the library was loaded.
-    pub(in crate::show) async fn follow_database(self: Arc<Self>, mut changes: Changes) {
-        loop {
-            let Err(error) = self.follow_changes(&mut changes).await;
-            tracing::warn!("other servers' edits do not arrive for now: {error}");
-            changes = loop {
-                tokio::time::sleep(RETRY).await;
-                if let Ok(Some(changes)) = self.database.changes().await
-                    && self.follow(Change::Everything).await.is_ok()
-                {
-                    break changes;
-                }
-            };
-            tracing::info!("the library is up to date again");
-        }
-    }
-
-    async fn follow_changes(&self, changes: &mut Changes) -> Result<std::convert::Infallible> {
-        loop {
-            for change in BTreeSet::from_iter(changes.next().await?) {
-                self.follow(change).await?;
-            }
-        }
-    }
-
-    async fn follow(&self, change: Change) -> Result<()> {
-        match &change {
-            Change::Document(kind, id) => self.reload(&self.editing.lock().await, *kind, Some(id)).await?,
-            Change::Everything => self.reload_library(&self.editing.lock().await).await?,
-            Change::Sounds | Change::Stations => {}
-        }
-        if matches!(change, Change::Sounds | Change::Everything) {
-            self.sound_sharing.review();
-        }
-        if matches!(change, Change::Stations | Change::Everything) {
-            *self.roster.write() = self.database.handovers().await?;
-        }
-        Ok(())
-    }
-
+impl Editor {
     /// Does what the upserts and deletes that lead to the stored library would.
     pub(in crate::show) async fn reload_library(&self, turn: &Turn<'_>) -> Result<()> {
         for kind in Kind::ALL {
@@ -123,10 +84,65 @@ impl Show {
 
     async fn reload_animations(&self, only: Option<&Id>) -> Result<bool> {
         let stored = stored_animations(&self.database, only).await?;
-        let animations = &mut self.library.write().animations;
+        let animations = &mut self.library.contents.write().animations;
         let difference = Difference::between(animations, &stored, only);
         difference.gone.iter().for_each(|entry| animations.remove(&entry.id));
         difference.new.iter().for_each(|entry| animations.insert(entry.clone()));
         Ok(!difference.is_empty())
+    }
+}
+
+/// Follows other servers' edits.
+#[derive(new)]
+pub struct Follower {
+    database: Arc<Database>,
+    stations: Arc<Stations>,
+    sounds: Arc<Sounds>,
+    editor: Arc<Editor>,
+}
+
+impl Follower {
+    /// `changes` were opened before the library was loaded. Without them, it catches up first.
+    pub(in crate::show) async fn run(self: Arc<Self>, mut changes: Option<Changes>) {
+        loop {
+            if let Some(changes) = &mut changes {
+                let Err(error) = self.follow_changes(changes).await;
+                tracing::warn!("other servers' edits do not arrive for now: {error}");
+            }
+            changes = loop {
+                tokio::time::sleep(RETRY).await;
+                if let Ok(Some(changes)) = self.database.changes().await
+                    && self.follow(Change::Everything).await.is_ok()
+                {
+                    break Some(changes);
+                }
+            };
+            tracing::info!("the library is up to date again");
+        }
+    }
+
+    async fn follow_changes(&self, changes: &mut Changes) -> Result<std::convert::Infallible> {
+        loop {
+            for change in BTreeSet::from_iter(changes.next().await?) {
+                self.follow(change).await?;
+            }
+        }
+    }
+
+    async fn follow(&self, change: Change) -> Result<()> {
+        match &change {
+            Change::Document(kind, id) => {
+                self.editor.reload(&self.editor.editing.lock().await, *kind, Some(id)).await?
+            }
+            Change::Everything => self.editor.reload_library(&self.editor.editing.lock().await).await?,
+            Change::Sounds | Change::Stations => {}
+        }
+        if matches!(change, Change::Sounds | Change::Everything) {
+            self.sounds.review_sharing();
+        }
+        if matches!(change, Change::Stations | Change::Everything) {
+            self.stations.set_roster(self.database.handovers().await?);
+        }
+        Ok(())
     }
 }

@@ -2,9 +2,9 @@
 
 use menagerie_model::{Document, Id, Kind};
 
-use crate::show::{Result, Show};
+use crate::show::{Result, SharedLibrary};
 
-impl Show {
+impl SharedLibrary {
     /// Gives a document that `json` gave no id the one under which it replaces its namesake, and nothing else.
     pub fn identify<D: Document>(&self, mut document: D, json: &[u8]) -> Result<D> {
         if *document.id() == Id::derived_from(document.name()) && !D::has_id(json) {
@@ -14,7 +14,7 @@ impl Show {
     }
 
     fn id_for(&self, kind: Kind, name: &str) -> Result<Id> {
-        let library = self.library.read();
+        let library = self.read();
         match kind {
             Kind::Creature => library.creatures.id_for(name),
             Kind::Fixture => library.fixtures.id_for(name),

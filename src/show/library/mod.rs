@@ -1,11 +1,13 @@
 //! The stored documents that are kept in memory, so that no frame ever waits for the database.
 
+pub mod animations;
 pub mod catalog;
 pub mod creatures;
 pub mod edits;
 pub mod follow;
 pub mod identity;
 pub mod revision;
+pub mod shared;
 pub mod validation;
 
 use std::ops::Deref;
@@ -17,6 +19,7 @@ use menagerie_model::{
 };
 use tokio::sync::Mutex;
 
+use crate::show::Saved;
 use crate::store::{Database, DatabaseError, Revision};
 use catalog::Catalog;
 use edits::{Editable, Shelved};
@@ -50,6 +53,11 @@ pub struct Entry<D, T> {
 impl<D, T> Entry<D, T> {
     pub fn new(document: D, derived: T) -> Self {
         Self { document, derived, revision: Revision::new() }
+    }
+
+    /// The answer to the edit that has stored this entry.
+    pub fn saved<V>(&self, value: V) -> Saved<V> {
+        Saved { value, revision: self.revision }
     }
 }
 

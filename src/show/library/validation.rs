@@ -1,12 +1,15 @@
 //! Checks a document against the library without storing it.
 
+use std::sync::Arc;
+
+use derive_new::new;
 use menagerie_model::json::excerpt;
 use menagerie_model::{Creature, Fixture, Id, Invalid, Track};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::edits::Editable;
-use crate::show::{Fault, Result, Show};
+use crate::show::{Fault, Result, SharedLibrary};
 
 #[derive(Default, Serialize, ToSchema)]
 pub struct CreatureVerdict {
@@ -29,15 +32,21 @@ pub struct FixtureVerdict {
     pub error_messages: Vec<String>,
 }
 
-impl Show {
+/// Answers whether a document would be stored, and would work.
+#[derive(new)]
+pub struct Validator {
+    library: Arc<SharedLibrary>,
+}
+
+impl Validator {
     /// As an upsert would store it.
     fn vet<D: Editable>(&self, json: &[u8]) -> Result<D, Invalid> {
-        let mut document = self.identify(D::parse(json)?, json).map_err(Invalid::new)?;
+        let mut document = self.library.identify(D::parse(json)?, json).map_err(Invalid::new)?;
         D::catalog(&self.library.read()).get(document.id()).inspect(|stored| document.inherit(stored));
         document.validate().map(|()| document)
     }
 
-    pub async fn validate_creature(&self, json: &[u8]) -> Result<CreatureVerdict> {
+    pub async fn creature(&self, json: &[u8]) -> Result<CreatureVerdict> {
         let creature: Creature = match self.vet(json) {
             Ok(creature) => creature,
             Err(invalid) => {
@@ -57,7 +66,7 @@ impl Show {
         clips.dedup();
         for reference in clips {
             let is_its_own = |track: &Track| figure.answers_to(&Id::key_of(&track.creature_id));
-            match self.animation(reference).await {
+            match self.library.animation(reference).await {
                 Ok(animation) if !animation.tracks.is_empty() && animation.tracks.iter().all(is_its_own) => {}
                 Ok(_) => verdict.mismatched_animation_ids.push(reference.clone()),
                 Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
@@ -81,7 +90,7 @@ impl Show {
         Ok(verdict)
     }
 
-    pub fn validate_fixture(&self, json: &[u8]) -> FixtureVerdict {
+    pub fn fixture(&self, json: &[u8]) -> FixtureVerdict {
         let fixture: Fixture = match self.vet(json) {
             Ok(fixture) => fixture,
             Err(invalid) => {
@@ -89,7 +98,7 @@ impl Show {
             }
         };
         let mut missing: Vec<_> = fixture.bindings.into_iter().map(|binding| binding.creature_id).collect();
-        missing.retain(|creature| self.find::<Creature>(creature).is_err());
+        missing.retain(|creature| self.library.find::<Creature>(creature).is_err());
         missing.sort();
         missing.dedup();
         FixtureVerdict {

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use menagerie_engine::{Refusal, SlotSet};
 use menagerie_model::{Creature, Figure, FigureId, Invalid, SLOTS, Slots};
 use tokio::sync::mpsc;
+use tokio::time::Instant;
 
-use crate::show::{Console, Error, Rebuff, Result, Show};
+use crate::show::{Console, Consoles, Error, Result, StreamRefusal};
 
 pub struct Faders {
-    show: Arc<Show>,
+    consoles: Arc<Consoles>,
     hold: Duration,
     held: BTreeMap<FigureId, Held>,
 }
@@ -20,7 +21,7 @@ pub struct Faders {
 /// A creature, some of whose inputs have been moved.
 struct Held {
     console: Console,
-    refusals: mpsc::Receiver<Rebuff>,
+    refusals: mpsc::Receiver<StreamRefusal>,
     figure: Arc<Figure>,
     frame: Slots,
     untouched: SlotSet,
@@ -33,8 +34,8 @@ impl Faders {
     pub const REFRESH: Duration = Duration::from_millis(200);
 
     /// A creature is let go once none of its inputs has moved for `hold`.
-    pub fn new(show: Arc<Show>, hold: Duration) -> Self {
-        Self { show, hold, held: BTreeMap::new() }
+    pub fn new(consoles: Arc<Consoles>, hold: Duration) -> Self {
+        Self { consoles, hold, held: BTreeMap::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -47,19 +48,19 @@ impl Faders {
 
     /// A `fraction` of 0 is the input's `min`, and 1 its `max`.
     pub fn set(&mut self, creature: &str, input: &str, fraction: f64) -> Result<()> {
-        let creature = self.show.find::<Creature>(creature)?;
+        let creature = self.consoles.library.find::<Creature>(creature)?;
         let figure = &creature.derived;
         let named = creature.input(input).or_else(|| creature.input(&input.replace('_', " ")));
         let joint = named.and_then(|input| figure.joints.iter().find(|joint| joint.slot == input.slot));
         let names = creature.inputs.iter().map(|input| input.name.as_str());
         let joint = joint.ok_or_else(|| Invalid::unknown("input", input, names))?;
-        self.show.check_may_start()?;
-        if self.show.is_stopped(&figure.id) {
+        self.consoles.stops.check_may_start()?;
+        if self.consoles.stops.is_stopped(&figure.id) {
             return Err(Refusal::FigureStopped(figure.id.clone()).into());
         }
         let held = match self.held.entry(figure.id.clone()) {
-            Entry::Occupied(held) if held.get().is_current(&self.show) => held.into_mut(),
-            entry => entry.insert_entry(Held::new(&self.show, figure.clone())).into_mut(),
+            Entry::Occupied(held) if held.get().is_current(&self.consoles) => held.into_mut(),
+            entry => entry.insert_entry(Held::new(&self.consoles, figure.clone())).into_mut(),
         };
         let value = f64::from(joint.min) + fraction.clamp(0.0, 1.0) * f64::from(joint.max - joint.min);
         joint.write(value.round() as u16, &mut held.frame);
@@ -72,24 +73,24 @@ impl Faders {
     pub fn refresh(&mut self) -> Vec<Error> {
         let mut refusals = Vec::new();
         self.held.retain(|_, held| {
-            refusals.extend(held.refusals.try_recv().map(|rebuff| rebuff.error));
-            held.moved_at.elapsed() < self.hold && held.is_current(&self.show) && held.send().is_ok()
+            refusals.extend(held.refusals.try_recv().map(|refusal| refusal.error));
+            held.moved_at.elapsed() < self.hold && held.is_current(&self.consoles) && held.send().is_ok()
         });
         refusals
     }
 }
 
 impl Held {
-    fn new(show: &Arc<Show>, figure: Arc<Figure>) -> Self {
-        let (console, refusals) = show.connect();
-        let (moved_at, stops_asked) = (Instant::now(), show.stops_asked());
+    fn new(consoles: &Arc<Consoles>, figure: Arc<Figure>) -> Self {
+        let (console, refusals) = consoles.connect();
+        let (moved_at, stops_asked) = (Instant::now(), consoles.stops.count());
         Self { console, refusals, figure, frame: [0; SLOTS], untouched: SlotSet::ALL, moved_at, stops_asked }
     }
 
     /// A reset must not bring back positions from before the stop, and an edit may have moved the inputs.
-    fn is_current(&self, show: &Show) -> bool {
-        let stored = show.find::<Creature>(self.figure.id.id().as_str());
-        self.stops_asked == show.stops_asked()
+    fn is_current(&self, consoles: &Consoles) -> bool {
+        let stored = consoles.library.find::<Creature>(self.figure.id.id().as_str());
+        self.stops_asked == consoles.stops.count()
             && stored.is_ok_and(|stored| Arc::ptr_eq(&stored.derived, &self.figure))
     }
 

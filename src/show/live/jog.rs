@@ -13,9 +13,9 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
-use super::console::Rebuff;
+use super::console::StreamRefusal;
 use crate::show::library::edits::Shelved;
-use crate::show::{Fault, Result, Show};
+use crate::show::{Consoles, Fault, Moves, Result};
 
 /// A console that has been silent for this long has let go.
 const SILENCE: Duration = Duration::from_millis(300);
@@ -67,7 +67,7 @@ impl Jogger {
         jog: Jog,
         robot: Arc<Shelved<Robot>>,
         console: ConsoleId,
-        show: &Arc<Show>,
+        consoles: &Arc<Consoles>,
     ) -> Result<()> {
         let gap = if self.was_halted.load(SeqCst) { SILENCE_AFTER_A_HALT } else { SILENCE };
         let is_the_same = |(held, asked_at): &(Jog, watch::Sender<Instant>)| {
@@ -78,8 +78,8 @@ impl Jogger {
             asked_at.send_replace(Instant::now());
         } else if jog.speed != 0.0 {
             jog.check(&robot)?;
-            let ((asking, asked), show, earlier) =
-                (watch::channel(Instant::now()), show.clone(), self.task.take());
+            let ((asking, asked), consoles, earlier) =
+                (watch::channel(Instant::now()), consoles.clone(), self.task.take());
             self.held = Some((jog.clone(), asking));
             self.was_halted = Arc::default();
             let was_halted = self.was_halted.clone();
@@ -87,10 +87,10 @@ impl Jogger {
                 if let Some(earlier) = earlier {
                     let _ = earlier.await;
                 }
-                if let Err(error) = show.jog(&robot, &jog, asked).await {
+                if let Err(error) = consoles.moves.jog(&robot, &jog, asked).await {
                     was_halted.store(true, SeqCst);
                     let error = error.fault.because(format!("the jog has ended: {error}"));
-                    show.consoles.tell(console, Rebuff { figure: robot.derived.id.clone(), error });
+                    consoles.tell(console, StreamRefusal { figure: robot.derived.id.clone(), error });
                 }
             }));
         }
@@ -152,22 +152,22 @@ async fn release(asked: &mut watch::Receiver<Instant>) {
     }
 }
 
-impl Show {
-    async fn jog(
+impl Moves {
+    pub(super) async fn jog(
         &self,
         robot: &Shelved<Robot>,
         jog: &Jog,
         mut asked: watch::Receiver<Instant>,
     ) -> Result<()> {
         while is_held(&asked) {
-            let view = self.robot_view(&robot.derived.id).await?;
+            let view = self.robots.view(&robot.derived.id).await?;
             if view.queue.plan.is_some() {
                 return Err(Fault::Conflict.because(format!("{} is making other moves", robot.name)));
             }
             let Some(index) = self.begin_stride(robot, jog, &view, &asked).await? else { break };
             tokio::select! {
-                over = self.await_move(&robot.derived, index, Duration::from_secs(3600)) => over?,
-                () = release(&mut asked) => return self.stop_queue(robot.id.as_str()).await.map(drop),
+                over = self.robots.await_move(&robot.derived, index, Duration::from_secs(3600)) => over?,
+                () = release(&mut asked) => return self.robots.stop_queue(robot.id.as_str()).await.map(drop),
             }
         }
         Ok(())

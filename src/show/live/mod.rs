@@ -3,4 +3,3 @@
 pub mod console;
 pub mod faders;
 pub mod jog;
-pub mod sensors;

@@ -5,6 +5,7 @@ pub mod routes;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
+use derive_new::new;
 use menagerie_engine::{Engine, MotionCue, PlayerChange, PlayerCommand, PlayerState, PlayerView};
 use menagerie_model::Invalid;
 use parking_lot::Mutex;
@@ -12,19 +13,28 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::robots::world::check_file_is_clear;
-use super::{Error, Fault, Result, Show, off_thread};
+use super::{Error, Result, Robots, SharedLibrary, Stations, off_thread};
+use crate::runtime::Runtime;
 use crate::store::{MotionFiles, MotionFolder, SkippedFile};
 
 const FASTEST: f64 = 1000.0;
 
+#[derive(new)]
 pub struct MotionPlayer {
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    stations: Arc<Stations>,
+    robots: Arc<Robots>,
     pub folder: MotionFolder,
     /// The robot that the stock link means.
     pub machine: Option<String>,
     /// Held while the engine is told of a change, with the cue that it was last given.
+    #[new(default)]
     sent: tokio::sync::Mutex<Option<Arc<MotionCue>>>,
+    #[new(default)]
     written: Mutex<Written>,
     /// How many pauses and stops have been asked for. A play must not undo one that came after it.
+    #[new(default)]
     halts: Arc<AtomicU64>,
 }
 
@@ -35,6 +45,12 @@ struct Written {
     time_scale: f64,
     command: u8,
     reloading: bool,
+}
+
+impl Default for Written {
+    fn default() -> Self {
+        Self { files: Arc::default(), profile_id: 0, time_scale: 1.0, command: 0, reloading: false }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -106,12 +122,6 @@ fn seconds(nanoseconds: i64) -> f64 {
 }
 
 impl MotionPlayer {
-    pub fn new(folder: MotionFolder, machine: Option<String>) -> Self {
-        let written =
-            Written { files: Arc::default(), profile_id: 0, time_scale: 1.0, command: 0, reloading: false };
-        Self { folder, machine, sent: Default::default(), written: written.into(), halts: Arc::default() }
-    }
-
     pub fn files(&self) -> Arc<MotionFiles> {
         self.written.lock().files.clone()
     }
@@ -168,22 +178,13 @@ impl MotionPlayer {
             output: view.output.as_ref().map_or_else(unplayed, |(file, row)| file.rows.row(*row).to_vec()),
         }
     }
-}
 
-impl Show {
-    fn player(&self) -> Result<&MotionPlayer> {
-        let off =
-            "the motion player is off; enable it with --motion-config or the setting motion_player_enable";
-        self.motion_player.as_ref().ok_or_else(|| Fault::NotFound.because(off))
+    pub async fn state(&self) -> Result<PlayerReport> {
+        Ok(self.report(&self.runtime.ticket()?.inspect(Engine::player).await?))
     }
 
-    pub async fn motion_player(&self) -> Result<PlayerReport> {
-        let player = self.player()?;
-        Ok(player.report(&self.runtime.ticket()?.inspect(Engine::player).await?))
-    }
-
-    pub fn motion_profiles(&self) -> Result<ProfileList> {
-        let files = self.player()?.written.lock().files.clone();
+    pub fn profiles(&self) -> ProfileList {
+        let files = self.written.lock().files.clone();
         let profiles = files.profiles.iter().map(|(id, loaded)| Profile {
             id: *id,
             file: loaded.name.clone(),
@@ -192,19 +193,19 @@ impl Show {
             columns: loaded.file.rows.width(),
             end_time: seconds(loaded.file.times.last().copied().unwrap_or(0)),
         });
-        Ok(ProfileList {
+        ProfileList {
             count: files.profiles.len(),
             items: profiles.collect(),
             skipped: files.skipped.clone(),
             warnings: files.warnings.clone(),
             load_ms: files.load_time.as_secs_f64() * 1000.0,
-        })
+        }
     }
 
     /// A file that cannot play is refused when it would: on a play, or when it is queued behind another.
-    pub async fn change_motion_player(self: &Arc<Self>, request: &PlayerRequest) -> Result<PlayerReport> {
-        self.check_on_duty()?;
-        let (player, time_scale) = (self.player()?, request.time_scale_factor);
+    pub async fn change(self: &Arc<Self>, request: &PlayerRequest) -> Result<PlayerReport> {
+        self.stations.check_on_duty()?;
+        let time_scale = request.time_scale_factor;
         time_scale
             .iter()
             .try_for_each(|scale| Invalid::check_range("timeScaleFactor", *scale, 0.0..=FASTEST))?;
@@ -220,16 +221,16 @@ impl Show {
             }
         };
         let is_halt = matches!(request.command, Some(2 | 3));
-        let halts = player.halts.fetch_add(is_halt.into(), SeqCst);
+        let halts = self.halts.fetch_add(is_halt.into(), SeqCst);
         if request.profile_id.is_none() && is_halt {
             // These must not wait for a reload.
             return self
                 .tell_player(request, halts, PlayerChange { select: None, time_scale, command })
                 .await;
         }
-        let mut sent = player.sent.lock().await;
+        let mut sent = self.sent.lock().await;
         if request.command == Some(4) {
-            player.load().await?;
+            self.load().await?;
         }
         let (cue, refusal) =
             self.motion_cue(request.profile_id, command == Some(PlayerCommand::Play), &sent).await?;
@@ -250,7 +251,7 @@ impl Show {
         halts_before: u64,
         mut change: PlayerChange,
     ) -> Result<PlayerReport> {
-        let halts = self.player()?.halts.clone();
+        let halts = self.halts.clone();
         let write = move |engine: &mut Engine| {
             change
                 .command
@@ -259,26 +260,23 @@ impl Show {
         };
         let outcome = self.runtime.ticket()?.command(write).await?;
         {
-            let mut written = self.player()?.written.lock();
+            let mut written = self.written.lock();
             written.profile_id = request.profile_id.unwrap_or(written.profile_id);
             written.time_scale = request.time_scale_factor.unwrap_or(written.time_scale);
             written.command = request.command.filter(|_| outcome.is_ok()).unwrap_or(written.command);
         }
         outcome?;
-        self.motion_player().await
+        self.state().await
     }
 
-    pub(super) async fn reload_motion_player(self: &Arc<Self>) -> Result<()> {
-        if let Some(player) = &self.motion_player {
-            player.load().await?;
-        }
-        self.refresh_motion_player().await
+    pub(super) async fn reload(self: &Arc<Self>) -> Result<()> {
+        self.load().await?;
+        self.refresh().await
     }
 
     /// Matches the selected file to the library again, since it may start by itself at the end of another.
-    pub(super) async fn refresh_motion_player(self: &Arc<Self>) -> Result<()> {
-        let Some(player) = &self.motion_player else { return Ok(()) };
-        let mut sent = player.sent.lock().await;
+    pub(super) async fn refresh(self: &Arc<Self>) -> Result<()> {
+        let mut sent = self.sent.lock().await;
         let (cue, _) = self.motion_cue(None, false, &sent).await?;
         if cue != *sent {
             let (ticket, change) =
@@ -297,13 +295,13 @@ impl Show {
         is_starting: bool,
         sent: &Option<Arc<MotionCue>>,
     ) -> Result<(Option<Arc<MotionCue>>, Option<Error>)> {
-        let (show, sent, player) = (self.clone(), sent.clone(), self.player()?);
-        let (written, machine) = (player.written.lock().clone(), player.machine.clone());
+        let (this, sent) = (self.clone(), sent.clone());
+        let (written, machine) = (self.written.lock().clone(), self.machine.clone());
         let Ok(id) = u32::try_from(profile_id.unwrap_or(written.profile_id)) else { return Ok((None, None)) };
-        let (world, views) = (self.world(), self.robot_views().await?);
+        let (world, views) = (self.robots.world(), self.robots.views().await?);
         off_thread(move || {
             let Some(loaded) = written.files.profiles.get(&id) else { return (None, None) };
-            let routed = show.library.read().motion_cue(id, loaded, &written.files.links, machine.as_deref());
+            let routed = this.library.read().motion_cue(id, loaded, &written.files.links, machine.as_deref());
             let routed =
                 routed.and_then(|cue| check_file_is_clear(&world, &cue, &views, is_starting).map(|()| cue));
             let routed =

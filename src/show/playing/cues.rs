@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use derive_new::new;
 use menagerie_engine::{ArmPart, Cue, Part, TICK_SECONDS};
 use menagerie_model::{Animation, Figure, Invalid, Mechanism, Purpose, Speed, Track, Universe};
 use menagerie_motion::Trajectory;
 
 use crate::show::library::Library;
-use crate::show::{Error, Fault, Result, Show, off_thread};
+use crate::show::{Error, Fault, Result, SharedLibrary, Sounds, Stations, off_thread};
 
 /// Which tracks are played, and where.
 #[derive(Clone, Copy)]
@@ -27,15 +28,23 @@ pub fn universe_for(figure: &Figure, named: Option<Universe>) -> Result<Universe
     Ok(named.or(figure.home).ok_or_else(homeless)?)
 }
 
-impl Show {
+/// Loads animations for the live show.
+#[derive(new)]
+pub struct Cues {
+    library: Arc<SharedLibrary>,
+    stations: Arc<Stations>,
+    sounds: Arc<Sounds>,
+}
+
+impl Cues {
     /// A sound that cannot be played does not hold up the motion. The second value then says why.
-    pub(in crate::show) async fn cue(
+    pub(in crate::show) async fn load(
         &self,
         reference: &str,
         casting: Casting<'_>,
         speed: Speed,
     ) -> Result<(Arc<Cue>, Option<String>)> {
-        let animation = self.animation(reference).await?;
+        let animation = self.library.animation(reference).await?;
         let parts = self.library.read().parts(&animation, casting)?;
         let has_arms = matches!(casting, Casting::All(_)) && !animation.joint_tracks().is_empty();
         let arms = if has_arms { self.arm_parts(animation.clone()).await? } else { Vec::new() };
@@ -43,7 +52,7 @@ impl Show {
         let purpose = if metadata.multitrack_audio { Purpose::Multitrack } else { Purpose::Foreground };
         let mut sound = None;
         if !metadata.sound_file.is_empty() {
-            match self.sound(&metadata.sound_file, purpose).await {
+            match self.sounds.load(&metadata.sound_file, purpose).await {
                 Ok(found) => sound = Some(found),
                 Err(cause) => {
                     silent_because = Some(format!("{:?} plays without its sound: {cause}", metadata.title))
@@ -51,7 +60,7 @@ impl Show {
             }
         }
         let mut cue = Cue { animation, parts, arms, sound };
-        self.keep_own_part(&mut cue)?;
+        self.stations.keep_own_part(&mut cue)?;
         let cue = Arc::new(cue);
         audit(&cue, speed).await?;
         Ok((cue, silent_because))

@@ -1,12 +1,16 @@
 //! Storing fixtures, and running their patterns and live values.
 
+use std::sync::Arc;
+
+use derive_new::new;
 use menagerie_model::json::excerpt;
 use menagerie_model::{ChannelValue, Fixture, Invalid, Look, Neighbours, Own, Universe, limits};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::runtime::Runtime;
 use crate::show::library::edits::Shelved;
-use crate::show::{Fault, Result, Show};
+use crate::show::{Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Stations};
 
 #[derive(Serialize, ToSchema)]
 pub struct FixtureReport {
@@ -46,41 +50,59 @@ fn resolve(fixture: &Fixture, values: &[ChannelValue]) -> Result<Vec<(u16, u8)>,
     }
 }
 
-impl Show {
+/// Fixtures as their routes give and take them.
+#[derive(new)]
+pub struct Fixtures {
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    editor: Arc<Editor>,
+}
+
+impl Fixtures {
     fn check_assigned(&self, fixture: &Fixture) -> Result<()> {
         let unassigned = || format!("{} has none; set one with PUT /fixture/{{id}}/universe", fixture.name);
         let universe = fixture.assigned_universe.get();
-        self.check_universe(universe.ok_or_else(|| Invalid::field("assigned_universe", unassigned()))?)
+        self.stations
+            .check_universe(universe.ok_or_else(|| Invalid::field("assigned_universe", unassigned()))?)
     }
 
     fn report_fixture(&self, entry: &Shelved<Fixture>) -> FixtureReport {
         report(entry, &self.library.read().neighbours())
     }
 
-    pub fn fixtures(&self) -> Vec<FixtureReport> {
+    pub fn list(&self) -> Vec<FixtureReport> {
         let library = self.library.read();
         let neighbours = library.neighbours();
         library.fixtures.by_name().iter().map(|entry| report(entry, &neighbours)).collect()
     }
 
-    pub fn fixture(&self, reference: &str) -> Result<FixtureReport> {
-        Ok(self.report_fixture(&*self.find::<Fixture>(reference)?))
+    pub fn get(&self, reference: &str) -> Result<FixtureReport> {
+        Ok(self.report_fixture(&*self.library.find::<Fixture>(reference)?))
     }
 
-    pub async fn put_fixture(&self, fixture: Fixture) -> Result<FixtureReport> {
-        Ok(self.report_placed(&*self.put(fixture).await?))
+    pub async fn put(&self, fixture: Fixture, precondition: &Precondition) -> Result<Saved<FixtureReport>> {
+        Ok(self.report_placed(&*self.editor.put(fixture, precondition).await?))
     }
 
-    pub async fn assign_fixture(&self, reference: &str, universe: Option<Universe>) -> Result<FixtureReport> {
+    pub async fn assign(
+        &self,
+        reference: &str,
+        universe: Option<Universe>,
+        precondition: &Precondition,
+    ) -> Result<Saved<FixtureReport>> {
         let assign =
             |fixture: &mut Fixture| fixture.assigned_universe = universe.map_or(Own::Cleared, Own::Set);
-        Ok(self.report_placed(&*self.amend(reference, assign).await?))
+        Ok(self.report_placed(&*self.editor.amend(reference, precondition, assign).await?))
     }
 
-    fn report_placed(&self, entry: &Shelved<Fixture>) -> FixtureReport {
+    fn report_placed(&self, entry: &Shelved<Fixture>) -> Saved<FixtureReport> {
         let report = self.report_fixture(entry);
-        report.runtime.warnings.first().inspect(|overlap| self.warn((*overlap).clone()));
-        report
+        if let Some(overlap) = report.runtime.warnings.first() {
+            self.notifier.warn(overlap.clone());
+        }
+        entry.saved(report)
     }
 
     pub async fn trigger_pattern(
@@ -89,7 +111,7 @@ impl Show {
         pattern: &str,
         stop_after_ms: Option<u32>,
     ) -> Result<FixtureReport> {
-        let entry = self.find::<Fixture>(reference)?;
+        let entry = self.library.find::<Fixture>(reference)?;
         let missing = || {
             Fault::NotFound.because(format!(
                 "{} has no one pattern with the id or name {:?}",
@@ -102,7 +124,7 @@ impl Show {
     }
 
     pub async fn preview_pattern(&self, reference: &str, preview: &Preview) -> Result<FixtureReport> {
-        let entry = self.find::<Fixture>(reference)?;
+        let entry = self.library.find::<Fixture>(reference)?;
         let [fade_in_ms, hold_ms, fade_out_ms] =
             [preview.fade_in_ms, preview.hold_ms, preview.fade_out_ms].map(Option::unwrap_or_default);
         let look = Look { values: resolve(&entry, &preview.values)?, fade_in_ms, hold_ms, fade_out_ms };
@@ -137,7 +159,7 @@ impl Show {
         values: &[ChannelValue],
         timeout_ms: u32,
     ) -> Result<FixtureReport> {
-        let entry = self.find::<Fixture>(reference)?;
+        let entry = self.library.find::<Fixture>(reference)?;
         Invalid::check_range("timeout_ms", timeout_ms, 1..=limits::FIXTURE_TIMEOUT_MS)?;
         let (figure, values) = (entry.derived.id.clone(), resolve(&entry, values)?);
         self.check_assigned(&entry)?;
@@ -146,8 +168,8 @@ impl Show {
     }
 
     pub async fn stop_pattern(&self, reference: &str) -> Result<FixtureReport> {
-        let entry = self.find::<Fixture>(reference)?;
-        entry.derived.home.iter().try_for_each(|home| self.check_universe(*home))?;
+        let entry = self.library.find::<Fixture>(reference)?;
+        entry.derived.home.iter().try_for_each(|home| self.stations.check_universe(*home))?;
         let figure = entry.derived.id.clone();
         self.runtime.ticket()?.command(move |engine| engine.release_look(&figure)).await?;
         Ok(self.report_fixture(&entry))

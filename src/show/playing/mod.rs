@@ -3,7 +3,7 @@
 pub mod activity;
 pub mod cues;
 pub mod fixtures;
-pub mod overlays;
+
+pub mod clip_lists;
 pub mod playback;
 pub mod playlists;
-pub mod rotas;

@@ -1,20 +1,27 @@
 //! Playing animations, and steering those that run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
+use derive_new::new;
 use jiff::{SignedDuration, Timestamp};
 use menagerie_engine::{Adjustment, Engine, Interrupt, Play, PlaybackView, Refusal, SessionId};
 use menagerie_model::json::excerpt;
 use menagerie_model::{Id, Invalid, Reason, Speed, Universe};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::cues::{Casting, audit};
-use crate::os;
+use crate::runtime::Runtime;
+
 use crate::show::robots::world::Stretch;
-use crate::show::{Counter, Fault, Result, Show};
+use crate::show::{Clock, Counter, Cues, Fault, Notifier, Result, Robots, Stops, Tally};
+
+/// The universe and the time that a loop's request named.
+pub type LoopRequest = (Option<Universe>, Option<Timestamp>);
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 pub struct PlayRequest {
@@ -82,27 +89,42 @@ impl From<PlaybackView> for PlaybackReport {
     }
 }
 
-impl Show {
+/// Starts, steers and ends plays.
+#[derive(new)]
+pub struct Playbacks {
+    clock: Arc<dyn Clock>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    tally: Arc<Tally>,
+    stops: Arc<Stops>,
+    robots: Arc<Robots>,
+    cues: Arc<Cues>,
+    /// What each loop was asked for with, so that a restart can ask again.
+    #[new(default)]
+    loops: Mutex<BTreeMap<SessionId, LoopRequest>>,
+}
+
+impl Playbacks {
     /// Answers once the first frame has been sent, unless that waits for its sound or an arm.
     pub async fn play(&self, request: &PlayRequest) -> Result<SessionId> {
-        self.start(request, None).await
+        self.begin(request, None).await
     }
 
     /// Plays while the universe's playlist makes way.
     pub async fn interrupt(&self, request: &PlayRequest) -> Result<SessionId> {
         let resume = request.resume_playlist.unwrap_or(false);
-        self.start(request, Some(Interrupt { universe: request.universe, resume })).await
+        self.begin(request, Some(Interrupt { universe: request.universe, resume })).await
     }
 
-    async fn start(&self, request: &PlayRequest, interrupt: Option<Interrupt>) -> Result<SessionId> {
-        self.check_may_start()?;
+    async fn begin(&self, request: &PlayRequest, interrupt: Option<Interrupt>) -> Result<SessionId> {
+        self.stops.check_may_start()?;
         if interrupt.is_some() && request.start_at.is_some() {
             return Err(Invalid::field("start_at", "an interrupt starts at once; use a play").into());
         }
-        let due = request.start_at.map(on_monotonic_clock).transpose()?;
+        let due = request.start_at.map(|time| on_monotonic_clock(time, &*self.clock)).transpose()?;
         let speed = request.speed.unwrap_or(Speed::NORMAL);
         let (cue, silent_because) =
-            self.cue(&request.animation_id, Casting::All(request.universe), speed).await?;
+            self.cues.load(&request.animation_id, Casting::All(request.universe), speed).await?;
         let mut play = Play {
             session: SessionId::new_v4(),
             cue,
@@ -114,7 +136,7 @@ impl Show {
         };
         if !play.cue.arms.is_empty() {
             let stretch = Stretch { start_ms: play.start_ms, looping: play.looping };
-            self.check_cue_is_clear(&play.cue, stretch, self.robot_views().await?).await?;
+            self.robots.check_cue_is_clear(&play.cue, stretch, self.robots.views().await?).await?;
         }
         let session = play.session;
         let start = move |engine: &mut Engine, tick_due: Duration| {
@@ -124,19 +146,30 @@ impl Show {
             engine.play(&play)
         };
         self.runtime.ticket()?.command_in_time(start).await??;
-        self.count(Counter::AnimationsPlayed);
+        self.tally.count(Counter::AnimationsPlayed);
         if request.looping == Some(true) && interrupt.is_none() {
-            self.remember_loop(session, (request.universe, request.start_at));
+            self.loops.lock().insert(session, (request.universe, request.start_at));
+            self.notifier.note_turnover();
         }
-        silent_because.into_iter().for_each(|cause| self.warn(cause));
+        if let Some(cause) = silent_because {
+            self.notifier.warn(cause);
+        }
         Ok(session)
     }
 
-    pub async fn playbacks(&self) -> Result<Vec<PlaybackReport>> {
+    pub(in crate::show) fn loop_requests(&self) -> BTreeMap<SessionId, LoopRequest> {
+        self.loops.lock().clone()
+    }
+
+    pub(in crate::show) fn forget_loops(&self, ended: &BTreeMap<SessionId, LoopRequest>) {
+        self.loops.lock().retain(|session, _| !ended.contains_key(session));
+    }
+
+    pub async fn list(&self) -> Result<Vec<PlaybackReport>> {
         Ok(self.runtime.ticket()?.inspect(Engine::playbacks).await?.into_iter().map(Into::into).collect())
     }
 
-    pub async fn change_playback(&self, session: &str, change: &PlaybackChange) -> Result<PlaybackReport> {
+    pub async fn change(&self, session: &str, change: &PlaybackChange) -> Result<PlaybackReport> {
         let session = parse_session(session)?;
         if let Some(speed) = change.speed {
             let cue = self.runtime.ticket()?.inspect(move |engine| engine.cue_of(session)).await?;
@@ -145,23 +178,23 @@ impl Show {
         let adjustment =
             Adjustment { paused: change.paused, speed: change.speed, position_ms: change.position_ms };
         let view = self.runtime.ticket()?.command(move |engine| engine.adjust(session, adjustment)).await??;
-        self.note_turnover();
+        self.notifier.note_turnover();
         Ok(view.into())
     }
 
-    pub async fn end_playback(&self, session: &str) -> Result<()> {
+    pub async fn end(&self, session: &str) -> Result<()> {
         let session = parse_session(session)?;
         Ok(self.runtime.ticket()?.command(move |engine| engine.end(session)).await??)
     }
 }
 
 /// Ticks do not follow a step of the system's clock, so neither does a play that is waiting.
-fn on_monotonic_clock(time: Timestamp) -> Result<SignedDuration, Invalid> {
-    let (ahead, now) = (time.duration_since(Timestamp::now()), os::now());
+fn on_monotonic_clock(time: Timestamp, clock: &dyn Clock) -> Result<SignedDuration, Invalid> {
+    let (ahead, now) = (time.duration_since(clock.now()), clock.monotonic());
     if ahead.abs() > SignedDuration::from_hours(24) {
         return Err(Invalid::field(
             "start_at",
-            format!("is over a day from the server's time, {:.0}", Timestamp::now()),
+            format!("is over a day from the server's time, {:.0}", clock.now()),
         ));
     }
     Ok(ahead + SignedDuration::try_from(now).unwrap_or_default())

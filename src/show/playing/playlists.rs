@@ -5,8 +5,8 @@ use menagerie_model::{FigureId, Id, Invalid, Playlist, Universe};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::rotas::seed;
-use crate::show::{Counter, News, Result, Show};
+use super::clip_lists::seed;
+use crate::show::{Counter, Notification, Playlists, Result};
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct PlaylistStatus {
@@ -30,59 +30,46 @@ impl From<PlaylistView> for PlaylistStatus {
     }
 }
 
-impl Show {
-    pub fn playlists(&self) -> Vec<Playlist> {
-        self.library.read().playlists.by_name().iter().map(|entry| entry.document.clone()).collect()
-    }
-
-    /// If it is running, it goes on with the new list after the present clip.
-    pub async fn put_playlist(&self, playlist: Playlist) -> Result<Playlist> {
-        Ok(self.put(playlist).await?.document.clone())
-    }
-
+impl Playlists {
     /// Without a universe it is the playlist of its first creature's home, or with only robots of the first.
     /// Gives that universe, and what it has to skip.
-    pub async fn start_playlist(
-        &self,
-        reference: &str,
-        named: Option<Universe>,
-    ) -> Result<(Universe, Vec<String>)> {
-        self.check_may_start()?;
-        let mut sent = self.rotas.sent.lock().await;
-        let playlist = self.find::<Playlist>(reference)?;
-        let rota = self.load_playlist(&playlist, named).await?;
-        if rota.clips.clips.is_empty() {
-            rota.elsewhere.clone().map_or(Ok(()), Err)?;
-            let no_weight = format!("{} has no item with a weight above 0", rota.subject);
+    pub async fn start(&self, reference: &str, named: Option<Universe>) -> Result<(Universe, Vec<String>)> {
+        self.stops.check_may_start()?;
+        let mut sent = self.sent.lock().await;
+        let playlist = self.library.find::<Playlist>(reference)?;
+        let loaded = self.load_playlist(&playlist, named).await?;
+        if loaded.clips.clips.is_empty() {
+            loaded.elsewhere.clone().map_or(Ok(()), Err)?;
+            let no_weight = format!("{} has no item with a weight above 0", loaded.subject);
             return Err(Invalid::new(format!(
                 "there is nothing to play: {}",
-                rota.troubles.first().unwrap_or(&no_weight)
+                loaded.troubles.first().unwrap_or(&no_weight)
             ))
             .into());
         }
-        let mut parts = rota.clips.clips.iter().flat_map(|clip| &clip.cue.parts);
+        let mut parts = loaded.clips.clips.iter().flat_map(|clip| &clip.cue.parts);
         let universe =
             named.or_else(|| Some(parts.find(|part| matches!(part.figure, FigureId::Creature(_)))?.universe));
-        let has_robots = rota.clips.clips.iter().any(|clip| !clip.cue.arms.is_empty());
+        let has_robots = loaded.clips.clips.iter().any(|clip| !clip.cue.arms.is_empty());
         let universe = universe
             .or(has_robots.then_some(Universe::FIRST))
             .ok_or_else(|| Invalid::field("universe", "name one, because the playlist moves no creature"))?;
 
-        let (clips, seed, troubles) = (rota.clips.clone(), seed(), rota.troubles.clone());
+        let (clips, seed, troubles) = (loaded.clips.clone(), seed(), loaded.troubles.clone());
         self.runtime.ticket()?.command(move |engine| engine.start_playlist(universe, &clips, seed)).await??;
-        sent.playlists.insert(universe, rota);
-        self.rotas.note_request(universe, named.is_some());
+        sent.playlists.insert(universe, loaded);
+        self.note_request(universe, named.is_some());
         self.report_troubles(&sent);
-        self.count(Counter::PlaylistsStarted);
-        self.note_turnover();
+        self.tally.count(Counter::PlaylistsStarted);
+        self.notifier.note_turnover();
         Ok((universe, troubles))
     }
 
     /// Succeeds also when none is running.
-    pub async fn stop_playlist(&self, universe: Universe, let_finish: bool) -> Result<()> {
+    pub async fn stop(&self, universe: Universe, let_finish: bool) -> Result<()> {
         // A playlist of robots alone counts as the first universe's, on any station.
-        if let Err(elsewhere) = self.check_universe(universe)
-            && !self.rotas.sent.lock().await.playlists.contains_key(&universe)
+        if let Err(elsewhere) = self.stations.check_universe(universe)
+            && !self.sent.lock().await.playlists.contains_key(&universe)
         {
             return Err(elsewhere);
         }
@@ -90,29 +77,29 @@ impl Show {
     }
 
     /// Those that are running.
-    pub async fn playlist_statuses(&self) -> Result<Vec<PlaylistStatus>> {
-        self.count(Counter::PlaylistStatusRequests);
+    pub async fn statuses(&self) -> Result<Vec<PlaylistStatus>> {
+        self.tally.count(Counter::PlaylistStatusRequests);
         let mut views = self.runtime.ticket()?.inspect(Engine::playlists).await?;
         views.sort_by_key(|view| view.universe);
         Ok(views.into_iter().map(Into::into).collect())
     }
 
-    pub async fn playlist_status(&self, universe: Universe) -> Result<PlaylistStatus> {
-        self.check_universe(universe)?;
-        let running = self.playlist_statuses().await?.into_iter().find(|status| status.universe == universe);
+    pub async fn status(&self, universe: Universe) -> Result<PlaylistStatus> {
+        self.stations.check_universe(universe)?;
+        let running = self.statuses().await?.into_iter().find(|status| status.universe == universe);
         Ok(running.unwrap_or_else(|| PlaylistView { universe, playlist: None, animation: None }.into()))
     }
 
     pub(in crate::show) fn note_playlist(&self, view: PlaylistView) {
-        self.count(Counter::PlaylistsEventsProcessed);
+        self.tally.count(Counter::PlaylistsEventsProcessed);
         if view.animation.is_some() {
-            self.count(Counter::AnimationsPlayed);
+            self.tally.count(Counter::AnimationsPlayed);
         }
         if view.playlist.is_none() {
-            self.count(Counter::PlaylistsStopped);
-            // To let go of its clips.
-            self.rotas.review();
+            self.tally.count(Counter::PlaylistsStopped);
+            // Its clips need not stay loaded.
+            self.notifier.note_clips_outdated();
         }
-        self.announce(News::Playlist(view.into()));
+        self.notifier.announce(Notification::Playlist(view.into()));
     }
 }

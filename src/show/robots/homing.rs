@@ -7,15 +7,15 @@ use menagerie_engine::{Refusal, Unfit};
 use menagerie_model::Mechanism;
 
 use super::world::placed;
-use crate::show::{Fault, Result, Show, off_thread};
+use crate::show::{Fault, Result, Robots, off_thread};
 
 /// How long a request waits for a robot to get home.
 const HOMING: Duration = Duration::from_secs(120);
 
-impl Show {
+impl Robots {
     /// Answers once it is there.
     pub async fn home(&self, reference: &str) -> Result<String> {
-        let mechanism = self.own_robot(reference)?.derived.clone();
+        let mechanism = self.stations.own_robot(reference)?.derived.clone();
         let (robot, name) = (mechanism.id.clone(), &mechanism.name);
         // A controller's own homing takes a way that we do not know.
         if !mechanism.link.homes_itself() {
@@ -23,7 +23,7 @@ impl Show {
         }
         self.runtime.ticket()?.command(move |engine| engine.home(&robot)).await??;
         let view = self
-            .watch_robot(&mechanism.id, HOMING, |view| view.homing || view.fitness == Err(Unfit::NotReady))
+            .poll(&mechanism.id, HOMING, |view| view.homing || view.fitness == Err(Unfit::NotReady))
             .await?;
         let is_home = mechanism.link.homes_itself() || view.joints == mechanism.home;
         match view.fitness {
@@ -35,27 +35,28 @@ impl Show {
     }
 
     /// One after another, so that each finds the others standing still. One whose way is not clear stays.
-    pub(in crate::show) async fn park_robots(self: Arc<Self>) {
+    pub(in crate::show) async fn park_all(self: Arc<Self>) {
         let robots = self.library.read().robots.by_name();
-        for robot in robots.iter().map(|robot| &robot.derived).filter(|robot| self.runs_robot(robot)) {
+        for robot in robots.iter().map(|robot| &robot.derived).filter(|robot| self.stations.runs_robot(robot))
+        {
             if let Err(error) = self.park_robot(robot).await {
-                self.warn(format!("{} is not parked: {error}", robot.name));
+                self.notifier.warn(format!("{} is not parked: {error}", robot.name));
             }
         }
     }
 
     async fn park_robot(&self, robot: &Arc<Mechanism>) -> Result<()> {
         let id = robot.id.clone();
-        if self.watch_robot(&id, HOMING, |view| view.moving).await?.joints == robot.home {
+        if self.poll(&id, HOMING, |view| view.moving).await?.joints == robot.home {
             return Ok(());
         }
         self.check_way_home(robot).await?;
         self.runtime.ticket()?.command(move |engine| engine.park_robot(&id)).await??;
-        self.watch_robot(&robot.id, HOMING, |view| view.homing).await.map(drop)
+        self.poll(&robot.id, HOMING, |view| view.homing).await.map(drop)
     }
 
     async fn check_way_home(&self, robot: &Arc<Mechanism>) -> Result<()> {
-        let (robot, world, views) = (robot.clone(), self.world(), self.robot_views().await?);
+        let (robot, world, views) = (robot.clone(), self.world(), self.views().await?);
         let check = move || {
             let checked = world.check_way(&[(&robot, robot.home)], &placed(&views));
             checked.map_err(|rejection| rejection.flaw.because(format!("on the way home {rejection}")))

@@ -11,19 +11,20 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use derive_new::new;
 use menagerie_engine::{Engine, Refusal, RobotView, Unfit};
 use menagerie_model::{Axis, Capsule, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose, Trouble};
-
-use parking_lot::Mutex;
+use menagerie_motion::World;
+use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::library::edits::Shelved;
-use super::{HolderKind, Result, Show};
+use super::{Config, HolderKind, Notifier, Result, SharedLibrary, Stations};
 use crate::output::robot::{Port, Watch};
-use crate::runtime::Ticket;
+use crate::runtime::{Runtime, Ticket};
 
 const BRAKING: Duration = Duration::from_secs(5);
 
@@ -120,20 +121,36 @@ impl Watches {
     }
 }
 
-impl Show {
+/// Robots' links and queues, and the world that they move in.
+#[derive(new)]
+pub struct Robots {
+    config: Arc<Config>,
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    watches: Watches,
+    #[new(into)]
+    world: RwLock<Arc<World>>,
+    #[new(default)]
+    move_logs: move_log::MoveLogs,
+}
+
+impl Robots {
     /// Only the server that runs a robot has its link open.
-    pub(super) fn enter_robot(&self, mechanism: Arc<Mechanism>, old: Option<&Mechanism>, ticket: Ticket) {
+    pub(super) fn enter(&self, mechanism: Arc<Mechanism>, old: Option<&Mechanism>, ticket: Ticket) {
         // A datagram carries the robot's name.
         let has_new_name =
             |old: &Mechanism| matches!(old.link, Link::Udp { .. }) && old.name != mechanism.name;
-        let is_ours = self.runs_robot(&mechanism);
+        let is_ours = self.stations.runs_robot(&mechanism);
         let is_open = mechanism.link == (Link::Sim {}) || self.watches.0.lock().contains_key(&mechanism.id);
         let is_same = |old: &Mechanism| {
             old.is_wired_like(&mechanism) && old.link == mechanism.link && !has_new_name(old)
         };
         let (keeps_port, robot) = (is_ours && is_open && old.is_some_and(is_same), mechanism.clone());
         // By a new name. Its last server may still be braking it, and only that one knows where it is.
-        let has_joined = is_ours && old.zip(self.share()).is_some_and(|(old, share)| !share.has_robot(old));
+        let has_joined =
+            is_ours && old.zip(self.stations.share()).is_some_and(|(old, share)| !share.has_robot(old));
         let cast = move |engine: &mut Engine| {
             engine.cast_robot(robot.clone());
             engine.set_remote(&robot.id, !is_ours);
@@ -149,13 +166,13 @@ impl Show {
     }
 
     /// After this server has begun or ceased to run its station.
-    pub(super) async fn reconnect_robots(&self) -> Result<()> {
+    pub(super) async fn reconnect_links(&self) -> Result<()> {
         let robots = self.library.read().robots.by_name();
         for robot in robots {
             let ticket = self.runtime.ticket_in_turn().await?;
             // It may have been edited meanwhile.
             if let Some(robot) = self.library.read().robots.get(&robot.id) {
-                self.enter_robot(robot.derived.clone(), Some(&robot.derived), ticket);
+                self.enter(robot.derived.clone(), Some(&robot.derived), ticket);
             }
         }
         Ok(())
@@ -163,13 +180,13 @@ impl Show {
 
     /// After a stop of everything.
     pub(super) async fn await_arms(&self) {
-        for view in self.robot_views().await.unwrap_or_default() {
+        for view in self.views().await.unwrap_or_default() {
             let _ = self.await_rest(&view.mechanism.id).await;
         }
     }
 
     /// Stops it and waits for it to come to rest, since its link is about to close.
-    pub(super) async fn halt_robot(&self, robot: &FigureId) -> Result<()> {
+    pub(super) async fn halt(&self, robot: &FigureId) -> Result<()> {
         let stopped = robot.clone();
         self.runtime.ticket()?.command(move |engine| engine.stop(Some(&stopped))).await?;
         self.await_rest(robot).await
@@ -177,18 +194,18 @@ impl Show {
 
     /// One that takes too long is left to its controller.
     pub(super) async fn await_rest(&self, robot: &FigureId) -> Result<()> {
-        self.watch_robot(robot, BRAKING, |view| view.moving || view.engaged).await?;
+        self.poll(robot, BRAKING, |view| view.moving || view.engaged).await?;
         // One more tick, for its link to pass that on.
-        self.robot_view(robot).await.map(drop)
+        self.view(robot).await.map(drop)
     }
 
-    pub(super) fn remove_robot(&self, robot: FigureId, ticket: Ticket) {
+    pub(super) fn remove(&self, robot: FigureId, ticket: Ticket) {
         self.watches.forget(&robot);
         self.move_logs.forget(&robot);
         ticket.rewire(robot.clone(), None, move |engine| engine.dismiss_robot(&robot));
     }
 
-    pub(super) async fn robot_views(&self) -> Result<Vec<RobotView>> {
+    pub(super) async fn views(&self) -> Result<Vec<RobotView>> {
         if self.library.read().robots.len() == 0 {
             return Ok(Vec::new());
         }
@@ -196,8 +213,8 @@ impl Show {
     }
 
     /// As the next tick leaves it.
-    pub(super) async fn robot_view(&self, robot: &FigureId) -> Result<RobotView> {
-        let view = self.robot_views().await?.into_iter().find(|view| view.mechanism.id == *robot);
+    pub(super) async fn view(&self, robot: &FigureId) -> Result<RobotView> {
+        let view = self.views().await?.into_iter().find(|view| view.mechanism.id == *robot);
         Ok(view.ok_or_else(|| Refusal::NoSuchFigure(robot.clone()))?)
     }
 
@@ -216,7 +233,11 @@ impl Show {
             holder,
             session_id,
             trouble: view.trouble.map(|trouble| trouble.to_string()),
-            problem: match self.check_share_has_robot(mechanism).and_then(|()| self.check_on_duty()) {
+            problem: match self
+                .stations
+                .check_share_has_robot(mechanism)
+                .and_then(|()| self.stations.check_on_duty())
+            {
                 Ok(()) => self.watches.0.lock().get(&mechanism.id).and_then(Watch::problem),
                 Err(elsewhere) => Some(elsewhere.message),
             },
@@ -226,13 +247,13 @@ impl Show {
         }
     }
 
-    async fn report_robot(&self, entry: &Shelved<Robot>) -> Result<RobotReport> {
-        let view = self.robot_view(&entry.derived.id).await?;
+    pub(super) async fn report(&self, entry: &Shelved<Robot>) -> Result<RobotReport> {
+        let view = self.view(&entry.derived.id).await?;
         Ok(RobotReport { robot: entry.document.clone(), runtime: self.runtime_of_robot(&view) })
     }
 
-    pub async fn robots(&self) -> Result<Vec<RobotReport>> {
-        let views = self.robot_views().await?;
+    pub async fn list(&self) -> Result<Vec<RobotReport>> {
+        let views = self.views().await?;
         let report = |entry: &Arc<Shelved<Robot>>| {
             let view = views.iter().find(|view| view.mechanism.id == entry.derived.id)?;
             Some(RobotReport { robot: entry.document.clone(), runtime: self.runtime_of_robot(view) })
@@ -240,21 +261,17 @@ impl Show {
         Ok(self.library.read().robots.by_name().iter().filter_map(report).collect())
     }
 
-    pub(super) async fn robot_statuses(&self) -> Vec<RobotStatus> {
-        let reports = self.robots().await.unwrap_or_default().into_iter();
+    pub(super) async fn statuses(&self) -> Vec<RobotStatus> {
+        let reports = self.list().await.unwrap_or_default().into_iter();
         reports.map(|RobotReport { robot, runtime }| RobotStatus { name: robot.name, runtime }).collect()
     }
 
-    pub async fn robot(&self, reference: &str) -> Result<RobotReport> {
-        self.report_robot(&*self.find::<Robot>(reference)?).await
-    }
-
-    pub async fn put_robot(&self, robot: Robot) -> Result<RobotReport> {
-        self.report_robot(&*self.put(robot).await?).await
+    pub async fn get(&self, reference: &str) -> Result<RobotReport> {
+        self.report(&*self.library.find::<Robot>(reference)?).await
     }
 
     pub fn geometry(&self, reference: &str) -> Result<Geometry> {
-        let robot = self.find::<Robot>(reference)?;
+        let robot = self.library.find::<Robot>(reference)?;
         let chain = robot.derived.geometry()?;
         let joints = chain.joints.iter().map(|joint| JointGeometry {
             origin: joint.origin.to_cols_array(),
@@ -270,13 +287,13 @@ impl Show {
     }
 
     pub fn forward_kinematics(&self, reference: &str, angles: &[f64]) -> Result<Placement> {
-        let mechanism = &self.find::<Robot>(reference)?.derived;
+        let mechanism = &self.library.find::<Robot>(reference)?.derived;
         let tool = menagerie_motion::forward(mechanism.geometry()?, &mechanism.joints("angles", angles)?);
         Ok(Placement { pose: tool.into(), rotation: tool.matrix3.transpose().to_cols_array_2d() })
     }
 
     /// Looks at it on every tick, for as long as `goes_on` and `patience` allow.
-    pub(super) async fn watch_robot(
+    pub(super) async fn poll(
         &self,
         robot: &FigureId,
         patience: Duration,
@@ -284,7 +301,7 @@ impl Show {
     ) -> Result<RobotView> {
         let deadline = Instant::now() + patience;
         loop {
-            let view = self.robot_view(robot).await?;
+            let view = self.view(robot).await?;
             if !goes_on(&view) || Instant::now() > deadline {
                 return Ok(view);
             }

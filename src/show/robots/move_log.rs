@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use utoipa::ToSchema;
 
 use super::offsets::OffsetFeed;
-use crate::show::{Error, Fault, News, Show};
+use crate::show::{Error, Fault, Notification, Robots};
 
 /// How many moves of a robot are remembered.
 const HISTORY: usize = 1024;
@@ -30,7 +30,7 @@ pub enum Progress {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct MoveNews {
+pub struct MoveUpdate {
     robot_id: Id,
     robot_name: String,
     index: u64,
@@ -67,11 +67,11 @@ impl MoveLogs {
     }
 }
 
-impl Show {
+impl Robots {
     pub(in crate::show) fn note_halt(&self, robot: &Mechanism, halt: Halt, world: &World) {
         let Some(error) = halt.explain(robot, world).map(Error::from) else { return };
         let is_offset = matches!(halt, Halt::Offset(_));
-        self.warn(format!(
+        self.notifier.warn(format!(
             "{} has braked{}: {error}",
             robot.name,
             if is_offset { ", and its path offset is off" } else { "" }
@@ -103,7 +103,7 @@ impl Show {
             }
         };
         let (robot_id, message) = (robot.id.id().clone(), error.as_ref().map(Error::to_string));
-        self.announce(News::Move(MoveNews {
+        self.notifier.announce(Notification::Move(MoveUpdate {
             robot_id,
             robot_name: robot.name.clone(),
             index,

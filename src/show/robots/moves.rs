@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Instant;
 
+use derive_new::new;
 use menagerie_engine::{Engine, Refusal, RobotView, Submission, TICK_SECONDS};
 use menagerie_model::json::{Extra, excerpt};
 use menagerie_model::{
@@ -16,8 +17,9 @@ use utoipa::ToSchema;
 
 use super::queue::patience;
 use super::world::placed;
+use crate::runtime::Runtime;
 use crate::show::library::edits::Shelved;
-use crate::show::{Fault, Result, Show, off_thread};
+use crate::show::{Editor, Fault, Precondition, Result, Robots, Saved, SharedLibrary, Stations, off_thread};
 
 /// The moves that were over this many seconds ago no longer matter to how the arm may brake.
 const HINDSIGHT: f64 = 0.1;
@@ -77,48 +79,61 @@ fn view_of<'a>(views: &'a [RobotView], robot: &FigureId) -> Result<&'a RobotView
         .ok_or_else(|| Refusal::NoSuchFigure(robot.clone()))?)
 }
 
-impl Show {
-    pub async fn make_move(
+/// Plans moves and jogs.
+#[derive(new)]
+pub struct Moves {
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    stations: Arc<Stations>,
+    pub(in crate::show) robots: Arc<Robots>,
+    editor: Arc<Editor>,
+}
+
+impl Moves {
+    pub async fn make(
         &self,
         reference: &str,
         kind: MoveKind,
         request: MoveRequest,
+        precondition: &Precondition,
     ) -> Result<MoveAnswer> {
-        let robot = self.find::<Robot>(reference)?;
+        let robot = self.library.find::<Robot>(reference)?;
         if let Some(key) = request.unknown.keys().next() {
             return Err(Invalid::field(excerpt(key), "is not a known key").into());
         }
         let (wanted, timeout) = (request.arguments.read(kind)?, patience(request.timeout)?);
         if request.dry_run == Some(true) {
-            return Ok(MoveAnswer::Plan(self.dry_run(&robot, wanted, request.from, request.save_as).await?));
+            return Ok(MoveAnswer::Plan(
+                self.dry_run(&robot, wanted, request.from, request.save_as, precondition).await?,
+            ));
         }
         if request.from.is_some() || request.save_as.is_some() {
             return Err(Invalid::new("from and save_as need \"dry_run\": true").into());
         }
-        self.own_robot(reference)?;
+        self.stations.own_robot(reference)?;
         let index = self.enqueue(&robot, wanted).await?;
         if request.wait != Some(false) {
-            self.await_move(&robot.derived, index, timeout).await?;
+            self.robots.await_move(&robot.derived, index, timeout).await?;
         }
         Ok(MoveAnswer::Queued { index })
     }
 
     pub(in crate::show) async fn enqueue(&self, robot: &Shelved<Robot>, wanted: Move) -> Result<u64> {
         let (id, profile) = (&robot.derived.id, robot.profile.get().unwrap_or_default());
-        let (log, wanted) = (self.move_logs.of(id), Arc::new(wanted));
+        let (log, wanted) = (self.robots.move_logs.of(id), Arc::new(wanted));
         let (stops, mut flushes) = (log.stops.load(SeqCst), None);
         let mut accepted = match log.planning.try_lock() {
             Ok(turn) => turn,
             Err(_) => {
                 // Whatever empties the queue while this waits its turn must cancel it too.
-                let (view, turn) = tokio::join!(self.robot_view(id), log.planning.lock());
+                let (view, turn) = tokio::join!(self.robots.view(id), log.planning.lock());
                 flushes = Some(view?.queue.flushes);
                 turn
             }
         };
         let index = log.last_index.load(SeqCst) + 1;
         for attempt in 0..ATTEMPTS {
-            let views = self.robot_views().await?;
+            let views = self.robots.views().await?;
             let RobotView { mechanism, queue, rest_on_path, fitness, .. } = view_of(&views, id)?;
             fitness.map_err(|why| Refusal::Unfit(mechanism.clone(), why))?;
             if log.stops.load(SeqCst) != stops || *flushes.get_or_insert(queue.flushes) != queue.flushes {
@@ -138,7 +153,7 @@ impl Show {
                 // It is too late to blend.
                 before.close();
             }
-            let (world, wanted) = (self.world(), wanted.clone());
+            let (world, wanted) = (self.robots.world(), wanted.clone());
             let plan = move || -> Result<_> {
                 crate::fail_point::pass("planner");
                 let itinerary = before.with(
@@ -168,7 +183,7 @@ impl Show {
 
     /// Where the next move would start.
     async fn next_start(&self, robot: &FigureId) -> Result<(Joints, Vec<RobotView>)> {
-        let views = self.robot_views().await?;
+        let views = self.robots.views().await?;
         let view = view_of(&views, robot)?;
         Ok((
             view.queue.plan.as_ref().map_or(view.rest_on_path, |plan| plan.trajectory.at(f64::INFINITY)),
@@ -182,9 +197,10 @@ impl Show {
         wanted: Move,
         from: Option<Vec<f64>>,
         title: Option<String>,
+        precondition: &Precondition,
     ) -> Result<PlanReport> {
         let (mechanism, profile, world) =
-            (robot.derived.clone(), robot.profile.get().unwrap_or_default(), self.world());
+            (robot.derived.clone(), robot.profile.get().unwrap_or_default(), self.robots.world());
         let (mut start, views) = self.next_start(&mechanism.id).await?;
         if let Some(from) = from {
             start = mechanism.joints("from", &from)?;
@@ -219,15 +235,21 @@ impl Show {
         };
         let (mut report, track) = off_thread(plan).await??;
         if let Some((title, track)) = title.zip(track) {
-            report.animation_id = Some(self.keep_track(title, robot, track).await?);
+            report.animation_id = Some(self.keep_track(title, robot, track, precondition).await?);
         }
         Ok(report)
     }
 
     /// In the animation with this id or title, where it replaces the robot's track, or else in a new one.
-    async fn keep_track(&self, title: String, robot: &Shelved<Robot>, track: JointTrack) -> Result<Id> {
-        let turn = self.turn_to_edit().await?;
-        let mut animation = match self.animation(&title).await {
+    async fn keep_track(
+        &self,
+        title: String,
+        robot: &Shelved<Robot>,
+        track: JointTrack,
+        precondition: &Precondition,
+    ) -> Result<Id> {
+        let turn = self.editor.lock().await?;
+        let mut animation = match self.library.animation(&title).await {
             Ok(stored) => Animation::clone(&stored),
             Err(error) if error.fault == Fault::NotFound => {
                 Animation::new(uuid::Uuid::new_v4().into(), title, Vec::new())
@@ -235,12 +257,12 @@ impl Show {
             Err(error) => return Err(error),
         };
         let is_anothers = |other: &&JointTrack| {
-            !self.find::<Robot>(&other.robot_id).is_ok_and(|other| other.id == robot.id)
+            !self.library.find::<Robot>(&other.robot_id).is_ok_and(|other| other.id == robot.id)
         };
         animation.joint_tracks =
             Own::Set(animation.joint_tracks().iter().filter(is_anothers).cloned().chain([track]).collect());
         animation.tidy();
-        Ok(self.store_animation(&turn, animation).await?.id)
+        Ok(self.editor.store_animation(&turn, animation, precondition).await?.value.id)
     }
 
     /// The solution that is nearest to `seed`, or else to where the robot is.
@@ -251,20 +273,26 @@ impl Show {
         seed: Option<&[f64]>,
     ) -> Result<Vec<f64>> {
         let (mechanism, tool) =
-            (self.find::<Robot>(reference)?.derived.clone(), pose.checked("pose")?.transform());
+            (self.library.find::<Robot>(reference)?.derived.clone(), pose.checked("pose")?.transform());
         let seed = match seed {
             Some(seed) => mechanism.joints("seed", seed)?,
-            None => self.robot_view(&mechanism.id).await?.joints,
+            None => self.robots.view(&mechanism.id).await?.joints,
         };
         Ok(off_thread(move || ik::solve(&mechanism, &tool, &seed)).await??.to_vec())
     }
 
     pub fn profile(&self, reference: &str) -> Result<Profile> {
-        Ok(self.find::<Robot>(reference)?.profile.get().unwrap_or_default())
+        Ok(self.library.find::<Robot>(reference)?.profile.get().unwrap_or_default())
     }
 
-    /// For the moves that are planned from now on.
-    pub async fn set_profile(&self, reference: &str, profile: Profile) -> Result<()> {
-        self.amend(reference, |robot: &mut Robot| robot.profile = Own::Set(profile)).await.map(drop)
+    /// The profile holds for the moves that are planned from now on.
+    pub async fn set_profile(
+        &self,
+        reference: &str,
+        profile: Profile,
+        precondition: &Precondition,
+    ) -> Result<Saved<()>> {
+        let change = |robot: &mut Robot| robot.profile = Own::Set(profile);
+        Ok(self.editor.amend(reference, precondition, change).await?.saved(()))
     }
 }

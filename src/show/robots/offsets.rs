@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::show::{Result, Show, off_thread};
+use crate::show::{Result, Robots, off_thread};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = PathOffset)]
@@ -44,11 +44,11 @@ pub struct OffsetFeed {
     is_announced: AtomicBool,
 }
 
-impl Show {
+impl Robots {
     pub async fn path_offset(&self, reference: &str) -> Result<OffsetReport> {
-        let robot = &self.own_robot(reference)?.derived;
+        let robot = &self.stations.own_robot(reference)?.derived;
         robot.geometry()?;
-        let view = self.robot_view(&robot.id).await?;
+        let view = self.view(&robot.id).await?;
         let (settings, (offset, clipped)) = (view.offset, view.applied);
         let halt = self.move_logs.of(&robot.id).halt.lock().clone();
         let error =
@@ -68,9 +68,9 @@ impl Show {
     }
 
     pub async fn change_path_offset(&self, reference: &str, change: OffsetChange) -> Result<OffsetReport> {
-        let robot = self.own_robot(reference)?.derived.clone();
+        let robot = self.stations.own_robot(reference)?.derived.clone();
         robot.geometry()?;
-        let (id, before) = (robot.id.clone(), self.robot_view(&robot.id).await?.offset);
+        let (id, before) = (robot.id.clone(), self.view(&robot.id).await?.offset);
         before.check(&change)?;
         if change.enabled != Some(false) {
             off_thread(move || check_weave(&robot, &before.changed(&change), TICK_SECONDS)).await??;
@@ -84,7 +84,7 @@ impl Show {
 
     /// It is clipped to `max_offset`, holds until the next, and does nothing while the offset is off.
     pub fn stream_offset(&self, reference: &str, offset: Offset, frame: Option<OffsetFrame>) -> Result<()> {
-        let robot = self.own_robot(reference)?.derived.clone();
+        let robot = self.stations.own_robot(reference)?.derived.clone();
         robot.geometry()?;
         offset.iter().try_for_each(|value| {
             Invalid::check_range("offset", *value, -limits::MILLIMETRES..=limits::MILLIMETRES)

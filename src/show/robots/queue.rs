@@ -9,7 +9,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::move_log::Progress;
-use crate::show::{Fault, Result, Show};
+use crate::show::{Fault, Result, Robots};
 
 /// How long a request waits for an arm to brake.
 const BRAKING: Duration = Duration::from_secs(30);
@@ -48,13 +48,13 @@ pub fn patience(timeout: Option<f64>) -> Result<Duration> {
     Ok(Duration::from_secs_f64(seconds))
 }
 
-impl Show {
+impl Robots {
     pub async fn queue(&self, reference: &str) -> Result<QueueReport> {
-        Ok(self.robot_view(&self.own_robot(reference)?.derived.id).await?.queue.into())
+        Ok(self.view(&self.stations.own_robot(reference)?.derived.id).await?.queue.into())
     }
 
     pub async fn wait_for_move(&self, reference: &str, index: u64, timeout: Option<f64>) -> Result<()> {
-        let robot = &self.own_robot(reference)?.derived;
+        let robot = &self.stations.own_robot(reference)?.derived;
         let log = self.move_logs.of(&robot.id);
         let last_index = log.last_index.load(SeqCst);
         let oldest = log.moves.borrow().first_key_value().map_or(1, |(oldest, _)| *oldest);
@@ -89,9 +89,9 @@ impl Show {
 
     /// Until its queue is empty, and it is at rest.
     pub async fn wait_for_rest(&self, reference: &str, timeout: Option<f64>) -> Result<QueueReport> {
-        let robot = &self.own_robot(reference)?.derived;
+        let robot = &self.stations.own_robot(reference)?.derived;
         let is_busy = |view: &RobotView| view.queue.plan.is_some() || view.moving || view.homing;
-        let view = self.watch_robot(&robot.id, patience(timeout)?, is_busy).await?;
+        let view = self.poll(&robot.id, patience(timeout)?, is_busy).await?;
         if is_busy(&view) {
             return Err(Fault::Timeout.because(format!("{} has not come to rest yet", robot.name)));
         }
@@ -100,13 +100,13 @@ impl Show {
 
     /// Cancels every move, and answers once the arm has braked. It latches nothing.
     pub async fn stop_queue(&self, reference: &str) -> Result<QueueReport> {
-        let robot = self.own_robot(reference)?.derived.id.clone();
+        let robot = self.stations.own_robot(reference)?.derived.id.clone();
         self.move_logs.of(&robot).stops.fetch_add(1, SeqCst);
         let stopped = robot.clone();
         self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_queue(&stopped)).await?;
         let is_braking =
             |view: &RobotView| view.moving_on_path && view.held_by == menagerie_engine::HeldBy::Nobody;
-        Ok(self.watch_robot(&robot, BRAKING, is_braking).await?.queue.into())
+        Ok(self.poll(&robot, BRAKING, is_braking).await?.queue.into())
     }
 
     pub async fn pace_queue(
@@ -116,8 +116,10 @@ impl Show {
         speed: Option<f64>,
     ) -> Result<QueueReport> {
         speed.iter().try_for_each(|speed| Invalid::check_range("speed", *speed, 0.1..=1.0))?;
-        let (robot, speed) =
-            (self.own_robot(reference)?.derived.id.clone(), speed.and_then(|speed| speed.try_into().ok()));
+        let (robot, speed) = (
+            self.stations.own_robot(reference)?.derived.id.clone(),
+            speed.and_then(|speed| speed.try_into().ok()),
+        );
         self.runtime.ticket()?.tell(move |engine| engine.pace_queue(&robot, paused, speed));
         self.queue(reference).await
     }

@@ -8,7 +8,7 @@ use menagerie_motion::World;
 
 use crate::runtime::Ticket;
 use crate::show::library::Library;
-use crate::show::{Result, Show, off_thread};
+use crate::show::{Result, Robots, off_thread};
 
 impl Library {
     pub fn world(&self, clearance: f64) -> Arc<World> {
@@ -33,7 +33,7 @@ pub struct Stretch {
     pub looping: bool,
 }
 
-impl Show {
+impl Robots {
     pub(in crate::show) fn world(&self) -> Arc<World> {
         self.world.read().clone()
     }

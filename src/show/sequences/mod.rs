@@ -5,8 +5,9 @@ pub mod timelines;
 
 use std::sync::Arc;
 
+use derive_new::new;
 use menagerie_engine::{Deed, Engine, LaneKind, Scenery, Script};
-use menagerie_model::{Document, Id, Invalid, Joints, Purpose, Scene, Sequence};
+use menagerie_model::{Document, Id, Invalid, Joints, Purpose, Sequence};
 use menagerie_motion::Flaw;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -15,7 +16,10 @@ use super::library::Library;
 use super::library::edits::Editable;
 use super::studio::{Studio, Wants};
 use super::triggers::ShelvedTrigger;
-use super::{Fault, Result, Show, off_thread};
+use super::{
+    Config, Fault, MotionPlayer, Notifier, Result, Robots, SharedLibrary, Sounds, Stations, off_thread,
+};
+use crate::runtime::Runtime;
 use run_log::SequenceStatus;
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -54,7 +58,22 @@ impl SignalReport {
     }
 }
 
-impl Show {
+/// Runs sequences, and sets signals.
+#[derive(new)]
+pub struct Sequences {
+    config: Arc<Config>,
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    sounds: Arc<Sounds>,
+    robots: Arc<Robots>,
+    motion_player: Option<Arc<MotionPlayer>>,
+    #[new(default)]
+    runs: run_log::Runs,
+}
+
+impl Sequences {
     /// A copy of the library, with the animations and sounds that are wanted of it.
     pub(super) async fn studio(&self, wants: impl FnOnce(&Library) -> Wants) -> Result<Studio> {
         let mut studio = Studio {
@@ -71,27 +90,22 @@ impl Show {
         // What is unknown is left for the studio to report, since it knows the step.
         let known = animations.iter().filter(|name| studio.library.animations.find(name).is_ok());
         for reference in known.collect::<Vec<_>>() {
-            let animation = self.animation(reference).await?;
+            let animation = self.library.animation(reference).await?;
             sounds.insert(animation.metadata.sound_file.clone());
             studio.animations.insert(animation.id.clone(), animation);
         }
         for name in sounds {
-            if let Ok(sound) = self.sound(&name, Purpose::Foreground).await {
+            if let Ok(sound) = self.sounds.load(&name, Purpose::Foreground).await {
                 studio.add_sound(&name, Arc::unwrap_or_clone(sound));
             }
         }
         Ok(studio)
     }
 
-    pub async fn put_scene(&self, scene: Scene) -> Result<Scene> {
-        self.library.read().check_scene(&scene)?;
-        self.keep(scene).await
-    }
-
     /// Finds what a bake from home would refuse before its first tick, and stores nothing.
-    pub async fn validate_sequence(&self, json: &[u8]) -> Result<SequenceVerdict> {
+    pub async fn validate(&self, json: &[u8]) -> Result<SequenceVerdict> {
         let check = async || {
-            let sequence = self.identify(Sequence::read(json)?, json)?;
+            let sequence = self.library.identify(Sequence::read(json)?, json)?;
             let mut studio = self.studio(|_| Wants::of_actions(sequence.actions())).await?;
             off_thread(move || {
                 studio.library.sequences.insert(sequence.clone().shelve()?);
@@ -110,12 +124,12 @@ impl Show {
         }
     }
 
-    pub async fn start_sequence(&self, reference: &str, request: StartRequest) -> Result<SequenceStatus> {
-        self.find::<Sequence>(reference)?;
+    pub async fn start(&self, reference: &str, request: StartRequest) -> Result<SequenceStatus> {
+        self.library.find::<Sequence>(reference)?;
         let names: Vec<_> =
             [reference.to_owned()].into_iter().chain(request.with.into_iter().flatten()).collect();
         self.start_programme(self.programme(names, None).await?, request.seed).await?;
-        self.sequence_status(reference).await
+        self.status(reference).await
     }
 
     /// Compiles these sequences, after a trigger's own actions if it has any, and plans their moves.
@@ -131,10 +145,10 @@ impl Show {
             trigger.iter().for_each(|trigger| wants.add_orders(&trigger.derived, library));
             wants
         };
-        self.check_on_duty()?;
-        let studio = Studio { share: self.share().cloned(), ..self.studio(wants).await? };
+        self.stations.check_on_duty()?;
+        let studio = Studio { share: self.stations.share().cloned(), ..self.studio(wants).await? };
         // Asking takes a tick, which a scene without arms need not wait.
-        let robots = if studio.library.robots.len() == 0 { Vec::new() } else { self.robot_views().await? };
+        let robots = if studio.library.robots.len() == 0 { Vec::new() } else { self.robots.views().await? };
         off_thread(move || {
             let (setting, sequences) = (studio.setting()?, studio.sequences(&sequences)?);
             let own = trigger
@@ -158,20 +172,20 @@ impl Show {
         let start =
             move |engine: &mut Engine| engine.start_sequences(&programme.scripts, &programme.scenery, seed);
         self.runtime.ticket()?.command(start).await??;
-        self.note_turnover();
+        self.notifier.note_turnover();
         Ok(())
     }
 
-    pub async fn stop_sequence(&self, reference: &str) -> Result<String> {
-        let entry = self.find::<Sequence>(reference)?;
-        self.check_on_duty()?;
+    pub async fn stop(&self, reference: &str) -> Result<String> {
+        let entry = self.library.find::<Sequence>(reference)?;
+        self.stations.check_on_duty()?;
         let id = entry.id.clone();
         self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_sequence(&id)).await?;
         Ok(entry.name.clone())
     }
 
-    pub async fn sequence_status(&self, reference: &str) -> Result<SequenceStatus> {
-        let entry = self.find::<Sequence>(reference)?;
+    pub async fn status(&self, reference: &str) -> Result<SequenceStatus> {
+        let entry = self.library.find::<Sequence>(reference)?;
         let views = self.runtime.ticket()?.inspect(Engine::sequences).await?;
         Ok(match views.iter().find(|view| view.script.id == entry.id) {
             Some(view) => SequenceStatus::running(&view.script, view.step),

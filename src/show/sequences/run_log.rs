@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::show::{Error, Fault, News, Result, Show};
+use crate::show::{Error, Fault, Notification, Result, Sequences};
 
 /// The oldest that has ended makes room.
 const MOST_RUNS: usize = 256;
@@ -95,7 +95,7 @@ impl Runs {
     }
 }
 
-impl Show {
+impl Sequences {
     pub(in crate::show) fn note_sequence(
         self: &Arc<Self>,
         script: Arc<Script>,
@@ -107,14 +107,18 @@ impl Show {
             happening,
             Happening::Finished | Happening::Stopped | Happening::Failed(..) | Happening::Over { .. }
         ) {
-            self.note_turnover();
+            self.notifier.note_turnover();
         }
         let status = match happening {
             Happening::NeedsPlan { task, step, deed, start } => {
                 return drop(tokio::spawn(self.clone().plan_late(script, task, [step, deed], start)));
             }
             Happening::Failed(_, failure) if script.kind == Kind::Trigger => {
-                return self.warn(format!("trigger {:?} failed: {}", script.name, Error::from(failure)));
+                return self.notifier.warn(format!(
+                    "trigger {:?} failed: {}",
+                    script.name,
+                    Error::from(failure)
+                ));
             }
             _ if script.kind == Kind::Trigger => return,
             Happening::Started(levels) => return self.runs.begin(&script, tick, &levels),
@@ -123,7 +127,7 @@ impl Show {
             Happening::Stopped => ended(SequenceState::Stopped),
             Happening::Failed(step, failure) => {
                 let (error, name) = (Error::from(failure).to_string(), &script.steps[step].name);
-                self.warn(format!("sequence {:?} failed in step {name:?}: {error}", script.name));
+                self.notifier.warn(format!("sequence {:?} failed in step {name:?}: {error}", script.name));
                 SequenceStatus {
                     step: Some(name.clone()),
                     error: Some(error),
@@ -137,7 +141,7 @@ impl Show {
         if let Some(run) = self.runs.0.lock().iter_mut().find(|run| run.status.id == script.id) {
             run.status = status.clone();
         }
-        self.announce(News::Sequence(status));
+        self.notifier.announce(Notification::Sequence(status));
     }
 
     pub(in crate::show) fn note_signal(&self, name: &str, value: bool, tick: u64) {
@@ -146,12 +150,17 @@ impl Show {
             edges.push((seconds(tick.saturating_sub(run.first_tick)), value));
             run.edges += 1;
         }
-        self.announce(News::Signal { name: name.into(), value });
+        self.notifier.announce(Notification::Signal { name: name.into(), value });
     }
 
-    /// Of its latest run, timed from that run's start.
+    /// How its latest run went, without asking the engine.
+    pub(in crate::show) fn last_status(&self, sequence: &Sequence) -> SequenceStatus {
+        self.runs.status(sequence)
+    }
+
+    /// The trace of its latest run, timed from that run's start.
     pub fn live_trace(&self, reference: &str) -> Result<Trace> {
-        let entry = self.find::<Sequence>(reference)?;
+        let entry = self.library.find::<Sequence>(reference)?;
         let trace =
             self.runs.0.lock().iter().find(|run| run.status.id == entry.id).map(|run| run.trace.clone());
         trace.ok_or_else(|| {

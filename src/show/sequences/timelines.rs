@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use derive_new::new;
 use menagerie_model::{Invalid, Playlist, Sequence, json, limits};
 use menagerie_timeline::Timeline;
 use parking_lot::Mutex;
@@ -13,9 +14,9 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::show::studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Subject, Wants};
-use crate::show::{Fault, Result, Show, off_thread};
+use crate::show::{Fault, Result, Sequences, SharedLibrary, off_thread};
 
-static BAKES: Semaphore = Semaphore::const_new(2);
+const BAKES_AT_ONCE: usize = 2;
 
 /// For one request, its wait for a turn included.
 const LONGEST: Duration = Duration::from_secs(600);
@@ -34,15 +35,23 @@ struct Kept {
     report: Arc<BakeReport>,
 }
 
-/// Oldest first.
-#[derive(Default)]
-pub struct Timelines(Mutex<VecDeque<(Uuid, Kept)>>);
+/// Bakes, and keeps the newest results.
+#[derive(new)]
+pub struct Timelines {
+    library: Arc<SharedLibrary>,
+    sequences: Arc<Sequences>,
+    /// Oldest first.
+    #[new(default)]
+    kept: Mutex<VecDeque<(Uuid, Kept)>>,
+    #[new(value = "Arc::new(Semaphore::new(BAKES_AT_ONCE))")]
+    turns: Arc<Semaphore>,
+}
 
 impl Timelines {
-    fn keep(&self, timeline: Timeline, report: &mut BakeReport) {
+    fn insert(&self, timeline: Timeline, report: &mut BakeReport) {
         let id = *report.id.insert(Uuid::new_v4());
         let new = Kept { timeline: timeline.into(), report: report.clone().into() };
-        let mut kept = self.0.lock();
+        let mut kept = self.kept.lock();
         kept.push_back((id, new));
         let bytes =
             |kept: &VecDeque<(Uuid, Kept)>| kept.iter().map(|(_, kept)| kept.timeline.bytes).sum::<usize>();
@@ -52,7 +61,7 @@ impl Timelines {
     }
 
     fn with<T>(&self, id: &str, use_it: impl FnOnce(&mut VecDeque<(Uuid, Kept)>, usize) -> T) -> Result<T> {
-        let (wanted, mut kept) = (Uuid::parse_str(id).ok(), self.0.lock());
+        let (wanted, mut kept) = (Uuid::parse_str(id).ok(), self.kept.lock());
         let gone = || {
             Fault::NotFound.because(format!(
                 "there is no timeline {:?}; only the newest are kept, until a restart",
@@ -62,28 +71,26 @@ impl Timelines {
         let place = kept.iter().position(|(id, _)| Some(*id) == wanted).ok_or_else(gone)?;
         Ok(use_it(&mut kept, place))
     }
-}
 
-impl Show {
     pub async fn bake(self: &Arc<Self>, subject: Subject, request: BakeRequest) -> Result<BakeReport> {
         if request.scenarios.is_some() {
             return Err(Invalid::field("scenarios", "is for bake_set; name one as scenario").into());
         }
-        let show = self.clone();
+        let this = self.clone();
         self.rehearse(subject, request, move |rehearsal, request, goes_on| {
             let timeline = rehearsal.bake(request.scenario.as_deref(), goes_on)?;
             let mut report = rehearsal.report(&timeline);
-            show.timelines.keep(timeline, &mut report);
+            this.insert(timeline, &mut report);
             Ok(report)
         })
         .await
     }
 
     pub async fn bake_set(self: &Arc<Self>, subject: Subject, request: BakeRequest) -> Result<SetReport> {
-        let show = self.clone();
+        let this = self.clone();
         self.rehearse(subject, request, move |rehearsal, request, goes_on| {
             let scenarios = request.scenarios.or(request.scenario.map(|only| vec![only]));
-            rehearsal.bake_set(scenarios, goes_on, |timeline, report| show.timelines.keep(timeline, report))
+            rehearsal.bake_set(scenarios, goes_on, |timeline, report| this.insert(timeline, report))
         })
         .await
     }
@@ -97,15 +104,18 @@ impl Show {
     ) -> Result<T> {
         match &subject {
             Subject::Sequences(names) => {
-                names.iter().take(1).try_for_each(|name| self.find::<Sequence>(name).map(drop))?
+                names.iter().take(1).try_for_each(|name| self.library.find::<Sequence>(name).map(drop))?
             }
             Subject::Animation(name) => self.library.read().animations.find(name).map(drop)?,
-            Subject::Playlist(name) => self.find::<Playlist>(name).map(drop)?,
+            Subject::Playlist(name) => self.library.find::<Playlist>(name).map(drop)?,
         }
         let (deadline, waiter) = (Instant::now() + LONGEST, Arc::new(()));
-        let turn = BAKES.acquire().await.map_err(|closed| Fault::Internal.because(closed))?;
-        let (studio, awaited) =
-            (self.studio(|library| Wants::of_bake(&subject, library)).await?, Arc::downgrade(&waiter));
+        let turn =
+            self.turns.clone().acquire_owned().await.map_err(|closed| Fault::Internal.because(closed))?;
+        let (studio, awaited) = (
+            self.sequences.studio(|library| Wants::of_bake(&subject, library)).await?,
+            Arc::downgrade(&waiter),
+        );
         off_thread(move || {
             let (_turn, rehearsal) = (turn, studio.rehearsal(&subject, &request)?);
             work(rehearsal, request, &|| awaited.strong_count() > 0 && Instant::now() < deadline)
@@ -113,7 +123,7 @@ impl Show {
         .await?
     }
 
-    pub fn timelines(&self) -> Vec<TimelineSummary> {
+    pub fn list(&self) -> Vec<TimelineSummary> {
         let summary = |(id, Kept { report, .. }): &(Uuid, Kept)| TimelineSummary {
             id: *id,
             duration: report.duration,
@@ -121,11 +131,11 @@ impl Show {
             scenario: report.scenario.clone(),
             sequences: report.sequences.clone(),
         };
-        self.timelines.0.lock().iter().map(summary).collect()
+        self.kept.lock().iter().map(summary).collect()
     }
 
     pub fn bake_report(&self, id: &str) -> Result<Arc<BakeReport>> {
-        self.timelines.with(id, |kept, place| kept[place].1.report.clone())
+        self.with(id, |kept, place| kept[place].1.report.clone())
     }
 
     /// Works on a timeline where that cannot delay live frames.
@@ -134,11 +144,11 @@ impl Show {
         id: &str,
         work: impl FnOnce(&Timeline) -> Result<T, Invalid> + Send + 'static,
     ) -> Result<T> {
-        let timeline = self.timelines.with(id, |kept, place| kept[place].1.timeline.clone())?;
+        let timeline = self.with(id, |kept, place| kept[place].1.timeline.clone())?;
         Ok(off_thread(move || work(&timeline)).await??)
     }
 
-    pub fn delete_timeline(&self, id: &str) -> Result<()> {
-        self.timelines.with(id, |kept, place| kept.remove(place)).map(drop)
+    pub fn delete(&self, id: &str) -> Result<()> {
+        self.with(id, |kept, place| kept.remove(place)).map(drop)
     }
 }

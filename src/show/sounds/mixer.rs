@@ -1,6 +1,7 @@
 //! Volume and offset. What is changed while the server runs is kept, and wins over the settings.
 
 use std::io;
+use std::sync::Arc;
 
 use menagerie_model::{Invalid, Own, limits};
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,7 @@ use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
 use crate::output::sound::{self, Conductor, Controls, Desk, Health};
-use crate::show::{Fault, Result, Show, off_thread};
+use crate::show::{Fault, Result, off_thread};
 use crate::store::DataFolder;
 
 /// A key that is left out stays as it is, and null goes back to the settings.
@@ -27,6 +28,7 @@ pub struct MixerChange {
 }
 
 pub struct Mixer {
+    folder: Arc<DataFolder>,
     desk: Desk,
     settings: Controls,
     changes: Mutex<MixerChange>,
@@ -54,33 +56,31 @@ impl Mixer {
     pub fn open(
         config: sound::Config,
         settings: Controls,
-        folder: &DataFolder,
+        folder: Arc<DataFolder>,
     ) -> io::Result<(Conductor, Self)> {
         let saved: MixerChange = folder.load_mixer();
         let (changes, controls) = saved
             .applied_to(settings)
             .map_or((MixerChange::default(), settings), |controls| (saved, controls));
         let (conductor, desk) = sound::open(config, controls)?;
-        Ok((conductor, Self { desk, settings, changes: changes.into() }))
-    }
-}
-
-impl Show {
-    pub fn sound_health(&self) -> Health {
-        self.mixer.desk.health()
+        Ok((conductor, Self { folder, desk, settings, changes: changes.into() }))
     }
 
-    pub fn mixer(&self) -> Controls {
-        self.mixer.desk.controls()
+    pub fn health(&self) -> Health {
+        self.desk.health()
     }
 
-    pub async fn change_mixer(&self, mut change: MixerChange) -> Result<Controls> {
-        let mut changes = self.mixer.changes.lock().await;
+    pub fn controls(&self) -> Controls {
+        self.desk.controls()
+    }
+
+    pub async fn change(&self, mut change: MixerChange) -> Result<Controls> {
+        let mut changes = self.changes.lock().await;
         change.volume.inherit(&changes.volume);
         change.music_volume.inherit(&changes.music_volume);
         change.offset_ms.inherit(&changes.offset_ms);
-        let (controls, folder) = (change.applied_to(self.mixer.settings)?, self.folder.clone());
-        self.mixer.desk.set(controls);
+        let (controls, folder) = (change.applied_to(self.settings)?, self.folder.clone());
+        self.desk.set(controls);
         *changes = change;
         let unsaved =
             |cause| Fault::Internal.because(format!("it is set, but a restart would forget that: {cause}"));

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use derive_new::new;
 use menagerie_engine::Engine;
 use menagerie_formats::audio::Decoder;
 use menagerie_formats::{mp3, rhubarb};
@@ -21,8 +22,9 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use utoipa::ToSchema;
 
-use super::{Counter, Error, Fault, News, Result, Show, off_thread};
-use crate::store::{SoundFile, SoundFolder};
+use super::{Counter, Error, Fault, Notification, Notifier, Result, Stations, Tally, off_thread};
+use crate::runtime::Runtime;
+use crate::store::{DataFolder, Database, SoundFile, SoundFolder};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = Sound)]
@@ -47,8 +49,8 @@ pub struct SoundRequest {
 /// A file's size and time.
 type Stamp = (u64, SystemTime);
 
-/// Its methods block.
-pub struct Sounds {
+/// The sound folder, with what is known of its files. These methods block.
+pub struct SoundFiles {
     pub folder: SoundFolder,
     /// Kept, because an MP3 has to be read through for its length.
     examined: Mutex<BTreeMap<PathBuf, (Stamp, Sound)>>,
@@ -56,7 +58,7 @@ pub struct Sounds {
     encoding: Mutex<()>,
 }
 
-impl From<SoundFolder> for Sounds {
+impl From<SoundFolder> for SoundFiles {
     fn from(folder: SoundFolder) -> Self {
         Self { folder, examined: Mutex::default(), encoding: Mutex::default() }
     }
@@ -68,6 +70,10 @@ pub fn most_bytes_for(name: &SoundName) -> Result<u64, Invalid> {
         return Ok(limits::COMPANION_BYTES);
     }
     name.check_is_audio().map(|()| limits::SOUND_BYTES)
+}
+
+fn archive_under_way<T>(_: T) -> Error {
+    Fault::Busy.because("a backup or a restore is under way; try again when it is done")
 }
 
 pub(super) fn disk_failure(cause: io::Error) -> Error {
@@ -98,7 +104,7 @@ fn report(file: &SoundFile, all: &BTreeMap<String, SoundFile>) -> SoundReport {
     }
 }
 
-impl Sounds {
+impl SoundFiles {
     pub fn find(&self, name: &SoundName) -> Result<SoundFile> {
         let found = most_bytes_for(name).ok().and_then(|_| self.folder.find(name));
         found.ok_or_else(|| Fault::NotFound.because(format!("there is no sound {:?}", name.as_str())))
@@ -148,17 +154,44 @@ impl Sounds {
     }
 }
 
-impl Show {
-    pub(super) async fn with_sounds<T: Send + 'static>(
+/// The sound folder, and the sounds that play by themselves.
+#[derive(new)]
+pub struct Sounds {
+    folder: Arc<DataFolder>,
+    database: Arc<Database>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    tally: Arc<Tally>,
+    stations: Arc<Stations>,
+    #[new(into)]
+    files: Arc<SoundFiles>,
+    sharing: sharing::SoundSharing,
+    /// Written while a backup or a restore is under way, which may still have to copy a sound.
+    #[new(default)]
+    archiving: Arc<tokio::sync::RwLock<()>>,
+}
+
+impl Sounds {
+    pub(super) async fn with_files<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Sounds) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&SoundFiles) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let sounds = self.sounds.clone();
+        let sounds = self.files.clone();
         off_thread(move || work(&sounds)).await?
     }
 
-    pub async fn sounds(&self) -> Result<Vec<SoundReport>> {
-        self.with_sounds(|sounds| {
+    /// This blocks.
+    pub(super) fn has(&self, name: &SoundName) -> bool {
+        self.files.find(name).is_ok()
+    }
+
+    /// Keeps every sound from being deleted, and any other backup or restore from starting.
+    pub(super) fn lock_for_archive(&self) -> Result<impl Send + use<>> {
+        self.archiving.clone().try_write_owned().map_err(archive_under_way)
+    }
+
+    pub async fn list(&self) -> Result<Vec<SoundReport>> {
+        self.with_files(|sounds| {
             let all = sounds.folder.files();
             Ok(all.values().filter(|file| file.name.is_audio()).map(|file| report(file, &all)).collect())
         })
@@ -166,65 +199,63 @@ impl Show {
     }
 
     /// Ready to play.
-    pub(super) async fn sound(&self, name: &str, purpose: Purpose) -> Result<Arc<Sound>> {
+    pub(super) async fn load(&self, name: &str, purpose: Purpose) -> Result<Arc<Sound>> {
         let name = SoundName::new(name)?;
-        let sound = self.with_sounds(move |sounds| sounds.examine(&name)).await?;
+        let sound = self.with_files(move |sounds| sounds.examine(&name)).await?;
         Ok(Arc::new(sound.used_as(purpose)))
     }
 
-    pub async fn sound_path(&self, name: SoundName) -> Result<PathBuf> {
-        self.with_sounds(move |sounds| Ok(sounds.find(&name)?.path)).await
+    pub async fn path(&self, name: SoundName) -> Result<PathBuf> {
+        self.with_files(move |sounds| Ok(sounds.find(&name)?.path)).await
     }
 
     /// An MP3 of the sound that has the same stem as `name`.
     pub async fn mp3_path(&self, name: SoundName) -> Result<PathBuf> {
-        self.with_sounds(move |sounds| sounds.as_mp3(&name)).await
+        self.with_files(move |sounds| sounds.as_mp3(&name)).await
     }
 
     /// A file to write an upload to, for [`Self::keep_sound`].
-    pub async fn draft_sound(&self) -> Result<NamedTempFile> {
-        self.with_sounds(|sounds| sounds.folder.draft().map_err(disk_failure)).await
+    pub async fn draft(&self) -> Result<NamedTempFile> {
+        self.with_files(|sounds| sounds.folder.draft().map_err(disk_failure)).await
     }
 
-    pub async fn keep_sound(&self, name: SoundName, draft: NamedTempFile) -> Result<SoundReport> {
+    pub async fn keep(&self, name: SoundName, draft: NamedTempFile) -> Result<SoundReport> {
         let kept = name.clone();
-        let keep = self.with_sounds(move |sounds| sounds.keep(&kept, draft));
+        let keep = self.with_files(move |sounds| sounds.keep(&kept, draft));
         let report = self.with_shared_sound(&name, keep).await?;
-        self.sounds_changed();
+        self.announce_change();
         Ok(report)
     }
 
-    pub async fn delete_sound(&self, name: SoundName) -> Result<()> {
-        let _no_backup = self.check_not_archiving()?;
+    pub async fn delete(&self, name: SoundName) -> Result<()> {
+        let _no_backup = self.archiving.try_read().map_err(archive_under_way)?;
         let sought = name.clone();
         let delete = async {
-            let file = self.with_sounds(move |sounds| sounds.find(&sought)).await?;
+            let file = self.with_files(move |sounds| sounds.find(&sought)).await?;
             self.database.share_sound(file.name.as_str(), None).await?;
-            self.with_sounds(move |sounds| sounds.delete(&file)).await
+            self.with_files(move |sounds| sounds.delete(&file)).await
         };
         self.with_shared_sound(&name, delete).await?;
-        self.sounds_changed();
+        self.announce_change();
         Ok(())
     }
 
-    pub(super) fn sounds_changed(&self) {
-        self.announce(News::SoundsChanged);
-        self.rotas.review();
+    pub(super) fn announce_change(&self) {
+        self.notifier.announce(Notification::SoundsChanged);
     }
 
-    pub async fn play_sound(&self, request: &SoundRequest) -> Result<()> {
-        self.check_on_duty()?;
+    pub async fn play(&self, request: &SoundRequest) -> Result<()> {
+        self.stations.check_on_duty()?;
         let purpose =
             if request.background == Some(true) { Purpose::Background } else { Purpose::Foreground };
-        let (sound, looping) =
-            (self.sound(&request.file_name, purpose).await?, request.looping == Some(true));
+        let (sound, looping) = (self.load(&request.file_name, purpose).await?, request.looping == Some(true));
         self.runtime.ticket()?.command(move |engine| engine.play_sound(sound.clone(), looping)).await??;
-        self.count(Counter::SoundsPlayed);
+        self.tally.count(Counter::SoundsPlayed);
         Ok(())
     }
 
     /// Ends the sounds that no animation is playing.
-    pub async fn stop_sounds(&self) -> Result<()> {
+    pub async fn stop_all(&self) -> Result<()> {
         Ok(self.runtime.ticket()?.command(Engine::silence).await?)
     }
 }

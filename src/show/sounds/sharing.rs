@@ -1,4 +1,4 @@
-//! Keeps the sound folder and a shared database alike. Sounds play from the folder, so they outlast the database.
+//! Keeps the sound folder and a shared database alike. SoundFiles play from the folder, so they outlast the database.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Notify};
 
 use super::{disk_failure, most_bytes_for};
-use crate::show::{Fault, Result, Show, off_thread};
+use crate::show::{Fault, Result, Sounds, off_thread};
 use crate::store::{DataFolder, SharedSound, SoundFile, checksum_of};
 
 /// For files that are copied in by hand, and after a failure.
@@ -55,10 +55,6 @@ impl SoundSharing {
     pub fn new(folder: &DataFolder) -> Self {
         Self { agreed: Mutex::new(folder.load_shared_sounds()), due: Notify::new() }
     }
-
-    pub fn review(&self) {
-        self.due.notify_one();
-    }
 }
 
 async fn examine(file: &SoundFile, known: Option<Known>) -> Result<Known> {
@@ -73,30 +69,36 @@ async fn examine(file: &SoundFile, known: Option<Known>) -> Result<Known> {
     off_thread(read).await?.map_err(disk_failure)
 }
 
-impl Show {
-    pub(in crate::show) async fn keep_sounds_shared(self: Arc<Self>) {
+impl Sounds {
+    pub(in crate::show) async fn keep_shared(self: Arc<Self>) {
         let mut trouble = None;
         loop {
             let failure =
                 self.share_sounds(None).await.err().filter(|error| error.fault != Fault::DatabaseUnavailable);
             let message = failure.map(|error| format!("a sound is not shared with other servers: {error}"));
-            if std::mem::replace(&mut trouble, message.clone()) != message {
-                message.into_iter().for_each(|message| self.warn(message));
+            if std::mem::replace(&mut trouble, message.clone()) != message
+                && let Some(message) = message
+            {
+                self.notifier.warn(message);
             }
-            let _ = tokio::time::timeout(PERIOD, self.sound_sharing.due.notified()).await;
+            let _ = tokio::time::timeout(PERIOD, self.sharing.due.notified()).await;
         }
     }
 
-    /// Every sound, or one. A failure with one does not hold up the others.
+    pub(in crate::show) fn review_sharing(&self) {
+        self.sharing.due.notify_one();
+    }
+
+    /// Shares every sound, or one. A failure with one does not hold up the others.
     pub(in crate::show) async fn share_sounds(&self, only: Option<&SoundName>) -> Result<()> {
         if !self.database.is_shared() {
             return Ok(());
         }
-        let mut agreed = self.sound_sharing.agreed.lock().await;
+        let mut agreed = self.sharing.agreed.lock().await;
         let shared = self.database.shared_sounds().await?;
         let theirs: BTreeMap<_, _> =
             shared.into_iter().map(|sound| (Id::key_of(&sound.name), sound)).collect();
-        let mut ours = self.with_sounds(|sounds| Ok(sounds.folder.files())).await?;
+        let mut ours = self.with_files(|sounds| Ok(sounds.folder.files())).await?;
         ours.retain(|_, file| most_bytes_for(&file.name).is_ok_and(|most| file.size <= most));
         let mut keys: BTreeSet<_> = ours.keys().chain(theirs.keys()).cloned().collect();
         keys.retain(|key| only.is_none_or(|name| Id::key_of(name.as_str()) == *key));
@@ -147,13 +149,13 @@ impl Show {
         keeps_old: bool,
     ) -> Result<Option<Known>> {
         let Some(checksum) = theirs.checksum.clone() else {
-            self.with_sounds(move |sounds| old.iter().try_for_each(|old| sounds.delete(old))).await?;
-            self.sounds_changed();
+            self.with_files(move |sounds| old.iter().try_for_each(|old| sounds.delete(old))).await?;
+            self.announce_change();
             return Ok(None);
         };
-        let (name, draft) = (SoundName::new(&theirs.name)?, self.draft_sound().await?);
+        let (name, draft) = (SoundName::new(&theirs.name)?, self.draft().await?);
         self.database.fetch_sound(name.as_str(), draft.reopen().map_err(disk_failure)?.into()).await?;
-        let keep = move |sounds: &super::Sounds| {
+        let keep = move |sounds: &super::SoundFiles| {
             if draft.reopen().and_then(checksum_of).map_err(disk_failure)? != checksum {
                 return Err(
                     Fault::Conflict.because(format!("{name} has changed or is damaged in the database"))
@@ -167,8 +169,8 @@ impl Show {
             sounds.folder.keep(draft, &name).map_err(disk_failure)?;
             Ok(Known { checksum, stamp: written.map_err(disk_failure)? })
         };
-        let known = self.with_sounds(keep).await?;
-        self.sounds_changed();
+        let known = self.with_files(keep).await?;
+        self.announce_change();
         Ok(Some(known))
     }
 
@@ -181,7 +183,7 @@ impl Show {
         // The change is then the only difference, and so it wins.
         self.share_sounds(Some(name)).await?;
         let outcome = {
-            let _alone = self.sound_sharing.agreed.lock().await;
+            let _alone = self.sharing.agreed.lock().await;
             change.await?
         };
         self.share_sounds(Some(name)).await?;

@@ -1,6 +1,5 @@
 //! What passes from one server of a station to the next: poses, the stop, and what is running.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,7 +9,7 @@ use menagerie_model::Trouble;
 use super::beacon::Beacon;
 use super::{FORGOTTEN_AFTER, Station};
 use crate::output::sacn::Flow;
-use crate::show::{Result, Show};
+use crate::show::{Failover, Result};
 use crate::store::{Handover, Ongoing};
 
 /// For a server that may be replaced, which takes a second. After this an arm's controller has to finish the halt.
@@ -26,9 +25,10 @@ fn serial_after(known: i64) -> i64 {
 
 impl Station {
     pub(super) fn announce(&self) {
-        let ours = self.ours.borrow().clone().filter(|_| self.is_sending());
-        ours.into_iter()
-            .for_each(|handover| self.tell(Beacon::Running { priority: self.gate.priority(), handover }));
+        let ours = self.ours.borrow().clone();
+        if let Some(handover) = ours.filter(|_| self.is_sending()) {
+            self.tell(Beacon::Running { priority: self.gate.priority(), handover });
+        }
     }
 
     /// To be called with whatever is saved for a restart. It does nothing unless we are sending.
@@ -65,17 +65,17 @@ impl Station {
     }
 }
 
-impl Show {
-    pub(super) async fn take_over(self: &Arc<Self>, station: &Station, priority: u8) -> Result<()> {
-        let last = self.last_handover(station);
+impl Failover {
+    pub(super) async fn take_over(&self, priority: u8) -> Result<()> {
+        let last = self.stations.last_handover(&self.station);
         let serial = serial_after(last.as_ref().map_or(0, |last| last.serial));
         // After a run of our own, the data folder knows best.
-        let predecessor = last.filter(|last| last.cid != station.cid);
+        let predecessor = last.filter(|last| last.cid != self.station.cid);
         if let Some(predecessor) = &predecessor {
-            self.catch_up_on_poses(station, predecessor).await;
+            self.catch_up_on_poses(predecessor).await;
         }
-        let (config, poses) = (station.config.clone(), std::mem::take(&mut *station.poses.lock()));
-        let (gate, latch) = (station.gate.clone(), predecessor.as_ref().map(|last| last.latch.clone()));
+        let (config, poses) = (self.station.config.clone(), std::mem::take(&mut *self.station.poses.lock()));
+        let (gate, latch) = (self.station.gate.clone(), predecessor.as_ref().map(|last| last.latch.clone()));
         let mut robots = self.library.read().robots.by_name();
         robots.retain(|robot| config.share.has_robot(&robot.derived));
         let ids: Vec<_> = robots.iter().map(|robot| robot.derived.id.clone()).collect();
@@ -99,92 +99,95 @@ impl Show {
         let ours = Handover {
             station: config.name,
             serial,
-            cid: station.cid,
+            cid: self.station.cid,
             url: config.url,
             share: config.share,
             latch,
             ongoing,
         };
-        station.theirs.send_replace(None);
-        station.ours.send_replace(Some(ours));
-        station.announce();
-        self.reconnect_robots().await?;
+        self.station.theirs.send_replace(None);
+        self.station.ours.send_replace(Some(ours));
+        self.station.announce();
+        self.robots.reconnect_links().await?;
         match predecessor {
-            Some(last) => self.warn(format!(
+            Some(last) => self.notifier.warn(format!(
                 "this server has taken over station {:?} from {}",
                 last.station.as_str(),
                 last.url
             )),
-            None => tracing::info!("this server runs station {:?}", station.config.name.as_str()),
+            None => tracing::info!("this server runs station {:?}", self.station.config.name.as_str()),
         }
-        tokio::spawn(self.clone().save_latch());
+        self.saver.save_latch_soon();
         self.day.review();
         Ok(())
     }
 
     /// If we have not heard a predecessor's last packets, the poses that it has stored are newer than ours.
-    async fn catch_up_on_poses(&self, station: &Station, predecessor: &Handover) {
-        let was_heard = station.heard_at.lock().is_some_and(|heard_at| heard_at.elapsed() < FORGOTTEN_AFTER);
-        if was_heard || !self.roster.read().iter().any(|stored| stored.cid == predecessor.cid) {
+    async fn catch_up_on_poses(&self, predecessor: &Handover) {
+        let was_heard =
+            self.station.heard_at.lock().is_some_and(|heard_at| heard_at.elapsed() < FORGOTTEN_AFTER);
+        if was_heard || !self.stations.roster.read().iter().any(|stored| stored.cid == predecessor.cid) {
             return;
         }
-        let lookup = tokio::time::timeout(LONGEST_LOOKUP, self.database.poses_of(&station.config.name));
+        let lookup = tokio::time::timeout(LONGEST_LOOKUP, self.database.poses_of(&self.station.config.name));
         if let Ok(Ok(Some(poses))) = lookup.await {
-            station.poses.lock().extend(poses.into_iter().map(|pose| (pose.universe, pose)));
+            self.station.poses.lock().extend(poses.into_iter().map(|pose| (pose.universe, pose)));
         }
     }
 
     /// The gate is closed already.
-    pub(super) async fn stand_down(&self, station: &Station) -> Result<()> {
-        station.ours.send_replace(None);
-        station.unstored_poses.lock().take();
-        self.warn(format!(
+    pub(super) async fn stand_down(&self) -> Result<()> {
+        self.station.ours.send_replace(None);
+        self.station.unstored_poses.lock().take();
+        self.notifier.warn(format!(
             "another server runs station {:?} now, and this one stands by",
-            station.config.name.as_str()
+            self.station.config.name.as_str()
         ));
-        self.note_stop(true);
+        self.stop_control.note_stop(true);
         let end_everything = |engine: &mut Engine| {
             let (latch, poses) = (engine.latch().clone(), engine.poses());
             engine.stop(None);
             (latch, poses)
         };
-        let saving = self.stops.saving.lock().await;
+        let saving = self.saver.lock().await?;
         let (latch, poses) = self.runtime.urgent_ticket().await?.command(end_everything).await?;
-        poses.into_iter().for_each(|pose| _ = station.poses.lock().entry(pose.universe).or_insert(pose));
-        let _ = tokio::time::timeout(LONGEST_BRAKING, self.await_arms()).await;
-        self.reconnect_robots().await?;
-        let (ticket, latch) = (self.runtime.urgent_ticket().await?, station.with_unconfirmed(latch));
+        poses.into_iter().for_each(|pose| _ = self.station.poses.lock().entry(pose.universe).or_insert(pose));
+        let _ = tokio::time::timeout(LONGEST_BRAKING, self.robots.await_arms()).await;
+        self.robots.reconnect_links().await?;
+        let (ticket, latch) = (self.runtime.urgent_ticket().await?, self.station.with_unconfirmed(latch));
         ticket.command(move |engine| engine.set_latch(&latch)).await?;
         drop(saving);
         Ok(())
     }
 
     /// We may have been replaced, and cannot hear it. A successor must find the arms free.
-    pub(super) async fn let_go_of_arms(self: &Arc<Self>) -> Result<()> {
+    pub(super) async fn let_go_of_arms(&self) -> Result<()> {
         self.change_latch(|engine| engine.latch_robots(Trouble::Unheard)).await?;
-        let show = self.clone();
+        let robots = self.robots.clone();
         tokio::spawn(async move {
-            let _ = tokio::time::timeout(LONGEST_BRAKING, show.await_arms()).await;
-            show.reconnect_robots().await
+            let _ = tokio::time::timeout(LONGEST_BRAKING, robots.await_arms()).await;
+            robots.reconnect_links().await
         });
         Ok(())
     }
 
     /// Nobody has taken over after all.
-    pub(super) async fn go_on(self: &Arc<Self>, station: &Station, priority: u8) -> Result<()> {
-        station.gate.open(priority);
-        tokio::spawn(self.clone().save_latch());
-        self.note_turnover();
-        self.reconnect_robots().await
+    pub(super) async fn go_on(&self, priority: u8) -> Result<()> {
+        self.station.gate.open(priority);
+        self.saver.save_latch_soon();
+        self.notifier.note_turnover();
+        self.robots.reconnect_links().await
     }
 
     /// At a shutdown. With a standby waiting, no universe is terminated, so that receivers hold on until it sends.
-    pub(in crate::show) async fn leave_station(&self) {
-        let Some(station) = self.station.as_ref().filter(|station| station.is_sending()) else { return };
-        if !station.standbys().is_empty() {
-            station.gate.close();
+    pub(in crate::show) async fn leave(&self) {
+        if !self.station.is_sending() {
+            return;
         }
-        if let Err(error) = self.store_handover(station).await {
+        if !self.station.standbys().is_empty() {
+            self.station.gate.close();
+        }
+        if let Err(error) = self.store_handover().await {
             tracing::warn!("the database does not know how this server has left its station: {error}");
         }
     }

@@ -2,30 +2,32 @@
 //! the same name stand by.
 
 mod beacon;
+mod election;
+pub mod failover;
 mod handover;
-mod judge;
-mod keeper;
+mod locks;
 mod ownership;
 mod report;
 mod stops;
-mod territory;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use parking_lot::Mutex;
+use derive_new::new;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::watch;
+use tokio::time::Instant;
 use uuid::Uuid;
 
-pub use judge::Duty;
+pub use election::Duty;
 pub use report::{StationReport, StationStatus};
 
 use menagerie_engine::{Latch, Pose};
 use menagerie_model::{Id, Share, Universe};
 
-use super::Show;
 use crate::output::sacn::{Flow, Gate, Licence, SideChannel};
+use crate::show::{Config, SharedLibrary};
 use crate::store::Handover;
 use beacon::Beacon;
 
@@ -98,11 +100,33 @@ impl Station {
     }
 
     fn tell(&self, beacon: Beacon) {
-        self.channel.lock().iter().zip([beacon]).for_each(|(channel, beacon)| channel.send(&beacon.encode()));
+        if let Some(channel) = &*self.channel.lock() {
+            channel.send(&beacon.encode());
+        }
     }
 }
 
-impl Show {
+/// Knows what is this server's to run, and where the rest of the show runs.
+#[derive(new)]
+pub struct Stations {
+    config: Arc<Config>,
+    library: Arc<SharedLibrary>,
+    /// `None` for a server that runs the whole show.
+    station: Option<Arc<Station>>,
+    /// What each station's server has last stored, the latest first.
+    #[new(into)]
+    roster: RwLock<Vec<Handover>>,
+}
+
+impl Stations {
+    pub(super) fn own(&self) -> Option<&Arc<Station>> {
+        self.station.as_ref()
+    }
+
+    pub(super) fn set_roster(&self, roster: Vec<Handover>) {
+        *self.roster.write() = roster;
+    }
+
     /// `None` for a server that runs the whole show.
     pub(super) fn share(&self) -> Option<&Share> {
         self.config.station.as_ref().map(|station| &station.share)

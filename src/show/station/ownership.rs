@@ -1,69 +1,87 @@
-//! A station's two dealings with the database: holding its locks, and leaving word for a successor.
+//! What is this server's to do, and where a request for anything else belongs.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use menagerie_model::Id;
-use tokio::sync::watch;
+use menagerie_engine::Cue;
+use menagerie_model::{Id, Mechanism, Robot, Universe};
 
-use super::judge::Verdict;
-use super::{Station, StationConfig};
-use crate::os;
-use crate::show::{Result, Show};
-use crate::store::Locks;
+use crate::show::library::edits::Shelved;
+use crate::show::{Error, Fault, Result, Stations};
+use crate::store::Handover;
 
-const HEARTBEAT: Duration = Duration::from_millis(150);
-
-const RETRY: Duration = Duration::from_secs(1);
-
-/// Its own, and one for each universe and robot, so that two stations cannot run the same.
-fn lock_keys(StationConfig { name, share, .. }: &StationConfig) -> Vec<i64> {
-    let universes = share.universes.0.iter().map(|universe| format!("universe {universe}"));
-    let robots = share.robots.iter().map(|robot| format!("robot {robot}"));
-    let names = [format!("station {name}")].into_iter().chain(universes).chain(robots);
-    names.map(|name| Id::uuid_of(&name).as_u64_pair().1.cast_signed()).collect()
-}
-
-/// Holds the locks while they are wanted, and passes on each answer.
-pub async fn hold_locks(
-    mut locks: Locks,
-    config: StationConfig,
-    mut are_wanted: watch::Receiver<bool>,
-    verdicts: watch::Sender<Verdict>,
-) {
-    let keys = lock_keys(&config);
-    loop {
-        let (is_wanted, at) = (*are_wanted.borrow_and_update(), os::now());
-        match locks.keep(is_wanted.then_some(&keys)).await {
-            Ok(is_held) => drop(verdicts.send_replace(Verdict { is_ours: is_wanted.then_some(is_held), at })),
-            Err(error) => tracing::debug!("the station's locks: {error}"),
-        }
-        if let Ok(Err(_)) = tokio::time::timeout(HEARTBEAT, are_wanted.changed()).await {
-            return;
-        }
-    }
-}
-
-impl Show {
-    /// For a server that starts when there is nobody left to hear it from.
-    pub(super) async fn store_handovers(self: Arc<Self>) {
-        let Some(station) = &self.station else { return };
-        let mut ours = station.ours.subscribe();
-        loop {
-            ours.mark_unchanged();
-            if station.is_sending() && self.store_handover(station).await.is_err() {
-                tokio::time::sleep(RETRY).await;
-            } else {
-                let _ = ours.changed().await;
-            }
-        }
+impl Stations {
+    pub(in crate::show) fn runs_robot(&self, robot: &Mechanism) -> bool {
+        !self.is_off_duty() && self.share().is_none_or(|share| share.has_robot(robot))
     }
 
-    pub(super) async fn store_handover(&self, station: &Station) -> Result<()> {
-        let Some(handover) = station.ours.borrow().clone() else { return Ok(()) };
-        let poses = station.unstored_poses.lock().clone();
-        self.database.put_handover(&handover, poses.as_deref()).await?;
-        station.unstored_poses.lock().take_if(|unstored| Some(&*unstored) == poses.as_ref());
+    pub(in crate::show) fn check_on_duty(&self) -> Result<()> {
+        let Some(station) = self.station.as_ref().filter(|_| self.is_off_duty()) else { return Ok(()) };
+        let name = station.config.name.as_str();
+        Err(Fault::Elsewhere.because(
+            match self.running_at(station).filter(|url| *url != station.config.url) {
+                Some(url) => format!("this server stands by for station {name:?}; send the request to {url}"),
+                None => {
+                    format!("this server is not running station {name:?} now; `menagerie status` says why")
+                }
+            },
+        ))
+    }
+
+    /// Whether it is our station's, even if we only stand by.
+    pub(in crate::show) fn check_share_has(&self, universe: Universe) -> Result<()> {
+        if self.share().is_none_or(|share| share.has_universe(universe)) {
+            return Ok(());
+        }
+        Err(self.elsewhere(format!("universe {universe}"), "station_universes", |other| {
+            other.share.has_universe(universe)
+        }))
+    }
+
+    pub(in crate::show) fn check_universe(&self, universe: Universe) -> Result<()> {
+        self.check_share_has(universe).and_then(|()| self.check_on_duty())
+    }
+
+    pub(in crate::show) fn check_share_has_robot(&self, robot: &Mechanism) -> Result<()> {
+        if self.share().is_none_or(|share| share.has_robot(robot)) {
+            return Ok(());
+        }
+        Err(self.elsewhere(robot.name.clone(), "station_robots", |other| other.share.has_robot(robot)))
+    }
+
+    /// For a document that may name the station that it is for.
+    pub(in crate::show) fn check_station(&self, subject: &str, station: Option<&str>) -> Result<()> {
+        let Some(named) = station.filter(|_| !self.config.is_station(station)) else {
+            return self.check_on_duty();
+        };
+        Err(self.elsewhere(subject.into(), "station", |other| other.station.key() == Id::key_of(named)))
+    }
+
+    /// For a request that only the server which runs it can answer.
+    pub(in crate::show) fn own_robot(&self, reference: &str) -> Result<Arc<Shelved<Robot>>> {
+        let robot = self.library.find::<Robot>(reference)?;
+        self.check_share_has_robot(&robot.derived).and_then(|()| self.check_on_duty()).map(|()| robot)
+    }
+
+    /// Refuses a cue that has figures, but none of ours.
+    pub(in crate::show) fn keep_own_part(&self, cue: &mut Cue) -> Result<()> {
+        let Some(share) = self.share() else { return Ok(()) };
+        let parts = cue.parts.iter().map(|part| self.check_share_has(part.universe));
+        let checks = parts.chain(cue.robots().map(|robot| self.check_share_has_robot(robot)));
+        checks.reduce(|first, other| first.or_else(|error| other.or(Err(error)))).unwrap_or(Ok(()))?;
+        cue.trim_to(share);
         Ok(())
+    }
+
+    fn elsewhere(&self, subject: String, setting: &str, has_it: impl Fn(&Handover) -> bool) -> Error {
+        let is_ours = |name: &Id| self.config.station.as_ref().is_some_and(|ours| ours.name == *name);
+        let roster = self.roster.read();
+        Fault::Elsewhere.because(
+            match roster.iter().find(|other| !is_ours(&other.station) && has_it(other)) {
+                Some(Handover { station, url, .. }) => {
+                    format!("{subject} belongs to station {:?}; send the request to {url}", station.as_str())
+                }
+                None => format!("{subject} belongs to no station that has run; see the setting {setting}"),
+            },
+        )
     }
 }

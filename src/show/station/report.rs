@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::{Duty, FORGOTTEN_AFTER, StationConfig};
 use crate::output::sacn::Flow;
-use crate::show::Show;
+use crate::show::Stations;
 use crate::store::Handover;
 
 #[derive(Serialize, ToSchema)]
@@ -34,9 +34,9 @@ pub struct StationStatus {
     pub problems: Vec<String>,
 }
 
-impl Show {
+impl Stations {
     /// By name.
-    pub fn stations(&self) -> Vec<StationReport> {
+    pub fn list(&self) -> Vec<StationReport> {
         let report = |Handover { station, url, share, latch, .. }| StationReport {
             name: station,
             url,
@@ -48,7 +48,7 @@ impl Show {
         all
     }
 
-    pub(in crate::show) fn station_status(&self) -> Option<StationStatus> {
+    pub(in crate::show) fn status(&self) -> Option<StationStatus> {
         let station = self.station.as_ref()?;
         let StationConfig { name, share, .. } = station.config.clone();
         let mut problems: Vec<_> = station.problem.lock().iter().cloned().collect();

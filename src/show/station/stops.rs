@@ -1,13 +1,12 @@
 //! Gets a stop to the server that runs the station, whichever was asked.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use menagerie_engine::{Engine, Latch};
 
 use super::Station;
 use super::beacon::Beacon;
-use crate::show::{Fault, Result, Show};
+use crate::show::{Failover, Fault, Result, Stations};
 
 /// Long enough for a takeover that is under way.
 const CONFIRMING: Duration = Duration::from_secs(2);
@@ -46,17 +45,16 @@ impl Station {
     }
 }
 
-impl Show {
+impl Failover {
     /// Without waiting for the disk.
-    pub(super) async fn change_latch(
-        self: &Arc<Self>,
-        change: impl FnMut(&mut Engine) + Send + 'static,
-    ) -> Result<()> {
+    pub(super) async fn change_latch(&self, change: impl FnMut(&mut Engine) + Send + 'static) -> Result<()> {
         self.runtime.urgent_ticket().await?.command(change).await?;
-        tokio::spawn(self.clone().save_latch());
+        self.saver.save_latch_soon();
         Ok(())
     }
+}
 
+impl Stations {
     /// Fails if another server may be running the station, and has not been heard to stop.
     pub(in crate::show) async fn await_confirmation(&self) -> Result<()> {
         let Some(station) = self.station.as_ref().filter(|_| self.is_off_duty()) else { return Ok(()) };

@@ -1,9 +1,10 @@
 //! Whether a trigger may fire now. It has no clock of its own.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use menagerie_model::{Trigger, WhileBusy, limits};
+use tokio::time::Instant;
 
 use super::firing::{Cause, Hindrance};
 

@@ -6,11 +6,12 @@ mod run;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Instant;
 
+use derive_new::new;
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::oneshot;
+use tokio::time::Instant;
 use utoipa::ToSchema;
 
 pub use firing::{Cause, FireRequest, Firing};
@@ -19,20 +20,15 @@ use menagerie_model::{Animation, Id, Stimulus, Trigger};
 
 use super::library::edits::Shelved;
 use super::studio::Wants;
-use super::{Fault, News, Result, Show};
+use super::{
+    Config, Day, Fault, Notification, Notifier, Playlists, Result, Sequences, SharedLibrary, Stations,
+};
+use crate::runtime::Runtime;
 use firing::{Firings, Hindrance};
 use gate::{Admission, Gate, Turn};
 use run::Run;
 
 pub type ShelvedTrigger = Shelved<Trigger>;
-
-#[derive(Default)]
-pub struct Triggers {
-    gates: Mutex<BTreeMap<Id, Arc<Mutex<Gate<Run>>>>>,
-    firings: Mutex<Firings>,
-    /// What they and the schedules may play, so that it starts at once, and even with the database away.
-    loaded: Mutex<Vec<Arc<Animation>>>,
-}
 
 #[derive(Serialize, ToSchema)]
 pub struct TriggerStatus {
@@ -42,6 +38,26 @@ pub struct TriggerStatus {
     pub busy: bool,
     pub queued: usize,
     pub cooldown_left_ms: u64,
+}
+
+/// Fires triggers.
+#[derive(new)]
+pub struct Triggers {
+    config: Arc<Config>,
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    day: Arc<Day>,
+    playlists: Arc<Playlists>,
+    sequences: Arc<Sequences>,
+    #[new(default)]
+    gates: Mutex<BTreeMap<Id, Arc<Mutex<Gate<Run>>>>>,
+    #[new(default)]
+    firings: Mutex<Firings>,
+    /// What triggers and schedules may play, so that it starts at once, and even with the database away.
+    #[new(default)]
+    loaded: Mutex<Vec<Arc<Animation>>>,
 }
 
 impl Triggers {
@@ -58,11 +74,9 @@ impl Triggers {
     pub fn drop_queues(&self) {
         self.gates.lock().values().for_each(|gate| gate.lock().drop_queue());
     }
-}
 
-impl Show {
-    pub fn trigger_id(&self, reference: &str) -> Result<Id> {
-        Ok(self.find::<Trigger>(reference)?.id.clone())
+    pub fn id_of(&self, reference: &str) -> Result<Id> {
+        Ok(self.library.find::<Trigger>(reference)?.id.clone())
     }
 
     /// What each trigger that has an `on` listens for.
@@ -81,7 +95,7 @@ impl Show {
         if is_active {
             self.knock(trigger, cause, false);
         } else {
-            self.triggers.gate(&trigger.id).lock().stir(&trigger, Instant::now());
+            self.gate(&trigger.id).lock().stir(&trigger, Instant::now());
         }
     }
 
@@ -102,9 +116,9 @@ impl Show {
         cause: Cause,
         request: &FireRequest,
     ) -> Result<Firing> {
-        let trigger = self.find::<Trigger>(reference)?;
+        let trigger = self.library.find::<Trigger>(reference)?;
         if cause == Cause::Request {
-            self.check_station(&trigger.name, trigger.station.as_deref())?;
+            self.stations.check_station(&trigger.name, trigger.station.as_deref())?;
         }
         let firing = self.knock(trigger, cause, request.when_closed).await;
         firing.map_err(|_| Fault::Busy.because("the server is shutting down"))
@@ -116,16 +130,16 @@ impl Show {
         cause: Cause,
         when_closed: bool,
     ) -> oneshot::Receiver<Firing> {
-        let ((answer, answered), gate, now) =
-            (oneshot::channel(), self.triggers.gate(&trigger.id), Instant::now());
+        let ((answer, answered), gate, now) = (oneshot::channel(), self.gate(&trigger.id), Instant::now());
         let was_quiet = gate.lock().stir(&trigger, now);
-        let admission = if self.is_off_duty() || !self.config.is_station(trigger.station.as_deref()) {
+        let admission = if self.stations.is_off_duty() || !self.config.is_station(trigger.station.as_deref())
+        {
             Err(Hindrance::Elsewhere)
         } else if !was_quiet {
             Err(Hindrance::Debounce)
-        } else if self.stats().is_stopped() {
+        } else if self.runtime.stats().is_stopped() {
             Err(Hindrance::Stopped)
-        } else if !self.is_open() && !when_closed {
+        } else if !self.day.is_open() && !when_closed {
             Err(Hindrance::Closed)
         } else {
             gate.lock().admit(&trigger, cause, now)
@@ -173,26 +187,26 @@ impl Show {
     }
 
     fn note_firing(&self, firing: Firing) -> Firing {
-        if self.triggers.firings.lock().add(&firing) {
+        if self.firings.lock().add(&firing) {
             match firing.reason {
-                Some(Hindrance::Failed) => self.warn(format!("trigger {}", firing.message)),
+                Some(Hindrance::Failed) => self.notifier.warn(format!("trigger {}", firing.message)),
                 _ => tracing::debug!("trigger {}", firing.message),
             }
-            self.announce(News::Firing(firing.clone()));
+            self.notifier.announce(Notification::Firing(firing.clone()));
         }
         firing
     }
 
     /// The newest first.
     pub fn firings(&self, trigger: Option<&str>) -> Result<Vec<Firing>> {
-        let only = trigger.map(|reference| self.trigger_id(reference)).transpose()?;
+        let only = trigger.map(|reference| self.id_of(reference)).transpose()?;
         let is_wanted = |firing: &&Firing| only.as_ref().is_none_or(|id| *id == firing.trigger_id);
-        Ok(self.triggers.firings.lock().newest_first().filter(is_wanted).cloned().collect())
+        Ok(self.firings.lock().newest_first().filter(is_wanted).cloned().collect())
     }
 
-    pub fn trigger_status(&self, reference: &str) -> Result<TriggerStatus> {
-        let trigger = self.find::<Trigger>(reference)?;
-        let gate = self.triggers.gate(&trigger.id);
+    pub fn status(&self, reference: &str) -> Result<TriggerStatus> {
+        let trigger = self.library.find::<Trigger>(reference)?;
+        let gate = self.gate(&trigger.id);
         let gate = gate.lock();
         Ok(TriggerStatus {
             id: trigger.id.clone(),
@@ -204,7 +218,7 @@ impl Show {
     }
 
     /// Loads what triggers and schedules may play, and lets go of what they no longer may.
-    pub(super) async fn refresh_triggers(&self) -> Result<()> {
+    pub(super) async fn refresh(&self) -> Result<()> {
         let mut wants = Wants::default();
         {
             let library = self.library.read();
@@ -223,12 +237,12 @@ impl Show {
         }
         let mut loaded = Vec::new();
         for reference in &wants.animations {
-            match self.animation(reference).await {
+            match self.library.animation(reference).await {
                 Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
                 found => loaded.extend(found),
             }
         }
-        *self.triggers.loaded.lock() = loaded;
+        *self.loaded.lock() = loaded;
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use menagerie_engine::{Engine, Script};
 use menagerie_model::{Id, Playlist, Sequence, Universe};
 
 use super::ShelvedTrigger;
-use crate::show::{Result, Show};
+use crate::show::{Result, Triggers};
 
 /// What one firing has started.
 #[derive(Clone, Default)]
@@ -40,19 +40,21 @@ impl Run {
     }
 }
 
-impl Show {
+impl Triggers {
     /// Everything is found and compiled before anything is touched. `run` is what is running, before and after.
     pub(super) async fn carry_out(&self, trigger: &Arc<ShelvedTrigger>, run: &mut Option<Run>) -> Result<()> {
         let orders = &trigger.derived;
-        let playlist = |name: &str| self.find::<Playlist>(name).map(|playlist| playlist.id.clone());
-        let sequence = |name: &String| self.find::<Sequence>(name).map(|sequence| sequence.id.clone());
+        let playlist = |name: &str| self.library.find::<Playlist>(name).map(|playlist| playlist.id.clone());
+        let sequence =
+            |name: &String| self.library.find::<Sequence>(name).map(|sequence| sequence.id.clone());
         let to_start = orders.start_playlists.iter().map(|(name, universe)| Ok((playlist(name)?, *universe)));
         let to_stop =
             orders.stop_playlists.iter().map(|(name, let_finish)| Ok((playlist(name)?, *let_finish)));
         let (to_start, to_stop) =
             (to_start.collect::<Result<Vec<_>>>()?, to_stop.collect::<Result<Vec<_>>>()?);
         let sequences_to_stop = orders.stop_sequences.iter().map(sequence).collect::<Result<Vec<_>>>()?;
-        let programme = self.programme(orders.start_sequences.clone(), Some(trigger.clone())).await?;
+        let programme =
+            self.sequences.programme(orders.start_sequences.clone(), Some(trigger.clone())).await?;
 
         // Commands keep their order, so these need not be waited for, and no tick falls between old and new.
         let replaced = run.clone();
@@ -65,11 +67,11 @@ impl Show {
         });
         *run = None;
         let scripts = programme.scripts.clone();
-        self.start_programme(programme, None).await?;
+        self.sequences.start_programme(programme, None).await?;
         let is_empty = scripts.is_empty();
         *run = (!is_empty || to_start.is_empty()).then_some(Run { scripts, playlists: Vec::new() });
         for (playlist, named) in to_start {
-            let (universe, _) = self.start_playlist(playlist.as_str(), named).await?;
+            let (universe, _) = self.playlists.start(playlist.as_str(), named).await?;
             run.get_or_insert_default().playlists.push((universe, playlist));
         }
         Ok(())
@@ -78,7 +80,7 @@ impl Show {
     pub(super) async fn await_end_of(&self, run: Run) {
         const RETRY: Duration = Duration::from_millis(100);
 
-        let (run, mut turnover) = (Arc::new(run), self.turnover.subscribe());
+        let (run, mut turnover) = (Arc::new(run), self.notifier.watch_turnover());
         loop {
             let run = run.clone();
             match async { self.runtime.ticket()?.inspect(move |engine| run.is_over(engine)).await }.await {

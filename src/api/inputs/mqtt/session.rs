@@ -18,7 +18,7 @@ use super::connection::{Connection, Incoming};
 use super::state::{ONLINE, Retained};
 use crate::api::inputs::is_of_triggers;
 use crate::api::inputs::verbs::{PATHS, is_press};
-use crate::show::{Cause, News};
+use crate::show::{Cause, Notification};
 
 /// How often the state is looked at, so that an import of many documents is published once.
 const REVIEW: Duration = Duration::from_millis(250);
@@ -51,7 +51,7 @@ impl<'a> Session<'a> {
     }
 
     pub async fn run(mut self) -> Result<Infallible> {
-        let (mut news, mut reviews) = (self.client.show.subscribe(), interval(REVIEW));
+        let (mut news, mut reviews) = (self.client.show.notifier.subscribe(), interval(REVIEW));
         reviews.set_missed_tick_behavior(MissedTickBehavior::Delay);
         self.subscribe()?;
         self.publish_state().await?;
@@ -72,7 +72,7 @@ impl<'a> Session<'a> {
     fn subscribe(&mut self) -> Result<()> {
         let Client { config, show, complaints, .. } = &*self.client;
         self.triggers.clear();
-        for (trigger, stimulus) in show.stimuli() {
+        for (trigger, stimulus) in show.triggers.stimuli() {
             let Stimulus::Mqtt(MqttStimulus { topic, payload }) = stimulus else { continue };
             // Under our prefix it would be heard twice, or be fired by its own firing.
             if is_topic(&topic) && !topic.starts_with(&config.topic("")) {
@@ -105,14 +105,16 @@ impl<'a> Session<'a> {
         self.last_packet_id
     }
 
-    fn tell(&mut self, news: Result<News, RecvError>) -> Result<()> {
+    fn tell(&mut self, news: Result<Notification, RecvError>) -> Result<()> {
         if is_of_triggers(&news) {
             self.subscribe()?;
         }
         match news {
-            Ok(News::Changed(_)) | Err(_) => self.is_inventory_stale = true,
-            Ok(News::Signal { name, value }) => self.retain(self.client.config.signal(&name, value))?,
-            Ok(News::Firing(firing)) => {
+            Ok(Notification::Changed(_)) | Err(_) => self.is_inventory_stale = true,
+            Ok(Notification::Signal { name, value }) => {
+                self.retain(self.client.config.signal(&name, value))?
+            }
+            Ok(Notification::Firing(firing)) => {
                 self.publish(self.client.config.topic("state/firing"), serde_json::to_string(&firing)?)?;
             }
             Ok(_) => {}
@@ -199,7 +201,7 @@ impl<'a> Session<'a> {
                     let is_active = wanted
                         .as_ref()
                         .map_or_else(|| is_press(argument), |wanted| wanted.trim() == payload.trim());
-                    show.stimulate(trigger, is_active, Cause::Mqtt);
+                    show.triggers.stimulate(trigger, is_active, Cause::Mqtt);
                 }
             }
         }

@@ -49,7 +49,7 @@ impl Config {
     }
 
     pub(super) fn switches(&self, show: &Show) -> [(String, String); 2] {
-        [("state/stopped", show.stats().is_stopped()), ("state/open", show.is_open())]
+        [("state/stopped", show.stats().is_stopped()), ("state/open", show.day.is_open())]
             .map(|(path, level)| (self.topic(path), on_or_off(level)))
     }
 
@@ -75,11 +75,11 @@ impl Config {
         inventory.extend(self.entity("button", "stop", "Stop", command("stop")));
         inventory.extend(self.entity("binary_sensor", "stopped", "Stopped", state("state/stopped")));
         inventory.extend(self.entity("binary_sensor", "open", "Open", state("state/open")));
-        for Trigger { id, name, .. } in show.documents() {
+        for Trigger { id, name, .. } in show.library.documents() {
             let keys = command(&format!("trigger/{}", escaped(id.as_str())));
             inventory.extend(self.entity("button", &format!("trigger_{}", slug(id.key())), &name, keys));
         }
-        for signal in show.signals().await? {
+        for signal in show.sequences.signals().await? {
             let (topic, level) = self.signal(&signal.name, signal.value);
             let mut keys = json!({"state_topic": topic});
             let component = if signal.can_be_set() {

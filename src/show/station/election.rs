@@ -52,7 +52,7 @@ pub struct Verdict {
     pub at: Duration,
 }
 
-pub struct Judge {
+pub struct Election {
     pub duty: Duty,
     pub rank: Rank,
     /// Another station has something of ours, so the lock is needed even when the database is away.
@@ -66,7 +66,7 @@ pub struct Judge {
     refused_since: Option<Duration>,
 }
 
-impl Judge {
+impl Election {
     pub fn new(rank: Rank, now: Duration) -> Self {
         Self {
             duty: Duty::Standby,
@@ -161,7 +161,7 @@ mod tests {
     }
 
     struct Trial {
-        judge: Judge,
+        election: Election,
         now: Duration,
         verdict: Verdict,
         has_link: bool,
@@ -174,7 +174,12 @@ mod tests {
     impl Trial {
         fn new() -> Self {
             let now = Duration::from_secs(100);
-            Self { judge: Judge::new(rank(100, 5), now), now, verdict: Verdict::default(), has_link: true }
+            Self {
+                election: Election::new(rank(100, 5), now),
+                now,
+                verdict: Verdict::default(),
+                has_link: true,
+            }
         }
 
         fn running() -> Self {
@@ -185,16 +190,16 @@ mod tests {
 
         /// The first change of duty within a minute, and after how many milliseconds.
         fn watch(&mut self, lock: Lock, heard: Option<Rank>) -> Option<(Duty, u64)> {
-            let before = self.judge.duty;
+            let before = self.election.duty;
             (1..600).find_map(|look| {
                 self.now += Duration::from_millis(100);
-                heard.into_iter().for_each(|rank| self.judge.hear(rank, self.now));
+                heard.into_iter().for_each(|rank| self.election.hear(rank, self.now));
                 if lock != Lock::Unreachable {
-                    let is_ours = self.judge.wants_lock(self.now).then_some(lock == Lock::Free);
+                    let is_ours = self.election.wants_lock(self.now).then_some(lock == Lock::Free);
                     self.verdict = Verdict { is_ours, at: self.now };
                 }
-                self.judge.look(self.now, self.has_link, self.verdict);
-                (self.judge.duty != before).then_some((self.judge.duty, look * 100))
+                self.election.look(self.now, self.has_link, self.verdict);
+                (self.election.duty != before).then_some((self.election.duty, look * 100))
             })
         }
     }
@@ -204,9 +209,9 @@ mod tests {
         for (lock, milliseconds) in [(Lock::Free, 1000), (Lock::Unreachable, 1300)] {
             let mut trial = Trial::new();
             assert_eq!(trial.watch(lock, Some(rank(120, 1))), None);
-            assert!(!trial.judge.wants_lock(trial.now));
+            assert!(!trial.election.wants_lock(trial.now));
             assert_eq!(trial.watch(lock, None), Some((Duty::Running, milliseconds)));
-            assert_eq!(trial.judge.rank.priority, 121);
+            assert_eq!(trial.election.rank.priority, 121);
         }
     }
 
@@ -215,7 +220,7 @@ mod tests {
         assert_eq!(Trial::new().watch(Lock::Taken, None), None);
         assert_eq!(Trial { has_link: false, ..Trial::new() }.watch(Lock::Unreachable, None), None);
         let mut contested = Trial::new();
-        contested.judge.has_rivals = true;
+        contested.election.has_rivals = true;
         assert_eq!(contested.watch(Lock::Unreachable, None), None);
         assert_eq!(contested.watch(Lock::Free, None), Some((Duty::Running, 1000)));
         let mut suspended = Trial::new();
@@ -237,9 +242,9 @@ mod tests {
         for (heard, outcome) in [(None, (Duty::Running, 300)), (Some(rank(1, 1)), (Duty::Standby, 100))] {
             let mut trial = Trial { has_link: false, ..Trial::running() };
             assert_eq!(trial.watch(Lock::Free, None), Some((Duty::Listening, 100)));
-            assert_eq!((trial.watch(Lock::Free, None), trial.judge.wants_lock(trial.now)), (None, false));
+            assert_eq!((trial.watch(Lock::Free, None), trial.election.wants_lock(trial.now)), (None, false));
             trial.has_link = true;
-            assert_eq!((trial.watch(Lock::Free, heard), trial.judge.rank.priority), (Some(outcome), 100));
+            assert_eq!((trial.watch(Lock::Free, heard), trial.election.rank.priority), (Some(outcome), 100));
         }
     }
 
@@ -248,6 +253,6 @@ mod tests {
         let mut trial = Trial::new();
         trial.watch(Lock::Free, Some(rank(200, 1)));
         trial.watch(Lock::Free, None);
-        assert_eq!(trial.judge.rank.priority, 200);
+        assert_eq!(trial.election.rank.priority, 200);
     }
 }

@@ -4,23 +4,56 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use jiff::Timestamp;
+use derive_new::new;
 use menagerie_engine::Engine;
 use menagerie_model::{CronEntry, Schedule};
+use tokio::time::Instant;
 
-use super::clock::{Clock, Reading, Seen};
+use super::clock::{CronClock, Reading, Seen};
 use super::opening::Opening;
 use super::outlook::{Schedules, Wanted};
-use crate::show::{Cause, FireRequest, News, Result, Show, off_thread};
+use crate::runtime::Runtime;
+use crate::show::{
+    Cause, Clock, Config, Day, FireRequest, Notification, Notifier, Playlists, Restart, Result, Robots,
+    Sequences, SharedLibrary, Stations, Triggers, off_thread,
+};
+use crate::store::DataFolder;
 
 /// Firings closer than this are saved ahead, so that they do not each take a write.
 const FREQUENT: Duration = Duration::from_secs(59);
 
-pub struct Keeper {
-    show: Arc<Show>,
-    clock: Clock,
+/// The parts that opening, closing and cron entries act on.
+#[derive(new)]
+pub struct Scheduler {
+    config: Arc<Config>,
+    clock: Arc<dyn Clock>,
+    folder: Arc<DataFolder>,
+    pub(super) library: Arc<SharedLibrary>,
+    pub(super) runtime: Arc<Runtime>,
+    pub(super) notifier: Arc<Notifier>,
+    pub(super) stations: Arc<Stations>,
+    pub(super) day: Arc<Day>,
+    robots: Arc<Robots>,
+    pub(super) playlists: Arc<Playlists>,
+    pub(super) sequences: Arc<Sequences>,
+    triggers: Arc<Triggers>,
+    pub(super) restart: Arc<Restart>,
+}
+
+impl Scheduler {
+    /// Starts what should be running now, and gives the loop that goes on from there.
+    pub async fn begin(self: Arc<Self>) -> impl Future<Output = ()> {
+        let mut schedule = ScheduleLoop::new(self);
+        schedule.look(false).await;
+        schedule.run()
+    }
+}
+
+struct ScheduleLoop {
+    parts: Arc<Scheduler>,
+    clock: CronClock,
     saved: Seen,
     fired_at: Option<Instant>,
     phase: Phase,
@@ -38,26 +71,27 @@ enum Phase {
     Closed,
 }
 
-impl Keeper {
-    pub fn new(show: Arc<Show>) -> Self {
-        let saved: Seen = show.folder.load_cron();
-        let phase = if show.is_open() { Phase::Open(Opening::default()) } else { Phase::Closed };
-        Self { show, clock: Clock::new(saved.clone()), saved, fired_at: None, phase, due: Vec::new() }
+impl ScheduleLoop {
+    fn new(parts: Arc<Scheduler>) -> Self {
+        let saved: Seen = parts.folder.load_cron();
+        let phase = if parts.day.is_open() { Phase::Open(Opening::default()) } else { Phase::Closed };
+        Self { parts, clock: CronClock::new(saved.clone()), saved, fired_at: None, phase, due: Vec::new() }
     }
 
-    pub async fn run(mut self) {
+    async fn run(mut self) {
         loop {
             // Just after each whole second, since that is when things fall due.
-            let wait =
-                Duration::from_millis(1002 - u64::from(Timestamp::now().subsec_millisecond().unsigned_abs()));
-            let was_edited = tokio::time::timeout(wait, self.show.day.due.notified()).await.is_ok();
+            let wait = Duration::from_millis(
+                1002 - u64::from(self.parts.clock.now().subsec_millisecond().unsigned_abs()),
+            );
+            let was_edited = tokio::time::timeout(wait, self.parts.day.due.notified()).await.is_ok();
             self.look(was_edited).await;
         }
     }
 
-    pub async fn look(&mut self, was_edited: bool) {
-        let schedules = Schedules::of(&self.show.library.read(), &self.show.config);
-        let Reading { now, new } = self.clock.read(Timestamp::now());
+    async fn look(&mut self, was_edited: bool) {
+        let schedules = Schedules::of(&self.parts.library.read(), &self.parts.config);
+        let Reading { now, new } = self.clock.read(self.parts.clock.now());
         let kept = match schedules.wanted(now) {
             Wanted::Open(chooser) => {
                 self.keep_open(chooser.as_deref().map(|chooser| &chooser.document)).await
@@ -82,14 +116,14 @@ impl Keeper {
         let is_closing = matches!(self.phase, Phase::Closing { .. });
         for entry in self.due.extract_if(.., |entry| !(entry.when_closed && is_closing)).collect::<Vec<_>>() {
             let request = FireRequest { when_closed: entry.when_closed };
-            if let Err(error) = self.show.fire(&entry.trigger, Cause::Schedule, &request).await {
-                self.show.warn(format!("the cron entry {:?} fired nothing: {error}", entry.at));
+            if let Err(error) = self.parts.triggers.fire(&entry.trigger, Cause::Schedule, &request).await {
+                self.parts.notifier.warn(format!("the cron entry {:?} fired nothing: {error}", entry.at));
             }
         }
     }
 
     async fn save(&mut self, seen: Seen) {
-        let folder = self.show.folder.clone();
+        let folder = self.parts.folder.clone();
         if std::mem::replace(&mut self.saved, seen.clone()) != seen
             && let Ok(Err(cause)) = off_thread(move || folder.save_cron(&seen)).await
         {
@@ -98,32 +132,32 @@ impl Keeper {
     }
 
     fn tell(&self, is_open: bool) {
-        self.show.day.is_open.store(is_open, SeqCst);
+        self.parts.day.is_open.store(is_open, SeqCst);
         tracing::info!("the show is {}", if is_open { "opening" } else { "closing" });
-        self.show.note_turnover();
-        self.show.announce(News::Opening(is_open));
+        self.parts.notifier.note_turnover();
+        self.parts.notifier.announce(Notification::Opening(is_open));
     }
 
     async fn keep_open(&mut self, chooser: Option<&Schedule>) -> Result<()> {
         if !matches!(self.phase, Phase::Open(_)) {
-            self.show.runtime.ticket()?.tell(Engine::open);
+            self.parts.runtime.ticket()?.tell(Engine::open);
             self.phase = Phase::Open(Opening::default());
             self.tell(true);
         }
         if let Phase::Open(opening) = &mut self.phase {
-            opening.keep(chooser, &self.show).await?;
+            opening.keep(chooser, &self.parts).await?;
         }
         Ok(())
     }
 
     async fn keep_closed(&mut self) -> Result<()> {
-        let runtime = &self.show.runtime;
+        let runtime = &self.parts.runtime;
         match &mut self.phase {
             Phase::Open(opening) => {
                 let (ticket, deadline) = (runtime.ticket()?, Instant::now() + opening.time_to_finish());
                 self.tell(false);
-                self.show.triggers.drop_queues();
-                self.show.forgo_resuming();
+                self.parts.triggers.drop_queues();
+                self.parts.restart.forgo_resuming();
                 ticket.tell(Engine::wind_up);
                 self.phase = Phase::Closing { deadline, was_quiet: false };
             }
@@ -133,7 +167,7 @@ impl Keeper {
                 if (std::mem::replace(was_quiet, is_quiet) && is_quiet) || Instant::now() >= *deadline {
                     runtime.ticket()?.command(Engine::park).await?;
                     self.phase = Phase::Closed;
-                    tokio::spawn(self.show.clone().park_robots());
+                    tokio::spawn(self.parts.robots.clone().park_all());
                 }
             }
             Phase::Closed => {}

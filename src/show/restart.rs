@@ -1,49 +1,50 @@
 //! Remembers what goes on until someone ends it, and starts it again after a restart.
 
-mod poses;
-pub mod saving;
-mod thrift;
-
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use jiff::Timestamp;
-use menagerie_engine::{Body, Cue, Deed, Engine, Part, Script, SessionId};
+use derive_new::new;
+use menagerie_engine::{Body, Cue, Deed, Engine, Part, Script};
 use menagerie_model::{Kind, Universe};
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
-use super::{Fault, PlayRequest, Result, Show, StartRequest, off_thread};
+use super::saver::WriteLimiter;
+use super::{
+    Clock, Day, Fault, Notifier, PlayRequest, Playbacks, Playlists, Result, Saver, Sequences, SharedLibrary,
+    StartRequest, Stations,
+};
+use crate::runtime::Runtime;
 use crate::store::{Ongoing, Running};
-use thrift::Thrift;
 
 const RETRY: Duration = Duration::from_secs(3);
 
-/// The universe and the time that a loop's request named.
-type Terms = (Option<Universe>, Option<Timestamp>);
-
+/// Saves what is running, and resumes what was.
+#[derive(new)]
 pub struct Restart {
+    clock: Arc<dyn Clock>,
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    day: Arc<Day>,
+    playbacks: Arc<Playbacks>,
+    playlists: Arc<Playlists>,
+    sequences: Arc<Sequences>,
+    saver: Arc<Saver>,
     /// What was running before, and has not been started again.
+    #[new(into)]
     waiting: Mutex<Vec<Ongoing>>,
-    retry_at: Mutex<Instant>,
-    had_any: bool,
     /// The last run did not end properly, and a station has yet to latch its arms for that.
+    #[new(into)]
     has_crashed: AtomicBool,
-    loops: Mutex<BTreeMap<SessionId, Terms>>,
+    had_any: bool,
+    #[new(default)]
+    retry_at: Mutex<Option<Instant>>,
 }
 
 impl Restart {
-    pub fn new(before: Running) -> Self {
-        Self {
-            had_any: !before.ongoing.is_empty(),
-            has_crashed: before.in_use.into(),
-            waiting: before.ongoing.into(),
-            retry_at: Instant::now().into(),
-            loops: Mutex::default(),
-        }
-    }
-
     pub fn take_crash(&self) -> bool {
         self.has_crashed.swap(false, Relaxed)
     }
@@ -52,47 +53,34 @@ impl Restart {
     pub fn take_up(&self, theirs: Option<Vec<Ongoing>>, is_stopped: bool) -> Vec<Ongoing> {
         let mut waiting = self.waiting.lock();
         *waiting = if is_stopped { Vec::new() } else { theirs.unwrap_or_else(|| waiting.clone()) };
-        *self.retry_at.lock() = Instant::now();
+        *self.retry_at.lock() = None;
         waiting.clone()
-    }
-}
-
-impl Show {
-    pub(super) fn keep_for_a_restart(self: &Arc<Self>) {
-        tokio::spawn(self.clone().keep_running());
-        tokio::spawn(self.clone().keep_poses());
-        tokio::spawn(self.clone().keep_standbys_informed());
     }
 
     pub(super) fn has_resumed(&self) -> bool {
-        self.restart.had_any
+        self.had_any
     }
 
     pub(super) fn is_waiting_to_resume(&self) -> bool {
-        self.is_open() && !self.restart.waiting.lock().is_empty()
+        self.day.is_open() && !self.waiting.lock().is_empty()
     }
 
-    pub(super) fn remember_loop(&self, session: SessionId, terms: Terms) {
-        self.restart.loops.lock().insert(session, terms);
-        self.note_turnover();
-    }
-
-    /// After a stop or a closing, or because the schedule has a show of its own.
+    /// Nothing is resumed after a stop or a closing, or where the schedule has a show of its own.
     pub(super) fn forgo_resuming(&self) {
-        if !std::mem::take(&mut *self.restart.waiting.lock()).is_empty() {
-            self.note_turnover();
+        if !std::mem::take(&mut *self.waiting.lock()).is_empty() {
+            self.notifier.note_turnover();
         }
     }
 
-    /// To be called again and again. What needs an arm waits until that has been reset.
+    /// Tries to start what is still waiting. What needs an arm waits until that has been reset.
     pub(super) async fn resume(&self) {
-        let waiting = self.restart.waiting.lock().clone();
-        if waiting.is_empty() || Instant::now() < *self.restart.retry_at.lock() {
+        let waiting = self.waiting.lock().clone();
+        if waiting.is_empty() || Some(Instant::now()) < *self.retry_at.lock() {
             return;
         }
-        *self.restart.retry_at.lock() = Instant::now() + RETRY;
+        *self.retry_at.lock() = Some(Instant::now() + RETRY);
         for ongoing in waiting {
-            if !self.restart.waiting.lock().contains(&ongoing) {
+            if !self.waiting.lock().contains(&ongoing) {
                 continue;
             }
             let Err(error) = self.start_again(&ongoing).await.inspect(|()| self.stop_waiting_for(&ongoing))
@@ -101,38 +89,40 @@ impl Show {
             };
             use Fault::{Busy, DatabaseUnavailable, Disconnected, NotHomed, Stopped};
             if !matches!(error.fault, Busy | DatabaseUnavailable | Disconnected | NotHomed | Stopped) {
-                self.warn(format!("something that was running before the restart is not resumed: {error}"));
+                self.notifier
+                    .warn(format!("something that was running before the restart is not resumed: {error}"));
                 self.stop_waiting_for(&ongoing);
             }
         }
     }
 
     fn stop_waiting_for(&self, ongoing: &Ongoing) {
-        self.restart.waiting.lock().retain(|other| other != ongoing);
-        self.note_turnover();
+        self.waiting.lock().retain(|other| other != ongoing);
+        self.notifier.note_turnover();
     }
 
     async fn start_again(&self, ongoing: &Ongoing) -> Result<()> {
         match *ongoing {
             Ongoing::Playlist { ref id, universe } => {
-                self.start_playlist(id.as_str(), universe).await.map(drop)
+                self.playlists.start(id.as_str(), universe).await.map(drop)
             }
             Ongoing::Sequence { ref id } => {
-                self.start_sequence(id.as_str(), StartRequest::default()).await.map(drop)
+                self.sequences.start(id.as_str(), StartRequest::default()).await.map(drop)
             }
             Ongoing::Loop { ref id, universe, speed, start_at } => {
-                let start_at = start_at.filter(|time| *time > Timestamp::now());
+                let start_at = start_at.filter(|time| *time > self.clock.now());
                 let (animation_id, looping, speed) = (id.to_string(), Some(true), Some(speed));
-                self.play(&PlayRequest {
-                    animation_id,
-                    universe,
-                    looping,
-                    speed,
-                    start_at,
-                    ..PlayRequest::default()
-                })
-                .await
-                .map(drop)
+                self.playbacks
+                    .play(&PlayRequest {
+                        animation_id,
+                        universe,
+                        looping,
+                        speed,
+                        start_at,
+                        ..PlayRequest::default()
+                    })
+                    .await
+                    .map(drop)
             }
         }
     }
@@ -140,9 +130,9 @@ impl Show {
     /// Playlists, loops, and sequences that repeat for ever.
     pub(super) async fn ongoing(&self) -> Result<Vec<Ongoing>> {
         // Read first: whatever has left these by the time that the engine answers is in its answer.
-        let (mut all, mut loops) = (self.restart.waiting.lock().clone(), self.restart.loops.lock().clone());
+        let (mut all, mut loops) = (self.waiting.lock().clone(), self.playbacks.loop_requests());
         // A rehearsal at night must not start by itself at the next opening.
-        if !self.is_open() {
+        if !self.day.is_open() {
             return Ok(all);
         }
         let has_loops = !loops.is_empty();
@@ -158,7 +148,10 @@ impl Show {
             .flat_map(|view| view.script.deeds())
             .collect();
         let playlists = playlists.into_iter().rev().filter_map(|view| {
-            Some(Ongoing::Playlist { id: view.playlist?, universe: self.rotas.named_universe(view.universe) })
+            Some(Ongoing::Playlist {
+                id: view.playlist?,
+                universe: self.playlists.named_universe(view.universe),
+            })
         });
         let is_endless = |script: &Script| {
             script.kind == Kind::Sequence
@@ -178,7 +171,7 @@ impl Show {
             all.retain(|other| *other != ongoing);
             all.push(ongoing);
         }
-        self.restart.loops.lock().retain(|session, _| !loops.contains_key(session));
+        self.playbacks.forget_loops(&loops);
         Ok(all)
     }
 
@@ -193,20 +186,21 @@ impl Show {
         cue.parts.iter().find(is_away).map(|part| part.universe)
     }
 
-    async fn keep_running(self: Arc<Self>) {
-        let (mut thrift, mut turnover) = (Thrift::new(Duration::from_secs(30)), self.turnover.subscribe());
+    pub(super) async fn keep_running(self: Arc<Self>) {
+        let (mut limiter, mut turnover) =
+            (WriteLimiter::new(Duration::from_secs(30)), self.notifier.watch_turnover());
         let (mut saved, mut has_warned) = (None, false);
         loop {
-            let saving = self.stops.saving.lock().await;
+            let Ok(saving) = self.saver.lock().await else { return };
             let Ok(ongoing) = self.ongoing().await else { return };
             if saved.as_ref() != Some(&ongoing) {
-                let outcome = self.save_running(Running { ongoing: ongoing.clone(), in_use: true }).await;
+                let outcome = saving.save_running(Running { ongoing: ongoing.clone(), in_use: true }).await;
                 drop(saving);
                 saved = outcome.is_ok().then_some(ongoing);
                 if let Some(error) = outcome.err().filter(|_| !std::mem::replace(&mut has_warned, true)) {
                     tracing::warn!("{error}");
                 }
-                tokio::time::sleep(thrift.spend(Instant::now())).await;
+                tokio::time::sleep(limiter.spend(Instant::now())).await;
             } else {
                 drop(saving);
             }
@@ -216,23 +210,15 @@ impl Show {
         }
     }
 
-    /// Unlike the disk, they may hear of every change.
-    async fn keep_standbys_informed(self: Arc<Self>) {
-        let (Some(station), mut turnover) = (&self.station, self.turnover.subscribe()) else { return };
+    /// Unlike the disk, standbys may hear of every change.
+    pub(super) async fn keep_standbys_informed(self: Arc<Self>) {
+        let (Some(station), mut turnover) = (self.stations.own(), self.notifier.watch_turnover()) else {
+            return;
+        };
         while turnover.changed().await.is_ok() {
-            let _saving = self.stops.saving.lock().await;
+            let Ok(_saving) = self.saver.lock().await else { return };
             let Ok(ongoing) = self.ongoing().await else { return };
             station.pass_on(None, Some(&ongoing));
         }
-    }
-
-    pub(super) async fn save_running(&self, running: Running) -> Result<()> {
-        self.station.iter().for_each(|station| station.pass_on(None, Some(&running.ongoing)));
-        let folder = self.folder.clone();
-        off_thread(move || folder.save_running(&running)).await?.map_err(|cause| {
-            Fault::Internal.because(format!(
-                "a restart would not resume the show: cannot write to the data folder: {cause}"
-            ))
-        })
     }
 }

@@ -1,15 +1,17 @@
 //! Spaces out writes, so that no show can wear out an SD card.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use tokio::time::Instant;
 
 /// A few writes go at once, and then one in each `interval`.
-pub struct Thrift {
+pub struct WriteLimiter {
     interval: Duration,
     /// When every write so far will have been made up for.
     repaid_at: Option<Instant>,
 }
 
-impl Thrift {
+impl WriteLimiter {
     const BURST: u32 = 20;
 
     pub fn new(interval: Duration) -> Self {
@@ -30,8 +32,8 @@ mod tests {
 
     #[test]
     fn a_day_of_constant_change_makes_one_write_a_minute_after_a_burst() {
-        let (mut thrift, start) = (Thrift::new(Duration::from_secs(60)), Instant::now());
-        let times = std::iter::successors(Some(start), |now| Some(*now + thrift.spend(*now)));
+        let (mut limiter, start) = (WriteLimiter::new(Duration::from_secs(60)), Instant::now());
+        let times = std::iter::successors(Some(start), |now| Some(*now + limiter.spend(*now)));
         let times: Vec<_> = times.take_while(|time| *time < start + Duration::from_secs(86_400)).collect();
         assert_eq!((times.iter().filter(|time| **time == start).count(), times.len()), (21, 1440 + 20));
     }

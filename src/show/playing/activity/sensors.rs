@@ -5,8 +5,8 @@ use menagerie_model::{Creature, Id};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::show::playing::activity::LastError;
-use crate::show::{Date, Result, Show, StopRequest};
+use super::LastError;
+use crate::show::{Activities, Date, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,38 +58,27 @@ pub struct Reading {
     pub value: f64,
 }
 
-impl Show {
+impl Activities {
     pub fn note_sensors(&self, creature: &str, kind: SensorKind, mut report: Extra) -> Result<()> {
-        let creature = self.find::<Creature>(creature)?;
+        let creature = self.library.find::<Creature>(creature)?;
         report.shift_remove("creature_id");
         report.insert("received_at".into(), Date::now().to_string().into());
-        self.activities.update(&creature.id, |record| drop(record.sensors.insert(kind, report.into())));
+        self.update(&creature.id, |record| drop(record.sensors.insert(kind, report.into())));
         Ok(())
     }
 
     /// Gives the creature's name.
     pub fn note_trouble(&self, creature: &str, message: &str) -> Result<String> {
-        let creature = self.find::<Creature>(creature)?;
+        let creature = self.library.find::<Creature>(creature)?;
         let error = LastError { message: excerpt(message), timestamp: Date::now() };
-        self.activities.update(&creature.id, |record| record.last_error = Some(error));
+        self.update(&creature.id, |record| record.last_error = Some(error));
         Ok(creature.name.clone())
-    }
-
-    /// A controller has stopped its own motors. They must not start again by themselves when it recovers.
-    pub async fn emergency_stop(&self, creature: &str, reason: &str) -> Result<()> {
-        let name = self.note_trouble(creature, &format!("emergency stop: {reason}"))?;
-        // A controller may repeat itself, and each stop is a write to the disk.
-        if !self.stopped_figures().contains(&self.find::<Creature>(creature)?.derived.id) {
-            self.stop(&StopRequest { creature_id: Some(creature.into()), robot_id: None }).await?;
-            tracing::error!("the controller of {name} made an emergency stop: {:?}", excerpt(reason));
-        }
-        Ok(())
     }
 
     /// One for each creature and part that has reported this number.
     pub fn readings(&self, metric: &SensorMetric) -> Vec<Reading> {
         let mut readings = Vec::new();
-        for (creature, record) in self.activities.0.lock().iter() {
+        for (creature, record) in self.records.lock().iter() {
             let Some(report) = record.sensors.get(&metric.kind) else { continue };
             let label = |name: &Value| name.as_str().map_or_else(|| name.to_string(), Into::into);
             let parts: std::collections::BTreeMap<_, _> = match metric.parts {

@@ -1,34 +1,38 @@
-//! Listens to the wire and the database, and has the show do what the judge decides.
+//! Listens to the wire and the database, and has the show do what the election decides.
 
 use std::collections::BTreeSet;
 use std::future::pending;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use derive_new::new;
 use menagerie_engine::{Latch, Pose};
 use menagerie_formats::sacn::Levels;
 use tokio::sync::watch;
-use tokio::time::{MissedTickBehavior, interval};
+use tokio::time::{Instant, MissedTickBehavior, interval};
 use uuid::Uuid;
 
 use super::beacon::{Beacon, MOST_BYTES};
-use super::judge::{Duty, Judge, Rank, Verdict};
-use super::ownership::hold_locks;
+use super::election::{Duty, Election, Rank, Verdict};
+use super::locks::hold_locks;
 use super::{FORGOTTEN_AFTER, Station};
 use crate::os;
 use crate::output::sacn::{Flow, GROUPS_A_SOCKET, Interface, SideChannel, Sockets};
-use crate::show::{Result, Show};
-use crate::store::Handover;
+use crate::runtime::Runtime;
+use crate::show::{
+    Config, Day, Notifier, Restart, Result, Robots, Saver, SharedLibrary, Stations, StopControl, Supervisor,
+};
+use crate::store::{Database, Handover};
 
 const PERIOD: Duration = Duration::from_millis(100);
 
 /// Far more servers than a station has.
 const MOST_PEERS: usize = 64;
 
-struct Keeper<'a> {
-    show: &'a Arc<Show>,
-    station: &'a Station,
-    judge: Judge,
+struct ElectionLoop {
+    failover: Arc<Failover>,
+    station: Arc<Station>,
+    election: Election,
     /// What the show has been told.
     duty: Duty,
     /// The CIDs of the station's other servers. Any other source, such as a desk, is none of our business.
@@ -45,17 +49,38 @@ struct Keeper<'a> {
     looks: u64,
 }
 
-impl Show {
-    pub(in crate::show) async fn keep_station(self: Arc<Self>) {
-        let (Some(station), Some(locks)) = (&self.station, self.database.locks()) else { return };
+/// Takes a station over, and gives it up.
+#[derive(new)]
+pub struct Failover {
+    config: Arc<Config>,
+    pub(super) database: Arc<Database>,
+    pub(super) library: Arc<SharedLibrary>,
+    pub(super) runtime: Arc<Runtime>,
+    pub(super) notifier: Arc<Notifier>,
+    pub(super) stations: Arc<Stations>,
+    pub(super) day: Arc<Day>,
+    pub(super) robots: Arc<Robots>,
+    pub(super) saver: Arc<Saver>,
+    pub(super) restart: Arc<Restart>,
+    pub(super) stop_control: Arc<StopControl>,
+    pub(super) station: Arc<Station>,
+}
+
+impl Failover {
+    pub(in crate::show) fn start(self: Arc<Self>, supervisor: &Supervisor) {
+        let Some(locks) = self.database.locks() else { return };
         let ((wants_lock, is_wanted), (verdict, verdicts)) =
             (watch::channel(false), watch::channel(Verdict::default()));
-        tokio::spawn(hold_locks(locks, station.config.clone(), is_wanted, verdict));
-        tokio::spawn(self.clone().store_handovers());
-        let keeper = Keeper {
-            show: &self,
-            station,
-            judge: Judge::new(Rank { priority: self.config.priority, cid: station.cid }, os::now()),
+        supervisor
+            .essential("station locks", hold_locks(locks, self.station.config.clone(), is_wanted, verdict));
+        supervisor.restarting("handovers", &self, Self::store_handovers);
+        let listener = ElectionLoop {
+            failover: self.clone(),
+            station: self.station.clone(),
+            election: Election::new(
+                Rank { priority: self.config.priority, cid: self.station.cid },
+                os::now(),
+            ),
             duty: Duty::Standby,
             peers: BTreeSet::new(),
             rivals: BTreeSet::new(),
@@ -66,16 +91,16 @@ impl Show {
             pulse: (0, os::now()),
             looks: 0,
         };
-        // It ends only when the frame thread has.
-        let _ = keeper.run().await;
+        // The loop fails only when the frame thread has ended.
+        supervisor.essential("station election", async { drop(listener.run().await) });
     }
 }
 
-impl Keeper<'_> {
+impl ElectionLoop {
     async fn run(mut self) -> Result<()> {
         let (mut looks, mut packet, mut beacon) = (interval(PERIOD), [0; 1500], vec![0; MOST_BYTES]);
         looks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        while !self.show.stats().is_closing() {
+        while !self.failover.runtime.stats().is_closing() {
             let channel = self.station.channel.lock().clone();
             let next_beacon = async {
                 if let Some(channel) = &channel {
@@ -95,42 +120,50 @@ impl Keeper<'_> {
     }
 
     fn look(&mut self) {
-        let (now, ticks, verdict) = (os::now(), self.show.stats().ticks.get(), *self.verdicts.borrow());
+        let (now, ticks, verdict) =
+            (os::now(), self.failover.runtime.stats().ticks.get(), *self.verdicts.borrow());
         self.pulse = if ticks == self.pulse.0 { self.pulse } else { (ticks, now) };
         // A frame thread that hangs leaves the wire as silent as a pulled cable does.
         let has_pulse = now < self.pulse.1 + 5 * PERIOD;
         let deafness = self.join().err();
         if self.station.gate.flow() == Flow::Paused {
-            self.judge.doubt(now);
+            self.election.doubt(now);
         }
-        let (stored, rivals) = (self.show.last_handover(self.station), self.show.rivals(self.station));
+        let (stored, rivals) = (
+            self.failover.stations.last_handover(&self.station),
+            self.failover.stations.rivals(&self.station),
+        );
         let serial = self.station.ours.borrow().as_ref().map(|ours| ours.serial);
         let is_a_successors =
             |stored: &&Handover| stored.cid != self.station.cid && Some(stored.serial) > serial;
         if let Some(theirs) = stored.as_ref().filter(is_a_successors).filter(|_| self.duty == Duty::Listening)
         {
             self.station.confirm(&theirs.latch);
-            self.judge.learn_of_successor();
+            self.election.learn_of_successor();
         }
-        self.judge.has_rivals = !rivals.is_empty();
+        self.election.has_rivals = !rivals.is_empty();
         let others = rivals.into_iter().map(|(rival, _)| rival).filter(|_| self.duty != Duty::Running);
         self.rivals = others.map(|rival| rival.cid).collect();
-        stored.into_iter().for_each(|handover| self.meet(handover.cid));
-        self.judge.look(now, deafness.is_none() && has_pulse, verdict);
-        let wants_lock = self.judge.wants_lock(now);
+        if let Some(handover) = stored {
+            self.meet(handover.cid);
+        }
+        self.election.look(now, deafness.is_none() && has_pulse, verdict);
+        let wants_lock = self.election.wants_lock(now);
         self.wants_lock.send_if_modified(|wanted| std::mem::replace(wanted, wants_lock) != wants_lock);
 
         let refusal =
             "another server has this station, or one of its universes or robots, but cannot be heard";
-        let is_refused = wants_lock && verdict.is_ours == Some(false) && self.judge.duty == Duty::Standby;
+        let is_refused = wants_lock && verdict.is_ours == Some(false) && self.election.duty == Duty::Standby;
         let problem = deafness.or_else(|| is_refused.then(|| refusal.into()));
-        if std::mem::replace(&mut *self.station.problem.lock(), problem.clone()) != problem {
-            problem.into_iter().for_each(|problem| tracing::warn!("station: {problem}"));
+        if std::mem::replace(&mut *self.station.problem.lock(), problem.clone()) != problem
+            && let Some(problem) = problem
+        {
+            tracing::warn!("station: {problem}");
         }
 
         self.station.repeat_stop();
         self.looks += 1;
-        if self.judge.duty == Duty::Running {
+        if self.election.duty == Duty::Running {
             self.station.announce();
         } else if self.duty == Duty::Standby && self.looks % 10 == 2 {
             let (config, cid) = (&self.station.config, self.station.cid);
@@ -147,7 +180,7 @@ impl Keeper<'_> {
 
     /// A standby needs every universe's pose. To notice a successor, a few universes will do.
     fn join(&mut self) -> Result<(), String> {
-        let config = &self.show.config.sacn;
+        let config = &self.failover.config.sacn;
         let interface = Interface::find(config.interface.as_deref()).inspect_err(|_| self.joined = None)?;
         let wanted = (interface, self.duty == Duty::Standby);
         if self.joined.as_ref() != Some(&wanted) {
@@ -178,7 +211,7 @@ impl Keeper<'_> {
         else {
             return;
         };
-        self.judge.hear(Rank { priority, cid }, os::now());
+        self.election.hear(Rank { priority, cid }, os::now());
         let mut poses = self.station.poses.lock();
         let pose = poses.entry(universe).or_insert(Pose { universe, slots: Vec::new(), figures: Vec::new() });
         pose.slots.clear();
@@ -194,7 +227,7 @@ impl Keeper<'_> {
             }
             Beacon::Running { priority, handover } if handover.cid != self.station.cid => {
                 self.meet(handover.cid);
-                self.judge.hear(Rank { priority, cid: handover.cid }, os::now());
+                self.election.hear(Rank { priority, cid: handover.cid }, os::now());
                 self.obey().await?;
                 self.follow(handover).await
             }
@@ -221,7 +254,7 @@ impl Keeper<'_> {
             && self.duty != Duty::Running
             && self.station.config.share.overlap_with(&handover.share).is_some()
         {
-            self.judge.hear(Rank { priority, cid: handover.cid }, os::now());
+            self.election.hear(Rank { priority, cid: handover.cid }, os::now());
         }
     }
 
@@ -235,7 +268,7 @@ impl Keeper<'_> {
             None if self.station.theirs.borrow().as_ref() != Some(&theirs) => {
                 let latch = self.station.with_unconfirmed(theirs.latch.clone());
                 self.station.theirs.send_replace(Some(theirs));
-                self.show.change_latch(move |engine| engine.set_latch(&latch)).await
+                self.failover.change_latch(move |engine| engine.set_latch(&latch)).await
             }
             _ => Ok(()),
         }
@@ -245,24 +278,24 @@ impl Keeper<'_> {
         if self.station.ours.borrow().as_ref().is_some_and(|ours| ours.latch.includes(&latch)) {
             return Ok(());
         }
-        self.show.warn("a stop has come from another server of this station".into());
-        self.show.note_stop(latch.stopped);
-        self.show.change_latch(move |engine| engine.add_to_latch(&latch)).await
+        self.failover.notifier.warn("a stop has come from another server of this station".into());
+        self.failover.stop_control.note_stop(latch.stopped);
+        self.failover.change_latch(move |engine| engine.add_to_latch(&latch)).await
     }
 
     async fn obey(&mut self) -> Result<()> {
-        let (gate, priority) = (&self.station.gate, self.judge.rank.priority);
-        match (std::mem::replace(&mut self.duty, self.judge.duty), self.judge.duty) {
-            (Duty::Standby, Duty::Running) => self.show.take_over(self.station, priority).await?,
-            (Duty::Listening, Duty::Running) => self.show.go_on(self.station, priority).await?,
+        let (gate, priority) = (&self.station.gate, self.election.rank.priority);
+        match (std::mem::replace(&mut self.duty, self.election.duty), self.election.duty) {
+            (Duty::Standby, Duty::Running) => self.failover.take_over(priority).await?,
+            (Duty::Listening, Duty::Running) => self.failover.go_on(priority).await?,
             (Duty::Running, Duty::Listening) => {
                 gate.pause();
-                self.show.let_go_of_arms().await?;
+                self.failover.let_go_of_arms().await?;
             }
             (Duty::Running | Duty::Listening, Duty::Standby) => {
                 gate.close();
                 self.wants_lock.send_replace(false);
-                self.show.stand_down(self.station).await?;
+                self.failover.stand_down().await?;
             }
             _ => {}
         }

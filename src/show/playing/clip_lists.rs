@@ -4,39 +4,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
+use derive_new::new;
 use menagerie_engine::{Choice, Cue, Engine, Repertoire};
 use menagerie_model::{FigureId, Id, Mode, Playlist, Speed, Universe};
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::Mutex;
 
 use super::cues::Casting;
+use crate::runtime::Runtime;
 use crate::show::robots::world::Stretch;
-use crate::show::{Fault, Result, Show};
-
-const RETRY: Duration = Duration::from_secs(2);
-
-/// Between two reviews, so that an import of many documents sets off few.
-const PAUSE: Duration = Duration::from_millis(50);
-
-#[derive(Default)]
-pub struct Rotas {
-    pub(in crate::show) sent: Mutex<Sent>,
-    /// What is being skipped or is silent, by the playlist's or idle's description.
-    troubles: parking_lot::Mutex<BTreeMap<String, Vec<String>>>,
-    /// The universes of the playlists whose requests named none.
-    unnamed: parking_lot::Mutex<BTreeSet<Universe>>,
-    due: Notify,
-}
+use crate::show::{Cues, Fault, Notifier, Result, Robots, SharedLibrary, Stations, Stops, Tally};
 
 /// What the engine has.
 #[derive(Default)]
 pub struct Sent {
-    idles: BTreeMap<FigureId, Rota>,
-    pub playlists: BTreeMap<Universe, Rota>,
+    idles: BTreeMap<FigureId, LoadedClips>,
+    pub playlists: BTreeMap<Universe, LoadedClips>,
 }
 
-pub struct Rota {
+pub struct LoadedClips {
     pub clips: Arc<Repertoire>,
     pub subject: String,
     pub troubles: Vec<String>,
@@ -46,11 +32,28 @@ pub struct Rota {
     universe: Option<Universe>,
 }
 
-impl Rotas {
-    pub fn review(&self) {
-        self.due.notify_one();
-    }
+/// Playlists, and creatures' idles.
+#[derive(new)]
+pub struct Playlists {
+    pub(super) library: Arc<SharedLibrary>,
+    pub(super) runtime: Arc<Runtime>,
+    pub(super) notifier: Arc<Notifier>,
+    pub(super) tally: Arc<Tally>,
+    pub(super) stations: Arc<Stations>,
+    pub(super) stops: Arc<Stops>,
+    robots: Arc<Robots>,
+    cues: Arc<Cues>,
+    #[new(default)]
+    pub(super) sent: Mutex<Sent>,
+    /// What is being skipped or is silent, by the playlist's or idle's description.
+    #[new(default)]
+    troubles: parking_lot::Mutex<BTreeMap<String, Vec<String>>>,
+    /// The universes of the playlists whose requests named none.
+    #[new(default)]
+    unnamed: parking_lot::Mutex<BTreeSet<Universe>>,
+}
 
+impl Playlists {
     pub fn note_request(&self, universe: Universe, is_named: bool) {
         let mut unnamed = self.unnamed.lock();
         if is_named {
@@ -79,22 +82,10 @@ pub fn seed() -> u64 {
     uuid::Uuid::new_v4().as_u64_pair().1
 }
 
-impl Show {
-    pub(in crate::show) async fn keep_rotas(self: Arc<Self>) {
-        loop {
-            let refreshed = self.refresh_rotas().await.and(self.refresh_motion_player().await);
-            if refreshed.and(self.refresh_triggers().await).is_ok() {
-                tokio::time::sleep(PAUSE).await;
-                self.rotas.due.notified().await;
-            } else {
-                tokio::time::sleep(RETRY).await;
-            }
-        }
-    }
-
+impl Playlists {
     /// On a failure, what has not been refreshed goes on as it is.
-    pub(in crate::show) async fn refresh_rotas(&self) -> Result<()> {
-        let mut sent = self.rotas.sent.lock().await;
+    pub(in crate::show) async fn refresh(&self) -> Result<()> {
+        let mut sent = self.sent.lock().await;
         let (idles, playlists) =
             (self.refresh_idles(&mut sent).await, self.refresh_playlists(&mut sent).await);
         self.report_troubles(&sent);
@@ -104,13 +95,13 @@ impl Show {
     /// Each is told once.
     pub(in crate::show) fn report_troubles(&self, sent: &Sent) {
         let troubled =
-            sent.idles.values().chain(sent.playlists.values()).filter(|rota| !rota.troubles.is_empty());
+            sent.idles.values().chain(sent.playlists.values()).filter(|loaded| !loaded.troubles.is_empty());
         let now: BTreeMap<_, _> =
-            troubled.map(|rota| (rota.subject.clone(), rota.troubles.clone())).collect();
-        let before = std::mem::replace(&mut *self.rotas.troubles.lock(), now.clone());
+            troubled.map(|loaded| (loaded.subject.clone(), loaded.troubles.clone())).collect();
+        let before = std::mem::replace(&mut *self.troubles.lock(), now.clone());
         for (subject, troubles) in now {
             let is_new = |trouble: &String| before.get(&subject).is_none_or(|known| !known.contains(trouble));
-            troubles.into_iter().filter(is_new).for_each(|trouble| self.warn(trouble));
+            troubles.into_iter().filter(is_new).for_each(|trouble| self.notifier.warn(trouble));
         }
     }
 
@@ -124,7 +115,7 @@ impl Show {
                 .filter_map(|creature| {
                     Some((creature.derived.id.clone(), (creature.clone(), creature.derived.home?)))
                 })
-                .filter(|(_, (_, home))| self.share().is_none_or(|share| share.has_universe(*home)))
+                .filter(|(_, (_, home))| self.stations.share().is_none_or(|share| share.has_universe(*home)))
                 .collect()
         };
         for figure in
@@ -143,18 +134,18 @@ impl Show {
                 .collect();
             let (subject, empty) =
                 (format!("the idle of {}", creature.name), blank(&creature.id, Mode::Shuffle, 0));
-            let mut rota =
-                self.load_rota(subject, empty, items, Casting::Only(&creature.derived), Some(home)).await?;
-            match sent.idles.get(&figure).filter(|old| old.clips == rota.clips) {
-                Some(unchanged) => rota.clips = unchanged.clips.clone(),
+            let mut loaded =
+                self.load_clips(subject, empty, items, Casting::Only(&creature.derived), Some(home)).await?;
+            match sent.idles.get(&figure).filter(|old| old.clips == loaded.clips) {
+                Some(unchanged) => loaded.clips = unchanged.clips.clone(),
                 None => {
-                    let (figure, clips, seed) = (figure.clone(), rota.clips.clone(), seed());
+                    let (figure, clips, seed) = (figure.clone(), loaded.clips.clone(), seed());
                     self.runtime
                         .ticket()?
                         .tell(move |engine| engine.set_idle(&figure, Some((home, &clips)), seed));
                 }
             }
-            sent.idles.insert(figure, rota);
+            sent.idles.insert(figure, loaded);
         }
         Ok(())
     }
@@ -170,14 +161,14 @@ impl Show {
                 self.runtime.ticket()?.tell(move |engine| engine.stop_playlist(universe, true));
                 continue;
             };
-            let mut rota = self.load_playlist(&playlist, old.universe).await?;
-            if rota.clips == old.clips {
-                rota.clips = old.clips.clone();
+            let mut loaded = self.load_playlist(&playlist, old.universe).await?;
+            if loaded.clips == old.clips {
+                loaded.clips = old.clips.clone();
             } else {
-                let clips = rota.clips.clone();
+                let clips = loaded.clips.clone();
                 self.runtime.ticket()?.tell(move |engine| engine.update_playlist(universe, &clips));
             }
-            *old = rota;
+            *old = loaded;
         }
         Ok(())
     }
@@ -186,11 +177,11 @@ impl Show {
         &self,
         playlist: &Playlist,
         universe: Option<Universe>,
-    ) -> Result<Rota> {
+    ) -> Result<LoadedClips> {
         let empty =
             blank(&playlist.id, playlist.mode.get().unwrap_or_default(), playlist.gap_ms.get().unwrap_or(0));
         let items = playlist.items.iter().map(|item| (item.animation_id.as_str(), item.weight)).collect();
-        self.load_rota(
+        self.load_clips(
             format!("playlist {:?}", playlist.name),
             empty,
             items,
@@ -202,20 +193,20 @@ impl Show {
 
     /// Nobody knows where arms will be when its turn comes, so only its own path is checked for collisions.
     async fn clip(&self, reference: &str, casting: Casting<'_>) -> Result<(Arc<Cue>, Option<String>)> {
-        let (cue, silent_because) = self.cue(reference, casting, Speed::NORMAL).await?;
-        self.check_cue_is_clear(&cue, Stretch::default(), Vec::new()).await?;
+        let (cue, silent_because) = self.cues.load(reference, casting, Speed::NORMAL).await?;
+        self.robots.check_cue_is_clear(&cue, Stretch::default(), Vec::new()).await?;
         Ok((cue, silent_because))
     }
 
     /// Leaves out the items that cannot be played, and says why.
-    async fn load_rota(
+    async fn load_clips(
         &self,
         subject: String,
         mut repertoire: Repertoire,
         items: Vec<(&str, u32)>,
         casting: Casting<'_>,
         universe: Option<Universe>,
-    ) -> Result<Rota> {
+    ) -> Result<LoadedClips> {
         const MOST_TROUBLES: usize = 16;
 
         let (mut troubles, mut elsewhere) = (Vec::new(), None);
@@ -235,7 +226,7 @@ impl Show {
         }
         troubles.dedup();
         troubles.truncate(MOST_TROUBLES);
-        Ok(Rota { clips: Arc::new(repertoire), subject, troubles, elsewhere, universe })
+        Ok(LoadedClips { clips: Arc::new(repertoire), subject, troubles, elsewhere, universe })
     }
 }
 

@@ -1,7 +1,11 @@
 //! What each creature is doing and has reported. It is held in memory only.
 
-use std::collections::BTreeMap;
+pub mod sensors;
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use derive_new::new;
 use menagerie_engine::Activity;
 use menagerie_model::{Creature, FigureId, Id, Reason, State, Universe};
 use parking_lot::Mutex;
@@ -11,7 +15,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::show::library::edits::Shelved;
-use crate::show::{Date, News, SensorKind, Show};
+use crate::show::{Date, Notification, Notifier, SensorKind, SharedLibrary, Stops};
 
 #[derive(Clone, Serialize, ToSchema)]
 pub struct CreatureRuntime {
@@ -73,17 +77,24 @@ pub struct Record {
     pub sensors: BTreeMap<SensorKind, Value>,
 }
 
-#[derive(Default)]
-pub struct Activities(pub(in crate::show) Mutex<BTreeMap<Id, Box<Record>>>);
+/// What each creature is doing, and what its controller has reported.
+#[derive(new)]
+pub struct Activities {
+    library: Arc<SharedLibrary>,
+    notifier: Arc<Notifier>,
+    stops: Arc<Stops>,
+    #[new(default)]
+    records: Mutex<BTreeMap<Id, Box<Record>>>,
+}
 
 impl Activities {
     pub fn update(&self, creature: &Id, change: impl FnOnce(&mut Record)) {
-        change(self.0.lock().entry(creature.clone()).or_default());
+        change(self.records.lock().entry(creature.clone()).or_default());
     }
 
     pub fn forget(&self, figure: &FigureId) {
         if let FigureId::Creature(id) = figure {
-            self.0.lock().remove(id);
+            self.records.lock().remove(id);
         }
     }
 }
@@ -114,13 +125,13 @@ impl Record {
     }
 }
 
-impl Show {
+impl Activities {
     pub(in crate::show) fn runtime_of(&self, creature: &Shelved<Creature>) -> CreatureRuntime {
-        let (records, new) = (self.activities.0.lock(), Record::default());
+        let (records, new) = (self.records.lock(), Record::default());
         let record = records.get(&creature.id).map_or(&new, Box::as_ref);
         CreatureRuntime {
             idle_enabled: creature.idles(),
-            stopped: self.is_stopped(&creature.derived.id),
+            stopped: self.stops.is_stopped(&creature.derived.id),
             activity: record.activity(),
             counters: record.counters,
             last_error: record.last_error.clone(),
@@ -146,8 +157,8 @@ impl Show {
         };
         let creature = figure.id.id().clone();
         if self.library.read().creatures.get(&creature).is_some() {
-            self.activities.update(&creature, |record| record.note(&activity));
+            self.update(&creature, |record| record.note(&activity));
         }
-        self.announce(News::Activity { creature, name: figure.name.clone(), activity });
+        self.notifier.announce(Notification::Activity { creature, name: figure.name.clone(), activity });
     }
 }

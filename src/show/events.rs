@@ -1,0 +1,70 @@
+//! What the show does when the engine tells it something.
+
+use std::sync::Arc;
+
+use derive_new::new;
+use menagerie_engine::Event;
+
+use super::{
+    Activities, Consoles, Counter, Error, Notifier, Playlists, Robots, Saver, Sequences, SharedLibrary,
+    StreamRefusal, Tally, Triggers,
+};
+use crate::runtime::Report;
+
+/// Passes each event of the engine to the parts that it concerns.
+#[derive(new)]
+pub struct EventRouter {
+    library: Arc<SharedLibrary>,
+    notifier: Arc<Notifier>,
+    tally: Arc<Tally>,
+    robots: Arc<Robots>,
+    activities: Arc<Activities>,
+    playlists: Arc<Playlists>,
+    sequences: Arc<Sequences>,
+    triggers: Arc<Triggers>,
+    saver: Arc<Saver>,
+    consoles: Arc<Consoles>,
+}
+
+impl EventRouter {
+    pub(super) fn route(&self, report: Report) {
+        self.tally.count(Counter::EventsProcessed);
+        match report {
+            // These came back to be freed.
+            Report::Event(Event::Spent(memory)) => drop(memory),
+            Report::Event(Event::Ended(playback)) => {
+                drop(playback);
+                self.notifier.note_turnover();
+            }
+            Report::Event(Event::Latched(robot, trouble)) => {
+                self.notifier.warn(format!(
+                    "{} has stopped because {trouble}, and does not move until a reset",
+                    robot.name
+                ));
+                self.saver.save_latch_soon();
+            }
+            Report::Event(Event::Halted(robot, halt, world)) => self.robots.note_halt(&robot, halt, &world),
+            Report::Event(Event::Move(robot, index, state)) => self.robots.note_move(&robot, index, state),
+            Report::Event(Event::Sequence(script, tick, happening)) => {
+                self.sequences.note_sequence(script, tick, happening)
+            }
+            Report::Event(Event::Signal(name, level, tick)) => {
+                self.sequences.note_signal(&name, level, tick);
+                self.triggers.stimulate_by_signal(&name, level);
+            }
+            Report::Event(Event::Activity(activity)) => self.activities.note_activity(activity),
+            Report::Event(Event::Playlist(view)) => self.playlists.note_playlist(view),
+            Report::Event(Event::Overlap { universe, figures: [visitor, other], shared }) => {
+                self.notifier.warn(format!(
+                    "{} overlaps {} on {shared} of universe {universe}",
+                    visitor.name, other.name
+                ));
+            }
+            Report::StreamRefused { console, figure, universe, refusal } => {
+                let (name, error) = (self.library.read().name_of(&figure), Error::from(refusal));
+                let message = format!("frames for {name} on universe {universe} are ignored: {error}");
+                self.consoles.tell(console, StreamRefusal { figure, error: error.fault.because(message) });
+            }
+        }
+    }
+}

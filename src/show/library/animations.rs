@@ -1,0 +1,124 @@
+//! Storing and finding animations. Their frames are in memory only while something uses them.
+
+use std::sync::Arc;
+
+use menagerie_model::{Animation, Document, Kind, Own, Synopsis};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Entry;
+use super::edits::Turn;
+use crate::show::{Date, Editor, Fault, Precondition, Result, Saved, SharedLibrary};
+use crate::store::{Revision, Write};
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = AnimationVersion)]
+pub struct VersionReport {
+    pub version: i64,
+    /// Whether it is the one that plays.
+    pub current: bool,
+    pub saved_at: Date,
+    pub title: String,
+    pub number_of_frames: u32,
+}
+
+impl SharedLibrary {
+    pub fn synopses(&self) -> Vec<Synopsis> {
+        self.read().animations.by_name().iter().map(|entry| entry.document.clone()).collect()
+    }
+
+    /// The whole animation, from the database unless it is in use.
+    pub async fn animation(&self, reference: &str) -> Result<Arc<Animation>> {
+        let entry = self.read().animations.find(reference)?.clone();
+        let mut loaded = entry.derived.lock().await;
+        if let Some(animation) = loaded.upgrade() {
+            return Ok(animation);
+        }
+        let deleted = || Fault::NotFound.because(format!("animation {reference:?} has just been deleted"));
+        let animation = Arc::new(self.database.animation(&entry, None).await?.ok_or_else(deleted)?);
+        *loaded = Arc::downgrade(&animation);
+        Ok(animation)
+    }
+
+    /// The current version first.
+    pub async fn versions(&self, reference: &str) -> Result<Vec<VersionReport>> {
+        let entry = self.read().animations.find(reference)?.clone();
+        let versions = self.database.versions(&entry.id).await?.into_iter().enumerate();
+        let reports = versions.map(|(index, version)| VersionReport {
+            version: version.number,
+            current: index == 0,
+            saved_at: version.saved_at.into(),
+            title: version.synopsis.metadata.title,
+            number_of_frames: version.synopsis.metadata.number_of_frames,
+        });
+        Ok(reports.collect())
+    }
+
+    pub async fn version(&self, reference: &str, version: i64) -> Result<Animation> {
+        let entry = self.read().animations.find(reference)?.clone();
+        let missing = || {
+            Fault::NotFound.because(format!("version {version} of {:?} is not kept", entry.metadata.title))
+        };
+        self.database.animation(&entry, Some(version)).await?.ok_or_else(missing)
+    }
+}
+
+impl Editor {
+    /// Saves it again as the newest, so that the one it replaces is kept too.
+    pub async fn restore_version(
+        &self,
+        reference: &str,
+        version: i64,
+        precondition: &Precondition,
+    ) -> Result<Saved<Animation>> {
+        let mut animation = self.library.version(reference, version).await?;
+        animation.joint_tracks.inherit(&Own::Cleared);
+        self.put_animation(animation, precondition).await
+    }
+
+    /// Playbacks that are running go on with the frames that they started with.
+    pub async fn put_animation(
+        &self,
+        animation: Animation,
+        precondition: &Precondition,
+    ) -> Result<Saved<Animation>> {
+        self.store_animation(&self.lock().await?, animation, precondition).await
+    }
+
+    pub(in crate::show) async fn store_animation(
+        &self,
+        _: &Turn<'_>,
+        mut animation: Animation,
+        precondition: &Precondition,
+    ) -> Result<Saved<Animation>> {
+        animation.validate()?;
+        self.library.read().animations.check_room(&animation.id)?;
+        let stored = self.library.read().animations.get(&animation.id).cloned();
+        let replaces = precondition.check(Kind::Animation, stored.as_ref().map(|stored| stored.revision))?;
+        match stored {
+            Some(stored) if stored.moves_robots && animation.joint_tracks == Own::LeftOut => {
+                animation.inherit(&*self.library.animation(stored.id.as_str()).await?);
+            }
+            Some(stored) => animation.id = stored.id.clone(),
+            None => {}
+        }
+        let write = Write { revision: Revision::new(), replaces };
+        let animation = self.database.put_animation(animation, write).await?;
+        let entry = Entry { revision: write.revision, ..Synopsis::from(&animation).into() };
+
+        self.library.contents.write().animations.insert(entry);
+        self.changed(Kind::Animation);
+        Ok(Saved { value: animation, revision: write.revision })
+    }
+
+    /// With all its versions. Gives its title.
+    pub async fn delete_animation(&self, reference: &str, precondition: &Precondition) -> Result<String> {
+        let _turn = self.lock().await?;
+        let entry = self.library.read().animations.find(reference)?.clone();
+        let expected = precondition.check(Kind::Animation, Some(entry.revision))?;
+        self.database.delete_animation(&entry, expected).await?;
+        self.library.contents.write().animations.remove(&entry.id);
+        self.changed(Kind::Animation);
+        Ok(entry.metadata.title.clone())
+    }
+}

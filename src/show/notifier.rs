@@ -1,0 +1,86 @@
+//! What the show tells whoever is listening.
+
+use menagerie_model::{Id, Kind};
+use tokio::sync::{broadcast, watch};
+
+use super::{ActivityReport, Firing, MoveUpdate, PlaylistStatus, SequenceStatus};
+
+/// A listener that falls further behind than this misses notifications. It never holds up the show.
+const BACKLOG: usize = 1024;
+
+#[derive(Clone, Debug)]
+pub enum Notification {
+    /// A document of this kind was stored or deleted.
+    Changed(Kind),
+    SoundsChanged,
+    Notice(String),
+    Firing(Firing),
+    /// Opening hours have begun or ended.
+    Opening(bool),
+    Playlist(PlaylistStatus),
+    Move(MoveUpdate),
+    Sequence(SequenceStatus),
+    Signal {
+        name: String,
+        value: bool,
+    },
+    Activity {
+        creature: Id,
+        name: String,
+        activity: ActivityReport,
+    },
+    Idle {
+        creature: Id,
+        enabled: bool,
+    },
+}
+
+pub struct Notifier {
+    listeners: broadcast::Sender<Notification>,
+    turnover: watch::Sender<()>,
+    clips: watch::Sender<()>,
+}
+
+impl Default for Notifier {
+    fn default() -> Self {
+        let listeners = broadcast::Sender::new(BACKLOG);
+        Self { listeners, turnover: Default::default(), clips: Default::default() }
+    }
+}
+
+impl Notifier {
+    pub fn subscribe(&self) -> broadcast::Receiver<Notification> {
+        self.listeners.subscribe()
+    }
+
+    pub(super) fn announce(&self, notification: Notification) {
+        if matches!(notification, Notification::Changed(_) | Notification::SoundsChanged) {
+            self.note_clips_outdated();
+        }
+        // Nobody need be listening.
+        let _ = self.listeners.send(notification);
+    }
+
+    pub(super) fn warn(&self, message: String) {
+        tracing::warn!("{message}");
+        self.announce(Notification::Notice(message));
+    }
+
+    /// Says that a play, a playlist or a sequence may have begun or ended.
+    pub(super) fn note_turnover(&self) {
+        self.turnover.send_replace(());
+    }
+
+    pub(super) fn watch_turnover(&self) -> watch::Receiver<()> {
+        self.turnover.subscribe()
+    }
+
+    /// Says that other clips may have to be kept loaded.
+    pub(super) fn note_clips_outdated(&self) {
+        self.clips.send_replace(());
+    }
+
+    pub(super) fn watch_clips(&self) -> watch::Receiver<()> {
+        self.clips.subscribe()
+    }
+}

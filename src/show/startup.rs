@@ -1,0 +1,309 @@
+//! Loads what is stored, opens the outputs, and hands each part of the show what it needs.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use menagerie_engine::Engine;
+use menagerie_formats::sacn::Identity;
+use menagerie_model::Trouble;
+use menagerie_motion::World;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::JoinHandle;
+use uuid::Uuid;
+
+use super::clock::SystemClock;
+use super::library::Library;
+use super::robots::Watches;
+use super::sounds::SoundFiles;
+use super::sounds::sharing::SoundSharing;
+use super::station::Station;
+use super::{
+    Activities, Backups, Clock, Config, Consoles, Creatures, Cues, Day, Editor, EventRouter, Failover,
+    Fixtures, Follower, Interchange, LipSync, Mixer, MotionPlayer, Moves, Notifier, Playbacks, Playlists,
+    Recordings, Refresher, Restart, Result, Robots, Saver, Scheduler, Sequences, SharedLibrary, Show, Sounds,
+    Stations, StopControl, Stops, Supervisor, Tally, Timelines, Triggers, Universes, Validator,
+};
+use crate::output::sacn;
+use crate::runtime::{Links, Outputs, Report, Runtime};
+use crate::store::{Changes, DataFolder, Database, Handover, Running};
+
+/// Makes a part from the handles in brackets, which it shares, and then from the values that it is to own.
+macro_rules! part {
+    ($part:ty, [$($handle:ident),*] $(, $owned:expr)*) => {
+        Arc::new(<$part>::new($($handle.clone(),)* $($owned),*))
+    };
+}
+
+/// What a show starts from. Loading it opens no socket or device, but for the links of robots.
+pub(super) struct Loaded {
+    config: Arc<Config>,
+    clock: Arc<dyn Clock>,
+    pub folder: Arc<DataFolder>,
+    cid: Uuid,
+    database: Arc<Database>,
+    changes: Option<Changes>,
+    library: Arc<SharedLibrary>,
+    stations: Arc<Stations>,
+    day: Arc<Day>,
+    sound_files: SoundFiles,
+    watches: Watches,
+    world: Arc<World>,
+    latch: menagerie_engine::Latch,
+    before: Running,
+}
+
+/// The show's ends of the frame thread and of the outputs.
+pub(super) struct Handles {
+    pub runtime: Runtime,
+    pub reports: UnboundedReceiver<Report>,
+    pub network: sacn::Watch,
+    pub mixer: Mixer,
+}
+
+impl Show {
+    /// Loads the library and starts sending. The task ends when the frame thread does.
+    pub async fn open(config: Config) -> anyhow::Result<(Arc<Self>, JoinHandle<()>)> {
+        let (loaded, engine, links) = Loaded::read(config, Arc::new(SystemClock)).await?;
+        let config = &loaded.config;
+        let (conductor, mixer) =
+            Mixer::open(config.sound.clone(), config.sound_controls, loaded.folder.clone())
+                .context("cannot start the sound thread")?;
+        let identity =
+            Identity { cid: loaded.cid, name: config.source_name.clone(), priority: config.priority };
+        let licence = loaded.stations.own().map(|station| station.licence());
+        let (sender, network) =
+            sacn::open(identity, config.sacn.clone()).context("cannot open the sACN sockets")?;
+        let outputs = Outputs::new(vec![Box::new(sender)], links, conductor, licence);
+        let (runtime, reports) = Runtime::start(engine, outputs).context("cannot start the frame thread")?;
+        Ok(loaded.start(Handles { runtime, reports, network, mixer }).await?)
+    }
+}
+
+impl Loaded {
+    /// Also gives an engine that stands where the last one left off, and the links of its robots.
+    pub async fn read(config: Config, clock: Arc<dyn Clock>) -> anyhow::Result<(Self, Engine, Links)> {
+        let in_folder = || format!("cannot use the data folder {}", config.data_dir.display());
+        let folder = DataFolder::open(&config.data_dir).with_context(in_folder)?;
+        let cid = folder.cid().with_context(in_folder)?;
+        config.sweep_drafts();
+        let location = config.location();
+        let in_database = || format!("cannot open the library in {location}");
+        let database = Database::open(&location).await.with_context(in_database)?;
+        let changes = database.changes().await.with_context(in_database)?;
+        let library = Library::load(&database).await.with_context(in_database)?;
+        let roster = database.handovers().await.with_context(in_database)?;
+        let in_sound_dir = format!("cannot use the sound folder {}", config.sound_dir().display());
+        let sound_files = config.sound_folder().open().context(in_sound_dir)?.into();
+
+        let (mut saved, mut before) = (folder.load(), folder.load_running());
+        let is_a_partners = |last: &&Handover| last.cid != cid;
+        if let Some(own) = &config.station
+            && roster.iter().find(|last| last.station == own.name).filter(is_a_partners).is_some()
+            && let Some(poses) = database.poses_of(&own.name).await.with_context(in_database)?
+        {
+            saved.poses = poses;
+        }
+        let (watches, world) = (Watches::default(), library.world(config.clearance));
+        let (mut engine, links) = engine_for(&library, &config, &watches);
+        engine.set_world(world.clone());
+        engine.add_to_latch(&saved.latch);
+        saved.poses.iter().for_each(|pose| engine.restore(pose));
+        if before.in_use {
+            engine.latch_robots(Trouble::Crash);
+        }
+        if engine.latch().stopped {
+            before.ongoing.clear();
+        }
+
+        let station =
+            config.station.clone().map(|own| Station::new(own, cid, config.priority, saved.poses).into());
+        let (config, folder, database) = (Arc::new(config), Arc::new(folder), Arc::new(database));
+        let library = Arc::new(SharedLibrary::new(library, database.clone()));
+        let stations = part!(Stations, [config, library], station, roster);
+        let day = part!(Day, [config, clock, library]);
+        if !day.is_open() {
+            engine.park();
+        }
+        let latch = engine.latch().clone();
+        let loaded = Self {
+            config,
+            clock,
+            folder,
+            cid,
+            database,
+            changes,
+            library,
+            stations,
+            day,
+            sound_files,
+            watches,
+            world,
+            latch,
+            before,
+        };
+        Ok((loaded, engine, links))
+    }
+
+    /// Returns when what should be running now has been started.
+    pub async fn start(self, handles: Handles) -> Result<(Arc<Show>, JoinHandle<()>)> {
+        let Self { config, clock, folder, database, library, stations, day, before, .. } = self;
+        let Handles { runtime, mut reports, network, mixer } = handles;
+        let (runtime, notifier, tally) =
+            (Arc::new(runtime), Arc::<Notifier>::default(), Arc::<Tally>::default());
+        let has_resumed = !before.ongoing.is_empty();
+        let stops = part!(Stops, [runtime, stations], self.latch.figures);
+        let sounds = part!(
+            Sounds,
+            [folder, database, runtime, notifier, tally, stations],
+            self.sound_files,
+            SoundSharing::new(&folder)
+        );
+        let robots = part!(Robots, [config, library, runtime, notifier, stations], self.watches, self.world);
+        let activities = part!(Activities, [library, notifier, stops]);
+        let motion_player = config.motion_player.clone().map(|files| {
+            part!(MotionPlayer, [library, runtime, stations, robots], files, config.machine_robot.clone())
+        });
+        let cues = part!(Cues, [library, stations, sounds]);
+        let playbacks = part!(Playbacks, [clock, runtime, notifier, tally, stops, robots, cues]);
+        let playlists = part!(Playlists, [library, runtime, notifier, tally, stations, stops, robots, cues]);
+        let sequences =
+            part!(Sequences, [config, library, runtime, notifier, stations, sounds, robots, motion_player]);
+        let triggers =
+            part!(Triggers, [config, library, runtime, notifier, stations, day, playlists, sequences]);
+        let editor = part!(
+            Editor,
+            [database, library, runtime, notifier, stations, day, robots, activities, playlists, triggers]
+        );
+        let saver = part!(Saver, [folder, runtime, stations, stops]);
+        let restart = part!(
+            Restart,
+            [clock, library, runtime, notifier, stations, day, playbacks, playlists, sequences, saver],
+            before.ongoing,
+            before.in_use,
+            has_resumed
+        );
+        let stop_control = part!(
+            StopControl,
+            [
+                config, library, runtime, notifier, stations, stops, day, robots, activities, triggers,
+                saver, restart
+            ]
+        );
+        let moves = part!(Moves, [library, runtime, stations, robots, editor]);
+        let consoles = part!(Consoles, [library, runtime, tally, stations, stops, moves]);
+        let failover = stations.own().map(|station| {
+            part!(
+                Failover,
+                [
+                    config,
+                    database,
+                    library,
+                    runtime,
+                    notifier,
+                    stations,
+                    day,
+                    robots,
+                    saver,
+                    restart,
+                    stop_control
+                ],
+                station.clone()
+            )
+        });
+        let events = part!(
+            EventRouter,
+            [library, notifier, tally, robots, activities, playlists, sequences, triggers, saver, consoles]
+        );
+        let refresher = part!(Refresher, [notifier, motion_player, playlists, triggers]);
+        let scheduler = part!(
+            Scheduler,
+            [
+                config, clock, folder, library, runtime, notifier, stations, day, robots, playlists,
+                sequences, triggers, restart
+            ]
+        );
+
+        if let Some(player) = &motion_player {
+            player.reload().await?;
+        }
+        let running = tokio::spawn(async move {
+            while let Some(report) = reports.recv().await {
+                events.route(report);
+            }
+        });
+        let supervisor = Supervisor::default();
+        supervisor.restarting("clips", &refresher, Refresher::run);
+        if let mut changes @ Some(_) = self.changes {
+            let follower = part!(Follower, [database, stations, sounds, editor]);
+            supervisor.restarting("library", &follower, move |follower| follower.run(changes.take()));
+            supervisor.restarting("sounds", &sounds, Sounds::keep_shared);
+        }
+        if let Some(failover) = failover.clone() {
+            failover.start(&supervisor);
+        }
+        supervisor.restarting("resuming", &restart, Restart::keep_running);
+        supervisor.restarting("standbys", &restart, Restart::keep_standbys_informed);
+        supervisor.restarting("poses", &saver, Saver::keep_poses);
+        supervisor.essential("schedule", scheduler.begin().await);
+
+        let show = Show {
+            validator: part!(Validator, [library]),
+            creatures: part!(
+                Creatures,
+                [library, runtime, notifier, stations, activities, playlists, editor]
+            ),
+            fixtures: part!(Fixtures, [library, runtime, notifier, stations, editor]),
+            interchange: part!(Interchange, [library, sounds, editor]),
+            lip_sync: part!(LipSync, [library, notifier, sounds, editor]),
+            recordings: part!(Recordings, [library, runtime, notifier, stations, stops, cues, editor]),
+            timelines: part!(Timelines, [library, sequences]),
+            universes: part!(Universes, [runtime, stations]),
+            backups: part!(Backups, [config, folder, database, sounds, motion_player, editor]),
+            mixer: mixer.into(),
+            inputs: Default::default(),
+            library,
+            editor,
+            sounds,
+            playbacks,
+            playlists,
+            robots,
+            moves,
+            sequences,
+            triggers,
+            day,
+            stop_control,
+            consoles,
+            activities,
+            stations,
+            notifier,
+            tally,
+            config,
+            database,
+            runtime,
+            stops,
+            saver,
+            restart,
+            motion_player,
+            supervisor,
+            failover,
+            network,
+        };
+        Ok((Arc::new(show), running))
+    }
+}
+
+/// A station's robots are remote until it runs.
+fn engine_for(library: &Library, config: &Config, watches: &Watches) -> (Engine, Links) {
+    let mut engine = Engine::new(menagerie_engine::Config::default());
+    library.figures().for_each(|figure| engine.cast(figure.clone()));
+    let mut links = Links::default();
+    for robot in library.robots.iter().map(|robot| &robot.derived) {
+        engine.cast_robot(robot.clone());
+        if config.station.is_some() {
+            engine.set_remote(&robot.id, true);
+        } else {
+            links.replace(&robot.id, watches.open(robot));
+        }
+    }
+    (engine, links)
+}

@@ -1,0 +1,191 @@
+//! Stops and resets.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+use derive_new::new;
+use menagerie_engine::{Engine, Latch, Unfit};
+use menagerie_model::json::excerpt;
+use menagerie_model::{Creature, FigureId, Invalid, Robot};
+use serde::{Deserialize, Serialize};
+
+use utoipa::ToSchema;
+
+use crate::runtime::Runtime;
+use crate::show::{
+    Activities, Config, Day, Fault, Notification, Notifier, Restart, Result, Robots, Saver, SharedLibrary,
+    Stations, Stops, Triggers,
+};
+
+/// How long a reset waits for a robot's controller to follow again.
+const PATIENCE_WITH_ROBOTS: Duration = Duration::from_secs(5);
+
+/// With neither key, it is for the whole show.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct StopRequest {
+    /// Only this creature.
+    pub creature_id: Option<String>,
+    /// Only this robot.
+    pub robot_id: Option<String>,
+}
+
+/// Stops and resets.
+#[derive(new)]
+pub struct StopControl {
+    config: Arc<Config>,
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    stops: Arc<Stops>,
+    day: Arc<Day>,
+    robots: Arc<Robots>,
+    activities: Arc<Activities>,
+    triggers: Arc<Triggers>,
+    saver: Arc<Saver>,
+    restart: Arc<Restart>,
+}
+
+impl StopControl {
+    /// The figure and its name.
+    fn figure_to_stop(&self, request: &StopRequest) -> Result<Option<(FigureId, String)>> {
+        let figure = match (&request.creature_id, &request.robot_id) {
+            (None, None) => return Ok(None),
+            (Some(creature), None) => self.library.find::<Creature>(creature)?.derived.id.clone(),
+            (None, Some(robot)) => self.library.find::<Robot>(robot)?.derived.id.clone(),
+            (Some(_), Some(_)) => return Err(Invalid::new("give creature_id or robot_id, not both").into()),
+        };
+        if let Some(robot) = &request.robot_id {
+            self.stations.check_share_has_robot(&self.library.find::<Robot>(robot)?.derived)?;
+        }
+        let name = self.library.read().name_of(&figure);
+        Ok(Some((figure, name)))
+    }
+
+    /// Stops one figure, or the whole show. It acts on the next tick, whatever else is waiting, and answers
+    /// once it would survive a restart.
+    pub async fn stop(&self, request: &StopRequest) -> Result<String> {
+        let (figure, name) = self.figure_to_stop(request)?.unzip();
+        let latch = Latch { stopped: figure.is_none(), figures: figure.iter().cloned().collect() };
+        self.note_stop(latch.stopped);
+        if let Some(station) = self.stations.own() {
+            station.note_stop(&latch);
+        }
+        // Only the engine can tell that a stop is a repeat: a reset may be on its way there.
+        let stopped = figure.clone();
+        let stop = move |engine: &mut Engine| {
+            let before = engine.latch();
+            let is_new = !stopped.as_ref().map_or(before.stopped, |figure| before.figures.contains(figure));
+            engine.stop(stopped.as_ref());
+            is_new
+        };
+        let is_new = self.runtime.urgent_ticket().await?.command(stop).await?;
+        let outcome = match (name, &self.config.station) {
+            (Some(name), None) => format!("{name} is stopped, and frozen until a reset"),
+            (None, None) => "the show is stopped: every figure is frozen until a reset".into(),
+            (name, Some(station)) => format!(
+                "{} is stopped on station {:?}, and frozen until a reset; other stations go on",
+                name.as_deref().unwrap_or("every figure"),
+                station.name.as_str()
+            ),
+        };
+        if is_new {
+            self.notifier.warn(outcome.clone());
+        }
+        let saved = self.save_stop(figure.as_ref()).await;
+        // The creature is latched all the same, since it may be a visitor here.
+        if let Some(home) =
+            request.creature_id.as_ref().and_then(|it| self.library.find::<Creature>(it).ok()?.derived.home)
+        {
+            self.stations.check_share_has(home)?;
+        }
+        self.stations.await_confirmation().await.and(saved).map(|()| outcome)
+    }
+
+    /// Senders repeat their stops, and a repeat must not wear out the disk.
+    async fn save_stop(&self, figure: Option<&FigureId>) -> Result<()> {
+        let mut saving = self.saver.lock().await?;
+        if saving.has_stop(figure) {
+            return Ok(());
+        }
+        saving.save(None, "the stop is latched, but a restart would forget that").await
+    }
+
+    /// A controller has stopped its own motors. They must not start again by themselves when it recovers.
+    pub async fn emergency_stop(&self, creature: &str, reason: &str) -> Result<()> {
+        let name = self.activities.note_trouble(creature, &format!("emergency stop: {reason}"))?;
+        if !self.stops.is_stopped(&self.library.find::<Creature>(creature)?.derived.id) {
+            tracing::error!("the controller of {name} made an emergency stop: {:?}", excerpt(reason));
+        }
+        self.stop(&StopRequest { creature_id: Some(creature.into()), robot_id: None }).await.map(drop)
+    }
+
+    /// Counts a stop before the engine is told of it, and drops what was waiting to start.
+    pub(in crate::show) fn note_stop(&self, is_of_everything: bool) {
+        self.stops.asked.fetch_add(1, SeqCst);
+        if is_of_everything {
+            self.triggers.drop_queues();
+            self.restart.forgo_resuming();
+            self.day.note_stop();
+        }
+    }
+
+    /// Resets one figure's own stop, or every stop.
+    pub async fn reset(&self, request: &StopRequest) -> Result<String> {
+        self.stations.check_on_duty()?;
+        let (figure, name) = self.figure_to_stop(request)?.unzip();
+        let robot = figure.clone().filter(|figure| matches!(figure, FigureId::Robot(_)));
+        let (stops, asked_before) = (self.stops.clone(), self.stops.count());
+        // The lock is taken first, so that resets queue here and never fill the stop's lane.
+        let mut saving = self.saver.lock().await?;
+        let reset = move |engine: &mut Engine| {
+            (stops.count() == asked_before).then(|| {
+                engine.reset(figure.as_ref());
+                engine.latch().clone()
+            })
+        };
+        let overtaken = || {
+            Fault::Stopped.because("a stop came after this reset, and stands; reset again when it is safe")
+        };
+        let left = self.runtime.urgent_ticket().await?.command(reset).await?.ok_or_else(overtaken)?;
+        if let Some(station) = self.stations.own() {
+            station.note_reset(&left);
+        }
+        self.day.note_reset();
+        saving.save(None, "the stop is reset, but a restart would latch it again").await?;
+        drop(saving);
+        let has_robots = name.is_none() || robot.is_some();
+        let relatched = if has_robots { self.await_robots(robot.as_ref()).await? } else { None };
+        let outcome = match name {
+            Some(name) if self.runtime.stats().is_stopped() => {
+                format!("{name} is reset, but the whole show is still stopped")
+            }
+            Some(name) => relatched.map_or(Ok(format!("{name} is reset, and may move again")), |cause| {
+                Err(Fault::Stopped.because(cause))
+            })?,
+            None => relatched.map_or("the stop is reset: figures may move again".into(), |cause| {
+                format!("the stop is reset, but {cause}")
+            }),
+        };
+        tracing::info!("{outcome}");
+        self.notifier.announce(Notification::Notice(outcome.clone()));
+        Ok(outcome)
+    }
+
+    /// Waits for one robot, or all, to follow again after a reset. Says so if one has latched again.
+    async fn await_robots(&self, named: Option<&FigureId>) -> Result<Option<String>> {
+        let (views, mut relatched) = (self.robots.views().await?, None);
+        for robot in
+            views.iter().map(|view| &view.mechanism).filter(|robot| named.is_none_or(|id| *id == robot.id))
+        {
+            let view = self
+                .robots
+                .poll(&robot.id, PATIENCE_WITH_ROBOTS, |view| view.fitness == Err(Unfit::NotReady))
+                .await?;
+            relatched = relatched
+                .or(view.trouble.map(|trouble| format!("{} stays stopped because {trouble}", robot.name)));
+        }
+        Ok(relatched)
+    }
+}

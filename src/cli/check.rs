@@ -127,10 +127,11 @@ impl Checker {
             Kind::Sequence => drop(self.read::<Sequence>(path, entry)?),
             Kind::Trigger => {
                 let trigger: Trigger = self.read(path, entry)?;
-                let orders = trigger.read_orders()?;
-                orders
-                    .references()
-                    .for_each(|(kind, name)| self.refer(&trigger.name, kind.noun(), [name].into_iter()));
+                for named in trigger.actions.iter().flat_map(menagerie_model::Action::references) {
+                    if let menagerie_model::Reference::Document(kind, name) = named {
+                        self.refer(&trigger.name, kind.noun(), [&name.to_owned()].into_iter());
+                    }
+                }
             }
             Kind::Schedule => {
                 let schedule: Schedule = self.read(path, entry)?;

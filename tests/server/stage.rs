@@ -204,3 +204,48 @@ fn a_planned_move_is_checked_against_the_obstacles() {
     let sequence = json!({"name": "act", "steps": [{"name": "swing", "do": [swing]}]});
     try_bake(&server, sequence, json!({})).refused(422, "collision", "step \"swing\"");
 }
+
+#[test]
+fn a_broken_piece_fails_only_what_uses_it() {
+    let bay = merged(eye(), json!({"name": "bay", "watch": ["arm"]}));
+    let rail = json!({"name": "rail", "kind": "axis", "direction": [1, 0, 0], "range": [0, 9], "speed": 1,
+        "stops": {"far": 9}, "carries": ["hat", "arm"]});
+    let props = [cube("cup", [0, 500, 0]), cube("Cup", [0, 600, 0])];
+    let server =
+        with_stage(json!({"props": [cube("hat", [100, 0, 0])], "sensors": [eye()], "movers": [belt()]}));
+    server.post("/scene", json!({"name": "dock", "props": props, "sensors": [bay], "movers": [rail]})).ok();
+    server
+        .post("/trigger", json!({"name": "door", "on": {"rising": "bay"}, "do": [{"set": {"fog": true}}]}))
+        .ok();
+    server.send("DELETE", "/robot/arm", "").ok();
+
+    assert_eq!(server.fire("door"), json!(null));
+    assert_eq!(bake(&server, json!([feed()])).spans(), json!([["feed", 0.0, 1.0]]));
+    server.post("/sequence/act/start", json!({})).ok();
+    let signals = server.get("/signal").ok()["items"].take();
+    assert_eq!(
+        Vec::from_iter(signals.as_array().unwrap().iter().map(|it| &it["name"])),
+        ["fog", "eye", "belt"]
+    );
+
+    let missing = "of scene \"dock\" is left out: there is no prop or robot \"arm\"";
+    let (warnings, findings) =
+        (server.status()["warnings"].take(), server.get("/doctor").ok()["items"].take());
+    for (step, cause) in [
+        (json!({"until": {"rising": "bay"}}), format!("the sensor \"bay\" {missing}")),
+        (json!({"until": {"signal": "rail/far"}}), format!("the mover \"rail\" {missing}")),
+        (json!({"do": [order("rail", "start")]}), format!("the mover \"rail\" {missing}")),
+        (json!({"do": [{"detach": "cup"}]}), "is left out: a prop is named \"cup\" in \"dock\"".into()),
+    ] {
+        let sequence = json!({"name": "user", "steps": [merged(json!({"name": "use"}), step)]});
+        try_bake(&server, sequence, json!({})).refused(400, "invalid", &cause);
+        server.post("/sequence/user/start", json!({})).refused(400, "invalid", &cause);
+        let tells = |text: &Value| text.as_str().unwrap().contains(&cause);
+        assert!(warnings.as_array().unwrap().iter().any(tells), "{warnings}");
+        let mut findings = findings.as_array().unwrap().iter();
+        assert!(
+            findings.any(|finding| finding["check"] == "scenes" && tells(&finding["message"])),
+            "{cause}"
+        );
+    }
+}

@@ -1,5 +1,6 @@
 //! Documents, bounded types and their validation. No I/O.
 
+mod action;
 mod activity;
 mod address;
 mod animation;
@@ -35,6 +36,7 @@ mod speed;
 mod tests;
 mod trigger;
 
+pub use action::*;
 pub use activity::{Reason, State};
 pub use address::{Channel, Footprint, SLOTS, Slots, Universe};
 pub use animation::{Animation, Metadata, Synopsis, Track};
@@ -63,10 +65,7 @@ pub use robot::{
 pub use rows::Rows;
 pub use scene::{Mover, MoverKind, Prop, Scene, Sensor, Zone};
 pub use schedule::{Calendar, CronEntry, Opener, Schedule};
-pub use sequence::{
-    Action, BASELINE, Condition, Expectation, Form, MoverCommand, MoverGoal, Ramp, Repeat, Scenario,
-    Sequence, Step,
-};
+pub use sequence::{BASELINE, Condition, Expectation, Form, Repeat, Scenario, Sequence, Step};
 pub use share::Share;
 pub use sound::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Purpose, Sound, SoundName};
 pub use speed::Speed;

@@ -59,6 +59,8 @@ pub const TASKS: usize = 4096;
 pub const SCENES: usize = 64;
 /// Props, sensors and movers, each, over all stage documents.
 pub const STAGE_PIECES: usize = 256;
+/// The stops of all movers. Each is a signal, and they must leave room for the others.
+pub const STAGE_STOPS: usize = SIGNALS / 2;
 /// One timeline, and all that are kept.
 pub const TIMELINE_BYTES: usize = 512 * MIB;
 pub const TIMELINES: usize = 256;

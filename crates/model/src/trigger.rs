@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::document::named;
 use super::json::{self, Extra};
-use super::{Action, Channel, Document, Id, Invalid, Kind, Universe, limits};
+use super::{Action, Actions, Channel, Document, Id, Invalid, Universe, limits};
 
 /// A trigger. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -18,10 +18,9 @@ pub struct Trigger {
     /// Without one, it is only fired by name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on: Option<Stimulus>,
-    /// A sequence's actions, and `start_playlist`, `stop_playlist`, `start_sequence` and `stop_sequence`.
     #[serde(rename = "do")]
-    #[schema(value_type = Vec<Object>)]
-    pub orders: Vec<Value>,
+    #[schema(value_type = Vec<Action>)]
+    pub actions: Actions,
     /// How long it is refused after what it started has ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cooldown_ms: Option<u32>,
@@ -106,63 +105,19 @@ pub struct Orders {
     pub stop_sequences: Vec<String>,
 }
 
-impl Orders {
-    /// Those that it sets.
-    pub fn signals(&self) -> impl Iterator<Item = &String> {
-        let levels = self.actions.iter().filter_map(|action| match action {
-            Action::Set(levels) => Some(levels),
-            _ => None,
-        });
-        levels.flat_map(|levels| levels.keys())
-    }
-
-    /// The animations, playlists and sequences that it names.
-    pub fn references(&self) -> impl Iterator<Item = (Kind, &String)> {
-        let animations = self.actions.iter().filter_map(|action| match action {
-            Action::Play { animation, .. } => Some((Kind::Animation, animation)),
-            _ => None,
-        });
-        let playlists = self.start_playlists.iter().map(|(name, _)| name);
-        let playlists = playlists.chain(self.stop_playlists.iter().map(|(name, _)| name));
-        let sequences = self.start_sequences.iter().chain(&self.stop_sequences);
-        animations
-            .chain(playlists.map(|name| (Kind::Playlist, name)))
-            .chain(sequences.map(|name| (Kind::Sequence, name)))
-    }
-
-    fn add(&mut self, json: &Value) -> Result<(), Invalid> {
-        let (kind, mut given) = Action::arguments(json, &ORDERS)?;
-        let mut read = || -> Result<_, Invalid> {
-            match kind {
-                "start_playlist" => {
-                    self.start_playlists.push((given.take("playlist")?, given.optional("universe")?))
-                }
-                "stop_playlist" => self
-                    .stop_playlists
-                    .push((given.take("playlist")?, given.optional("finish")?.unwrap_or(false))),
-                "start_sequence" => self.start_sequences.push(given.take("sequence")?),
-                "stop_sequence" => self.stop_sequences.push(given.take("sequence")?),
-                _ => self.actions.push(Action::from_arguments(kind, &mut given, &ORDERS)?),
-            }
-            given.finish()
-        };
-        read().map_err(|cause| Invalid::field(json::excerpt(kind), cause))
-    }
-}
-
-/// Those beyond a sequence's actions, each with the argument that may stand alone.
-const ORDERS: [(&str, &str); 4] = [
-    ("start_playlist", "playlist"),
-    ("stop_playlist", "playlist"),
-    ("start_sequence", "sequence"),
-    ("stop_sequence", "sequence"),
-];
-
 impl Trigger {
     pub fn read_orders(&self) -> Result<Orders, Invalid> {
         let mut orders = Orders::default();
-        for (index, order) in self.orders.iter().enumerate() {
-            orders.add(order).map_err(|cause| Invalid::field(format!("do[{index}]"), cause))?;
+        for action in self.actions.checked()?.iter().cloned() {
+            match action {
+                Action::StartPlaylist(it) => orders.start_playlists.push((it.playlist, it.universe)),
+                Action::StopPlaylist(it) => {
+                    orders.stop_playlists.extend(it.playlist.map(|name| (name, it.finish == Some(true))))
+                }
+                Action::StartSequence(it) => orders.start_sequences.extend(it.sequences().cloned()),
+                Action::StopSequence(it) => orders.stop_sequences.push(it.sequence),
+                other => orders.actions.push(other),
+            }
         }
         Ok(orders)
     }
@@ -215,8 +170,9 @@ impl Document for Trigger {
         self.on.iter().try_for_each(Stimulus::validate)?;
         Invalid::check_range("cooldown_ms", self.cooldown_ms.unwrap_or(0), 0..=limits::GAP_MS)?;
         Invalid::check_range("debounce_ms", self.debounce_ms.unwrap_or(0), 0..=limits::GAP_MS)?;
-        Invalid::check_range("the number of actions in do", self.orders.len(), 1..=limits::ACTIONS)?;
-        let orders = self.read_orders()?;
-        orders.signals().try_for_each(|signal| Invalid::check_name("a signal's name", signal))
+        let actions = self.actions.checked()?;
+        Invalid::check_range("the number of actions in do", actions.len(), 1..=limits::ACTIONS)?;
+        let mut signals = actions.iter().flat_map(Action::signals);
+        signals.try_for_each(|signal| Invalid::check_name("a signal's name", signal))
     }
 }

@@ -49,7 +49,10 @@ impl Library {
             sounds.problem(format!("{who} plays without its sound: there is no sound {file:?}"), remedy)
         });
         let loose_ends = self.loose_ends().map(|loose_end| Check("triggers").problem(loose_end, MEND));
+        let (scenes, remedy) = (Check("scenes"), "correct that scene, or store the robot that it names");
+        let left_out = self.join_scenes().problems().into_iter().map(|cause| scenes.problem(cause, remedy));
         let findings = [
+            scenes.unless(left_out, "every prop, sensor and mover is on the stage"),
             Check("triggers").unless(loose_ends, "all that triggers and schedules name is stored"),
             overlaps.unless(overlapping, "no figures share a slot"),
             clips.unless(missing_clips, "every clip that is named is stored"),
@@ -61,7 +64,7 @@ impl Library {
     /// Worded as a running playlist or idle words its troubles, so that each is told once.
     fn needed_clips(&self) -> BTreeSet<Need> {
         let mut needs = self.needs_of_actions(|action| match action {
-            Action::Play { animation, .. } => Some(animation),
+            Action::Play(play) => Some(play.animation.clone()),
             _ => None,
         });
         for creature in self.creatures.iter() {
@@ -80,13 +83,13 @@ impl Library {
     }
 
     fn needed_sounds(&self) -> BTreeSet<Need> {
-        let sound_of = |action| match action {
-            Action::Sound { file, .. } => Some(file),
+        let sound_of = |action: &Action| match action {
+            Action::Sound(sound) => Some(sound.file.clone()),
             _ => None,
         };
         let mut needs = self.needs_of_actions(sound_of);
         for trigger in self.triggers.iter() {
-            let files = trigger.derived.actions.iter().cloned().filter_map(sound_of);
+            let files = trigger.actions.iter().filter_map(sound_of);
             needs.extend(files.map(|file| (format!("trigger {:?}", trigger.name), file)));
         }
         let all = self.animations.iter().map(|animation| &animation.metadata);
@@ -95,7 +98,7 @@ impl Library {
         needs
     }
 
-    fn needs_of_actions(&self, named_by: fn(Action) -> Option<String>) -> BTreeSet<Need> {
+    fn needs_of_actions(&self, named_by: fn(&Action) -> Option<String>) -> BTreeSet<Need> {
         let needs = self.sequences.iter().flat_map(|sequence| {
             let names = sequence.actions().filter_map(named_by);
             names.map(|name| (format!("sequence {:?}", sequence.name), name))

@@ -116,6 +116,7 @@ impl Show {
                 .chain(self.motion_player.iter().flat_map(|player| player.warnings()))
                 .chain(self.stations.warning_of_stations())
                 .chain(library.loose_ends())
+                .chain(library.join_scenes().problems())
                 .chain(library.neighbours().all_overlaps())
                 .take(MOST_WARNINGS)
                 .collect(),

@@ -126,20 +126,26 @@ impl Library {
 
     /// A sentence for each thing that a trigger or a schedule names, and that cannot be found.
     pub fn loose_ends(&self) -> impl Iterator<Item = String> {
-        let check = |owner: Kind, owner_name: &str, (kind, name): (Kind, &String)| {
+        let check = |owner: Kind, owner_name: &str, (kind, name): (Kind, &str)| {
             let error = match kind {
                 Kind::Animation => self.animations.find(name).err(),
                 Kind::Playlist => self.playlists.find(name).err(),
                 Kind::Sequence => self.sequences.find(name).err(),
-                _ => self.triggers.find(name).err(),
+                Kind::Trigger => self.triggers.find(name).err(),
+                _ => None,
             };
             Some(format!("{owner} {owner_name:?} will fail: {}", error?))
         };
         let of_triggers = self.triggers.iter().flat_map(move |trigger| {
-            trigger.derived.references().filter_map(move |named| check(Kind::Trigger, &trigger.name, named))
+            trigger.actions.iter().flat_map(menagerie_model::Action::references).filter_map(move |named| {
+                let menagerie_model::Reference::Document(kind, name) = named else { return None };
+                check(Kind::Trigger, &trigger.name, (kind, name))
+            })
         });
         of_triggers.chain(self.schedules.iter().flat_map(move |schedule| {
-            schedule.references().filter_map(move |named| check(Kind::Schedule, &schedule.name, named))
+            schedule
+                .references()
+                .filter_map(move |(kind, name)| check(Kind::Schedule, &schedule.name, (kind, name)))
         }))
     }
 

@@ -163,7 +163,10 @@ impl Sequences {
                 Ok(Arc::new(script))
             };
             let scripts = own.chain(sequences.iter().map(|sequence| studio.compile(sequence, &setting)));
-            Ok(Programme { scripts: scripts.map(foresee).collect::<Result<_>>()?, scenery: setting.scenery })
+            Ok(Programme {
+                scripts: scripts.map(foresee).collect::<Result<_>>()?,
+                scenery: setting.scenes.scenery,
+            })
         })
         .await?
     }
@@ -223,7 +226,7 @@ impl Sequences {
             levels.iter().map(|(name, level)| (Id::key_of(name), *level)).collect();
         let library = self.library.read().clone();
         let written = library.signals().into_values().map(|(name, level)| (name, LaneKind::Signal, level));
-        let lanes = library.scenery().map(|scenery| scenery.lanes()).unwrap_or_default();
+        let lanes = library.join_scenes().scenery.lanes();
         let all = written.chain(lanes.into_iter().map(|(name, kind)| (name, kind, false)));
         let report = |(name, kind, initial): (String, _, _)| SignalReport {
             value: levels.get(&Id::key_of(&name)).copied().unwrap_or(initial),

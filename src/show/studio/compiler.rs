@@ -3,20 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use menagerie_engine::{Block, Body, Deed, Scenery, Script, ScriptStep, SignalUse, Test};
+use menagerie_engine::{Block, Body, Deed, Script, ScriptStep, SignalUse, Test};
 use menagerie_model::{
     Action, Condition, Form, Id, Invalid, Kind, Mechanism, Repeat, Sequence, Step, Trigger, limits,
 };
 use menagerie_motion::World;
 use menagerie_timeline::tick_of;
 
+use super::scenery::JoinedScenes;
 use super::{Studio, named};
 use crate::show::library::Library;
 use crate::show::{Error, Result};
 
 /// What all the scripts of one run or bake share.
 pub struct Setting {
-    pub scenery: Arc<Scenery>,
+    pub scenes: JoinedScenes,
     pub world: Arc<World>,
     /// For robots that ride: their paths are not where the obstacles are.
     bare_world: Arc<World>,
@@ -25,7 +26,7 @@ pub struct Setting {
 impl Setting {
     pub fn world_of<'a>(&self, mut robots: impl Iterator<Item = &'a Arc<Mechanism>>) -> Arc<World> {
         let rides = |robot: &Arc<Mechanism>| {
-            self.scenery.robots.iter().any(|rider| rider.it.id == robot.id && rider.rides.is_some())
+            self.scenes.scenery.robots.iter().any(|rider| rider.it.id == robot.id && rider.rides.is_some())
         };
         if robots.any(rides) { self.bare_world.clone() } else { self.world.clone() }
     }
@@ -35,19 +36,21 @@ impl Library {
     /// Every signal that a sequence declares, or a fixture or a trigger names, by key, with its name and its level at
     /// the start.
     pub fn signals(&self) -> BTreeMap<String, (String, bool)> {
-        let followed = self.figures().flat_map(|figure| &figure.relays).map(|relay| (&relay.signal, &false));
+        let followed =
+            self.figures().flat_map(|figure| &figure.relays).map(|relay| (relay.signal.as_str(), &false));
         let declared = self.sequences.iter().flat_map(|sequence| &sequence.signals);
         let of_triggers = self.triggers.iter().flat_map(|trigger| {
-            trigger.edge().map(|(signal, _)| signal).into_iter().chain(trigger.derived.signals())
+            let watched = trigger.edge().map(|(signal, _)| signal.as_str());
+            watched.into_iter().chain(trigger.actions.iter().flat_map(Action::signals))
         });
         let mut signals: BTreeMap<_, _> = followed
             .chain(of_triggers.map(|signal| (signal, &false)))
-            .chain(declared)
-            .map(|(name, level)| (Id::key_of(name), (name.clone(), *level)))
+            .chain(declared.map(|(name, level)| (name.as_str(), level)))
+            .map(|(name, level)| (Id::key_of(name), (name.to_owned(), *level)))
             .collect();
         // A fixture may follow a sensor.
-        for (name, _) in self.scenery().iter().flat_map(|scenery| scenery.lanes()) {
-            signals.remove(&Id::key_of(&name));
+        for key in self.join_scenes().lane_keys() {
+            signals.remove(&key);
         }
         signals
     }
@@ -68,19 +71,15 @@ impl Studio {
         let bare_world =
             Arc::new(World::new(self.clearance, self.library.robots.iter().map(|robot| &robot.derived), []));
         Ok(Setting {
-            scenery: self.library.scenery()?,
+            scenes: self.library.join_scenes(),
             world: self.library.world(self.clearance),
             bare_world,
         })
     }
 
     pub fn compile(&self, sequence: &Sequence, setting: &Setting) -> Result<Script> {
-        let lanes = setting.scenery.lanes();
-        if let Some(name) = sequence
-            .signals
-            .keys()
-            .find(|name| lanes.iter().any(|(lane, _)| Id::key_of(lane) == Id::key_of(name)))
-        {
+        let lanes = setting.scenes.lane_keys();
+        if let Some(name) = sequence.signals.keys().find(|name| lanes.contains(&Id::key_of(name))) {
             return Err(Invalid::new(format!(
                 "{:?} declares {name:?}, which is a sensor or a mover of the stage",
                 sequence.name
@@ -116,7 +115,7 @@ impl Studio {
         let id = Id::derived_from(&format!("trigger\n{}", trigger.id.key()));
         let mut compiler =
             self.compiler(Script { kind: Kind::Trigger, ..Script::new(id, &trigger.name) }, setting);
-        let body = Body::Do { deeds: compiler.deeds(actions.to_vec())?, until: Test::Quiet };
+        let body = Body::Do { deeds: compiler.deeds(actions)?, until: Test::Quiet };
         compiler.script.steps.push(ScriptStep { name: "do".into(), body });
         compiler.script.steps[0].body = Body::Repeat(Some(1), vec![1]);
         Ok(compiler.script)
@@ -124,7 +123,7 @@ impl Studio {
 
     fn compiler<'a>(&'a self, script: Script, setting: &'a Setting) -> Compiler<'a> {
         let others = self.library.signals().into_values().map(|(name, level)| (name, Some(level)));
-        let foreign = others.chain(setting.scenery.lanes().into_iter().map(|(name, _)| (name, None)));
+        let foreign = others.chain(setting.scenes.scenery.lanes().into_iter().map(|(name, _)| (name, None)));
         Compiler { studio: self, setting, script, foreign: foreign.collect(), held: BTreeSet::new() }
     }
 }
@@ -175,7 +174,7 @@ impl Compiler<'_> {
             if let Some(prop) =
                 after.get_or_insert_with(|| self.held.clone()).symmetric_difference(&self.held).next()
             {
-                let name = &self.setting.scenery.props[*prop].it.name;
+                let name = &self.setting.scenes.scenery.props[*prop].it.name;
                 return Err(Invalid::new(
                     step.blame(format!("only some of its arms end with the prop {name:?} held")),
                 )
@@ -203,16 +202,13 @@ impl Compiler<'_> {
             Condition::RobotDone(name) => {
                 Test::RobotDone(named(&self.studio.library.robots, name)?.derived.clone())
             }
-            Condition::DeviceDone(name) => Test::DeviceDone(self.mover(name)?),
+            Condition::DeviceDone(name) => Test::DeviceDone(self.setting.scenes.mover(name)?),
         })
-    }
-
-    pub fn mover(&self, name: &str) -> Result<usize, Invalid> {
-        Invalid::find("mover", name, self.setting.scenery.movers.iter().map(|mover| mover.name.as_str()))
     }
 
     /// Its place in the script.
     pub fn signal(&mut self, name: &str) -> Result<usize, Invalid> {
+        self.setting.scenes.check_lane(name)?;
         let signals = &mut self.script.signals;
         Invalid::find("", name, signals.iter().map(|signal| &*signal.name)).or_else(|_| {
             let (name, initial) = &self.foreign

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use menagerie_engine::{Deed, MoveList, TICK_SECONDS};
 use menagerie_model::{
-    Action, Figure, Id, Invalid, Kind, Mover, MoverCommand, MoverGoal, PathOffset, Purpose, Ramp, limits,
+    Action, AttachAction, Figure, Id, Invalid, Kind, MoveAction, MoveKind, Mover, MoverAction, MoverCommand,
+    MoverGoal, OffsetAction, OverlayAction, PathOffset, PatternAction, RampAction, Speed, limits,
 };
 use menagerie_motion::check_weave;
 
@@ -16,7 +17,7 @@ use crate::show::{Fault, Result};
 
 impl Compiler<'_> {
     /// The moves that one step gives a robot become one deed, so that they can blend.
-    pub fn deeds(&mut self, actions: Vec<Action>) -> Result<Vec<Deed>> {
+    pub fn deeds(&mut self, actions: &[Action]) -> Result<Vec<Deed>> {
         let mut deeds: Vec<Deed> = Vec::new();
         for action in actions {
             let deed = self.deed(action)?;
@@ -30,47 +31,42 @@ impl Compiler<'_> {
         Ok(deeds)
     }
 
-    fn deed(&mut self, action: Action) -> Result<Deed> {
+    fn deed(&mut self, action: &Action) -> Result<Deed> {
         let (studio, library, setting) = (self.studio, &self.studio.library, self.setting);
-        let prop = |name: &str| {
-            Invalid::find("prop", name, setting.scenery.props.iter().map(|prop| prop.it.name.as_str()))
-        };
+        let scenery = &setting.scenes.scenery;
         Ok(match action {
-            Action::Play { animation, universe, speed, looping } => {
+            Action::Play(play) => {
                 let world = |cue: &menagerie_engine::Cue| setting.world_of(cue.robots());
-                Deed::Play {
-                    cue: studio.cue(&animation, Casting::All(universe), speed, world)?,
-                    speed,
-                    looping,
-                }
+                let speed = play.speed.unwrap_or(Speed::NORMAL);
+                let cue = studio.cue(&play.animation, Casting::All(play.universe), speed, world)?;
+                Deed::Play { cue, speed, looping: play.looping == Some(true) }
             }
-            Action::Sound { file, background } => {
-                let sound =
-                    studio.sound(&file, if background { Purpose::Background } else { Purpose::Foreground });
-                Deed::Sound(sound.ok_or_else(|| {
+            Action::Sound(sound) => {
+                let file = &sound.file;
+                Deed::Sound(studio.sound(file, sound.purpose()).ok_or_else(|| {
                     Invalid::new(format!(
                         "there is no sound {file:?} that can be played; `menagerie list sounds` has the names"
                     ))
                 })?)
             }
-            Action::Pattern { fixture, pattern, stop_after_ms } => {
-                let fixture = named(&library.fixtures, &fixture)?;
+            Action::Pattern(PatternAction { fixture, pattern, stop_after_ms }) => {
+                let fixture = named(&library.fixtures, fixture)?;
                 universe_for(&fixture.derived, None)?;
                 let unknown = || {
                     Invalid::unknown(
                         "pattern",
-                        &pattern,
+                        pattern,
                         fixture.patterns.iter().map(|pattern| pattern.name.as_str()),
                     )
                 };
                 Deed::Look {
                     fixture: fixture.derived.id.clone(),
-                    look: fixture.look(fixture.pattern(&pattern).ok_or_else(unknown)?)?,
-                    stop_after_ms,
+                    look: fixture.look(fixture.pattern(pattern).ok_or_else(unknown)?)?,
+                    stop_after_ms: *stop_after_ms,
                 }
             }
-            Action::MotionFile(id) => {
-                let files = &studio.motion_files;
+            Action::MotionFile(file) => {
+                let (id, files) = (file.id, &studio.motion_files);
                 let unknown = || {
                     Invalid::unknown(
                         "motion file with the id",
@@ -92,61 +88,75 @@ impl Compiler<'_> {
                 )?;
                 Deed::MotionFile(Arc::new(cue))
             }
-            Action::Move { robot, wanted } => {
-                let robot = named(&library.robots, &robot)?;
-                let (profile, world) =
-                    (robot.profile.get().unwrap_or_default(), setting.world_of([&robot.derived].into_iter()));
-                Deed::Moves(MoveList {
-                    robot: robot.derived.clone(),
-                    moves: vec![wanted],
-                    profile,
-                    world,
-                    foreseen: Vec::new(),
-                })
-            }
-            Action::Ramp(ramp) => self.ramp(&ramp)?,
+            Action::MoveJ(wanted) => self.planned_move(MoveKind::Joint, wanted)?,
+            Action::MoveL(wanted) => self.planned_move(MoveKind::Line, wanted)?,
+            Action::MoveC(wanted) => self.planned_move(MoveKind::Arc, wanted)?,
+            Action::MoveS(wanted) => self.planned_move(MoveKind::Spline, wanted)?,
+            Action::MoveP(wanted) => self.planned_move(MoveKind::Process, wanted)?,
+            Action::Ramp(ramp) => self.ramp(ramp)?,
             Action::Set(levels) => Deed::Set(
                 levels
                     .iter()
                     .map(|(name, level)| Ok((self.written(name)?, *level)))
                     .collect::<Result<_>>()?,
             ),
-            Action::PathOffset { robot, change } => {
-                let robot = &named(&library.robots, &robot)?.derived;
+            Action::PathOffset(OffsetAction { robot, change }) => {
+                let robot = &named(&library.robots, robot)?.derived;
                 robot.geometry()?;
                 // What earlier steps have set is not known here, so a bound that this one leaves out does not bind.
                 let widest = PathOffset { max_offset: [limits::MILLIMETRES, 180.0], ..PathOffset::default() };
-                widest.check(&change)?;
-                check_weave(robot, &widest.changed(&change), TICK_SECONDS)?;
+                widest.check(change)?;
+                check_weave(robot, &widest.changed(change), TICK_SECONDS)?;
                 self.script.commands.insert(format!("robot {:?}", robot.name));
-                Deed::Offset { robot: robot.id.clone(), change }
+                Deed::Offset { robot: robot.id.clone(), change: *change }
             }
-            Action::Overlay { creature, overlay } => {
-                let creature = named(&library.creatures, &creature)?;
+            Action::Overlay(OverlayAction { creature, overlay }) => {
+                let creature = named(&library.creatures, creature)?;
                 let sway = Some(overlay.sway(creature)?).filter(|sway| !sway.joints.is_empty());
                 Deed::Overlay { creature: creature.derived.id.clone(), sway: sway.map(Arc::new) }
             }
-            Action::Attach { prop: name, robot, link } => {
-                let (prop, robot) = (prop(&name)?, setting.scenery.robot_named(&robot)?);
+            Action::Attach(AttachAction { prop: name, robot, link }) => {
+                let (prop, robot) = (setting.scenes.prop(name)?, scenery.robot_named(robot)?);
                 Invalid::check_range(
                     "link",
                     link.unwrap_or(0),
-                    0..=setting.scenery.robots[robot].it.geometry()?.joints.len(),
+                    0..=scenery.robots[robot].it.geometry()?.joints.len(),
                 )?;
                 if !self.held.insert(prop) {
                     return Err(
                         Invalid::new(format!("the prop {name:?} is held already; detach it first")).into()
                     );
                 }
-                Deed::Attach { prop, robot, link }
+                Deed::Attach { prop, robot, link: *link }
             }
-            Action::Detach(name) => Deed::Detach(prop(&name).inspect(|prop| _ = self.held.remove(prop))?),
-            Action::Mover { name, command } => {
-                let mover = self.mover(&name)?;
-                self.script.commands.insert(format!("mover {:?}", setting.scenery.movers[mover].name));
-                Deed::Command { mover, command: command_for(&setting.scenery.movers[mover], command)? }
+            Action::Detach(detach) => {
+                let prop = setting.scenes.prop(&detach.prop)?;
+                self.held.remove(&prop);
+                Deed::Detach(prop)
+            }
+            Action::Mover(MoverAction { name, command }) => {
+                let mover = setting.scenes.mover(name)?;
+                self.script.commands.insert(format!("mover {:?}", scenery.movers[mover].name));
+                Deed::Command { mover, command: command_for(&scenery.movers[mover], command.clone())? }
+            }
+            Action::StartPlaylist(_)
+            | Action::StopPlaylist(_)
+            | Action::StartSequence(_)
+            | Action::StopSequence(_) => {
+                return Err(Action::not_for_a_step().into());
             }
         })
+    }
+
+    fn planned_move(&self, kind: MoveKind, wanted: &MoveAction) -> Result<Deed> {
+        let robot = named(&self.studio.library.robots, &wanted.robot)?;
+        Ok(Deed::Moves(MoveList {
+            robot: robot.derived.clone(),
+            moves: vec![wanted.arguments.read(kind)?],
+            profile: robot.profile.get().unwrap_or_default(),
+            world: self.setting.world_of([&robot.derived].into_iter()),
+            foreseen: Vec::new(),
+        }))
     }
 
     fn written(&mut self, name: &str) -> Result<usize> {
@@ -163,7 +173,7 @@ impl Compiler<'_> {
         Ok(place)
     }
 
-    fn ramp(&self, Ramp { figure: name, targets, duration, universe }: &Ramp) -> Result<Deed> {
+    fn ramp(&self, RampAction { figure: name, targets, duration, universe }: &RampAction) -> Result<Deed> {
         let (library, seconds) = (&self.studio.library, *duration);
         if let Ok(robot) = library.robots.find(name).map(|robot| &robot.derived) {
             let target = |(name, position): (&String, &f64)| {

@@ -130,7 +130,7 @@ impl Studio {
             obstacles: self.library.obstacles.by_name().iter().map(|entry| entry.document.clone()).collect(),
             scripts: Vec::into_iter(scripts).map(Arc::new).collect(),
             shortest_pulse: self.shortest_pulse,
-            scenery: setting.scenery,
+            scenery: setting.scenes.scenery,
             world: setting.world,
         };
         Ok(Rehearsal { production, sequences, max_duration: request.max_duration.unwrap_or(max_duration) })

@@ -1,114 +1,213 @@
-//! Joins the scenes into one scenery.
+//! Joins the scenes into one scenery. A piece that cannot be placed is left out, and fails only what uses it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use menagerie_engine::{Rider, Scenery, Watcher};
-use menagerie_model::{Id, Invalid, MoverKind, Scene, limits};
+use menagerie_model::{Id, Invalid, Mover, MoverKind, Prop, Scene, Sensor, limits};
 
 use crate::show::library::Library;
 
-impl Library {
-    /// A name that two scenes share would keep every sequence from starting.
-    pub fn check_scene(&self, scene: &Scene) -> Result<(), Invalid> {
-        let names = |scene: &Scene| -> BTreeSet<_> {
-            let lanes = scene
-                .sensors
-                .iter()
-                .map(|sensor| &sensor.name)
-                .chain(scene.movers.iter().map(|mover| &mover.name));
-            let props = scene.props.iter().map(|prop| ("prop", Id::key_of(&prop.name)));
-            lanes.map(|name| ("sensor or mover", Id::key_of(name))).chain(props).collect()
-        };
-        let ours = names(scene);
-        self.scenes.iter().filter(|other| other.id != scene.id).try_for_each(|other| {
-            ours.intersection(&names(other)).next().map_or(Ok(()), |(noun, name)| {
-                Err(Invalid::new(format!("the scene {:?} already has a {noun} named {name:?}", other.name)))
-            })
-        })
+/// The two sets of names that all scenes share.
+const PROP: &str = "prop";
+const LANE: &str = "sensor or mover";
+
+/// One of those sets, and a name in it as a key.
+type Name = (&'static str, String);
+
+#[derive(Clone, Copy)]
+enum Piece<'a> {
+    Prop(&'a Prop),
+    Sensor(&'a Sensor),
+    Mover(&'a Mover),
+}
+
+pub struct JoinedScenes {
+    pub scenery: Arc<Scenery>,
+    /// Why the piece that has each of these names is left out.
+    left_out: BTreeMap<Name, Invalid>,
+}
+
+impl<'a> Piece<'a> {
+    fn all_of(scene: &'a Scene) -> impl Iterator<Item = Self> {
+        let (props, sensors) = (scene.props.iter().map(Self::Prop), scene.sensors.iter().map(Self::Sensor));
+        props.chain(sensors).chain(scene.movers.iter().map(Self::Mover))
     }
 
-    pub fn scenery(&self) -> Result<Arc<Scenery>, Invalid> {
-        let scenes = self.scenes.by_name();
-        let mut scenery = Scenery {
-            robots: self
-                .robots
-                .by_name()
-                .iter()
-                .map(|robot| Rider { it: robot.derived.clone(), rides: None })
-                .collect(),
-            props: scenes
-                .iter()
-                .flat_map(|scene| &scene.props)
-                .map(|prop| Rider { it: prop.clone(), rides: None })
-                .collect(),
-            sensors: Vec::new(),
-            movers: scenes.iter().flat_map(|scene| &scene.movers).cloned().collect(),
+    fn names(self) -> Vec<Name> {
+        match self {
+            Self::Prop(prop) => vec![(PROP, Id::key_of(&prop.name))],
+            Self::Sensor(sensor) => vec![(LANE, Id::key_of(&sensor.name))],
+            Self::Mover(Mover { name, stops, .. }) => {
+                let stops = stops.keys().map(|stop| format!("{name}/{stop}"));
+                stops.chain([name.clone()]).map(|name| (LANE, Id::key_of(&name))).collect()
+            }
+        }
+    }
+
+    fn describe(self) -> String {
+        match self {
+            Self::Prop(prop) => format!("the prop {:?}", prop.name),
+            Self::Sensor(sensor) => format!("the sensor {:?}", sensor.name),
+            Self::Mover(mover) => format!("the mover {:?}", mover.name),
+        }
+    }
+
+    /// Adds the piece whole, or not at all.
+    fn add_to(self, scenery: &mut Scenery) -> Result<(), Invalid> {
+        let check_room = |noun, count| {
+            Invalid::check_count(format!("the stage's {noun}"), count + 1, limits::STAGE_PIECES)
         };
-        for sensor in scenes.iter().flat_map(|scene| &scene.sensors) {
-            let mut watcher = Watcher { sensor: sensor.clone(), props: Vec::new(), robots: Vec::new() };
-            watcher.props.extend((0..scenery.props.len()).filter(|_| sensor.watch.is_none()));
-            for name in sensor.watch.iter().flatten() {
-                match piece(&scenery, name)
-                    .map_err(|cause| Invalid::field(format!("sensor {:?}", sensor.name), cause))?
-                {
-                    Piece::Prop(prop) => watcher.props.push(prop),
-                    Piece::Robot(robot) => watcher.robots.push(robot),
+        match self {
+            Self::Prop(prop) => {
+                check_room("props", scenery.props.len())?;
+                scenery.props.push(Rider { it: prop.clone(), rides: None });
+            }
+            Self::Sensor(sensor) => {
+                check_room("sensors", scenery.sensors.len())?;
+                let (mut props, robots) = props_and_robots(scenery, sensor.watch.iter().flatten())?;
+                if sensor.watch.is_none() {
+                    props.extend(0..scenery.props.len());
+                }
+                scenery.sensors.push(Watcher { sensor: sensor.clone(), props, robots });
+            }
+            Self::Mover(mover) => {
+                check_room("movers", scenery.movers.len())?;
+                let stops = scenery.movers.iter().chain([mover]).map(|mover| mover.stops.len()).sum();
+                Invalid::check_count("the stage's stops", stops, limits::STAGE_STOPS)?;
+                add_mover(scenery, mover)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn add_mover(scenery: &mut Scenery, mover: &Mover) -> Result<(), Invalid> {
+    let (props, robots) = props_and_robots(scenery, mover.carries.iter())?;
+    let can_carry = match mover.kind {
+        MoverKind::Conveyor { .. } | MoverKind::Sink { .. } => mover.carries.is_empty(),
+        MoverKind::Source { .. } => robots.is_empty(),
+        MoverKind::Axis { .. } | MoverKind::Turntable { .. } | MoverKind::Vehicle { .. } => true,
+    };
+    if !can_carry {
+        return Err(Invalid::new(format!("this kind cannot carry {:?}", mover.carries)));
+    }
+    let of_props = props.iter().map(|&prop| (&scenery.props[prop].it.name, scenery.props[prop].rides));
+    let of_robots = robots.iter().map(|&robot| (&scenery.robots[robot].it.name, scenery.robots[robot].rides));
+    if let Some((name, _)) = of_props.chain(of_robots).find(|(_, rides)| rides.is_some()) {
+        return Err(Invalid::new(format!("{name:?} is carried twice")));
+    }
+    let place = Some(scenery.movers.len());
+    for prop in props {
+        scenery.props[prop].rides = place;
+    }
+    for robot in robots {
+        scenery.robots[robot].rides = place;
+    }
+    scenery.movers.push(mover.clone());
+    Ok(())
+}
+
+/// The places of the named props, and those of the named robots.
+fn props_and_robots<'a>(
+    scenery: &Scenery,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<(Vec<usize>, Vec<usize>), Invalid> {
+    let (mut props, mut robots) = (Vec::new(), Vec::new());
+    let prop_names = || scenery.props.iter().map(|prop| prop.it.name.as_str());
+    for name in names {
+        if let Ok(prop) = Invalid::find(PROP, name, prop_names()) {
+            props.push(prop);
+        } else if let Ok(robot) = scenery.robot_named(name) {
+            robots.push(robot);
+        } else {
+            let robot_names = scenery.robots.iter().map(|robot| robot.it.name.as_str());
+            return Err(Invalid::unknown("prop or robot", name, prop_names().chain(robot_names)));
+        }
+    }
+    Ok((props, robots))
+}
+
+impl Library {
+    /// Refuses a scene that would take a name from another.
+    pub fn check_scene(&self, scene: &Scene) -> Result<(), Invalid> {
+        let ours: BTreeSet<_> = Piece::all_of(scene).flat_map(Piece::names).collect();
+        for other in self.scenes.iter().filter(|other| other.id != scene.id) {
+            if let Some((noun, name)) =
+                Piece::all_of(other).flat_map(Piece::names).find(|it| ours.contains(it))
+            {
+                let cause = format!("the scene {:?} already has a {noun} named {name:?}", other.name);
+                return Err(Invalid::new(cause));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn join_scenes(&self) -> JoinedScenes {
+        let (scenes, mut owners) = (self.scenes.by_name(), BTreeMap::<_, Vec<_>>::new());
+        let mut pieces = Vec::new();
+        for scene in &scenes {
+            for piece in Piece::all_of(scene) {
+                pieces.push((&scene.name, piece));
+                for name in piece.names() {
+                    owners.entry(name).or_default().push(&scene.name);
                 }
             }
-            scenery.sensors.push(watcher);
         }
-        for (index, mover) in scenery.movers.clone().iter().enumerate() {
-            let in_mover = |cause: Invalid| Invalid::field(format!("mover {:?}", mover.name), cause);
-            for name in &mover.carries {
-                let rides = match (piece(&scenery, name).map_err(in_mover)?, &mover.kind) {
-                    (_, MoverKind::Conveyor { .. } | MoverKind::Sink { .. })
-                    | (Piece::Robot(_), MoverKind::Source { .. }) => {
-                        return Err(in_mover(Invalid::new(format!("this kind cannot carry {name:?}"))));
-                    }
-                    (Piece::Prop(prop), _) => &mut scenery.props[prop].rides,
-                    (Piece::Robot(robot), _) => &mut scenery.robots[robot].rides,
-                };
-                rides
-                    .replace(index)
-                    .map_or(Ok(()), |_| Err(in_mover(Invalid::new(format!("{name:?} is carried twice")))))?;
+        // Sensors and movers may name the props of any scene.
+        pieces.sort_by_key(|(_, piece)| !matches!(piece, Piece::Prop(_)));
+
+        let robots =
+            self.robots.by_name().into_iter().map(|it| Rider { it: it.derived.clone(), rides: None });
+        let (mut scenery, mut left_out) =
+            (Scenery { robots: robots.collect(), ..Scenery::default() }, BTreeMap::new());
+        for (scene, piece) in pieces {
+            let names = piece.names();
+            let clash = names.iter().find_map(|name| Some((name, owners[name].first_chunk::<2>()?)));
+            let added = match clash {
+                Some(((noun, name), [one, other])) => Err(Invalid::new(format!(
+                    "a {noun} is named {name:?} in {one:?}, and another in {other:?}"
+                ))),
+                None => piece.add_to(&mut scenery),
+            };
+            if let Err(cause) = added {
+                let cause =
+                    Invalid::field(format!("{} of scene {scene:?} is left out", piece.describe()), cause);
+                left_out.extend(names.into_iter().map(|name| (name, cause.clone())));
             }
         }
-        for (noun, count) in [
-            ("props", scenery.props.len()),
-            ("sensors", scenery.sensors.len()),
-            ("movers", scenery.movers.len()),
-        ] {
-            Invalid::check_count(format_args!("the stage's {noun}"), count, limits::STAGE_PIECES)?;
-        }
-        check_unique("props", scenery.props.iter().map(|prop| prop.it.name.clone()))?;
-        check_unique("sensors or movers", scenery.lanes().into_iter().map(|(name, _)| name))?;
-        Ok(Arc::new(scenery))
+        JoinedScenes { scenery: Arc::new(scenery), left_out }
     }
 }
 
-enum Piece {
-    Prop(usize),
-    Robot(usize),
-}
+impl JoinedScenes {
+    /// A sentence for each piece that is left out.
+    pub fn problems(&self) -> BTreeSet<String> {
+        self.left_out.values().map(Invalid::to_string).collect()
+    }
 
-fn piece(scenery: &Scenery, name: &str) -> Result<Piece, Invalid> {
-    let props = || scenery.props.iter().map(|prop| prop.it.name.as_str());
-    let found = Invalid::find("", name, props())
-        .map(Piece::Prop)
-        .or_else(|_| scenery.robot_named(name).map(Piece::Robot));
-    found.map_err(|_| {
-        Invalid::unknown(
-            "prop or robot",
-            name,
-            props().chain(scenery.robots.iter().map(|robot| robot.it.name.as_str())),
-        )
-    })
-}
+    /// The names of all sensors and movers as keys, including those that are left out.
+    pub fn lane_keys(&self) -> BTreeSet<String> {
+        let left_out = self.left_out.keys().filter(|(set, _)| *set == LANE).map(|(_, key)| key.clone());
+        self.scenery.lanes().iter().map(|(name, _)| Id::key_of(name)).chain(left_out).collect()
+    }
 
-fn check_unique(noun: &str, mut names: impl Iterator<Item = String>) -> Result<(), Invalid> {
-    let mut seen = BTreeSet::new();
-    names
-        .find(|name| !seen.insert(Id::key_of(name)))
-        .map_or(Ok(()), |name| Err(Invalid::new(format!("the stage has two {noun} named {name:?}"))))
+    /// Fails with the cause if a sensor or a mover of this name is left out.
+    pub fn check_lane(&self, name: &str) -> Result<(), Invalid> {
+        self.check((LANE, Id::key_of(name)))
+    }
+
+    pub fn prop(&self, name: &str) -> Result<usize, Invalid> {
+        self.check((PROP, Id::key_of(name)))?;
+        Invalid::find(PROP, name, self.scenery.props.iter().map(|prop| prop.it.name.as_str()))
+    }
+
+    pub fn mover(&self, name: &str) -> Result<usize, Invalid> {
+        self.check_lane(name)?;
+        Invalid::find("mover", name, self.scenery.movers.iter().map(|mover| mover.name.as_str()))
+    }
+
+    fn check(&self, name: Name) -> Result<(), Invalid> {
+        self.left_out.get(&name).cloned().map_or(Ok(()), Err)
+    }
 }

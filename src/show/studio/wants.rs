@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use menagerie_model::{Action, Orders};
+use menagerie_model::{Action, Kind, Orders, Reference};
 
 use super::Subject;
 use crate::show::library::Library;
@@ -30,7 +30,7 @@ impl Wants {
         wants
     }
 
-    pub fn of_actions(actions: impl Iterator<Item = Action>) -> Self {
+    pub fn of_actions<'a>(actions: impl Iterator<Item = &'a Action>) -> Self {
         let mut wants = Self::default();
         wants.add_actions(actions);
         wants
@@ -38,7 +38,7 @@ impl Wants {
 
     /// Its own actions, and the sequences that it starts.
     pub fn add_orders(&mut self, orders: &Orders, library: &Library) {
-        self.add_actions(orders.actions.iter().cloned());
+        self.add_actions(orders.actions.iter());
         self.add_sequences(&orders.start_sequences, library);
     }
 
@@ -52,12 +52,12 @@ impl Wants {
         self.animations.extend(items.map(|item| item.animation_id.clone()));
     }
 
-    fn add_actions(&mut self, actions: impl Iterator<Item = Action>) {
-        for action in actions {
-            match action {
-                Action::Play { animation, .. } => self.animations.extend([animation]),
-                Action::Sound { file, .. } => self.sounds.extend([file]),
-                _ => {}
+    fn add_actions<'a>(&mut self, actions: impl Iterator<Item = &'a Action>) {
+        for started in actions.flat_map(Action::starts) {
+            if let Reference::Document(Kind::Animation, name) = started {
+                self.animations.insert(name.into());
+            } else if let Reference::Sound(name) = started {
+                self.sounds.insert(name.into());
             }
         }
     }

@@ -27,6 +27,8 @@ fn sent_by_clients(api: &Value) -> BTreeSet<String> {
 /// The first thing in `new` that a client of `old` would trip over. `is_sent` says that clients send this part.
 fn first_break(old: &Value, new: &Value, is_sent: bool) -> Option<String> {
     match (old, new) {
+        // What was described as any object may be given a schema of its own.
+        _ if *old == json!({"type": "object"}) && new["$ref"].is_string() => None,
         (Value::Object(old_keys), Value::Object(_)) => {
             let demands = |it: &Value| -> BTreeSet<String> {
                 let parameters = it["parameters"].as_array().into_iter().flatten();

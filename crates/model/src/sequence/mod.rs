@@ -1,6 +1,5 @@
 //! The sequence document: a show's logic.
 
-mod action;
 mod condition;
 mod scenario;
 
@@ -10,13 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-pub use action::{Action, MoverCommand, MoverGoal, Ramp};
 pub use condition::Condition;
 pub use scenario::{BASELINE, Expectation, Scenario};
 
 use super::document::named;
 use super::json::{self, Extra, excerpt};
-use super::{Document, Id, Invalid, limits};
+use super::{Action, Actions, Document, Id, Invalid, limits};
 
 /// A sequence. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -52,9 +50,9 @@ pub struct Step {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// Fired once, in order, on entry.
-    #[serde(rename = "do", default, skip_serializing_if = "Vec::is_empty")]
-    #[schema(value_type = Vec<Object>)]
-    pub actions: Vec<Value>,
+    #[serde(rename = "do", default, skip_serializing_if = "Actions::is_empty")]
+    #[schema(value_type = Vec<Action>)]
+    pub actions: Actions,
     /// By default, until what it started is over.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<Value>,
@@ -106,7 +104,7 @@ impl Repeat {
 
 /// A step, with its keys read and found to fit together.
 pub enum Form<'a> {
-    Do(Vec<Action>, Option<Condition>),
+    Do(&'a [Action], Option<Condition>),
     Select(Vec<(Condition, &'a [Step])>),
     Choose(Vec<(u32, &'a [Step])>),
     Repeat(Option<u32>, &'a [Step]),
@@ -127,17 +125,17 @@ impl Step {
         let is_plain = !self.actions.is_empty() || self.until.is_some();
         match (is_plain, &self.select, &self.choose, self.repeat, &self.steps) {
             (_, None, None, None, None) => {
-                Invalid::check_count("do", self.actions.len(), limits::ACTIONS)?;
-                let action = |(index, action)| {
-                    Action::read(action).map_err(|cause| Invalid::field(format!("do[{index}]"), cause))
-                };
+                let actions = self.actions.checked()?;
+                for (index, action) in actions.iter().enumerate() {
+                    action.check_for_step().map_err(|cause| Invalid::field(format!("do[{index}]"), cause))?;
+                }
                 let until = self
                     .until
                     .as_ref()
                     .map(Condition::read)
                     .transpose()
                     .map_err(|cause| Invalid::field("until", cause))?;
-                Ok(Form::Do(self.actions.iter().enumerate().map(action).collect::<Result<_, _>>()?, until))
+                Ok(Form::Do(actions, until))
             }
             (false, Some(arms), None, None, None) if !arms.is_empty() => {
                 let read = |(index, arm): (usize, &BranchArm)| match (&arm.when, arm.weight) {
@@ -184,11 +182,8 @@ impl Sequence {
         all
     }
 
-    pub fn actions(&self) -> impl Iterator<Item = Action> {
-        self.all_steps()
-            .into_iter()
-            .flat_map(|step| &step.actions)
-            .filter_map(|action| Action::read(action).ok())
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.all_steps().into_iter().flat_map(|step| step.actions.iter())
     }
 }
 

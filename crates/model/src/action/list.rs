@@ -1,0 +1,69 @@
+//! A document's `do`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Action;
+use crate::{Invalid, json, limits};
+
+/// A list of actions, which is stored as it was written. A mistake in it is kept for the document's validation, which
+/// knows the step's name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Vec<Value>", into = "Vec<Value>")]
+pub struct Actions {
+    written: Vec<Value>,
+    parsed: Result<Vec<Action>, Invalid>,
+}
+
+impl Actions {
+    pub fn checked(&self) -> Result<&[Action], Invalid> {
+        self.parsed.as_deref().map_err(Invalid::clone)
+    }
+
+    /// The actions of a valid document, in order.
+    pub fn iter(&self) -> impl Iterator<Item = &Action> {
+        self.parsed.iter().flatten()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.written.is_empty()
+    }
+}
+
+fn parse(written: &Value) -> Result<Action, Invalid> {
+    let object = written.as_object().filter(|object| object.len() == 1);
+    let (object, kind) = object
+        .and_then(|object| Some((object, object.keys().next()?)))
+        .ok_or_else(|| Invalid::new(r#"an action is an object with one key, as in {"play": "wave"}"#))?;
+    let action: Action = json::from_object(object.clone())?;
+    action.validate().map_err(|cause| Invalid::field(kind, cause))?;
+    Ok(action)
+}
+
+impl From<Vec<Value>> for Actions {
+    fn from(written: Vec<Value>) -> Self {
+        let at =
+            |(index, action)| parse(action).map_err(|cause| Invalid::field(format!("do[{index}]"), cause));
+        let parsed = Invalid::check_count("do", written.len(), limits::ACTIONS)
+            .and_then(|()| written.iter().enumerate().map(at).collect());
+        Self { written, parsed }
+    }
+}
+
+impl From<Actions> for Vec<Value> {
+    fn from(actions: Actions) -> Self {
+        actions.written
+    }
+}
+
+impl Default for Actions {
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}
+
+impl PartialEq for Actions {
+    fn eq(&self, other: &Self) -> bool {
+        self.written == other.written
+    }
+}

@@ -28,6 +28,8 @@ mod station;
 mod stop;
 mod studio;
 mod supervisor;
+#[cfg(test)]
+mod tests;
 mod triggers;
 
 use std::sync::Arc;
@@ -120,6 +122,8 @@ use stop::control::StopControl;
 use supervisor::Supervisor;
 use triggers::Triggers;
 
+type NetworkHealth = Box<dyn Fn() -> sacn::Health + Send + Sync>;
+
 /// Every part that an input may call. No part knows the whole, so `startup` lists them in the order of their needs.
 pub struct Show {
     pub library: Arc<SharedLibrary>,
@@ -157,7 +161,7 @@ pub struct Show {
     restart: Arc<Restart>,
     motion_player: Option<Arc<MotionPlayer>>,
     failover: Option<Arc<Failover>>,
-    network: sacn::Watch,
+    network: NetworkHealth,
     inputs: Mutex<InputHealth>,
 }
 

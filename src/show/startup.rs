@@ -56,7 +56,7 @@ pub(super) struct Loaded {
 pub(super) struct Handles {
     pub runtime: Runtime,
     pub reports: UnboundedReceiver<Report>,
-    pub network: sacn::Watch,
+    pub network: super::NetworkHealth,
     pub mixer: Mixer,
 }
 
@@ -71,10 +71,11 @@ impl Show {
         let identity =
             Identity { cid: loaded.cid, name: config.source_name.clone(), priority: config.priority };
         let licence = loaded.stations.own().map(|station| station.licence());
-        let (sender, network) =
+        let (sender, watch) =
             sacn::open(identity, config.sacn.clone()).context("cannot open the sACN sockets")?;
         let outputs = Outputs::new(vec![Box::new(sender)], links, conductor, licence);
         let (runtime, reports) = Runtime::start(engine, outputs).context("cannot start the frame thread")?;
+        let network = Box::new(move || watch.health());
         Ok(loaded.start(Handles { runtime, reports, network, mixer }).await?)
     }
 }

@@ -26,3 +26,11 @@ pub use shared_sounds::SharedSound;
 pub use sounds::{SoundFile, SoundFolder};
 pub use stations::Handover;
 pub use whole::Whole;
+
+/// Keeps a test's paused clock from running ahead while SQLite's own thread works, as tokio does for a blocking task.
+#[cfg(test)]
+pub fn hold_paused_clock() -> impl Send {
+    let (held, released) = std::sync::mpsc::channel::<()>();
+    tokio::task::spawn_blocking(move || released.recv());
+    held
+}

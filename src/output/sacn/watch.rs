@@ -22,7 +22,7 @@ const POLL: Duration = Duration::from_millis(250);
 const RECOVERY: Duration = Duration::from_secs(2);
 
 /// Where sACN goes, and how that is going.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[schema(as = SacnHealth)]
 pub struct Health {
     pub interface: String,

@@ -68,7 +68,7 @@ impl Show {
     }
 
     pub fn network(&self) -> Health {
-        self.network.health()
+        (self.network)()
     }
 
     pub async fn status(&self) -> Status {

@@ -1,0 +1,23 @@
+use menagerie_model::Schedule;
+
+use super::*;
+
+const MINUTE: usize = 3000;
+
+#[tokio::test(start_paused = true)]
+async fn the_schedules_show_opens_outlasts_a_crash_and_closes() {
+    let mut test = TestShow::at("2027-10-31T17:59:30Z").await;
+    let season = read::<Schedule>(json!({"name": "season", "time_zone": "UTC",
+        "hours": [{"open": "18:00", "close": "18:02"}], "start": {"playlist": "night"}}));
+    test.run(async |show| show.editor.keep(season, &Precondition::None).await).await.unwrap();
+    test.tick(MINUTE / 4).await;
+    assert_eq!((test.show.day.is_open(), test.slot(1)), (false, 128));
+    test.tick(MINUTE / 2).await;
+    assert_eq!((test.show.day.is_open(), test.slot(1)), (true, 200));
+
+    let mut test = test.crash().await;
+    test.tick(MINUTE).await;
+    assert_eq!((test.show.day.is_open(), test.slot(1)), (true, 200));
+    test.tick(MINUTE).await;
+    assert_eq!((test.show.day.is_open(), test.slot(1)), (false, 128));
+}

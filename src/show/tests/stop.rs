@@ -1,0 +1,62 @@
+use super::*;
+use crate::show::{Fault, StopRequest};
+
+const EVERYTHING: StopRequest = StopRequest { creature_id: None, robot_id: None };
+
+impl TestShow {
+    fn stopped_figures(&self) -> usize {
+        self.stepper.engine().latch().figures.len()
+    }
+}
+
+async fn emergency_stop(show: Arc<Show>) {
+    show.stop_control.emergency_stop("owl", "too hot").await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_emergency_stop_stands_at_whichever_tick_of_a_reset_it_comes() {
+    for delay in 0..5 {
+        let mut test = TestShow::new().await;
+        test.run(emergency_stop).await;
+        let reset = test.ask(async |show| show.stop_control.reset(&EVERYTHING).await);
+        test.tick(delay).await;
+        test.run(emergency_stop).await;
+        let refusal = test.answer(reset).await.err().map(|error| error.fault);
+        assert_eq!(refusal, (delay == 0).then_some(Fault::Stopped), "{delay}");
+        assert_eq!(test.stopped_figures(), 1, "{delay}");
+        assert_eq!(test.crash().await.stopped_figures(), 1, "{delay}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repeated_stop_is_written_once_until_a_reset() {
+    let mut test = TestShow::new().await;
+    let file = test.folder.path().join("stop.json");
+    test.run(emergency_stop).await;
+    std::fs::remove_file(&file).unwrap();
+    for _ in 0..10 {
+        test.run(emergency_stop).await;
+    }
+    assert!(!file.exists());
+
+    test.run(async |show| show.stop_control.reset(&EVERYTHING).await).await.unwrap();
+    test.run(emergency_stop).await;
+    assert_eq!(test.crash().await.stopped_figures(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_shutdown_is_no_stop_and_resumes_what_a_stop_would_have_ended() {
+    for is_stopped in [false, true] {
+        let mut test = TestShow::new().await;
+        test.run(async |show| show.playlists.start("night", None).await).await.unwrap();
+        if is_stopped {
+            test.run(async |show| show.stop_control.stop(&EVERYTHING).await).await.unwrap();
+            test.run(async |show| show.stop_control.reset(&EVERYTHING).await).await.unwrap();
+        }
+        test.run(async |show| show.close().await).await.unwrap();
+        let mut test = test.crash().await;
+        test.tick(50).await;
+        assert!(!test.stepper.engine().latch().stopped);
+        assert_eq!(test.stepper.engine().playlists().len(), usize::from(!is_stopped));
+    }
+}

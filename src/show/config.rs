@@ -19,7 +19,7 @@ pub struct Config {
     /// `sounds` in the data folder when `None`.
     pub sound_dir: Option<PathBuf>,
     pub sound: sound::Config,
-    /// Until they are changed while the server runs.
+    /// These hold until they are changed while the server runs.
     pub sound_controls: sound::Controls,
     /// `None` when it is not enabled.
     pub motion_player: Option<MotionFolder>,

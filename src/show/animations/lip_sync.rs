@@ -16,7 +16,7 @@ use uuid::Uuid;
 use crate::show::sounds::{SoundFiles, decoder, disk_failure};
 use crate::show::{Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Sounds, off_thread};
 
-/// For the slots before the mouth of a creature that declares no inputs, where 0 would be an end stop.
+/// The value of the slots before the mouth of a creature that declares no inputs, where 0 would be an end stop.
 const CENTRE: u8 = 128;
 
 #[derive(Deserialize, ToSchema)]
@@ -87,7 +87,7 @@ impl LipSync {
     }
 }
 
-/// From a cue file if there is one, and otherwise from the loudness of the creature's own channel.
+/// Takes the mouth's openings from a cue file if there is one, or else from the loudness of the creature's channel.
 fn openings(sounds: &SoundFiles, name: &SoundName, voice: Option<u8>) -> Result<(Sound, Vec<f32>)> {
     let sound = sounds.examine(name)?;
     let frames = usize::try_from(sound.duration_ms.div_ceil(FRAME_MS.into())).unwrap_or(usize::MAX);
@@ -145,10 +145,11 @@ fn compose(
         .declared_slots
         .unwrap_or_else(|| mouth.end().max(body.map_or(0, |(frames, _)| frames.held_at(0).len())));
     let mut rest = [if figure.declared_slots.is_some() { 0 } else { CENTRE }; SLOTS];
-    figure
-        .joints
-        .iter()
-        .for_each(|joint| joint.rest.into_iter().for_each(|value| joint.write(value, &mut rest)));
+    for joint in figure.joints.iter() {
+        if let Some(value) = joint.rest {
+            joint.write(value, &mut rest);
+        }
+    }
 
     let frame = |(index, opening): (usize, &f32)| {
         let mut frame = rest[..width].to_vec();

@@ -29,11 +29,11 @@ pub struct RecordingRequest {
     pub creature_ids: Vec<String>,
     /// When left out, each creature's home.
     pub universe: Option<Universe>,
-    /// It plays along, and the take goes into it. Without one, the take is a new animation.
+    /// This animation plays along, and the take goes into it. Without one, the take is a new animation.
     pub animation_id: Option<String>,
     /// Records only the inputs with these names.
     pub inputs: Option<Vec<String>>,
-    /// For a new animation.
+    /// The title of a new animation.
     pub title: Option<String>,
 }
 
@@ -74,7 +74,9 @@ pub struct Recordings {
 impl Recordings {
     pub async fn start(&self, request: RecordingRequest) -> Result<RecordingReport> {
         self.stops.check_may_start()?;
-        request.title.iter().try_for_each(|title| Invalid::check_name("title", title))?;
+        if let Some(title) = &request.title {
+            Invalid::check_name("title", title)?;
+        }
         Invalid::check_range("the number of creature_ids", request.creature_ids.len(), 1..=limits::TRACKS)?;
         let mut creatures: Vec<_> =
             request.creature_ids.iter().map(|id| self.library.find::<Creature>(id)).collect::<Result<_>>()?;
@@ -199,7 +201,9 @@ impl Recordings {
         title: Option<String>,
         precondition: &Precondition,
     ) -> Result<Saved<Animation>> {
-        title.iter().try_for_each(|title| Invalid::check_name("title", title))?;
+        if let Some(title) = &title {
+            Invalid::check_name("title", title)?;
+        }
         let mut recordings = self.open.lock().await;
         let recording = self.halt(&mut recordings, id).await?;
         let id = recording.report.id;
@@ -240,7 +244,7 @@ impl Recordings {
     }
 }
 
-/// One for each creature, and how many frames each has room for.
+/// Gives a buffer for each creature, and how many frames each has room for.
 fn reels(creatures: &[Arc<Shelved<Creature>>], request: &RecordingRequest) -> Result<(Vec<Reel>, usize)> {
     if let Some(names) = &request.inputs {
         Invalid::check_range("the number of inputs", names.len(), 1..=menagerie_model::SLOTS)?;
@@ -304,7 +308,9 @@ fn lay_in(animation: &mut Animation, reel: &Reel, library: &Library) {
 fn overdub(figure: &Figure, slots: &[u16], old: &[u8], new: &[u8]) -> Vec<u8> {
     let mut frame = [old, new.get(old.len()..).unwrap_or_default()].concat();
     for joint in figure.joints.iter().filter(|joint| slots.contains(&joint.slot)) {
-        joint.read(new).into_iter().for_each(|value| joint.write(value, &mut frame));
+        if let Some(value) = joint.read(new) {
+            joint.write(value, &mut frame);
+        }
     }
     frame
 }

@@ -36,9 +36,9 @@ pub struct CronClock {
 }
 
 pub struct Reading {
-    /// For opening hours.
+    /// The time that opening hours go by.
     pub now: Timestamp,
-    /// For firings: the recent time that no reading has had before, in this run or an earlier one.
+    /// The recent time that no reading has had before, in this run or an earlier one. Firings go by it.
     pub new: Vec<[Timestamp; 2]>,
 }
 

@@ -48,7 +48,7 @@ impl Opening {
         let sequence = opener.sequence.as_ref().and_then(|name| parts.library.find::<Sequence>(name).ok());
         self.has_begun = match sequence.map(|sequence| parts.sequences.last_status(&sequence).state) {
             Some(SequenceState::Running) => true,
-            // Not sooner: it may have failed because someone has taken its arm.
+            // A failed run waits for a reset, since someone may have taken its arm.
             Some(SequenceState::Failed) if was_reset => false,
             _ => self.has_begun,
         };

@@ -14,21 +14,21 @@ use crate::show::library::edits::Shelved;
 
 const DAYS_AHEAD: usize = 370;
 
-/// Of one cron entry's times, so that one that is mostly outside opening hours cannot take long.
+/// The limit on one cron entry's times, so that an entry that is mostly outside opening hours cannot take long.
 const MOST_LOOKED_AT: usize = 20_000;
 
-/// Those that are enabled, by name.
+/// The schedules that are enabled, by name.
 pub struct Schedules(Vec<Arc<Shelved<Schedule>>>);
 
 pub enum Wanted {
-    /// With the schedule that chooses the show, unless none has hours.
+    /// The show is open. The schedule is the one that chooses the show, unless none has hours.
     Open(Option<Arc<Shelved<Schedule>>>),
     Closed,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Outlook {
-    /// By the server's clock.
+    /// The time by the server's clock.
     pub now: Date,
     pub open: bool,
     /// False if no schedule has hours, and so it is always open.
@@ -40,7 +40,7 @@ pub struct Outlook {
 #[derive(Serialize, ToSchema)]
 pub struct Upcoming {
     pub time: Date,
-    /// In the schedule's time zone, with its offset.
+    /// The time in the schedule's time zone, with its offset.
     pub local_time: String,
     pub event: Occasion,
     /// Its name.

@@ -1,6 +1,6 @@
 //! Opens and closes the show, and fires cron entries.
 //!
-//! It compares what is with what the schedules want now, and never waits for a moment that a jump could pass over.
+//! The scheduler compares the show with what the schedules want now, so no jump of the clock can pass over a moment.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -57,13 +57,13 @@ struct ScheduleLoop {
     saved: Seen,
     fired_at: Option<Instant>,
     phase: Phase,
-    /// Those that wait for the closing to be over.
+    /// The entries that wait for the closing to be over.
     due: Vec<CronEntry>,
 }
 
 enum Phase {
     Open(Opening),
-    /// Until the scene is over, or this time has come.
+    /// Closing lasts until the scene is over, or the deadline has come.
     Closing {
         deadline: Instant,
         was_quiet: bool,
@@ -101,7 +101,7 @@ impl ScheduleLoop {
         kept.unwrap_or_else(|error| tracing::debug!("the schedule will try again: {error}"));
 
         let due = schedules.due(&new);
-        // After an edit too, so that a restart does not catch up on an entry from before it was written.
+        // An edit saves too, so that a restart does not catch up on an entry from before it was written.
         if was_edited || !due.is_empty() {
             let is_frequent = !due.is_empty()
                 && self.fired_at.replace(Instant::now()).is_some_and(|time| time.elapsed() < FREQUENT);

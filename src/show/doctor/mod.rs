@@ -18,7 +18,7 @@ use super::{Config, Fault, Result, RobotStatus, Show, Status, off_thread};
 use crate::output::sound;
 use crate::store::{DataFolder, Database};
 
-/// Of one check. Enough to show the mistake.
+/// The limit on one check's findings, which is enough to show the mistake.
 const MOST_FINDINGS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -118,7 +118,7 @@ fn halts(status: &Status) -> Vec<Finding> {
     stops.chain(links).take(MOST_FINDINGS).collect()
 }
 
-/// The same without a server. It makes no folder or database, and sends nothing.
+/// Examines a show that has no server. It makes no folder or database, and sends nothing.
 pub fn examine_folder(config: &Config) -> anyhow::Result<Vec<Finding>> {
     let (stored, library) = read_library(config)?;
     let mut findings = vec![machine::data_folder(&config.data_dir)];

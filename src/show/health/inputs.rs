@@ -28,7 +28,7 @@ pub struct SacnInputHealth {
     pub interface: String,
     /// How many are joined.
     pub universes: usize,
-    /// One for each source on each of them.
+    /// A source counts once for each universe that it sends.
     pub sources: usize,
     pub problem: Option<String>,
 }

@@ -13,7 +13,7 @@ use uuid::Uuid;
 use crate::runtime::Runtime;
 use crate::show::{Result, Stations};
 
-/// Enough to show the mistake, however many figures share a slot.
+/// This many overlaps show the mistake, however many figures share a slot.
 const MOST_OVERLAPS: usize = 256;
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -26,7 +26,7 @@ pub struct UniverseReport {
     pub universe: Universe,
     /// Base64 of the 512 slots.
     pub data: String,
-    /// By starting channel.
+    /// The figures, by starting channel.
     pub figures: Vec<FigureReport>,
     pub overlaps: Vec<Overlap>,
 }
@@ -42,7 +42,7 @@ pub struct FigureReport {
     pub holder: HolderKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<Uuid>,
-    /// While it has an overlay: base64 of its frame without that.
+    /// Base64 of its frame without its overlay, while it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub under_overlay: Option<String>,
 }
@@ -60,7 +60,7 @@ pub enum HolderKind {
     Move,
     /// A fixture's pattern.
     Pattern,
-    /// It rests, or holds its last pose.
+    /// The figure rests, or holds its last pose.
     None,
 }
 
@@ -73,7 +73,7 @@ pub struct Overlap {
 }
 
 impl HolderKind {
-    /// With the playback's session, if it is one.
+    /// Also gives the session, if a playback is the holder.
     pub(in crate::show) fn of(held_by: HeldBy) -> (Self, Option<Uuid>) {
         match held_by {
             HeldBy::MotionPlayer => (HolderKind::MotionPlayer, None),

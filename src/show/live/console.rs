@@ -120,13 +120,13 @@ impl Console {
         Ok(())
     }
 
-    /// To be called again and again, for as long as the arm is to move.
+    /// Moves an arm for as long as these calls keep coming.
     pub fn jog(&mut self, jog: Jog) -> Result<()> {
         let robot = self.consoles.stations.own_robot(&jog.robot_id)?;
         self.jogs.entry(robot.derived.id.clone()).or_default().hear(jog, robot, self.id, &self.consoles)
     }
 
-    /// To be called now and then, so that streams that have ended do not count towards the limit.
+    /// Closes the feeds of streams that have ended, so that they do not count towards the limit.
     pub fn tidy(&mut self) {
         self.feeds.retain(|_, open| open.used_at.elapsed() < STALE);
     }

@@ -30,7 +30,7 @@ struct Held {
 }
 
 impl Faders {
-    /// Well within the silence after which the engine lets go of a stream.
+    /// This period is well within the silence after which the engine lets go of a stream.
     pub const REFRESH: Duration = Duration::from_millis(200);
 
     /// A creature is let go once none of its inputs has moved for `hold`.
@@ -69,7 +69,7 @@ impl Faders {
         held.send()
     }
 
-    /// To be called every [`Self::REFRESH`]. Gives what ticks have refused since.
+    /// Sends the held frames again, which keeps them for one [`Self::REFRESH`]. Gives what ticks have refused since.
     pub fn refresh(&mut self) -> Vec<Error> {
         let mut refusals = Vec::new();
         self.held.retain(|_, held| {

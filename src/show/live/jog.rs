@@ -20,7 +20,7 @@ use crate::show::{Consoles, Fault, Moves, Result};
 /// A console that has been silent for this long has let go.
 const SILENCE: Duration = Duration::from_millis(300);
 
-/// So that a hiccup of the network is not taken for a new press.
+/// The wait after a halt is longer, so that a hiccup of the network is not taken for a new press.
 const SILENCE_AFTER_A_HALT: Duration = Duration::from_secs(5);
 
 /// The longest single move of the tool, in millimetres and in degrees.
@@ -32,14 +32,14 @@ const HALVINGS: i32 = 7;
 #[derive(Clone, PartialEq, Deserialize)]
 pub struct Jog {
     pub robot_id: String,
-    /// From 0.
+    /// Joints count from 0.
     joint: Option<usize>,
     tool: Option<Direction>,
     /// A share of the limits, with a sign. 0 ends the jog.
     pub speed: f64,
 }
 
-/// Along or about the world's axes.
+/// A direction along or about the world's axes.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Direction {
@@ -54,9 +54,9 @@ enum Direction {
 /// One console's jogs of one arm. Dropping it lets go.
 #[derive(Default)]
 pub struct Jogger {
-    /// With the time at which it was last asked for.
+    /// The jog, and the time at which it was last asked for.
     held: Option<(Jog, watch::Sender<Instant>)>,
-    /// By a refusal or a stop, which stands until the button has been released.
+    /// A refusal or a stop has halted the jog, and stands until the button has been released.
     was_halted: Arc<AtomicBool>,
     task: Option<JoinHandle<()>>,
 }

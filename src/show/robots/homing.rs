@@ -34,7 +34,7 @@ impl Robots {
         }
     }
 
-    /// One after another, so that each finds the others standing still. One whose way is not clear stays.
+    /// Arms go one after another, so that each finds the others standing still. One whose way is not clear stays.
     pub(in crate::show) async fn park_all(self: Arc<Self>) {
         let robots = self.library.read().robots.by_name();
         for robot in robots.iter().map(|robot| &robot.derived).filter(|robot| self.stations.runs_robot(robot))

@@ -87,14 +87,14 @@ pub struct Placement {
 pub struct Geometry {
     base: [f64; 12],
     joints: Vec<JointGeometry>,
-    /// In the last joint's frame.
+    /// The tool's frame, in the last joint's.
     tool: [f64; 12],
     capsules: Vec<Capsule>,
 }
 
 #[derive(Serialize, ToSchema)]
 struct JointGeometry {
-    /// In the frame of the joint before, or of the base.
+    /// The joint's frame, in that of the joint before or of the base.
     origin: [f64; 12],
     axis: [f64; 3],
     slides: bool,
@@ -148,7 +148,7 @@ impl Robots {
             old.is_wired_like(&mechanism) && old.link == mechanism.link && !has_new_name(old)
         };
         let (keeps_port, robot) = (is_ours && is_open && old.is_some_and(is_same), mechanism.clone());
-        // By a new name. Its last server may still be braking it, and only that one knows where it is.
+        // A new name can bring a robot here. Its last server may still be braking it, and only that one knows where it is.
         let has_joined =
             is_ours && old.zip(self.stations.share()).is_some_and(|(old, share)| !share.has_robot(old));
         let cast = move |engine: &mut Engine| {
@@ -165,12 +165,12 @@ impl Robots {
         ticket.rewire(mechanism.id.clone(), is_ours.then(|| self.watches.open(&mechanism)).flatten(), cast);
     }
 
-    /// After this server has begun or ceased to run its station.
+    /// Opens or closes each link, as this server has begun or ceased to run its station.
     pub(super) async fn reconnect_links(&self) -> Result<()> {
         let robots = self.library.read().robots.by_name();
         for robot in robots {
             let ticket = self.runtime.ticket_in_turn().await?;
-            // It may have been edited meanwhile.
+            // The robot may have been edited meanwhile.
             if let Some(robot) = self.library.read().robots.get(&robot.id) {
                 self.enter(robot.derived.clone(), Some(&robot.derived), ticket);
             }
@@ -178,7 +178,7 @@ impl Robots {
         Ok(())
     }
 
-    /// After a stop of everything.
+    /// Waits for every arm to come to rest.
     pub(super) async fn await_arms(&self) {
         for view in self.views().await.unwrap_or_default() {
             let _ = self.await_rest(&view.mechanism.id).await;
@@ -195,7 +195,7 @@ impl Robots {
     /// One that takes too long is left to its controller.
     pub(super) async fn await_rest(&self, robot: &FigureId) -> Result<()> {
         self.poll(robot, BRAKING, |view| view.moving || view.engaged).await?;
-        // One more tick, for its link to pass that on.
+        // The link needs one more tick to pass that on.
         self.view(robot).await.map(drop)
     }
 
@@ -212,7 +212,7 @@ impl Robots {
         Ok(self.runtime.ticket()?.inspect(Engine::robots).await?)
     }
 
-    /// As the next tick leaves it.
+    /// The robot as the next tick leaves it.
     pub(super) async fn view(&self, robot: &FigureId) -> Result<RobotView> {
         let view = self.views().await?.into_iter().find(|view| view.mechanism.id == *robot);
         Ok(view.ok_or_else(|| Refusal::NoSuchFigure(robot.clone()))?)

@@ -48,7 +48,7 @@ pub struct MoveLog {
     /// How often its queue has been asked to stop. A move must not outlive a stop that came after it.
     pub stops: AtomicU64,
     pub offsets: Arc<OffsetFeed>,
-    /// By index, with the error of each that did not complete.
+    /// The moves by index, with the error of each that did not complete.
     pub moves: watch::Sender<BTreeMap<u64, (Progress, Option<Error>)>>,
     /// Why it was last taken off its path, and whether that ended its offset.
     pub halt: Mutex<Option<(Error, bool)>>,

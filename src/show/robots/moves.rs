@@ -37,9 +37,9 @@ pub struct MoveRequest {
     timeout: Option<f64>,
     /// Answers with the plan, and moves nothing.
     dry_run: Option<bool>,
-    /// For a dry run: the joint positions to start from.
+    /// The joint positions that a dry run starts from.
     from: Option<Vec<f64>>,
-    /// For a dry run: the title of an animation to keep the plan in, as this robot's joint track.
+    /// The title of an animation that keeps a dry run's plan, as this robot's joint track.
     save_as: Option<String>,
     #[serde(flatten)]
     #[schema(ignore)]
@@ -240,7 +240,7 @@ impl Moves {
         Ok(report)
     }
 
-    /// In the animation with this id or title, where it replaces the robot's track, or else in a new one.
+    /// Replaces the robot's track in the animation with this id or title, or else makes a new animation.
     async fn keep_track(
         &self,
         title: String,

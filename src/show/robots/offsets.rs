@@ -82,7 +82,7 @@ impl Robots {
         self.path_offset(reference).await
     }
 
-    /// It is clipped to `max_offset`, holds until the next, and does nothing while the offset is off.
+    /// The offset is clipped to `max_offset`, holds until the next, and does nothing while offsets are off.
     pub fn stream_offset(&self, reference: &str, offset: Offset, frame: Option<OffsetFrame>) -> Result<()> {
         let robot = self.stations.own_robot(reference)?.derived.clone();
         robot.geometry()?;

@@ -19,7 +19,7 @@ const BRAKING: Duration = Duration::from_secs(30);
 pub struct QueueReport {
     /// The index of the move that is running.
     running: Option<u64>,
-    /// Those behind it.
+    /// The indices of the moves behind it.
     queued: Vec<u64>,
     /// The seconds that are left, at full speed.
     remaining: f64,
@@ -87,7 +87,7 @@ impl Robots {
         moves.get(&index).and_then(|(_, error)| error.clone()).map_or(Ok(()), Err)
     }
 
-    /// Until its queue is empty, and it is at rest.
+    /// Waits until the robot's queue is empty, and it is at rest.
     pub async fn wait_for_rest(&self, reference: &str, timeout: Option<f64>) -> Result<QueueReport> {
         let robot = &self.stations.own_robot(reference)?.derived;
         let is_busy = |view: &RobotView| view.queue.plan.is_some() || view.moving || view.homing;
@@ -115,7 +115,7 @@ impl Robots {
         paused: Option<bool>,
         speed: Option<f64>,
     ) -> Result<QueueReport> {
-        speed.iter().try_for_each(|speed| Invalid::check_range("speed", *speed, 0.1..=1.0))?;
+        Invalid::check_range("speed", speed.unwrap_or(1.0), 0.1..=1.0)?;
         let (robot, speed) = (
             self.stations.own_robot(reference)?.derived.id.clone(),
             speed.and_then(|speed| speed.try_into().ok()),

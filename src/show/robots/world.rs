@@ -38,7 +38,7 @@ impl Robots {
         self.world.read().clone()
     }
 
-    /// To be called when a robot or an obstacle has changed.
+    /// Makes the world anew from the library's robots and obstacles, and gives it to the engine.
     pub(in crate::show) fn rebuild_world(&self, ticket: Ticket) {
         let world = self.library.read().world(self.config.clearance);
         *self.world.write() = world.clone();

@@ -16,10 +16,10 @@ use crate::store::DataFolder;
 #[derive(Clone, Copy, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MixerChange {
-    /// From 0 to 1.
+    /// The volume of everything, from 0 to 1.
     #[schema(value_type = Option<f64>)]
     volume: Own<f64>,
-    /// Of background music, from 0 to 1.
+    /// The volume of background music, from 0 to 1.
     #[schema(value_type = Option<f64>)]
     music_volume: Own<f64>,
     /// How much later than the motion sound is heard, from -1000 to 1000.

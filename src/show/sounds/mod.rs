@@ -84,7 +84,7 @@ pub(super) fn decoder(name: &SoundName, path: &Path) -> Result<Decoder> {
     Ok(Decoder::open(File::open(path).map_err(disk_failure)?).map_err(|cause| Invalid::field(name, cause))?)
 }
 
-/// It blocks.
+/// This blocks, since an MP3 has to be read through.
 pub fn examine_sound(name: &SoundName, path: &Path) -> Result<Sound> {
     let decoder = decoder(name, path)?;
     let (sample_rate, channels) = (decoder.sample_rate, decoder.channels);

@@ -13,11 +13,11 @@ use super::{disk_failure, most_bytes_for};
 use crate::show::{Fault, Result, Sounds, off_thread};
 use crate::store::{DataFolder, SharedSound, SoundFile, checksum_of};
 
-/// For files that are copied in by hand, and after a failure.
+/// The folder is also compared this often, for files that are copied in by hand and after a failure.
 const PERIOD: Duration = Duration::from_secs(10);
 
 pub struct SoundSharing {
-    /// By name, as a key.
+    /// The files on which folder and database last agreed, by their names' keys.
     agreed: Mutex<BTreeMap<String, Known>>,
     due: Notify,
 }
@@ -38,7 +38,7 @@ enum Step {
     SetAsideAndTake,
 }
 
-/// From checksums: the folder's, the database's if it has a row, and the one on which they last agreed.
+/// Decides from checksums: the folder's, the database's if it has a row, and the one on which they last agreed.
 fn step(ours: Option<&str>, theirs: Option<Option<&str>>, agreed: Option<&str>) -> Step {
     match (ours, theirs) {
         _ if ours == theirs.flatten() => Step::None,

@@ -10,29 +10,29 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-/// Before a takeover.
+/// A standby takes over after this much silence.
 const SILENCE: Duration = Duration::from_secs(1);
 
-/// Before a server that has been held up or unplugged goes on. A successor is heard well within it.
+/// A server that was held up or unplugged listens this long before it goes on. A successor is heard well within that.
 const LISTENING: Duration = Duration::from_millis(250);
 
-/// Without an answer for this long, the database has no say.
+/// The database has no say once it has not answered for this long.
 const DATABASE_SILENCE: Duration = Duration::from_millis(1300);
 
-/// For this long the lock may still be a dead predecessor's, or our own old connection's.
+/// The lock may still be a dead predecessor's, or our own old connection's, for this long.
 const LONGEST_REFUSAL: Duration = Duration::from_secs(4);
 
-/// After a longer gap between two looks, we have not been listening.
+/// A longer gap between two looks means that we have not been listening.
 const LONGEST_GAP: Duration = Duration::from_millis(500);
 
-/// By now receivers have forgotten a source, and its priority.
+/// Receivers have forgotten a source, and its priority, after this long.
 const RECEIVERS_MEMORY: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Duty {
     Standby,
-    /// It was held up or lost its link, and listens for a successor before it sends again.
+    /// The server was held up or lost its link, and listens for a successor before it sends again.
     Listening,
     Running,
 }
@@ -108,7 +108,7 @@ impl Election {
         self.has_link && (self.duty != Duty::Standby || now >= self.quiet_since + SILENCE)
     }
 
-    /// To be called several times a second.
+    /// Decides on the duty. A long gap between two calls counts as a stall.
     pub fn look(&mut self, now: Duration, has_link: bool, verdict: Verdict) {
         if !has_link {
             self.doubt(now);

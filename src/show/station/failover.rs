@@ -26,7 +26,7 @@ use crate::store::{Database, Handover};
 
 const PERIOD: Duration = Duration::from_millis(100);
 
-/// Far more servers than a station has.
+/// This is far more servers than a station has.
 const MOST_PEERS: usize = 64;
 
 struct ElectionLoop {
@@ -37,7 +37,7 @@ struct ElectionLoop {
     duty: Duty,
     /// The CIDs of the station's other servers. Any other source, such as a desk, is none of our business.
     peers: BTreeSet<Uuid>,
-    /// While we do not send, those of other stations that have something of ours.
+    /// The CIDs of other stations that have something of ours, while we do not send.
     rivals: BTreeSet<Uuid>,
     sockets: Sockets,
     /// What they are open for, and whether on all our universes.
@@ -263,7 +263,7 @@ impl ElectionLoop {
         *self.station.heard_at.lock() = Some(Instant::now());
         self.station.confirm(&theirs.latch);
         match ours {
-            // It was stopped while it could not hear that we had taken over.
+            // The other server was stopped while it could not hear that we had taken over.
             Some(ours) if theirs.serial > ours.serial => self.stop_for_a_peer(theirs.latch).await,
             None if self.station.theirs.borrow().as_ref() != Some(&theirs) => {
                 let latch = self.station.with_unconfirmed(theirs.latch.clone());

@@ -12,7 +12,7 @@ use crate::output::sacn::Flow;
 use crate::show::{Failover, Result};
 use crate::store::{Handover, Ongoing};
 
-/// For a server that may be replaced, which takes a second. After this an arm's controller has to finish the halt.
+/// A successor takes over within a second, so after this long an arm's controller has to finish the halt.
 const LONGEST_BRAKING: Duration = Duration::from_millis(700);
 
 /// How long a takeover waits for the poses in the database.
@@ -31,7 +31,7 @@ impl Station {
         }
     }
 
-    /// To be called with whatever is saved for a restart. It does nothing unless we are sending.
+    /// Tells standbys what is being saved for a restart. It does nothing unless we are sending.
     pub fn pass_on(&self, latch: Option<&Latch>, ongoing: Option<&[Ongoing]>) {
         let has_changed = self.ours.send_if_modified(|ours| {
             let Some(ours) = ours.as_mut().filter(|_| self.is_sending()) else { return false };
@@ -50,7 +50,7 @@ impl Station {
         }
     }
 
-    /// To be called with the poses that are about to be saved. While we stand by, they are not those on the wire.
+    /// Keeps the poses that are being saved for the database. A standby's are not those on the wire, and are corrected.
     pub fn note_poses(&self, poses: &mut [Pose]) {
         if self.is_sending() {
             let ours = poses.iter().filter(|pose| self.config.share.has_universe(pose.universe));
@@ -89,7 +89,7 @@ impl Failover {
                 engine.latch_robots(Trouble::Crash);
             }
             poses.values().for_each(|pose| engine.go_on_from(pose.universe, pose.slots.iter().copied()));
-            // In this very tick, so that the first packet is the first step from there.
+            // The gate opens in this very tick, so that the first packet is the first step from there.
             gate.open(priority);
             engine.latch().clone()
         };

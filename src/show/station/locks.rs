@@ -45,7 +45,7 @@ pub async fn hold_locks(
 }
 
 impl Failover {
-    /// For a server that starts when there is nobody left to hear it from.
+    /// Keeps the handover in the database, for a server that starts when there is nobody left to hear it from.
     pub(super) async fn store_handovers(self: Arc<Self>) {
         let mut ours = self.station.ours.subscribe();
         loop {

@@ -57,16 +57,16 @@ pub struct Station {
     unconfirmed: watch::Sender<Option<Latch>>,
     /// The poses last saved while we ran it, until the database has them.
     unstored_poses: Mutex<Option<Vec<Pose>>>,
-    /// While we stand by: what receivers hold, as far as we know.
+    /// What receivers hold while we stand by, as far as we know.
     poses: Mutex<BTreeMap<Universe, Pose>>,
-    /// By CID, with their addresses.
+    /// Each standby's address and when it was last heard, by CID.
     standbys: Mutex<BTreeMap<Uuid, (String, Instant)>>,
     /// Why nobody sends, or why we cannot hear.
     problem: Mutex<Option<String>>,
 }
 
 impl Station {
-    /// It stands by at first.
+    /// A new station stands by.
     pub fn new(config: StationConfig, cid: Uuid, priority: u8, poses: Vec<Pose>) -> Self {
         Self {
             config,
@@ -150,7 +150,7 @@ impl Stations {
         latest.map(|handover| handover.url)
     }
 
-    /// From the wire or the database, whichever is newer.
+    /// The handover comes from the wire or the database, whichever is newer.
     fn last_handover(&self, station: &Station) -> Option<Handover> {
         let stored = self.roster.read().iter().find(|other| other.station == station.config.name).cloned();
         stored.into_iter().chain(station.theirs.borrow().clone()).max_by_key(|handover| handover.serial)

@@ -48,7 +48,7 @@ impl Stations {
         Err(self.elsewhere(robot.name.clone(), "station_robots", |other| other.share.has_robot(robot)))
     }
 
-    /// For a document that may name the station that it is for.
+    /// Refuses a document that names another station than ours.
     pub(in crate::show) fn check_station(&self, subject: &str, station: Option<&str>) -> Result<()> {
         let Some(named) = station.filter(|_| !self.config.is_station(station)) else {
             return self.check_on_duty();
@@ -56,7 +56,7 @@ impl Stations {
         Err(self.elsewhere(subject.into(), "station", |other| other.station.key() == Id::key_of(named)))
     }
 
-    /// For a request that only the server which runs it can answer.
+    /// Finds a robot for a request that only the server which runs it can answer.
     pub(in crate::show) fn own_robot(&self, reference: &str) -> Result<Arc<Shelved<Robot>>> {
         let robot = self.library.find::<Robot>(reference)?;
         self.check_share_has_robot(&robot.derived).and_then(|()| self.check_on_duty()).map(|()| robot)

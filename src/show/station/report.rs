@@ -14,7 +14,7 @@ use crate::store::Handover;
 #[schema(as = Station)]
 pub struct StationReport {
     pub name: Id,
-    /// Of the server that last ran it.
+    /// The address of the server that last ran it.
     pub url: String,
     #[serde(flatten)]
     pub share: Share,
@@ -35,7 +35,7 @@ pub struct StationStatus {
 }
 
 impl Stations {
-    /// By name.
+    /// Lists the stations by name.
     pub fn list(&self) -> Vec<StationReport> {
         let report = |Handover { station, url, share, latch, .. }| StationReport {
             name: station,
@@ -81,7 +81,7 @@ impl Stations {
         })
     }
 
-    /// For a server that has none.
+    /// Warns a server that has no station, if others have one.
     pub(in crate::show) fn warning_of_stations(&self) -> Option<String> {
         let name = self.roster.read().first().filter(|_| self.station.is_none())?.station.clone();
         Some(format!(

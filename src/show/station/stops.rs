@@ -12,7 +12,7 @@ use crate::show::{Failover, Fault, Result, Stations};
 const CONFIRMING: Duration = Duration::from_secs(2);
 
 impl Station {
-    /// It is kept, and sent again and again, until another server has it or it is reset here.
+    /// The stop is kept, and sent again and again, until another server has it or it is reset here.
     pub fn note_stop(&self, latch: &Latch) {
         self.unconfirmed.send_modify(|unconfirmed| unconfirmed.get_or_insert_default().add(latch));
         self.repeat_stop();
@@ -25,28 +25,30 @@ impl Station {
     }
 
     pub(super) fn with_unconfirmed(&self, mut latch: Latch) -> Latch {
-        self.unconfirmed.borrow().iter().for_each(|unconfirmed| latch.add(unconfirmed));
+        if let Some(unconfirmed) = &*self.unconfirmed.borrow() {
+            latch.add(unconfirmed);
+        }
         latch
     }
 
-    /// To be called with a latch that another server has.
+    /// Forgets our unconfirmed stop if another server's latch includes it.
     pub(super) fn confirm(&self, theirs: &Latch) {
         self.unconfirmed.send_if_modified(|ours| ours.take_if(|ours| theirs.includes(ours)).is_some());
     }
 
-    /// To be called with what is left after a reset.
+    /// Keeps only as much of our unconfirmed stop as a reset has left.
     pub fn note_reset(&self, left: &Latch) {
         self.unconfirmed.send_modify(|unconfirmed| {
-            unconfirmed.iter_mut().for_each(|latch| {
+            if let Some(latch) = unconfirmed {
                 latch.stopped &= left.stopped;
                 latch.figures.retain(|figure| left.holds(figure));
-            });
+            }
         });
     }
 }
 
 impl Failover {
-    /// Without waiting for the disk.
+    /// Answers without waiting for the disk.
     pub(super) async fn change_latch(&self, change: impl FnMut(&mut Engine) + Send + 'static) -> Result<()> {
         self.runtime.urgent_ticket().await?.command(change).await?;
         self.saver.save_latch_soon();

@@ -24,9 +24,9 @@ const PATIENCE_WITH_ROBOTS: Duration = Duration::from_secs(5);
 /// With neither key, it is for the whole show.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct StopRequest {
-    /// Only this creature.
+    /// The only creature that is meant.
     pub creature_id: Option<String>,
-    /// Only this robot.
+    /// The only robot that is meant.
     pub robot_id: Option<String>,
 }
 

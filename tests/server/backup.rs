@@ -82,6 +82,7 @@ fn a_show_moves_to_a_data_folder_and_on_to_another_server() {
     assert_eq!((contents(&target), target.cid()), (contents(&source), cid));
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_running_show_eases_into_a_restore_and_back() {
     let owl = |rest: u8| {

@@ -22,6 +22,7 @@ fn demo() -> Server {
     Setup::new("").with(&["--demo"]).start()
 }
 
+#[apply(stall_aware)]
 #[test]
 fn the_demo_moves_three_creatures_and_says_what_to_try() {
     let server = demo();

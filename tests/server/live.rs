@@ -21,6 +21,7 @@ fn only_a_client_that_subscribes_gets_live_values() {
     assert!(heard.take_while(|command| command != "notice").all(|command| !command.starts_with("live-")));
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_frame_that_a_stall_has_delayed_is_dropped_and_a_console_can_let_go() {
     let server = Server::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
@@ -40,6 +41,7 @@ fn a_frame_that_a_stall_has_delayed_is_dropped_and_a_console_can_let_go() {
     wire.shows(1, &[5]);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_jog_ends_with_silence_and_at_a_limit() {
     let server = Server::start();

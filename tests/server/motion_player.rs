@@ -28,6 +28,7 @@ fn await_parameter(server: &Server, name: &str, value: i64) -> Value {
     server.get("/motion-player").ok()
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_file_drives_an_arm_and_a_creature_through_gain_and_offset() {
     let links = json!([
@@ -62,6 +63,7 @@ fn a_file_drives_an_arm_and_a_creature_through_gain_and_offset() {
     assert_eq!((&skipped["file"], &skipped["line"]), (&json!("2_bad.csv"), &json!(2)));
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_reload_leaves_the_file_playing_and_the_next_id_waits_for_its_end() {
     let server = player(json!([]), &[("0_a.csv", "loop = 1\n0 1\n600 2")]);
@@ -88,6 +90,7 @@ fn it_is_off_until_it_is_enabled() {
     Server::start().get("/motion-player").refused(404, "not_found", "--motion-config");
 }
 
+#[apply(stall_aware)]
 #[test]
 fn the_demos_arm_takes_part_in_its_loop_and_plays_its_motion_file() {
     let server = Setup::new("").with(&["--demo"]).start();

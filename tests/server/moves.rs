@@ -15,6 +15,7 @@ fn turn(degrees: i32, more: Value) -> Value {
     merged(json!({"angles": [degrees, 0, 0, 0, 0, 0], "rel": true}), more)
 }
 
+#[apply(stall_aware)]
 #[test]
 fn the_manuals_examples_run_one_after_another() {
     let server = Server::start();
@@ -44,6 +45,7 @@ fn the_manuals_examples_run_one_after_another() {
     assert_near(angles, &STANDBY, 0.001);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_dry_run_is_what_the_link_carries_and_can_be_kept_as_a_track() {
     let server = Server::start();
@@ -73,6 +75,7 @@ fn a_dry_run_is_what_the_link_carries_and_can_be_kept_as_a_track() {
     server.arm("move_l", json!({"pose": [0, 0, 0, 0, 0, 0]})).refused(400, "invalid", "no geometry");
 }
 
+#[apply(stall_aware)]
 #[test]
 fn the_queue_waits_pauses_and_stops_and_says_so() {
     let server = with_arm();
@@ -110,6 +113,7 @@ fn the_queue_waits_pauses_and_stops_and_says_so() {
     server.arm("move_j", turn(5, json!({"sped": 1}))).refused(400, "invalid", "sped");
 }
 
+#[apply(stall_aware)]
 #[test]
 fn moves_tracks_and_motion_files_are_checked_against_obstacles() {
     let setup = Setup::new(
@@ -148,6 +152,7 @@ fn moves_tracks_and_motion_files_are_checked_against_obstacles() {
     server.arm("wait_command", json!({"index": 1})).refused(422, "collision", "move 1 of arm failed");
 }
 
+#[apply(stall_aware)]
 #[test]
 fn an_offset_is_set_streamed_clipped_and_refused() {
     let server = with_arm();
@@ -170,6 +175,7 @@ fn an_offset_is_set_streamed_clipped_and_refused() {
     assert_near(&json!([server.runtime_of("arm")["pose"][2]]), &[338.0], 0.01);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn an_overlay_is_live_or_stored() {
     let server = Server::with([creature("owl", 1, json!({"overlay": {"offsets": {"jaw": -28}}}))]);

@@ -96,6 +96,7 @@ fn fault_9_no_packet_ever_carries_zero_for_a_creature_that_was_not_sent_there() 
     assert_eq!(wire.next().slots[1..5], [5, 6, 128, 128]);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn fault_11_after_a_stall_playback_is_on_time_and_no_packets_are_made_up() {
     let server = with_owl("");
@@ -114,6 +115,7 @@ fn fault_11_after_a_stall_playback_is_on_time_and_no_packets_are_made_up() {
     assert!(server.metric("ticks_missed_total") >= 25.0);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn fault_11_a_lower_rate_sends_fewer_packets_of_the_same_show() {
     let server = with_owl("sacn_rate = 10");

@@ -37,6 +37,7 @@ fn playlists_loops_and_endless_sequences_come_back_until_they_are_ended() {
     assert_eq!(server.end(SIGKILL).start().get("/playback").ok()["count"], 0);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn arms_wait_for_a_reset_after_a_crash_and_so_does_their_show() {
     let server = Server::start();

@@ -46,6 +46,7 @@ fn a_robot_is_stored_found_placed_and_deleted() {
     assert_eq!(server.get("/robot/arm").ok()["base"][0], 1000.0);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_udp_link_carries_the_approach_the_track_and_the_way_home() {
     let server = Server::start();
@@ -64,6 +65,7 @@ fn a_udp_link_carries_the_approach_the_track_and_the_way_home() {
     assert_within_limits(&receiver.until(|joints| joints == [0.0, 0.0]));
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_new_address_does_not_step_the_rig() {
     let server = Server::start();
@@ -114,6 +116,7 @@ fn a_save_without_joint_tracks_keeps_them() {
     );
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_stalled_server_latches_a_moving_robot_until_its_reset() {
     let server = Server::with([creature("owl", 1, json!({}))]);
@@ -137,6 +140,7 @@ fn a_stalled_server_latches_a_moving_robot_until_its_reset() {
     play().ok();
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_shutdown_and_a_delete_let_an_arm_brake() {
     assert_brakes(|server| drop(server.end(SIGTERM)));

@@ -21,6 +21,7 @@ fn attraction() -> Server {
     server
 }
 
+#[apply(stall_aware)]
 #[test]
 fn opening_starts_the_show_and_closing_lets_it_finish_and_parks_everything() {
     let (server, start) = (attraction(), json!({"playlist": "list"}));
@@ -66,6 +67,7 @@ fn the_schedules_show_comes_back_after_a_crash_and_a_reset_but_not_after_it_was_
     assert_eq!(server.playlists(), 0);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_sequence_whose_arm_was_taken_waits_for_a_reset() {
     let server = attraction();

@@ -57,6 +57,7 @@ fn a_sequence_is_stored_listed_and_deleted() {
     assert_eq!(server.get("/signal").ok()["count"], 0);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn greet_runs_live_says_where_it_is_and_agrees_with_its_rehearsal() {
     let server = with_greet();
@@ -79,6 +80,7 @@ fn greet_runs_live_says_where_it_is_and_agrees_with_its_rehearsal() {
     assert_eq!((&diff["ok"], diff["signals"].as_array().unwrap().len()), (&json!(true), 2), "{diff}");
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_bake_is_what_sacn_carries() {
     let server = with_greet();
@@ -104,6 +106,7 @@ fn a_bake_is_what_sacn_carries() {
     assert!(places[0] == Some(0) && places.is_sorted(), "{places:?}");
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_bake_is_what_a_udp_link_carries() {
     let server = Server::start();
@@ -181,6 +184,7 @@ fn sequences_started_together_hand_over_by_a_signal() {
     }
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_move_is_refused_before_the_start_and_a_failure_names_its_step() {
     let server = Server::start();

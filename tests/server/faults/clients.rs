@@ -78,6 +78,7 @@ fn reason_for_closing(console: &mut Console) -> String {
     }
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn oversized_and_deeply_nested_input_is_refused_unread() {
@@ -102,6 +103,7 @@ fn oversized_and_deeply_nested_input_is_refused_unread() {
     });
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn bodies_that_never_end_share_a_little_memory() {
@@ -123,6 +125,7 @@ fn bodies_that_never_end_share_a_little_memory() {
     });
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn json_that_swells_when_it_is_parsed_takes_turns() {
@@ -137,6 +140,7 @@ fn json_that_swells_when_it_is_parsed_takes_turns() {
     });
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn answers_that_nobody_reads_do_not_pile_up() {
@@ -158,6 +162,7 @@ fn answers_that_nobody_reads_do_not_pile_up() {
     });
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn every_websocket_may_send_its_largest_message_and_stall_in_the_next() {
@@ -178,6 +183,7 @@ fn every_websocket_may_send_its_largest_message_and_stall_in_the_next() {
     });
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn floods_of_frames_are_taken_and_floods_of_pings_are_not() {
@@ -196,6 +202,7 @@ fn floods_of_frames_are_taken_and_floods_of_pings_are_not() {
     });
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn connections_beyond_the_limit_are_turned_away_while_consoles_go_on() {

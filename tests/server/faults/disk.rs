@@ -48,6 +48,7 @@ fn on_a_small_disk() -> (Server, SmallDisk) {
     (server, disk)
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn writes_are_refused_whole_and_succeed_when_there_is_room() {

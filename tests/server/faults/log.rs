@@ -30,6 +30,7 @@ fn overflow_the_log(server: &Server) {
     (0..1100).for_each(|_| drop(server.get("/health").ok()));
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn a_blocked_reader_holds_up_nothing_and_hears_again_when_it_reads() {

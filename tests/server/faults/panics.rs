@@ -18,6 +18,7 @@ fn turn(server: &Server, angle: i32, wait: bool) -> Answer {
     server.post("/robot/gimbal/move_j", json!({"angles": [angle, 0], "wait": wait}))
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn in_an_edit_it_costs_that_request() {
@@ -32,6 +33,7 @@ fn in_an_edit_it_costs_that_request() {
     witness.noticed_nothing();
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn in_a_planner_it_costs_that_move() {
@@ -47,6 +49,7 @@ fn in_a_planner_it_costs_that_move() {
     witness.noticed_nothing();
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn in_a_sequences_planner_it_fails_that_run() {
@@ -71,6 +74,7 @@ fn in_a_sequences_planner_it_fails_that_run() {
     assert_near(&server.runtime_of("gimbal")["joints"], &[10.0, 0.0], 1e-6);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn in_the_frame_thread_it_ends_the_process_and_arms_then_need_a_reset() {
@@ -86,6 +90,7 @@ fn in_the_frame_thread_it_ends_the_process_and_arms_then_need_a_reset() {
     turn(&server, 5, true).ok();
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn in_the_reclaimer_it_ends_the_process() {
@@ -110,6 +115,7 @@ fn in_the_network_monitor_it_costs_one_look() {
     eventually("it finds the interface", || server.status()["outputs"][0] == healthy);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn in_a_link_it_stops_that_arm_until_a_reset() {

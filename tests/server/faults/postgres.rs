@@ -37,6 +37,7 @@ fn recovers(server: &Server, title: &str) {
     assert_eq!(server.status()["database"]["available"], true);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn stopped_frozen_or_crashed_it_never_touches_the_show() {

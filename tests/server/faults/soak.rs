@@ -43,6 +43,7 @@ fn one_round(server: &Server, round: usize, sound: &[u8]) {
     }
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn nothing_is_missed_and_nothing_grows() {

@@ -9,6 +9,7 @@ use crate::isolated::ensure_isolation;
 use crate::links::rig::Rig;
 use crate::links::simulators::Ur;
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated"]
 fn creatures_ease_back_into_the_show_and_arms_wait_for_a_reset() {

@@ -33,6 +33,7 @@ fn assert_50_hz(mut gaps_ms: Vec<f64>) {
     assert!((19.0..20.5).contains(&median), "{median} ms");
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and tshark"]
 fn tshark_sees_three_creatures_merged_at_50_hz() {
@@ -74,6 +75,7 @@ fn tshark_sees_three_creatures_merged_at_50_hz() {
     });
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and OLA"]
 fn ola_sees_three_creatures_merged_at_50_hz() {

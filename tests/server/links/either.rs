@@ -10,16 +10,19 @@ macro_rules! on_every_simulator {
         mod $test {
             use super::*;
 
+            #[apply(stall_aware)]
             #[test]
             fn ur() {
                 $test(Ur::start());
             }
 
+            #[apply(stall_aware)]
             #[test]
             fn parol6() {
                 $test(Parol6::start());
             }
 
+            #[apply(stall_aware)]
             #[test]
             fn parol6_without_status() {
                 $test(Parol6::without_status());

@@ -18,6 +18,7 @@ fn unhomed(simulator: Parol6) -> Rig<Parol6> {
     rig
 }
 
+#[apply(stall_aware)]
 #[test]
 fn nothing_plays_until_it_is_homed_and_homing_clears_the_controllers_latch() {
     for simulator in [Parol6::start(), Parol6::without_status()] {
@@ -31,6 +32,7 @@ fn nothing_plays_until_it_is_homed_and_homing_clears_the_controllers_latch() {
     }
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_stop_or_an_error_ends_the_homing() {
     let interruptions: [fn(&Rig<Parol6>); 2] = [
@@ -51,6 +53,7 @@ fn a_stop_or_an_error_ends_the_homing() {
     }
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_stop_is_sent_until_it_is_acknowledged_and_a_reset_clears_the_controllers_latch() {
     let rig = Rig::ready(Parol6::start());
@@ -65,6 +68,7 @@ fn a_stop_is_sent_until_it_is_acknowledged_and_a_reset_clears_the_controllers_la
     rig.moves_without_a_step();
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_standing_error_latches_once() {
     for simulator in [Parol6::start(), Parol6::without_status()] {
@@ -76,6 +80,7 @@ fn a_standing_error_latches_once() {
     }
 }
 
+#[apply(stall_aware)]
 #[test]
 fn losing_the_homing_or_the_status_latches() {
     let rig = Rig::ready(Parol6::start());
@@ -87,6 +92,7 @@ fn losing_the_homing_or_the_status_latches() {
     rig.latches("link was lost");
 }
 
+#[apply(stall_aware)]
 #[test]
 #[cfg(target_os = "linux")]
 fn two_robots_share_a_status_port_and_each_hears_only_its_own() {

@@ -15,6 +15,7 @@ fn read_with_ur_rtde() -> Value {
     serde_json::from_str(str::from_utf8(&output.stdout).unwrap().lines().last().unwrap()).unwrap()
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PyPI's ur_rtde"]
 fn ur_rtde_reads_what_the_server_reads() {

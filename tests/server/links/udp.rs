@@ -7,6 +7,7 @@ use menagerie_harness::*;
 use super::rig::{degrees, distance, turned};
 use super::simulators::STANDBY;
 
+#[apply(stall_aware)]
 #[test]
 fn each_tick_is_a_datagram() {
     let listener = UdpSocket::bind("127.0.0.1:0").unwrap();
@@ -35,6 +36,7 @@ fn each_tick_is_a_datagram() {
     eventually("it says that it is stopped", || next()["stopped"] == true);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn nobody_listening_is_no_trouble() {
     // Connected to itself, the socket keeps the port and turns everyone else away.

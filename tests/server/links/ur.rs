@@ -6,6 +6,7 @@ use nix::sys::signal::{SIGINT, SIGSTOP};
 use super::rig::{Rig, distance, turned};
 use super::simulators::{Simulator, Ur};
 
+#[apply(stall_aware)]
 #[test]
 fn stale_registers_move_nothing() {
     let rig = Rig::ready(Ur::start());
@@ -14,6 +15,7 @@ fn stale_registers_move_nothing() {
     assert_eq!(rig.simulator.state().scripts, 1);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn each_mode_that_is_not_safe_latches_and_gets_no_script() {
     let rig = Rig::ready(Ur::start());
@@ -46,6 +48,7 @@ fn each_mode_that_is_not_safe_latches_and_gets_no_script() {
     }
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_program_that_is_stopped_or_paused_latches_and_is_sent_again_after_a_reset() {
     let rig = Rig::ready(Ur::start());
@@ -60,6 +63,7 @@ fn a_program_that_is_stopped_or_paused_latches_and_is_sent_again_after_a_reset()
     rig.moves_without_a_step();
 }
 
+#[apply(stall_aware)]
 #[test]
 fn another_program_that_takes_over_latches() {
     let rig = Rig::ready(Ur::start());
@@ -67,6 +71,7 @@ fn another_program_that_takes_over_latches() {
     rig.latches("stopped answering");
 }
 
+#[apply(stall_aware)]
 #[test]
 fn local_mode_is_explained_and_outwaited() {
     let simulator = Ur::start();
@@ -79,6 +84,7 @@ fn local_mode_is_explained_and_outwaited() {
     assert_eq!(rig.server.log().matches("Remote Control").count(), 1);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn registers_in_use_are_explained_and_others_can_be_chosen() {
     let simulator = Ur::start();
@@ -90,6 +96,7 @@ fn registers_in_use_are_explained_and_others_can_be_chosen() {
     rig.moves_without_a_step();
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_frozen_server_trips_the_watchdog() {
     let rig = Rig::ready(Ur::start());
@@ -98,6 +105,7 @@ fn a_frozen_server_trips_the_watchdog() {
     eventually("the watchdog trips", || rig.simulator.state().watchdog_trips == 1);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn the_script_ends_rather_than_jump_to_a_distant_target() {
     for (is_first_target, degrees) in [(true, 5.0), (false, 30.0)] {
@@ -119,6 +127,7 @@ fn the_script_ends_rather_than_jump_to_a_distant_target() {
     }
 }
 
+#[apply(stall_aware)]
 #[test]
 fn deleting_the_robot_ends_the_script() {
     let rig = Rig::ready(Ur::start());
@@ -127,6 +136,7 @@ fn deleting_the_robot_ends_the_script() {
     assert_eq!(rig.simulator.state().watchdog_trips, 0);
 }
 
+#[apply(stall_aware)]
 #[test]
 fn a_shutdown_ends_the_script_before_its_watchdog_does() {
     let rig = Rig::ready(Ur::start());

@@ -76,6 +76,7 @@ fn assert_in_sync(what: &str, mut offsets: Vec<f64>, expected_ms: f64) {
     assert!((median - expected_ms).abs() < 20.0, "{offsets:?}");
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs PulseAudio and sox"]
 fn clicks_are_heard_with_their_frames_in_every_format() {
@@ -102,6 +103,7 @@ fn clicks_are_heard_with_their_frames_in_every_format() {
     );
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs PulseAudio and sox"]
 fn sound_follows_a_loop_the_offset_a_pause_and_the_stop() {
@@ -128,6 +130,7 @@ fn sound_follows_a_loop_the_offset_a_pause_and_the_stop() {
     assert!(after(&|| server.post("/stop", json!({})).ok()).clicks().is_empty());
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs PulseAudio and sox"]
 fn sound_returns_in_the_right_place_after_the_server_is_killed() {
@@ -142,6 +145,7 @@ fn sound_returns_in_the_right_place_after_the_server_is_killed() {
     assert_in_sync("after its return", offsets_ms(&server, || pulse.record(2.0, || ())), 0.0);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs PulseAudio"]
 fn a_voice_reaches_its_own_speaker_over_ducked_music_at_the_set_volume() {

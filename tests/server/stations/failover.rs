@@ -75,6 +75,7 @@ fn is_looping(server: &Server) -> bool {
     server.get("/playback").ok()["items"][0]["loop"] == true
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated, PostgreSQL and OLA"]
 fn a_standby_goes_on_from_a_dead_servers_pose_and_gives_it_back_only_by_ending() {
@@ -108,6 +109,7 @@ fn a_standby_goes_on_from_a_dead_servers_pose_and_gives_it_back_only_by_ending()
     );
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_server_that_was_frozen_sends_nothing_when_it_wakes() {
@@ -120,6 +122,7 @@ fn a_server_that_was_frozen_sends_nothing_when_it_wakes() {
     assert_one_gentle_takeover(&pair.controller);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_server_that_was_unplugged_sends_nothing_when_it_is_back() {
@@ -132,6 +135,7 @@ fn a_server_that_was_unplugged_sends_nothing_when_it_is_back() {
     assert_one_gentle_takeover(&pair.controller);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn losing_only_the_database_changes_nothing() {
@@ -150,6 +154,7 @@ fn losing_only_the_database_changes_nothing() {
     assert!(heard.windows(2).all(|pair| pair[1].sequence == pair[0].sequence.wrapping_add(1)));
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_standby_without_the_database_takes_over_and_the_old_server_yields_with_it() {
@@ -168,6 +173,7 @@ fn a_standby_without_the_database_takes_over_and_the_old_server_yields_with_it()
     assert_one_gentle_takeover(&controller);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_standby_that_is_only_deaf_does_not_start() {
@@ -184,6 +190,7 @@ fn a_standby_that_is_only_deaf_does_not_start() {
     assert_eq!(pair.controller.turns(), [("first", 100)]);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_server_that_was_cut_off_from_everything_stops_when_it_hears_its_successor() {
@@ -205,6 +212,7 @@ fn a_server_that_was_cut_off_from_everything_stops_when_it_hears_its_successor()
     assert!(strays < 10, "{strays} packets came from the old server");
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_stop_carries_over_even_without_the_database() {
@@ -222,6 +230,7 @@ fn a_stop_carries_over_even_without_the_database() {
     pair.site.wire(1).shows(1, &[200]);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_stop_that_a_deaf_standby_missed_reaches_it_after_its_takeover() {
@@ -237,6 +246,7 @@ fn a_stop_that_a_deaf_standby_missed_reaches_it_after_its_takeover() {
     eventually("the stop has arrived", || second.status()["stopped"] == true);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_server_that_starts_alone_learns_of_the_stop_and_the_pose_from_the_database() {
@@ -251,6 +261,7 @@ fn a_server_that_starts_alone_learns_of_the_stop_and_the_pose_from_the_database(
     assert_eq!((site.wire(1).next().slots[1], &second.status()["stopped"]), (99, &json!(true)));
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_server_that_missed_its_successors_whole_run_goes_on_from_that_ones_pose() {
@@ -268,6 +279,7 @@ fn a_server_that_missed_its_successors_whole_run_goes_on_from_that_ones_pose() {
     first.comes_to("running");
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn an_arm_is_not_taken_over_without_a_reset() {
@@ -290,6 +302,7 @@ fn an_arm_is_not_taken_over_without_a_reset() {
     arm.recv(&mut [0; 2048]).unwrap();
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn an_unplugged_server_lets_go_of_its_arm_and_keeps_a_stop_until_it_can_pass_it_on() {
@@ -314,6 +327,7 @@ fn an_unplugged_server_lets_go_of_its_arm_and_keeps_a_stop_until_it_can_pass_it_
     assert_eq!(second.status()["stopped"], false);
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_server_that_is_replaced_leaves_a_long_halt_to_the_arms_controller() {
@@ -337,6 +351,7 @@ fn a_server_that_is_replaced_leaves_a_long_halt_to_the_arms_controller() {
     assert!((1..100).contains(&poses), "{poses} poses came from the old server");
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_loop_that_waits_for_its_time_goes_on_waiting() {

@@ -87,6 +87,7 @@ fn what_was_missed_in_a_gap_is_reloaded_and_a_stale_edit_is_refused() {
     );
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn each_sends_its_own_and_says_where_the_rest_is() {
@@ -119,6 +120,7 @@ fn each_sends_its_own_and_says_where_the_rest_is() {
     assert!(packets.iter().all(|packet| packet.source_name == "porch"));
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_scene_with_a_start_time_begins_within_a_tick_on_both() {
@@ -155,6 +157,7 @@ fn changing_one_key_does_not_undo_another_servers_edit() {
     }
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_station_that_shares_only_a_robot_waits_even_when_the_first_loses_the_database() {
@@ -172,6 +175,7 @@ fn a_station_that_shares_only_a_robot_waits_even_when_the_first_loses_the_databa
     assert_eq!((&porch.station()["duty"], &attic.station()["duty"]), (&json!("running"), &json!("standby")));
 }
 
+#[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
 fn a_robot_that_is_renamed_into_another_station_waits_for_a_reset() {

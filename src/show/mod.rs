@@ -179,5 +179,9 @@ fn shortest_pulse(rate: u32) -> u8 {
 
 /// Runs long work where it cannot delay live frames on their way in.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|failure| Fault::Internal.because(failure))
+    // Tokio's task is compiled anew for each type of closure, so every caller's has one type here.
+    let (answer, answered) = tokio::sync::oneshot::channel();
+    let job: Box<dyn FnOnce() + Send> = Box::new(move || drop(answer.send(work())));
+    tokio::task::spawn_blocking(job).await.map_err(|failure| Fault::Internal.because(failure))?;
+    answered.await.map_err(|failure| Fault::Internal.because(failure))
 }

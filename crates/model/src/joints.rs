@@ -17,7 +17,9 @@ impl Joints {
     #[inline]
     pub fn from_fn(count: usize, mut value: impl FnMut(usize) -> f64) -> Self {
         let mut joints = Self::zeros(count);
-        joints.iter_mut().enumerate().for_each(|(joint, place)| *place = value(joint));
+        for joint in 0..joints.count {
+            joints.values[joint] = value(joint);
+        }
         joints
     }
 

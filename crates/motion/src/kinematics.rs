@@ -6,12 +6,16 @@ use menagerie_model::{Chain, Joints};
 /// Gives each joint's frame after it has moved, from the base outwards.
 pub fn frames(chain: &Chain, joints: &Joints) -> impl Iterator<Item = DAffine3> {
     chain.joints.iter().zip(joints.iter()).scan(chain.base, |frame, (joint, position)| {
-        let movement = if joint.slides {
-            DAffine3::from_translation(joint.axis * *position)
+        frame.translation += frame.matrix3 * joint.origin.translation;
+        // Many joints are only shifted from the one before.
+        if joint.origin.matrix3 != DMat3::IDENTITY {
+            frame.matrix3 *= joint.origin.matrix3;
+        }
+        if joint.slides {
+            frame.translation += frame.matrix3 * (joint.axis * *position);
         } else {
-            DAffine3::from_axis_angle(joint.axis, position.to_radians())
-        };
-        *frame = *frame * joint.origin * movement;
+            frame.matrix3 *= DMat3::from_axis_angle(joint.axis, position.to_radians());
+        }
         Some(*frame)
     })
 }

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3};
 use menagerie_engine::{TICK_SECONDS, displacement};
 use menagerie_model::{Invalid, MoverKind, ToolPose, limits};
-use menagerie_motion::{Solid, links};
+use menagerie_motion::{PlacedArm, Solid};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -67,7 +67,7 @@ impl Timeline {
         for grasp in &self.grasps {
             grasps[grasp.prop].push(grasp);
         }
-        let mut least: Option<Clearance> = None;
+        let (mut least, mut arm) = (None::<Clearance>, PlacedArm::default());
         for time in (0..=samples).map(|sample| (sample as f64 * step).min(self.duration())) {
             let (tick, _) = self.tick_at(time);
             let (mut held, mut free) = (Vec::new(), Vec::new());
@@ -93,15 +93,15 @@ impl Timeline {
                 }
             };
             for (index, robot) in self.scenery.robots.iter().enumerate() {
-                let solids =
-                    robot.it.chain.iter().flat_map(|chain| {
-                        links(chain, &self.robot_at(index, time), &self.ride_of(index, time))
-                    });
-                for (link, solid) in solids.filter(|(link, _)| *link > 0) {
-                    measure(&solid, &|| format!("{}/link {link}", robot.it.name));
+                let Some(chain) = &robot.it.chain else { continue };
+                arm.place(chain, &self.robot_at(index, time), &self.ride_of(index, time));
+                for (capsule, solid) in
+                    chain.capsules.iter().zip(arm.solids()).filter(|(capsule, _)| capsule.link > 0)
+                {
+                    measure(&solid, &|| format!("{}/link {}", robot.it.name, capsule.link));
                 }
             }
-            for (name, solid) in held.iter() {
+            for (name, solid) in &held {
                 measure(solid, &|| (*name).clone());
             }
             if least.as_ref().is_some_and(|least| least.distance == 0.0) {

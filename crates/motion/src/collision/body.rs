@@ -99,11 +99,8 @@ impl Body {
         for (link, frame) in links[1..].iter_mut().zip(frames(&self.chain, joints)) {
             *link = frame;
         }
-        for (rod, Capsule { link, from, to, radius }) in rods.iter_mut().zip(&self.chain.capsules) {
-            *rod = Rod {
-                ends: [from, to].map(|end| links[*link].transform_point3((*end).into())),
-                radius: *radius,
-            };
+        for (rod, capsule) in rods.iter_mut().zip(&self.chain.capsules) {
+            *rod = Rod::of(capsule, &links[capsule.link]);
         }
     }
 

@@ -4,6 +4,7 @@ mod body;
 mod braking;
 mod monitor;
 mod path;
+mod placed;
 mod solid;
 mod sweep;
 #[cfg(test)]
@@ -18,6 +19,7 @@ pub use sweep::Sweep;
 pub use body::links;
 use body::{Body, Rods};
 use menagerie_model::{Mechanism, Obstacle};
+pub use placed::PlacedArm;
 pub use solid::Solid;
 
 /// Everything that an arm could strike. The world does not know where the arms are.

@@ -1,7 +1,7 @@
 //! Distances between capsules and obstacles.
 
 use glam::{DAffine3, DVec3};
-use menagerie_model::{Obstacle, Shape};
+use menagerie_model::{Capsule, Obstacle, Shape};
 
 /// Everything within `radius` of a line segment.
 #[derive(Clone, Copy, Default)]
@@ -97,13 +97,21 @@ impl Solid {
         match self {
             Self::Rod(other) => rod.distance(other),
             Self::Box { from_world, half } => {
-                segment_to_box(rod.ends.map(|end| from_world.transform_point3(end)), *half) - rod.radius
+                let [start, end] = rod.ends;
+                segment_to_box([from_world.transform_point3(start), from_world.transform_point3(end)], *half)
+                    - rod.radius
             }
         }
     }
 }
 
 impl Rod {
+    /// Places a capsule, given its link's frame.
+    pub fn of(capsule: &Capsule, link: &DAffine3) -> Self {
+        let end = |end: [f64; 3]| link.transform_point3(end.into());
+        Self { ends: [end(capsule.from), end(capsule.to)], radius: capsule.radius }
+    }
+
     pub fn middle(&self) -> DVec3 {
         self.ends[0].midpoint(self.ends[1])
     }

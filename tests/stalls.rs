@@ -1,5 +1,6 @@
-//! A program of its own with one test, because it stops its whole process.
+//! The harness's repeat after a stall. The test is alone in its program, because it stops its whole process.
 #![cfg(unix)]
+#![allow(clippy::unwrap_used)]
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};

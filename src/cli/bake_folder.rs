@@ -62,14 +62,12 @@ pub fn write(
             bytes => save("show.fseq", bytes),
         }
     }
-    let stems = file_names(timeline.performers.iter().map(|performer| performer.name.as_str()));
-    for performer in timeline
-        .performers
-        .iter()
-        .filter(|performer| !performer.moves.is_empty() && !performer.joint_names.is_empty())
+    let stems = file_names(timeline.figures.iter().map(|figure| figure.name.as_str()));
+    for figure in
+        timeline.figures.iter().filter(|figure| !figure.moves.is_empty() && !figure.joint_names.is_empty())
     {
-        let given = Sampling { robot: Some(performer.name.clone()), dt: None };
-        let stem = &stems[performer.name.as_str()];
+        let given = Sampling { robot: Some(figure.name.clone()), dt: None };
+        let stem = &stems[figure.name.as_str()];
         save(&format!("trajectory-{stem}.csv"), timeline.export_csv(&given));
         save(&format!("trajectory-{stem}.json"), timeline.export_json(&given));
     }

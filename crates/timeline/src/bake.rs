@@ -13,8 +13,8 @@ use super::{Timeline, waiting};
 const TICKS_BETWEEN_CHECKS: u32 = 256;
 
 /// Everything that a bake depends on.
-pub struct Production {
-    pub members: Vec<Member>,
+pub struct BakeInput {
+    pub members: Vec<FigureSetup>,
     pub scenery: Arc<Scenery>,
     pub obstacles: Vec<Obstacle>,
     pub world: Arc<World>,
@@ -23,7 +23,7 @@ pub struct Production {
 }
 
 /// A creature or a fixture.
-pub struct Member {
+pub struct FigureSetup {
     pub figure: Arc<Figure>,
     /// Each named joint, and its slot.
     pub joints: Vec<(String, u16)>,
@@ -32,9 +32,9 @@ pub struct Member {
 
 pub enum BakeError {
     Invalid(Invalid),
-    /// It says where.
+    /// The text says where the bake failed.
     Failed(String, Failure),
-    /// It says what for.
+    /// The text says what the sequences wait for.
     StillWaiting(String),
     TooLarge(u32),
     Abandoned,
@@ -57,7 +57,7 @@ pub fn tick_of(seconds: f64) -> u32 {
     (seconds / TICK_SECONDS - 1e-7).ceil() as u32
 }
 
-impl Production {
+impl BakeInput {
     /// Sequences that repeat for ever are cut at `max_duration`. For any other, that is an error.
     pub fn bake(
         &self,
@@ -79,7 +79,7 @@ impl Production {
                 engine.set_signal(signal, None, level)?;
             }
             engine.step(1);
-            if !recorder.note(tick, &mut engine)? {
+            if !recorder.record(tick, &mut engine)? {
                 return Ok(recorder.finish(tick, Vec::new()));
             }
             if tick % TICKS_BETWEEN_CHECKS == 0 && (recorder.bytes() > limits::TIMELINE_BYTES || !goes_on()) {
@@ -103,9 +103,9 @@ impl Production {
         engine.set_world(self.world.clone());
         self.scenery.robots.iter().for_each(|robot| engine.cast_robot(robot.it.clone()));
         self.members.iter().for_each(|member| engine.cast(member.figure.clone()));
-        // So that everything stands at rest on the wire, as it does when a live run starts.
+        // This step puts everything at rest on the wire, as it is when a live run starts.
         engine.step(1);
-        for Member { figure, idle, .. } in &self.members {
+        for FigureSetup { figure, idle, .. } in &self.members {
             let own_seed = figure.id.id().seed() ^ seed.unwrap_or(0);
             idle.iter().for_each(|(home, clips)| engine.set_idle(&figure.id, Some((*home, clips)), own_seed));
         }

@@ -12,7 +12,7 @@ use menagerie_model::{Id, Invalid, limits};
 pub use report::TraceDiff;
 use report::{Edge, EdgeKind, SignalDiff};
 
-use super::Lane;
+use super::Waveform;
 
 const TOLERANCE: f64 = 0.05;
 
@@ -38,7 +38,7 @@ struct Side<'a> {
     signals: BTreeMap<String, (&'a str, &'a Levels)>,
 }
 
-pub fn diff(lanes: &[Lane], trace: &Trace, options: &DiffOptions) -> Result<TraceDiff, Invalid> {
+pub fn diff(lanes: &[Waveform], trace: &Trace, options: &DiffOptions) -> Result<TraceDiff, Invalid> {
     let tolerance = options.tolerance.unwrap_or(TOLERANCE);
     Invalid::check_range("tolerance", tolerance, 0.0..=limits::TRACK_SECONDS)?;
     let baked = Side::new("baked signal", lanes.iter().map(|lane| (lane.name.as_str(), &lane.edges[..])))?;

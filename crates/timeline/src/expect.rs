@@ -39,10 +39,7 @@ impl Timeline {
             )),
             Err(cause) => Some(format!("min_clearance: {cause}")),
         });
-        let hits = self
-            .performers
-            .iter()
-            .flat_map(|performer| performer.limit_hits.first().map(|hit| (performer, hit)));
+        let hits = self.figures.iter().flat_map(|baked| baked.limit_hits.first().map(|hit| (baked, hit)));
         let first_hit = hits
             .filter(|_| expectation.no_limit_hit == Some(true))
             .min_by(|(_, one), (_, other)| one.start.total_cmp(&other.start));

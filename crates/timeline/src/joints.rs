@@ -6,7 +6,7 @@ use menagerie_motion::Trajectory;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{LimitHit, Performance, Performer, Timeline, seconds};
+use super::{BakedFigure, JointValues, LimitHit, Timeline, seconds};
 
 #[derive(Serialize, ToSchema)]
 pub struct JointReport {
@@ -22,14 +22,11 @@ pub struct JointReport {
 
 impl Timeline {
     /// Finds a figure by id or name. Without either, it gives the only robot, or with no robot the only creature.
-    pub fn performer(&self, name: Option<&str>) -> Result<usize, Invalid> {
-        let names = || self.performers.iter().map(|performer| performer.name.as_str());
+    pub fn figure_named(&self, name: Option<&str>) -> Result<usize, Invalid> {
+        let names = || self.figures.iter().map(|figure| figure.name.as_str());
         let Some(name) = name else {
-            let creatures = self
-                .performers
-                .iter()
-                .filter(|performer| matches!(performer.id, FigureId::Creature(_)))
-                .count();
+            let creatures =
+                self.figures.iter().filter(|figure| matches!(figure.id, FigureId::Creature(_))).count();
             let is_only =
                 self.scenery.robots.len() == 1 || (self.scenery.robots.is_empty() && creatures == 1);
             return if is_only {
@@ -41,17 +38,20 @@ impl Timeline {
                 ))
             };
         };
-        let by_id =
-            Invalid::find("", name, self.performers.iter().map(|performer| performer.id.id().as_str()));
+        let by_id = Invalid::find("", name, self.figures.iter().map(|figure| figure.id.id().as_str()));
         by_id.or_else(|_| Invalid::find("robot, creature or fixture", name, names()))
     }
 
     /// Gives a figure's joints on each tick up to `last_tick`: a robot's as they were sent, and any other's from the
     /// wire.
-    fn replay(&self, performer: &Performer, last_tick: u32, mut visit: impl FnMut(u32, &[f64])) {
-        match &performer.body {
-            Performance::Robot(_, series) => (0..=last_tick).for_each(|tick| visit(tick, series.at(tick))),
-            Performance::Dmx(figure, slots, universe) => {
+    fn replay(&self, figure: &BakedFigure, last_tick: u32, mut visit: impl FnMut(u32, &[f64])) {
+        match &figure.body {
+            JointValues::Robot(_, series) => {
+                for tick in 0..=last_tick {
+                    visit(tick, series.at(tick));
+                }
+            }
+            JointValues::Dmx(figure, slots, universe) => {
                 let joints: Vec<_> = slots
                     .iter()
                     .filter_map(|slot| figure.joints.iter().find(|joint| joint.slot == *slot))
@@ -71,33 +71,30 @@ impl Timeline {
         }
     }
 
-    pub fn sample(&self, performer: usize, time: f64) -> Vec<f64> {
-        if performer < self.scenery.robots.len() {
-            return self.robot_at(performer, time).to_vec();
+    pub fn sample(&self, figure: usize, time: f64) -> Vec<f64> {
+        if figure < self.scenery.robots.len() {
+            return self.robot_at(figure, time).to_vec();
         }
         let ((wanted, _), mut found) = (self.tick_at(time), Vec::new());
-        self.replay(&self.performers[performer], wanted, |tick, row| {
+        self.replay(&self.figures[figure], wanted, |tick, row| {
             found.extend_from_slice(if tick == wanted { row } else { &[] })
         });
         found
     }
 
     /// The trajectory has a waypoint for each tick.
-    pub fn trajectory(&self, performer: usize) -> Result<Trajectory, Invalid> {
-        let (performer, ticks) = (&self.performers[performer], self.last_tick as usize + 1);
-        let (width, mut values) = (performer.joint_names.len(), Vec::new());
+    pub fn trajectory(&self, figure: usize) -> Result<Trajectory, Invalid> {
+        let (figure, ticks) = (&self.figures[figure], self.last_tick as usize + 1);
+        let (width, mut values) = (figure.joint_names.len(), Vec::new());
         Invalid::check_count(
             "numbers in the trajectory; bake a shorter stretch",
             ticks * width,
             limits::TRACK_NUMBERS,
         )?;
         if width == 0 {
-            return Err(Invalid::new(format!(
-                "{} names no inputs; read its universe instead",
-                performer.name
-            )));
+            return Err(Invalid::new(format!("{} names no inputs; read its universe instead", figure.name)));
         }
-        self.replay(performer, self.last_tick, |_, row| values.extend_from_slice(row));
+        self.replay(figure, self.last_tick, |_, row| values.extend_from_slice(row));
         let slope = |index: usize| {
             let (before, after) = (
                 values[index.checked_sub(width).unwrap_or(index)],
@@ -117,19 +114,19 @@ impl Timeline {
         ))
     }
 
-    pub fn joint_report(&self, performer: &Performer) -> Vec<JointReport> {
+    pub fn joint_report(&self, figure: &BakedFigure) -> Vec<JointReport> {
         let new = |(joint, name): (usize, &String)| JointReport {
-            figure: performer.name.clone(),
+            figure: figure.name.clone(),
             joint: name.clone(),
             min: f64::INFINITY,
             max: f64::NEG_INFINITY,
             peak_speed: 0.0,
             peak_speed_at: 0.0,
-            limit_hits: performer.limit_hits.iter().filter(|hit| hit.joint == joint).cloned().collect(),
+            limit_hits: figure.limit_hits.iter().filter(|hit| hit.joint == joint).cloned().collect(),
         };
-        let mut reports: Vec<_> = performer.joint_names.iter().enumerate().map(new).collect();
+        let mut reports: Vec<_> = figure.joint_names.iter().enumerate().map(new).collect();
         let mut last = vec![f64::NAN; reports.len()];
-        self.replay(performer, self.last_tick, |tick, row| {
+        self.replay(figure, self.last_tick, |tick, row| {
             for ((report, value), last) in reports.iter_mut().zip(row).zip(&mut last) {
                 (report.min, report.max) = (report.min.min(*value), report.max.max(*value));
                 let speed = (value - std::mem::replace(last, *value)).abs() / TICK_SECONDS;
@@ -141,11 +138,11 @@ impl Timeline {
         reports
     }
 
-    pub fn busy_seconds(&self, performer: &Performer) -> f64 {
-        performer.busy().iter().fold(0.0, |total, [start, end]| total + end - start)
+    pub fn busy_seconds(&self, figure: &BakedFigure) -> f64 {
+        figure.busy().iter().fold(0.0, |total, [start, end]| total + end - start)
     }
 
-    pub fn utilization(&self, performer: &Performer) -> f64 {
-        if self.last_tick == 0 { 0.0 } else { (self.busy_seconds(performer) / self.duration()).min(1.0) }
+    pub fn utilization(&self, figure: &BakedFigure) -> f64 {
+        if self.last_tick == 0 { 0.0 } else { (self.busy_seconds(figure) / self.duration()).min(1.0) }
     }
 }

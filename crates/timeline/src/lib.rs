@@ -5,12 +5,12 @@ mod diff;
 mod expect;
 mod export;
 mod joints;
-mod lane;
 mod query;
 mod recorder;
 mod scene;
 mod series;
 mod waiting;
+mod waveform;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,15 +19,15 @@ use glam::{DAffine3, DMat3, DVec3};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use bake::{BakeError, Member, Production, tick_of};
+pub use bake::{BakeError, BakeInput, FigureSetup, tick_of};
 pub use diff::{DiffOptions, TraceDiff, diff};
 pub use export::{ScriptOptions, UrScript, UsdOptions};
-pub use lane::Lane;
 use menagerie_engine::{Scenery, Script, TICK_MS, displacement};
 use menagerie_model::{Figure, FigureId, Joints, Mechanism, Obstacle, Universe};
 use menagerie_motion::Trajectory;
-pub use query::{Arguments, Query, Sampling, Stretch};
+pub use query::{Arguments, Query, Sampling, TimeRange};
 use series::{Series, SlotSeries};
+pub use waveform::Waveform;
 
 pub struct Timeline {
     /// The bake has the ticks from 0 to this one.
@@ -42,9 +42,9 @@ pub struct Timeline {
     /// The steps, in order of entry. With several sequences, each is named `sequence/step`.
     pub spans: Vec<Span>,
     pub branches: Vec<Branch>,
-    pub lanes: Vec<Lane>,
+    pub lanes: Vec<Waveform>,
     /// The robots first, in the scenery's order, and then creatures and fixtures.
-    pub performers: Vec<Performer>,
+    pub figures: Vec<BakedFigure>,
     /// The first plan that each deed of moves had, by the places of its script, its step and itself.
     pub plans: BTreeMap<[usize; 3], Arc<Trajectory>>,
     pub universes: BTreeMap<Universe, SlotSeries>,
@@ -53,7 +53,7 @@ pub struct Timeline {
     /// Each mover's position.
     movers: Vec<Series>,
     pub grasps: Vec<Grasp>,
-    pub stalls: Vec<Stall>,
+    pub stalls: Vec<ConveyorStall>,
     /// What sequences that repeat for ever were waiting for at the end.
     pub waiting: Vec<String>,
     /// An estimate of the memory that the timeline takes.
@@ -80,17 +80,17 @@ pub struct Branch {
 }
 
 /// A robot, a creature or a fixture.
-pub struct Performer {
+pub struct BakedFigure {
     pub id: FigureId,
     pub name: String,
     pub joint_names: Vec<String>,
-    pub body: Performance,
+    pub body: JointValues,
     /// When something drove the figure, named after the step, the animation or `ramp`. None outlasts the bake.
     pub moves: Vec<Span>,
     pub limit_hits: Vec<LimitHit>,
 }
 
-pub enum Performance {
+pub enum JointValues {
     Robot(Arc<Mechanism>, Series),
     /// A figure, the slot within it of each named joint, and the universe that it was first driven on, or its home.
     Dmx(Arc<Figure>, Vec<u16>, Option<Universe>),
@@ -119,7 +119,7 @@ pub struct Grasp {
 
 /// A running conveyor did not move a prop that lay on it.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
-pub struct Stall {
+pub struct ConveyorStall {
     pub object: String,
     pub device: String,
     pub start: f64,
@@ -137,9 +137,9 @@ impl Timeline {
     }
 
     fn all_series(&self) -> impl Iterator<Item = &Series> {
-        let robots = self.performers.iter().filter_map(|performer| match &performer.body {
-            Performance::Robot(_, series) => Some(series),
-            Performance::Dmx(..) => None,
+        let robots = self.figures.iter().filter_map(|figure| match &figure.body {
+            JointValues::Robot(_, series) => Some(series),
+            JointValues::Dmx(..) => None,
         });
         robots.chain(&self.props).chain(&self.movers)
     }
@@ -153,7 +153,7 @@ impl Timeline {
 
     /// The joints of one of the scenery's robots. Between ticks they follow a cubic Hermite curve.
     pub fn robot_at(&self, robot: usize, time: f64) -> Joints {
-        let (Performance::Robot(_, series), (tick, u)) = (&self.performers[robot].body, self.tick_at(time))
+        let (JointValues::Robot(_, series), (tick, u)) = (&self.figures[robot].body, self.tick_at(time))
         else {
             return Joints::default();
         };
@@ -203,7 +203,7 @@ impl Timeline {
     }
 }
 
-impl Performer {
+impl BakedFigure {
     /// Gives the figure's moves, merged where they overlap or touch.
     pub fn busy(&self) -> Vec<[f64; 2]> {
         let mut merged: Vec<[f64; 2]> = Vec::new();

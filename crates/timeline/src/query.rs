@@ -13,7 +13,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::bake::tick_of;
 use super::scene::{Gripper, WorldPose};
-use super::{Lane, Span, Timeline};
+use super::{Span, Timeline, Waveform};
 
 /// Half an hour, which is 62 MB.
 const MOST_FRAMES: usize = 90_001;
@@ -90,7 +90,7 @@ pub struct Sampling {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct Stretch {
+pub struct TimeRange {
     pub start: Option<f64>,
     pub end: Option<f64>,
 }
@@ -128,16 +128,15 @@ impl Timeline {
 
     /// Gives the utilization of each robot and creature.
     pub fn utilizations(&self) -> BTreeMap<String, f64> {
-        let movers =
-            self.performers.iter().rev().filter(|performer| !matches!(performer.id, FigureId::Fixture(_)));
-        movers.map(|performer| (performer.name.clone(), self.utilization(performer))).collect()
+        let movers = self.figures.iter().rev().filter(|figure| !matches!(figure.id, FigureId::Fixture(_)));
+        movers.map(|figure| (figure.name.clone(), self.utilization(figure))).collect()
     }
 
     /// A record is given as it is, and anything else under the member's name.
     pub fn member(&self, member: Query, given: &Arguments) -> Result<Value, Invalid> {
         given.check()?;
-        let place = || self.performer(given.robot.as_deref());
-        let who = || place().map(|place| &self.performers[place]);
+        let place = || self.figure_named(given.robot.as_deref());
+        let who = || place().map(|place| &self.figures[place]);
         let name = || given.name.as_deref().ok_or_else(|| Invalid::field("name", "is missing"));
         let time = || given.t.ok_or_else(|| Invalid::field("t", "give a time in seconds"));
         let value = match member {
@@ -184,9 +183,9 @@ impl Timeline {
                     .collect()
             }
             Query::JointReport if given.robot.is_some() => json!(self.joint_report(who()?)),
-            Query::JointReport => json!(
-                self.performers.iter().flat_map(|performer| self.joint_report(performer)).collect::<Vec<_>>()
-            ),
+            Query::JointReport => {
+                json!(self.figures.iter().flat_map(|figure| self.joint_report(figure)).collect::<Vec<_>>())
+            }
             Query::Physics => Value::Null,
             Query::Contacts | Query::Footfalls | Query::ProcessSpans => json!([]),
         };
@@ -208,7 +207,7 @@ impl Timeline {
     }
 
     fn signal(&self, name: &str, time: Option<f64>) -> Result<Value, Invalid> {
-        let lane: &Lane =
+        let lane: &Waveform =
             &self.lanes[Invalid::find("signal", name, self.lanes.iter().map(|lane| lane.name.as_str()))?];
         let spans = lane.high_spans(self.duration());
         let high_ticks: u32 = spans.iter().map(|[start, end]| tick_of(*end) - tick_of(*start)).sum();
@@ -223,9 +222,8 @@ impl Timeline {
     }
 
     /// Samples every tick, or every `step` seconds and the end.
-    fn waypoints(&self, performer: usize, step: Option<f64>) -> Result<Waypoints, Invalid> {
-        let (curve, joint_names) =
-            (self.trajectory(performer)?, self.performers[performer].joint_names.clone());
+    fn waypoints(&self, figure: usize, step: Option<f64>) -> Result<Waypoints, Invalid> {
+        let (curve, joint_names) = (self.trajectory(figure)?, self.figures[figure].joint_names.clone());
         let Some(step) = step else {
             let (times, positions, velocities) = curve.into_parts();
             return Ok(Waypoints { joint_names, positions, times, velocities: Some(velocities) });
@@ -251,18 +249,18 @@ impl Timeline {
 
     pub fn export_csv(&self, given: &Sampling) -> Result<Vec<u8>, Invalid> {
         let (waypoints, mut bytes) =
-            (self.waypoints(self.performer(given.robot.as_deref())?, given.dt)?, Vec::new());
+            (self.waypoints(self.figure_named(given.robot.as_deref())?, given.dt)?, Vec::new());
         trajectory::write_csv(&waypoints, &mut bytes).map_err(Invalid::new)?;
         Ok(bytes)
     }
 
     pub fn export_json(&self, given: &Sampling) -> Result<Vec<u8>, Invalid> {
-        serde_json::to_vec_pretty(&self.waypoints(self.performer(given.robot.as_deref())?, given.dt)?)
+        serde_json::to_vec_pretty(&self.waypoints(self.figure_named(given.robot.as_deref())?, given.dt)?)
             .map_err(Invalid::new)
     }
 
     /// The base64 of a universe's slots in each tick from `start` to `end`, both included.
-    pub fn frames(&self, universe: Universe, given: &Stretch) -> Result<Vec<String>, Invalid> {
+    pub fn frames(&self, universe: Universe, given: &TimeRange) -> Result<Vec<String>, Invalid> {
         Invalid::check_finite("start", given.start)?;
         Invalid::check_finite("end", given.end)?;
         let numbers: Vec<_> = self.universes.keys().map(Universe::to_string).collect();

@@ -12,7 +12,7 @@ pub struct Series {
 }
 
 impl Series {
-    pub(super) fn note(&mut self, tick: u32, row: &[f64]) {
+    pub(super) fn record(&mut self, tick: u32, row: &[f64]) {
         if self.ticks.is_empty() || !self.values.ends_with(row) {
             self.width = row.len();
             self.ticks.push(tick);
@@ -70,7 +70,7 @@ impl SlotSeries {
     /// Slots are compared in blocks of this many.
     const BLOCK: usize = 8;
 
-    pub(super) fn note(&mut self, tick: u32, slots: &Slots) {
+    pub(super) fn record(&mut self, tick: u32, slots: &Slots) {
         let (old, new) =
             (self.latest.as_chunks::<{ Self::BLOCK }>().0, slots.as_chunks::<{ Self::BLOCK }>().0);
         // Most often the changes end where they did before, which one comparison can tell.

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use menagerie_model::{Invalid, Universe};
-use menagerie_timeline::{Arguments, Query as Member, Stretch};
+use menagerie_timeline::{Arguments, Query as Member, TimeRange};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -117,13 +117,13 @@ struct BakedFrames {
 /// Get what a universe carries, from `start` to `end`
 #[utoipa::path(
     get, path = "/timeline/{id}/universe/{universe}", tag = "timeline",
-    params(("id" = String, Path), ("universe" = u16, Path), Stretch),
+    params(("id" = String, Path), ("universe" = u16, Path), TimeRange),
     responses((status = 200, body = BakedFrames)),
 )]
 async fn get_baked_universe(
     State(show): TheShow,
     Path((id, number)): Path<(String, String)>,
-    Parameters(given): Parameters<Stretch>,
+    Parameters(given): Parameters<TimeRange>,
 ) -> Result<Response> {
     let universe: Universe = number.parse().map_err(Invalid::new)?;
     large_json(BakedFrames {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use menagerie_engine::{Body, Choice, Deed, Failure, Repertoire, Script, ScriptStep, Test};
 use menagerie_model::{BASELINE, Id, Invalid, Mode, Scenario, Sequence, Speed, Universe, limits};
-use menagerie_timeline::{BakeError, Member, Production, Timeline, seconds};
+use menagerie_timeline::{BakeError, BakeInput, FigureSetup, Timeline, seconds};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -46,7 +46,7 @@ pub struct BakeRequest {
 }
 
 pub struct Rehearsal {
-    production: Production,
+    input: BakeInput,
     sequences: Vec<Sequence>,
     max_duration: f64,
 }
@@ -125,7 +125,7 @@ impl Studio {
                 )]
             }
         };
-        let production = Production {
+        let input = BakeInput {
             members: self.members(&setting),
             obstacles: self.library.obstacles.by_name().iter().map(|entry| entry.document.clone()).collect(),
             scripts: Vec::into_iter(scripts).map(Arc::new).collect(),
@@ -133,11 +133,11 @@ impl Studio {
             scenery: setting.scenes.scenery,
             world: setting.world,
         };
-        Ok(Rehearsal { production, sequences, max_duration: request.max_duration.unwrap_or(max_duration) })
+        Ok(Rehearsal { input, sequences, max_duration: request.max_duration.unwrap_or(max_duration) })
     }
 
     /// As in the live show, an idle clip that cannot be played is skipped.
-    fn members(&self, setting: &Setting) -> Vec<Member> {
+    fn members(&self, setting: &Setting) -> Vec<FigureSetup> {
         let creatures = self.library.creatures.iter().map(|creature| {
             let choice = |(place, reference): (usize, &String)| {
                 let cue = self
@@ -158,13 +158,13 @@ impl Studio {
             let clips = (!clips.is_empty()).then(|| {
                 Arc::new(Repertoire { id: creature.id.clone(), clips, mode: Mode::Shuffle, gap_ms: 0 })
             });
-            Member {
+            FigureSetup {
                 figure: creature.derived.clone(),
                 joints: creature.named_joints(),
                 idle: creature.derived.home.zip(clips),
             }
         });
-        let fixtures = self.library.fixtures.iter().map(|fixture| Member {
+        let fixtures = self.library.fixtures.iter().map(|fixture| FigureSetup {
             figure: fixture.derived.clone(),
             joints: fixture.named_joints(),
             idle: None,
@@ -214,7 +214,7 @@ impl Rehearsal {
     pub fn bake(&self, scenario: Option<&str>, goes_on: impl Fn() -> bool) -> Result<Timeline> {
         let found = Invalid::find("scenario", scenario.unwrap_or(BASELINE), self.scenario_names())?;
         let scenario = self.written_scenarios().nth(found);
-        self.production.bake(scenario, self.max_duration, goes_on).map_err(|error| match error {
+        self.input.bake(scenario, self.max_duration, goes_on).map_err(|error| match error {
             BakeError::Invalid(invalid) => invalid.into(),
             BakeError::Failed(place, failure) => {
                 let error = Error::from(failure);
@@ -243,12 +243,12 @@ impl Rehearsal {
 
     /// The moves, in any arm, that can be planned neither from home nor from where any scenario starts.
     pub(super) fn hopeless_moves(&self, goes_on: impl Fn() -> bool) -> Result<Vec<Error>> {
-        let Production { scenery, scripts, .. } = &self.production;
+        let BakeInput { scenery, scripts, .. } = &self.input;
         let home: BTreeMap<_, _> =
             scenery.robots.iter().map(|robot| (robot.it.id.clone(), robot.it.home)).collect();
         let mut starts = vec![home.clone()];
         // A scenario with a mistake in it says so when it is baked.
-        for placed in self.written_scenarios().flat_map(|(_, changes)| self.production.placements(changes)) {
+        for placed in self.written_scenarios().flat_map(|(_, changes)| self.input.placements(changes)) {
             let start = home.clone().into_iter().chain(placed).collect();
             if !starts.contains(&start) {
                 starts.push(start);
@@ -261,7 +261,7 @@ impl Rehearsal {
 
     pub fn untaken(&self, coverage: &Coverage) -> Vec<UntakenArm> {
         let mut untaken = Vec::new();
-        for (place, script) in self.production.scripts.iter().enumerate() {
+        for (place, script) in self.input.scripts.iter().enumerate() {
             for (index, step) in script
                 .steps
                 .iter()

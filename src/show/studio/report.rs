@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use menagerie_model::BASELINE;
-use menagerie_timeline::{Branch, Lane, Span, Timeline};
+use menagerie_timeline::{Branch, Span, Timeline, Waveform};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -23,7 +23,7 @@ pub struct BakeReport {
     pub robots: Vec<String>,
     pub branches: Vec<Branch>,
     pub step_spans: Vec<Span>,
-    pub signals: Vec<Lane>,
+    pub signals: Vec<Waveform>,
     pub utilizations: BTreeMap<String, f64>,
     /// The expectations that it does not meet.
     pub unmet: Vec<String>,

@@ -13,7 +13,7 @@ fn levels(times: &[f64]) -> Vec<(f64, bool)> {
 }
 
 fn run(baked: &[f64], traced: &[(&str, Vec<(f64, bool)>)], options: Value) -> Result<TraceDiff, Invalid> {
-    let lanes = [Lane { name: "Eye".into(), kind: LaneKind::Sensor, edges: levels(baked) }];
+    let lanes = [Waveform { name: "Eye".into(), kind: LaneKind::Sensor, edges: levels(baked) }];
     let trace = traced.iter().map(|(name, levels)| ((*name).to_owned(), levels.clone())).collect();
     diff(&lanes, &trace, &serde_json::from_value(options).unwrap())
 }

@@ -87,22 +87,22 @@ impl Timeline {
     }
 
     fn move_rows(&self) -> Vec<Row<'_>> {
-        let rows = self.performers.iter().map(|performer| Row {
-            name: performer.name.clone(),
+        let rows = self.figures.iter().map(|figure| Row {
+            name: figure.name.clone(),
             class: "move",
-            bars: performer.moves.iter().map(|span| (span.name.as_str(), [span.start, span.end])).collect(),
+            bars: figure.moves.iter().map(|span| (span.name.as_str(), [span.start, span.end])).collect(),
         });
         rows.filter(|row| !row.bars.is_empty()).collect()
     }
 
     fn limit_rows(&self) -> Vec<Row<'_>> {
         let mut rows = Vec::new();
-        for performer in &self.performers {
-            for (joint, name) in performer.joint_names.iter().enumerate() {
-                let hits = performer.limit_hits.iter().filter(|hit| hit.joint == joint);
+        for figure in &self.figures {
+            for (joint, name) in figure.joint_names.iter().enumerate() {
+                let hits = figure.limit_hits.iter().filter(|hit| hit.joint == joint);
                 let mut bars: Vec<_> = hits.map(|hit| (hit.limit, [hit.start, hit.end])).collect();
                 bars.sort_by(|one, other| one.1[0].total_cmp(&other.1[0]));
-                let name = format!("{}: {name}", performer.name);
+                let name = format!("{}: {name}", figure.name);
                 rows.extend((!bars.is_empty()).then_some(Row { name, class: "limit", bars }));
             }
         }

@@ -7,7 +7,7 @@ use menagerie_model::{FigureId, Id};
 
 use super::decimal;
 use super::markdown::{escaped, table};
-use crate::{Lane, Timeline};
+use crate::{Timeline, Waveform};
 
 const MOST_SPANS: usize = 24;
 const MOST_STEPS: usize = 12;
@@ -93,7 +93,7 @@ impl Timeline {
                     .collect();
             }
             Subject::Robot(id) => {
-                let Some(robot) = self.performers.iter().find(|robot| robot.id == *id) else {
+                let Some(robot) = self.figures.iter().find(|robot| robot.id == *id) else {
                     return Vec::new();
                 };
                 let starts = robot.moves.iter().map(|span| span.start).collect();
@@ -130,7 +130,7 @@ impl Timeline {
     /// Gives `None` unless one sequence writes it and another reads it.
     fn signal_line<'a>(
         &self,
-        lane: &Lane,
+        lane: &Waveform,
         writers: &'a [StepName],
         readers: &'a [StepName],
     ) -> Option<Line<'a>> {

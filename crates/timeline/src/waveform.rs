@@ -5,7 +5,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
-pub struct Lane {
+#[schema(as = Lane)]
+pub struct Waveform {
     pub name: String,
     pub kind: LaneKind,
     /// Times and levels. The first is the level at the start, and each of the others a change.
@@ -13,7 +14,7 @@ pub struct Lane {
     pub edges: Vec<(f64, bool)>,
 }
 
-impl Lane {
+impl Waveform {
     /// The level is false before the start.
     pub fn value_at(&self, time: f64) -> bool {
         self.edges[..self.edges.partition_point(|(at, _)| *at <= time + 1e-12)]

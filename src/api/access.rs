@@ -19,7 +19,7 @@ use utoipa::ToSchema;
 
 use super::error::{ApiError, Result};
 use super::host::{self, RefusedHosts};
-use super::server::Ends;
+use super::server::Addresses;
 use super::{PREFIX, pages};
 
 #[derive(Clone, Default)]
@@ -42,7 +42,7 @@ pub enum Role {
 /// Gives each request an `Option<Role>`, which is `None` only on the routes that need no token.
 pub async fn guard(
     State((access, refused_hosts)): State<(Arc<Access>, RefusedHosts)>,
-    Extension(ends): Extension<Ends>,
+    Extension(addresses): Extension<Addresses>,
     mut request: Request,
     next: Next,
 ) -> Result<Response> {
@@ -54,9 +54,9 @@ pub async fn guard(
     }
     // Under a private name that is not in `allowed_hosts` the console must still load, to say so.
     if !pages::includes(path) {
-        access.check_origin(request.headers(), ends.server)?;
+        access.check_origin(request.headers(), addresses.server)?;
     }
-    let role = match access.role_of(&offers, ends.client.ip().to_canonical()) {
+    let role = match access.role_of(&offers, addresses.client.ip().to_canonical()) {
         Err(refusal) if refusal.http == StatusCode::UNAUTHORIZED && needs_no_token(path) => None,
         role => Some(role?),
     };

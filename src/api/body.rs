@@ -2,25 +2,25 @@
 
 use std::fs::File;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
-use axum::extract::{FromRequest, FromRequestParts, Query, Request};
+use axum::extract::{FromRequest, Request};
 use axum::http::StatusCode;
-use axum::http::request::Parts;
+use axum::{Extension, RequestExt};
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use hyper::body::{Frame, Incoming, SizeHint};
+use hyper::body::{Frame, SizeHint};
 use menagerie_model::{Document, Invalid, json, limits};
 use serde::de::DeserializeOwned;
 use tokio::io::AsyncWriteExt;
-use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::App;
+use super::budget::{Reservation, Reserve, SMALL_BODY};
 use super::error::{ApiError, Result};
-use super::room::{Arrival, SMALL_BODY, Share, large_turn};
 use crate::show::{Fault, off_thread};
 
 /// A body must arrive within this, plus a second for each [`SLOWEST_RATE`] bytes that it has brought, and
@@ -29,7 +29,7 @@ const GRACE: Duration = Duration::from_secs(20);
 const SLOWEST_RATE: u64 = 50_000;
 
 /// How long the rest of an unwanted body is read for.
-const DISCARDING: Duration = Duration::from_secs(10);
+const DRAIN_TIME: Duration = Duration::from_secs(10);
 
 /// A JSON object of ordinary size, whatever its content type says. No body reads as `{}`.
 pub struct Parsed<T>(pub T);
@@ -38,23 +38,12 @@ impl<S: Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for Parsed<T>
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let (bytes, _) = read_json(request, limits::DOCUMENT_BYTES).await?;
+        let bytes = read_json(request, limits::DOCUMENT_BYTES).await?;
         Ok(Self(match bytes.len() {
             0 => json::parse(b"{}")?,
             1..=SMALL_BODY => json::parse(&bytes)?,
             _ => off_thread(move || json::parse::<T>(&bytes)).await??,
         }))
-    }
-}
-
-/// The query string, refused in the same shape as a body.
-pub struct Parameters<T>(pub T);
-
-impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Parameters<T> {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        Ok(Self(Query::try_from_uri(&parts.uri).map_err(|cause| Invalid::new(cause.body_text()))?.0))
     }
 }
 
@@ -65,44 +54,39 @@ impl<S: Sync> FromRequest<S> for Unparsed {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        Ok(Self(read_json(request, limits::DOCUMENT_BYTES).await?.0))
+        Ok(Self(read_json(request, limits::DOCUMENT_BYTES).await?))
     }
 }
 
-/// A document to upsert. Keep it until the answer is written: a large one holds a turn.
+/// A document to upsert.
 pub struct Upload<D> {
     pub document: D,
-    pub turn: Option<SemaphorePermit<'static>>,
 }
 
 impl<D: Document> FromRequest<App> for Upload<D> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let (bytes, turn) = read_json(request, D::KIND.most_bytes()).await?;
+        let bytes = read_json(request, D::KIND.most_bytes()).await?;
         let show = app.show.clone();
-        Ok(Self {
-            document: off_thread(move || show.library.identify(D::parse(&bytes)?, &bytes)).await??,
-            turn,
-        })
+        Ok(Self { document: off_thread(move || show.library.identify(D::parse(&bytes)?, &bytes)).await?? })
     }
 }
 
-/// Another tool's file. It holds a turn whatever its size, since a small one may unpack to much.
-pub struct ForeignFile(pub Vec<u8>, pub SemaphorePermit<'static>);
+/// Another tool's file. It counts as a large transfer whatever its size, since a small one may unpack to much.
+pub struct ImportFile(pub Vec<u8>);
 
-impl<S: Sync> FromRequest<S> for ForeignFile {
+impl<S: Sync> FromRequest<S> for ImportFile {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        match read(request.into_body(), limits::IMPORT_BYTES).await? {
-            (bytes, _, Some(turn)) => Ok(Self(bytes, turn)),
-            (bytes, _room, None) => Ok(Self(bytes, large_turn().await?)),
-        }
+        let (bytes, reservation) = read(request, limits::IMPORT_BYTES).await?;
+        reservation.large_transfer().await?;
+        Ok(Self(bytes))
     }
 }
 
-/// A body as it arrives.
+/// A body as it arrives. Its deadline moves with what has arrived, which those of tower-http cannot.
 pub struct Chunks {
     body: Body,
     limit: u64,
@@ -143,7 +127,7 @@ impl Chunks {
         Ok(Some(data))
     }
 
-    /// Writes all of it to a file, and gives that back.
+    /// Writes the whole body to a file, and gives the file back.
     pub async fn save(mut self, file: File) -> Result<File> {
         let unwritable = |cause| Fault::Internal.because(format!("cannot write the upload to disk: {cause}"));
         let mut writer = tokio::fs::File::from(file);
@@ -155,65 +139,61 @@ impl Chunks {
     }
 }
 
-type Turn = Option<SemaphorePermit<'static>>;
-
-/// A body above the ordinary limit has a turn instead of room.
-async fn read(body: Body, limit: usize) -> Result<(Vec<u8>, Arrival, Turn)> {
-    let (mut chunks, mut bytes) = (Chunks::new(body, limit as u64)?, Vec::new());
-    let (mut room, mut turn) = (Arrival::default(), None);
+async fn read(mut request: Request, limit: usize) -> Result<(Vec<u8>, Arc<Reservation>)> {
+    let Extension(reservation): Reserve =
+        request.extract_parts().await.map_err(|cause| Fault::Internal.because(cause))?;
+    let (mut chunks, mut bytes) = (Chunks::new(request.into_body(), limit as u64)?, Vec::new());
     while let Some(chunk) = chunks.next().await? {
         let length = bytes.len() + chunk.len();
         if length <= limits::DOCUMENT_BYTES {
-            room.grow_to(length)?;
-        } else if turn.is_none() {
-            (turn, room) = (Some(large_turn().await?), Arrival::default());
+            reservation.arrival(length)?;
+        } else if bytes.len() <= limits::DOCUMENT_BYTES {
+            reservation.large_transfer().await?;
+            // The wait was not the client's fault.
             chunks.started = Instant::now();
         }
         bytes.extend_from_slice(&chunk);
     }
-    Ok((bytes, room, turn))
+    Ok((bytes, reservation))
 }
 
-async fn read_json(request: Request, limit: usize) -> Result<(Vec<u8>, Turn)> {
-    let share = request.extensions().get::<Share>().cloned().unwrap_or_default();
-    let (bytes, _room, turn) = read(request.into_body(), limit).await?;
-    if turn.is_none() {
-        share.take_for(&bytes).await?;
+async fn read_json(request: Request, limit: usize) -> Result<Vec<u8>> {
+    let (bytes, reservation) = read(request, limit).await?;
+    if bytes.len() <= limits::DOCUMENT_BYTES {
+        reservation.parsing(&bytes).await?;
     }
-    Ok((bytes, turn))
+    Ok(bytes)
 }
 
-/// Reads on after it is dropped. Creature Console sends `{}` with each DELETE and reuses the connection,
-/// and a client that is still sending would see a reset instead of our refusal.
-pub struct Thorough(Option<Incoming>);
-
-impl From<Incoming> for Thorough {
-    fn from(body: Incoming) -> Self {
-        Self(Some(body))
-    }
+pub async fn drain(mut body: Body) {
+    while let Some(Ok(_)) = body.frame().await {}
 }
 
-impl HttpBody for Thorough {
+/// A body that is read on after it is dropped, where hyper would close the connection. Creature Console sends `{}`
+/// with each DELETE and reuses the connection, and a client that is still sending would see a reset instead of our
+/// refusal.
+pub struct DrainOnDrop(pub Body);
+
+impl HttpBody for DrainOnDrop {
     type Data = Bytes;
-    type Error = hyper::Error;
+    type Error = axum::Error;
 
     fn poll_frame(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
-    ) -> Poll<Option<hyper::Result<Frame<Bytes>>>> {
-        self.0.as_mut().map_or(Poll::Ready(None), |body| Pin::new(body).poll_frame(context))
+    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        Pin::new(&mut self.0).poll_frame(context)
     }
 
     fn size_hint(&self) -> SizeHint {
-        self.0.as_ref().map(Incoming::size_hint).unwrap_or_default()
+        self.0.size_hint()
     }
 }
 
-impl Drop for Thorough {
+impl Drop for DrainOnDrop {
     fn drop(&mut self) {
-        let unread = self.0.take().filter(|body| !body.is_end_stream());
-        if let (Some(mut body), Ok(runtime)) = (unread, tokio::runtime::Handle::try_current()) {
-            runtime.spawn(timeout(DISCARDING, async move { while let Some(Ok(_)) = body.frame().await {} }));
+        if let (false, Ok(runtime)) = (self.0.is_end_stream(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(timeout(DRAIN_TIME, drain(std::mem::take(&mut self.0))));
         }
     }
 }

@@ -2,19 +2,19 @@
 
 mod access;
 mod body;
+mod budget;
 mod error;
 mod host;
-mod impatient;
 pub mod inputs;
 mod metrics;
 mod pages;
 mod revisions;
-mod room;
 mod routes;
 mod server;
 mod tls;
 mod websocket;
 mod wire;
+mod write_timeout;
 
 use std::sync::Arc;
 
@@ -84,4 +84,5 @@ pub fn router(
         }))
         .layer(middleware::from_fn_with_state((Arc::new(access), refused_hosts), access::guard))
         .layer(middleware::from_fn(error::as_status))
+        .layer(middleware::from_fn_with_state(Arc::default(), budget::account))
 }

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::budget::Reservation;
 use super::error::Result;
-use super::room::large_turn;
 use crate::show::{Fault, off_thread};
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -47,16 +47,20 @@ impl Status {
     }
 }
 
-/// Answers with an animation. A long one waits its turn, since its JSON is whole in memory for a while.
-pub(super) async fn animation_json(animation: impl Into<Arc<Animation>>) -> Result<Response> {
-    /// About a megabyte of them.
+/// Answers with an animation. A long one is a large transfer, since its JSON is whole in memory for a while.
+pub(super) async fn animation_json(
+    animation: impl Into<Arc<Animation>>,
+    reservation: &Reservation,
+) -> Result<Response> {
+    /// This many frames make about a megabyte of JSON.
     const MANY_FRAMES: usize = 65_536;
 
     let animation = animation.into();
     let frames = animation.tracks.iter().map(|track| track.frames.len());
     let numbers = animation.joint_tracks().iter().map(|track| track.positions.values().len());
-    let is_large = frames.chain(numbers).sum::<usize>() > MANY_FRAMES;
-    let _turn = if is_large { Some(large_turn().await?) } else { None };
+    if frames.chain(numbers).sum::<usize>() > MANY_FRAMES {
+        reservation.large_transfer().await?;
+    }
     large_json(animation).await
 }
 

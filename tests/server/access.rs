@@ -155,6 +155,26 @@ fn the_description_is_whole_and_its_page_needs_no_other_host() {
 }
 
 #[test]
+fn a_file_of_the_console_is_sent_again_only_if_it_differs() {
+    let server = Server::start();
+    let get = |path: &str, tag: &str| server.request("GET", path, &[("if-none-match", tag)], b"");
+    let tag = get("/console/main.js", "\"old\"").etag.unwrap();
+    assert_eq!(
+        ["/console/main.js", "/", "/console/none.js"].map(|path| get(path, &tag).code),
+        [304, 200, 404]
+    );
+
+    let mut stream = TcpStream::connect(&server.address).unwrap();
+    stream.write_all(b"HEAD /console/main.js HTTP/1.0\r\n\r\n").unwrap();
+    let head = std::io::read_to_string(stream).unwrap();
+    for line in
+        ["content-type: text/javascript", "cache-control: no-cache", "content-security-policy: default-src"]
+    {
+        assert!(head.contains(line), "{head}");
+    }
+}
+
+#[test]
 fn metrics_count_ticks_and_their_lateness() {
     let server = Server::with([creature("owl", 1, json!({}))]);
     server.wire(1).take(3);

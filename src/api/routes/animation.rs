@@ -1,14 +1,15 @@
 //! Animations.
 
-use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use axum::{Extension, Json};
 use menagerie_model::{Animation, Id, Metadata, Named, Synopsis};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Routes, TheShow};
 use crate::api::body::{Parsed, Upload};
+use crate::api::budget::Reserve;
 use crate::api::error::Result;
 use crate::api::wire::{animation_json, large_json};
 use crate::api::{List, Status};
@@ -58,15 +59,18 @@ async fn put_animation(
     precondition: Precondition,
     upload: Upload<Animation>,
 ) -> Result<(Revision, Response)> {
-    let Upload { document, turn: _turn } = upload;
-    let Saved { value, revision } = show.editor.put_animation(document, &precondition).await?;
+    let Saved { value, revision } = show.editor.put_animation(upload.document, &precondition).await?;
     Ok((revision, large_json(value).await?))
 }
 
 /// Get an animation with its frames
 #[utoipa::path(get, path = "/animation/{id}", tag = "animation", responses((status = 200, body = Animation)))]
-async fn get_animation(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
-    animation_json(show.library.animation(&id).await?).await
+async fn get_animation(
+    Extension(reservation): Reserve,
+    State(show): TheShow,
+    Path(id): Path<String>,
+) -> Result<Response> {
+    animation_json(show.library.animation(&id).await?, &reservation).await
 }
 
 /// Delete an animation
@@ -112,12 +116,13 @@ async fn interrupt(State(show): TheShow, Parsed(request): Parsed<PlayRequest>) -
     responses((status = 200, body = Animation)),
 )]
 async fn from_sound(
+    Extension(reservation): Reserve,
     State(show): TheShow,
     precondition: Precondition,
     Parsed(request): Parsed<LipSyncRequest>,
 ) -> Result<(Revision, Response)> {
     let Saved { value, revision } = show.lip_sync.make(request, &precondition).await?;
-    Ok((revision, animation_json(value).await?))
+    Ok((revision, animation_json(value, &reservation).await?))
 }
 
 /// List an animation's versions: the current one, and up to ten before it
@@ -132,8 +137,12 @@ async fn list_versions(State(show): TheShow, Path(id): Path<String>) -> Result<J
 #[utoipa::path(
     get, path = "/animation/{id}/version/{version}", tag = "animation", responses((status = 200, body = Animation)),
 )]
-async fn get_version(State(show): TheShow, Path((id, version)): Path<(String, i64)>) -> Result<Response> {
-    animation_json(show.library.version(&id, version).await?).await
+async fn get_version(
+    Extension(reservation): Reserve,
+    State(show): TheShow,
+    Path((id, version)): Path<(String, i64)>,
+) -> Result<Response> {
+    animation_json(show.library.version(&id, version).await?, &reservation).await
 }
 
 /// Save a version again as the newest
@@ -142,10 +151,11 @@ async fn get_version(State(show): TheShow, Path((id, version)): Path<(String, i6
     responses((status = 200, body = Animation)),
 )]
 async fn restore_version(
+    Extension(reservation): Reserve,
     State(show): TheShow,
     precondition: Precondition,
     Path((id, version)): Path<(String, i64)>,
 ) -> Result<(Revision, Response)> {
     let Saved { value, revision } = show.editor.restore_version(&id, version, &precondition).await?;
-    Ok((revision, animation_json(value).await?))
+    Ok((revision, animation_json(value, &reservation).await?))
 }

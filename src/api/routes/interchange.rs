@@ -1,23 +1,23 @@
 //! Other tools' files, in and out.
 
-use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::response::Response;
+use axum::{Extension, Json};
 use menagerie_formats::interchange::Options;
 use menagerie_formats::interchange::fseq::ExportOptions;
 
 use super::{Routes, TheShow};
 use crate::api::List;
-use crate::api::body::{ForeignFile, Parameters};
+use crate::api::body::ImportFile;
+use crate::api::budget::Reserve;
 use crate::api::error::Result;
-use crate::api::room::large_turn;
 use crate::api::wire::{CSV, file};
 use crate::show::{ImportProgress, ImportReport, Precondition};
 
 const BINARY: &str = "application/octet-stream";
 
 /// A query in which keys may be repeated.
-type Pairs = Parameters<Vec<(String, String)>>;
+type Pairs = Query<Vec<(String, String)>>;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -38,8 +38,8 @@ pub fn routes() -> Routes {
 async fn import_animation(
     State(show): TheShow,
     precondition: Precondition,
-    Parameters(pairs): Pairs,
-    ForeignFile(bytes, _turn): ForeignFile,
+    Query(pairs): Pairs,
+    ImportFile(bytes): ImportFile,
 ) -> Result<Json<ImportReport>> {
     Ok(Json(show.interchange.import(bytes, Options::from_pairs(pairs)?, &precondition).await?))
 }
@@ -56,11 +56,13 @@ async fn list_imports(State(show): TheShow) -> Json<List<ImportProgress>> {
     responses((status = 200, body = String, content_type = "application/octet-stream")),
 )]
 async fn animation_as_fseq(
+    Extension(reservation): Reserve,
     State(show): TheShow,
     Path(id): Path<String>,
-    Parameters(pairs): Pairs,
+    Query(pairs): Pairs,
 ) -> Result<Response> {
-    let (options, _turn) = (ExportOptions::from_pairs(pairs)?, large_turn().await?);
+    let options = ExportOptions::from_pairs(pairs)?;
+    reservation.large_transfer().await?;
     Ok(file(BINARY, show.interchange.export_fseq(&id, options).await?))
 }
 
@@ -69,8 +71,12 @@ async fn animation_as_fseq(
     get, path = "/animation/{id}/export_csv", tag = "animation",
     responses((status = 200, body = String, content_type = "text/csv")),
 )]
-async fn animation_as_csv(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
-    let _turn = large_turn().await?;
+async fn animation_as_csv(
+    Extension(reservation): Reserve,
+    State(show): TheShow,
+    Path(id): Path<String>,
+) -> Result<Response> {
+    reservation.large_transfer().await?;
     Ok(file(CSV, show.interchange.export_sheet(&id).await?))
 }
 
@@ -80,10 +86,12 @@ async fn animation_as_csv(State(show): TheShow, Path(id): Path<String>) -> Resul
     responses((status = 200, body = String, content_type = "application/octet-stream")),
 )]
 async fn timeline_as_fseq(
+    Extension(reservation): Reserve,
     State(show): TheShow,
     Path(id): Path<String>,
-    Parameters(pairs): Pairs,
+    Query(pairs): Pairs,
 ) -> Result<Response> {
-    let (options, _turn) = (ExportOptions::from_pairs(pairs)?, large_turn().await?);
+    let options = ExportOptions::from_pairs(pairs)?;
+    reservation.large_transfer().await?;
     Ok(file(BINARY, show.timelines.study(&id, move |timeline| timeline.fseq(&options)).await?))
 }

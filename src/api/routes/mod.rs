@@ -42,7 +42,7 @@ use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder};
 pub use left_out::left_out;
 
 use super::websocket::{__path_open_websocket, open_websocket};
-use super::{Status, room};
+use super::{Status, budget};
 use crate::show::Show;
 use table::Routes;
 
@@ -58,8 +58,8 @@ struct Description;
 
 /// Lets only a few of these routes' GETs work at once.
 fn heavy(routes: Routes) -> Routes {
-    let turns = from_fn_with_state(Arc::new(Semaphore::new(4)), room::read_in_turn);
-    routes.wrap(|handlers| handlers.route_layer(turns.clone()))
+    let limit = from_fn_with_state(Arc::new(Semaphore::new(4)), budget::limit_reads);
+    routes.wrap(|handlers| handlers.route_layer(limit.clone()))
 }
 
 pub fn all() -> Routes {

@@ -1,14 +1,15 @@
 //! Recording.
 
-use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use axum::{Extension, Json};
 use menagerie_model::Animation;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Routes, TheShow};
 use crate::api::body::Parsed;
+use crate::api::budget::Reserve;
 use crate::api::error::Result;
 use crate::api::wire::animation_json;
 use crate::api::{List, Status};
@@ -53,13 +54,14 @@ struct Finish {
     responses((status = 200, body = Animation)),
 )]
 async fn finish_recording(
+    Extension(reservation): Reserve,
     State(show): TheShow,
     precondition: Precondition,
     Path(id): Path<String>,
     Parsed(finish): Parsed<Finish>,
 ) -> Result<(Revision, Response)> {
     let Saved { value, revision } = show.recordings.finish(&id, finish.title, &precondition).await?;
-    Ok((revision, animation_json(value).await?))
+    Ok((revision, animation_json(value, &reservation).await?))
 }
 
 /// Discard the take

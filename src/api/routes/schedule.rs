@@ -1,13 +1,12 @@
 //! Schedules, and what they will do next.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use menagerie_model::Schedule;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{Routes, TheShow};
-use crate::api::body::Parameters;
 use crate::api::error::Result;
 use crate::api::{List, Status};
 use crate::show::Outlook;
@@ -48,6 +47,6 @@ struct Reach {
 
 /// Get whether the show is open, and its next openings, closings and firings
 #[utoipa::path(get, path = "/upcoming", tag = "schedule", params(Reach), responses((status = 200, body = Outlook)))]
-async fn list_upcoming(State(show): TheShow, Parameters(reach): Parameters<Reach>) -> Result<Json<Outlook>> {
+async fn list_upcoming(State(show): TheShow, Query(reach): Query<Reach>) -> Result<Json<Outlook>> {
     Ok(Json(show.day.outlook(reach.count.unwrap_or(20)).await?))
 }

@@ -1,7 +1,7 @@
 //! Bakes, and questions to their timelines.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use menagerie_model::{Invalid, Universe};
 use menagerie_timeline::{Arguments, Query as Member, TimeRange};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Routes, TheShow};
-use crate::api::body::{Parameters, Parsed};
+use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::api::wire::large_json;
 use crate::api::{List, Status};
@@ -81,7 +81,7 @@ async fn answer(show: &Show, id: &str, member: String, given: Arguments) -> Resu
 async fn get_member(
     State(show): TheShow,
     Path((id, member)): Path<(String, String)>,
-    Parameters(given): Parameters<Arguments>,
+    Query(given): Query<Arguments>,
 ) -> Result<Response> {
     answer(&show, &id, member, given).await
 }
@@ -103,7 +103,7 @@ struct Moment {
 async fn get_named_member(
     State(show): TheShow,
     Path((id, member, name)): Path<(String, String, String)>,
-    Parameters(Moment { t }): Parameters<Moment>,
+    Query(Moment { t }): Query<Moment>,
 ) -> Result<Response> {
     answer(&show, &id, member, Arguments { name: Some(name), t, ..Arguments::default() }).await
 }
@@ -123,7 +123,7 @@ struct BakedFrames {
 async fn get_baked_universe(
     State(show): TheShow,
     Path((id, number)): Path<(String, String)>,
-    Parameters(given): Parameters<TimeRange>,
+    Query(given): Query<TimeRange>,
 ) -> Result<Response> {
     let universe: Universe = number.parse().map_err(Invalid::new)?;
     large_json(BakedFrames {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use menagerie_formats::trace;
 use menagerie_model::Invalid;
@@ -14,7 +14,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Routes, TheShow};
-use crate::api::body::{Parameters, Parsed};
+use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::api::wire::{CSV, file, large_json};
 
@@ -36,7 +36,7 @@ macro_rules! export {
     ($summary:literal, $name:ident, $path:literal, $media:literal, $body:ident, $options:ty, $write:expr) => {
         #[doc = $summary]
         #[utoipa::path(get, path = $path, tag = "timeline", params(("id" = String, Path), $options), responses((status = 200, body = $body, content_type = $media)))]
-        async fn $name(State(show): TheShow, Path(id): Path<String>, Parameters(options): Parameters<$options>) -> Result<Response> {
+        async fn $name(State(show): TheShow, Path(id): Path<String>, Query(options): Query<$options>) -> Result<Response> {
             Ok(file($media, show.timelines.study(&id, move |timeline| $write(timeline, &options)).await?))
         }
     };
@@ -83,7 +83,7 @@ async fn baked_trace(State(show): TheShow, Path(id): Path<String>) -> Result<Res
 async fn handshake_spec(
     State(show): TheShow,
     Path(id): Path<String>,
-    Parameters(io): Parameters<BTreeMap<String, String>>,
+    Query(io): Query<BTreeMap<String, String>>,
 ) -> Result<Response> {
     Ok(file(MARKDOWN, show.timelines.study(&id, move |timeline| Ok(timeline.handshake_spec(&io))).await?))
 }

@@ -1,13 +1,13 @@
 //! Triggers, and their firings.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use menagerie_model::Trigger;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{Routes, TheShow};
-use crate::api::body::{Parameters, Parsed};
+use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::api::{List, Status};
 use crate::show::{Cause, FireRequest, Firing, TriggerStatus};
@@ -71,9 +71,6 @@ struct Filter {
 
 /// List the last firings, refused ones too, the newest first
 #[utoipa::path(get, path = "/firing", tag = "trigger", params(Filter), responses((status = 200, body = List<Firing>)))]
-async fn list_firings(
-    State(show): TheShow,
-    Parameters(filter): Parameters<Filter>,
-) -> Result<Json<List<Firing>>> {
+async fn list_firings(State(show): TheShow, Query(filter): Query<Filter>) -> Result<Json<List<Firing>>> {
     Ok(Json(List::from_iter(show.triggers.firings(filter.trigger.as_deref())?)))
 }

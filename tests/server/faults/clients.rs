@@ -210,9 +210,9 @@ fn connections_beyond_the_limit_are_turned_away_while_consoles_go_on() {
         let (mut console, half_a_head) =
             (server.console(), format!("GET / HTTP/1.1\r\nx: {}", "x".repeat(30_000)));
         let mut idlers: Vec<_> = (0..1024).map(|_| connect(server)).collect();
-        // The last may have been turned away already.
+        // The last may have been closed already.
         idlers.iter_mut().for_each(|idler| drop(idler.write_all(half_a_head.as_bytes())));
-        assert_eq!(code_of(&connect(server)), 503);
+        assert_eq!(code_of(&begin(server, "POST", "/stop", 2, b"{}")), 503);
         console.stream("owl", 1, &[9]);
         server.wire(1).shows(1, &[9]);
         if is_long() {

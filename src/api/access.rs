@@ -95,7 +95,8 @@ fn is_for_operators(method: &Method, route: &str) -> bool {
     }
 }
 
-/// A browser can set no header on a WebSocket but its list of protocols, which takes few characters.
+/// The tokens in a request. A browser can set no header on a WebSocket but its list of protocols, which takes so
+/// few characters that a token there is in hex.
 fn offered_tokens(headers: &HeaderMap) -> Vec<Vec<u8>> {
     let bearer =
         headers.get(AUTHORIZATION).and_then(|value| value.as_bytes().split_at_checked("bearer ".len()));
@@ -115,7 +116,7 @@ fn offered_tokens(headers: &HeaderMap) -> Vec<Vec<u8>> {
 }
 
 impl Access {
-    /// Whether anything keeps strangers out.
+    /// Whether a token or a list of networks is set.
     pub fn is_guarded(&self) -> bool {
         self.token.is_some() || self.operator_token.is_some() || !self.trusted_networks.is_empty()
     }
@@ -176,7 +177,8 @@ impl Access {
         Ok(())
     }
 
-    /// Matching `Host` is not enough: a stranger's name that is rebound to our address matches it too.
+    /// Whether an origin is this server's own. Matching `Host` is not enough:
+    /// a stranger's name that is rebound to our address matches it too.
     fn is_own(&self, site: &str, default_port: u16, host: &str, server: SocketAddr) -> bool {
         let Ok(authority) = site.parse::<Authority>() else { return false };
         let (name, port) = (authority.host(), authority.port_u16().unwrap_or(default_port));

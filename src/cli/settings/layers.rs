@@ -7,7 +7,7 @@ use menagerie_formats::text;
 use menagerie_model::json::excerpt;
 use toml::{Table, Value};
 
-use super::{Written, motion_config};
+use super::{RawSettings, motion_config};
 
 pub const PREFIX: &str = "MENAGERIE_";
 
@@ -24,8 +24,8 @@ const PATHS: [&str; 7] = [
     "tls_key",
 ];
 
-/// The settings, and warnings.
-pub fn read(file: Option<&Path>, flags: Table) -> Result<(Written, Vec<String>)> {
+/// Merges the layers into settings, and gives the warnings too.
+pub fn read(file: Option<&Path>, flags: Table) -> Result<(RawSettings, Vec<String>)> {
     let from_file = match file {
         Some(path) => read_file(path).with_context(|| format!("in {}", path.display()))?,
         None => Table::new(),
@@ -38,7 +38,7 @@ pub fn read(file: Option<&Path>, flags: Table) -> Result<(Written, Vec<String>)>
     Ok((parse(layers.into_iter().flatten().collect())?, warnings))
 }
 
-/// Its block goes just beneath the layer that names it.
+/// Puts the settings from `motion_config` just beneath the layer that names that file.
 fn add_motion_config(layers: &mut Vec<Table>, warnings: &mut Vec<String>) -> Result<()> {
     let mut from_the_top = layers.iter().enumerate().rev();
     let named = from_the_top.find_map(|(index, layer)| Some((index, layer.get("motion_config")?.as_str()?)));
@@ -49,7 +49,7 @@ fn add_motion_config(layers: &mut Vec<Table>, warnings: &mut Vec<String>) -> Res
     Ok(())
 }
 
-pub fn parse(table: Table) -> Result<Written> {
+pub fn parse(table: Table) -> Result<RawSettings> {
     serde_path_to_error::deserialize(table)
         .map_err(|error| anyhow!("{}: {}", error.path(), excerpt(error.inner().message())))
 }
@@ -71,7 +71,7 @@ fn read_file(path: &Path) -> Result<Table> {
 /// Reads each variable as the type of its setting, so that a token of digits stays text.
 pub fn read_variables(variables: impl Iterator<Item = (String, String)>) -> Result<(Table, Vec<String>)> {
     let (defaults, mut layer, mut warnings) =
-        (Table::try_from(Written::default())?, Table::new(), Vec::new());
+        (Table::try_from(RawSettings::default())?, Table::new(), Vec::new());
     for (name, text) in variables.filter(|(_, text)| !text.is_empty()) {
         let Some(key) = name.strip_prefix(PREFIX).map(str::to_lowercase) else { continue };
         let value = match defaults.get(&key) {
@@ -87,9 +87,9 @@ pub fn read_variables(variables: impl Iterator<Item = (String, String)>) -> Resu
             }),
             Some(_) => text.trim().parse().unwrap_or_else(|_| text.into()),
             None => {
-                warnings.extend(
-                    (!OTHER_VARIABLES.contains(&key.as_str())).then(|| format!("{name} is not a setting")),
-                );
+                if !OTHER_VARIABLES.contains(&key.as_str()) {
+                    warnings.push(format!("{name} is not a setting"));
+                }
                 continue;
             }
         };

@@ -28,7 +28,7 @@ const UNICAST_TARGETS: usize = 1024;
 /// The settings as they are written. `config/menagerie.toml` describes each. Empty text means unset.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Written {
+struct RawSettings {
     listen: String,
     data_dir: String,
     database_url: String,
@@ -78,7 +78,7 @@ enum Outputs {
     Several(Vec<usize>),
 }
 
-impl Default for Written {
+impl Default for RawSettings {
     fn default() -> Self {
         Self {
             listen: "127.0.0.1:8000".into(),
@@ -134,19 +134,19 @@ pub struct Settings {
     pub tls: Option<[PathBuf; 2]>,
     pub inputs: inputs::Config,
     pub show: show::Config,
-    /// Of variables and keys that name no setting.
+    /// A warning for each variable or key that names no setting.
     pub warnings: Vec<String>,
 }
 
 impl Settings {
-    /// `flags` has the settings' own keys.
+    /// The keys of `flags` are those of the settings file.
     pub fn load(file: Option<&Path>, flags: Table) -> Result<Self> {
-        let (written, warnings) = layers::read(file, flags)?;
-        Ok(Self { warnings, ..written.interpret()? })
+        let (raw, warnings) = layers::read(file, flags)?;
+        Ok(Self { warnings, ..raw.resolve()? })
     }
 }
 
-fn unless_empty(text: String) -> Option<String> {
+fn non_empty(text: String) -> Option<String> {
     Some(text).filter(|text| !text.is_empty())
 }
 
@@ -155,8 +155,8 @@ fn socket_address(setting: &str, text: &str) -> Result<SocketAddr> {
     address.with_context(|| format!("{setting}: {text:?} is not an address and port, like 127.0.0.1:8000"))
 }
 
-impl Written {
-    fn interpret(self) -> Result<Settings> {
+impl RawSettings {
+    fn resolve(self) -> Result<Settings> {
         let listen = socket_address("listen", &self.listen)?;
         let access = self.access()?;
         let inputs = self.inputs()?;
@@ -172,13 +172,13 @@ impl Written {
         let log_level = log_level.context("log_level: use off, error, warn, info, debug or trace")?;
         Invalid::check_range("sacn_priority", self.sacn_priority, 0..=HIGHEST_PRIORITY.into())?;
         Invalid::check_range("sacn_rate", self.sacn_rate, 1..=50)?;
-        let database = unless_empty(self.database_url.clone()).map(|url| url.parse()).transpose();
+        let database = non_empty(self.database_url.clone()).map(|url| url.parse()).transpose();
         Invalid::check_range("collision_clearance_mm", self.collision_clearance_mm, 0.0..=1000.0)?;
         let show = show::Config {
             clearance: self.collision_clearance_mm,
             station: self.station()?,
             data_dir: self.data_dir()?,
-            sound_dir: unless_empty(self.sound_dir.clone()).map(Into::into),
+            sound_dir: non_empty(self.sound_dir.clone()).map(Into::into),
             sound: self.sound()?,
             sound_controls: sound::Controls {
                 volume: self.sound_volume,
@@ -186,11 +186,11 @@ impl Written {
                 offset_ms: self.sound_offset_ms,
             },
             motion_player: self.motion_player()?,
-            machine_robot: unless_empty(self.motion_player_robot.clone()),
+            machine_robot: non_empty(self.motion_player_robot.clone()),
             database: database.map_err(|cause: String| anyhow!("database_url: {cause}"))?,
             sacn: sacn::Config {
                 unicast: self.unicast().context("sacn_unicast")?,
-                interface: unless_empty(self.sacn_interface),
+                interface: non_empty(self.sacn_interface),
                 ttl: self.sacn_ttl,
                 rate: self.sacn_rate,
             },
@@ -200,7 +200,7 @@ impl Written {
         Ok(Settings { listen, demo: self.demo, log_level, tls, access, inputs, show, warnings: Vec::new() })
     }
 
-    /// An empty address is filled in once the port is known.
+    /// An empty `url` stays empty here, and `serve` fills it in once the port is known.
     fn station(&self) -> Result<Option<show::StationConfig>> {
         let universes =
             self.station_universes.parse().map_err(|cause| anyhow!("station_universes: {cause}"))?;
@@ -259,17 +259,16 @@ impl Written {
         // Other servers send clients to the station's address, so its name is one of this server's.
         let station_host = self.station_url.parse::<Uri>().ok().and_then(|url| url.host().map(String::from));
         Ok(Access {
-            token: unless_empty(self.token.clone()),
-            operator_token: unless_empty(self.operator_token.clone()),
+            token: non_empty(self.token.clone()),
+            operator_token: non_empty(self.operator_token.clone()),
             trusted_networks: self.trusted_networks.iter().map(network).collect::<Result<_>>()?,
             allowed_hosts: self.allowed_hosts.iter().cloned().chain(station_host).collect(),
         })
     }
 
     fn inputs(&self) -> Result<inputs::Config> {
-        let osc = unless_empty(self.osc_listen.clone())
-            .map(|text| socket_address("osc_listen", &text))
-            .transpose()?;
+        let osc =
+            non_empty(self.osc_listen.clone()).map(|text| socket_address("osc_listen", &text)).transpose()?;
         ensure!(
             osc.is_none_or(|address| address.ip().to_canonical().is_loopback())
                 || !self.trusted_networks.is_empty(),
@@ -279,14 +278,14 @@ impl Written {
         );
         let discovery_prefix =
             Some(self.mqtt_discovery_prefix.as_str()).filter(|text| !matches!(*text, "" | "none"));
-        let mqtt = unless_empty(self.mqtt_url.clone())
+        let mqtt = non_empty(self.mqtt_url.clone())
             .map(|url| inputs::MqttConfig::new(&url, &self.mqtt_prefix, discovery_prefix));
         Invalid::check_range("fader_hold_ms", self.fader_hold_ms, 100..=limits::GAP_MS)?;
         Ok(inputs::Config {
             osc,
             mqtt: mqtt.transpose()?,
-            sacn_interface: unless_empty(self.sacn_input_interface.clone())
-                .or_else(|| unless_empty(self.sacn_interface.clone())),
+            sacn_interface: non_empty(self.sacn_input_interface.clone())
+                .or_else(|| non_empty(self.sacn_interface.clone())),
             fader_hold: std::time::Duration::from_millis(self.fader_hold_ms.into()),
         })
     }
@@ -304,7 +303,7 @@ impl Written {
     fn motion_player(&self) -> Result<Option<MotionFolder>> {
         let data_dir = self.data_dir()?;
         let [path, linking] = [&self.motion_player_path, &self.motion_player_linking]
-            .map(|path| unless_empty(path.clone()).map(PathBuf::from));
+            .map(|path| non_empty(path.clone()).map(PathBuf::from));
         let is_configured = self.motion_player_enable || path.is_some() || linking.is_some();
         let path = path.unwrap_or_else(|| data_dir.join(MotionFolder::NAME));
         if self.demo && !is_configured {

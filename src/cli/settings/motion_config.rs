@@ -7,7 +7,7 @@ use menagerie_model::json::{self, Extra};
 use serde::Deserialize;
 use toml::Table;
 
-use super::unless_empty;
+use super::non_empty;
 use crate::store::MotionFolder;
 
 #[derive(Deserialize)]
@@ -29,12 +29,14 @@ struct Block {
 pub fn read(path: &Path, warnings: &mut Vec<String>) -> Result<Table> {
     let File { block } = json::parse(&std::fs::read(path)?)?;
     let (file, base) = (path.display(), path.parent().unwrap_or(path));
-    warnings.extend(block.is_none().then(|| format!("{file} has no MotionPlayer block")));
+    if block.is_none() {
+        warnings.push(format!("{file} has no MotionPlayer block"));
+    }
     let block = block.unwrap_or_default();
     warnings.extend(block.unknown.keys().map(|key| format!("{file}: MotionPlayer has no key {key:?}")));
     let beside_file = |path: String| base.join(path).to_string_lossy().into_owned();
-    let folder = beside_file(block.path.and_then(unless_empty).unwrap_or(MotionFolder::NAME.into()));
-    let linking = block.linking.and_then(unless_empty).map(beside_file).unwrap_or_default();
+    let folder = beside_file(block.path.and_then(non_empty).unwrap_or(MotionFolder::NAME.into()));
+    let linking = block.linking.and_then(non_empty).map(beside_file).unwrap_or_default();
     Ok(Table::from_iter([
         ("motion_player_enable".into(), block.enable.into()),
         ("motion_player_path".into(), folder.into()),

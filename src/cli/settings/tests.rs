@@ -1,7 +1,7 @@
 use super::layers::{PREFIX, parse, read_variables};
 use super::*;
 
-fn with_variables(variables: &[(&str, &str)]) -> Result<(Written, Vec<String>)> {
+fn with_variables(variables: &[(&str, &str)]) -> Result<(RawSettings, Vec<String>)> {
     let variables = variables.iter().map(|(key, text)| (format!("{PREFIX}{key}"), (*text).to_owned()));
     let (layer, warnings) = read_variables(variables)?;
     Ok((parse(layer)?, warnings))
@@ -10,17 +10,17 @@ fn with_variables(variables: &[(&str, &str)]) -> Result<(Written, Vec<String>)> 
 #[test]
 fn the_example_file_shows_every_setting_and_changes_none() {
     let example = include_str!("../../../config/menagerie.toml");
-    assert_eq!(parse(example.parse().unwrap()).unwrap(), Written::default());
+    assert_eq!(parse(example.parse().unwrap()).unwrap(), RawSettings::default());
     let uncommented =
         example.lines().filter_map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')));
     let shown: Table = uncommented.collect::<Vec<_>>().join("\n").parse().unwrap();
-    assert!(shown.keys().eq(Table::try_from(Written::default()).unwrap().keys()));
-    parse(shown).unwrap().interpret().unwrap();
+    assert!(shown.keys().eq(Table::try_from(RawSettings::default()).unwrap().keys()));
+    parse(shown).unwrap().resolve().unwrap();
 }
 
 #[test]
 fn variables_take_their_settings_types() {
-    let (written, warnings) = with_variables(&[
+    let (raw, warnings) = with_variables(&[
         ("TOKEN", "0123"),
         ("DEMO", "1"),
         ("SACN_RATE", "44"),
@@ -31,9 +31,9 @@ fn variables_take_their_settings_types() {
         ("TOKN", "x"),
     ])
     .unwrap();
-    assert_eq!((written.token.as_str(), written.demo, written.sacn_rate), ("0123", true, 44));
-    assert_eq!([&written.trusted_networks[1], &written.allowed_hosts[0]], ["::1", "show.local"]);
-    assert_eq!(written.unicast().unwrap().keys().next().unwrap().to_string(), "192.0.2.5:5568");
+    assert_eq!((raw.token.as_str(), raw.demo, raw.sacn_rate), ("0123", true, 44));
+    assert_eq!([&raw.trusted_networks[1], &raw.allowed_hosts[0]], ["::1", "show.local"]);
+    assert_eq!(raw.unicast().unwrap().keys().next().unwrap().to_string(), "192.0.2.5:5568");
     assert_eq!(warnings, ["MENAGERIE_TOKN is not a setting"]);
 }
 
@@ -51,7 +51,7 @@ fn a_bad_value_is_named_with_its_source() {
         ("token = 'secret'\nosc_listen = '0.0.0.0:9000'", "osc_listen: OSC has no token"),
         ("osc_listen = '9000'", "osc_listen: \"9000\" is not an address"),
     ] {
-        let error = parse(line.parse().unwrap()).and_then(Written::interpret).err().unwrap();
+        let error = parse(line.parse().unwrap()).and_then(RawSettings::resolve).err().unwrap();
         assert!(format!("{error:#}").contains(cause), "{error:#}");
     }
 }

@@ -124,11 +124,11 @@ async fn serve(
     tokio::select! {
         never = systemd.attend(|| show.stats().ticks.get()) => match never {},
         never = api::serve(listener, tls, api::router(show.clone(), access, console, log_lines)) => match never {},
-        never = inputs => match never {},
         _ = &mut frame_thread => bail!("the frame thread has died"),
         task = show.supervisor.death() => outcome = Err(anyhow!("the task {task:?} has died")),
         () = asked_to_quit => tracing::info!("shutting down"),
     }
+    drop(inputs);
     let _ = systemd.tell("STOPPING=1");
     let closed = show.close().await;
     frame_thread.await?;

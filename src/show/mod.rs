@@ -76,6 +76,7 @@ pub use sounds::{SoundReport, SoundRequest, examine_sound, most_bytes_for};
 pub use station::{Duty, StationConfig, StationReport, StationStatus};
 pub use stop::control::StopRequest;
 pub use studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Studio, Subject};
+pub use supervisor::Supervisor;
 pub use triggers::{Cause, FireRequest, Firing, TriggerStatus};
 
 pub use crate::store::Revision;
@@ -119,7 +120,6 @@ use station::Stations;
 use station::failover::Failover;
 use stop::Stops;
 use stop::control::StopControl;
-use supervisor::Supervisor;
 use triggers::Triggers;
 
 type NetworkHealth = Box<dyn Fn() -> sacn::Health + Send + Sync>;

@@ -6,7 +6,6 @@ mod osc;
 mod sacn;
 mod verbs;
 
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,14 +13,13 @@ use std::time::Duration;
 use anyhow::Context;
 use tokio::net::UdpSocket;
 use tokio::sync::broadcast::error::RecvError;
-use tokio::task::JoinSet;
 
 pub use mqtt::Config as MqttConfig;
 
 use menagerie_model::Kind;
 
 use super::Access;
-use crate::show::{Notification, Show};
+use crate::show::{MqttHealth, Notification, Show, Supervisor};
 
 pub struct Config {
     pub osc: Option<SocketAddr>,
@@ -48,25 +46,30 @@ impl Inputs {
         Ok(Self { osc: config.osc.map(bind).transpose()?, config })
     }
 
-    /// They are heard until the result is dropped. It waits for sACN triggers itself, so that a server
-    /// without inputs has no task for them.
-    pub fn start(self, show: &Arc<Show>, access: &Access) -> impl Future<Output = Infallible> + use<> {
-        let (Config { mqtt, sacn_interface, fader_hold, .. }, mut tasks) = (self.config, JoinSet::new());
+    /// The inputs are heard until the result is dropped.
+    pub fn start(self, show: &Arc<Show>, access: &Access) -> Supervisor {
+        let (Config { mqtt, sacn_interface, fader_hold, .. }, tasks) = (self.config, Supervisor::default());
         if let Some(socket) = self.osc {
-            tasks.spawn(osc::start(socket, show.clone(), access.clone(), fader_hold));
+            // The greeting has the status, and may come before the task runs.
+            show.note_inputs(|inputs| {
+                inputs.osc = socket.local_addr().ok().map(|address| address.to_string())
+            });
+            let (socket, access) = (Arc::new(socket), access.clone());
+            tasks.restarting("OSC", show, move |show| {
+                osc::run(socket.clone(), show, access.clone(), fader_hold)
+            });
         }
         if let Some(config) = mqtt {
-            tasks.spawn(mqtt::start(config, show.clone(), fader_hold));
+            let health = MqttHealth { broker: config.broker.to_string(), connected: false, problem: None };
+            show.note_inputs(|inputs| inputs.mqtt = Some(health));
+            tasks.restarting("MQTT", show, move |show| mqtt::run(config.clone(), show, fader_hold));
         }
-        let sacn = sacn::follow(show.clone(), sacn_interface);
-        async move {
-            let _tasks = tasks;
-            sacn.await
-        }
+        tasks.restarting("sACN input", show, move |show| sacn::run(show, sacn_interface.clone()));
+        tasks
     }
 }
 
-/// Notification that was missed may have been of triggers too.
+/// Whether triggers may have changed. A notification that was missed may have said so.
 fn is_of_triggers(news: &Result<Notification, RecvError>) -> bool {
     matches!(news, Ok(Notification::Changed(Kind::Trigger)) | Err(_))
 }

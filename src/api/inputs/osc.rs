@@ -32,16 +32,10 @@ pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     UdpSocket::from_std(socket)
 }
 
-pub fn start(
-    socket: UdpSocket,
-    show: Arc<Show>,
-    access: Access,
-    fader_hold: Duration,
-) -> impl Future<Output = ()> {
-    show.note_inputs(|inputs| inputs.osc = socket.local_addr().ok().map(|address| address.to_string()));
+pub async fn run(socket: Arc<UdpSocket>, show: Arc<Show>, access: Access, fader_hold: Duration) {
     let complaints = Arc::new(Complaints::new("OSC"));
     let verbs = Verbs::new(show.clone(), Cause::Osc, complaints.clone(), fader_hold);
-    Listener { show, access, complaints, verbs, triggers: BTreeMap::new() }.run(socket)
+    Listener { show, access, complaints, verbs, triggers: BTreeMap::new() }.run(&socket).await
 }
 
 struct Listener {
@@ -54,7 +48,7 @@ struct Listener {
 }
 
 impl Listener {
-    async fn run(mut self, socket: UdpSocket) {
+    async fn run(mut self, socket: &UdpSocket) {
         let (mut news, mut buffer) = (self.show.notifier.subscribe(), vec![0; LARGEST_DATAGRAM]);
         self.review();
         loop {
@@ -83,6 +77,7 @@ impl Listener {
     }
 
     async fn hear(&mut self, datagram: &[u8], sender: IpAddr) {
+        crate::fail_point::pass("osc");
         if !(sender.is_loopback() || self.access.trusts(sender)) {
             return self.complaints.log(format_args!("{sender} is ignored: it is not in trusted_networks"));
         }

@@ -1,7 +1,6 @@
 //! Triggers that watch a slot of another source's universe.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -38,7 +37,7 @@ struct Watched {
 }
 
 /// It has no socket and no timer while no trigger needs one.
-pub async fn follow(show: Arc<Show>, interface: Option<String>) -> Infallible {
+pub async fn run(show: Arc<Show>, interface: Option<String>) {
     let (mut news, mut reviews, mut buffer) = (show.notifier.subscribe(), interval(REVIEW), [0; 1500]);
     reviews.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut listener = Listener {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use axum::extract::ws::Utf8Bytes;
 use menagerie_model::Kind;
 use tokio::sync::broadcast::error::RecvError;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, broadcast};
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::live::Live;
@@ -27,6 +27,8 @@ const LIGHTS_POLL: Duration = Duration::from_millis(250);
 const COUNTERS: Duration = Duration::from_secs(15);
 
 pub struct Hub {
+    show: Arc<Show>,
+    log: Mutex<broadcast::Receiver<LogLine>>,
     messages: broadcast::Sender<Utf8Bytes>,
     seats: Arc<Semaphore>,
     pub(super) live: Live,
@@ -41,15 +43,17 @@ pub struct Seat {
 impl Hub {
     pub fn start(show: Arc<Show>, log: broadcast::Receiver<LogLine>) -> Arc<Self> {
         let hub = Arc::new(Self {
+            show,
+            log: Mutex::new(log),
             messages: broadcast::Sender::new(BACKLOG),
             seats: Arc::new(Semaphore::new(CONNECTIONS)),
             live: Live::new(),
         });
-        tokio::spawn(hub.clone().relay(show.notifier.subscribe()));
-        tokio::spawn(hub.clone().relay_log(log));
-        tokio::spawn(hub.clone().watch(show.clone()));
-        let sampler = hub.clone();
-        tokio::spawn(async move { sampler.live.sample(&show).await });
+        let tasks = &hub.show.supervisor;
+        tasks.restarting("notifications", &hub, Self::relay);
+        tasks.restarting("log lines", &hub, Self::relay_log);
+        tasks.restarting("status lights", &hub, Self::watch);
+        tasks.restarting("live values", &hub, async |hub| hub.live.sample(&hub.show).await);
         hub
     }
 
@@ -71,7 +75,8 @@ impl Hub {
         let _ = self.messages.send(text);
     }
 
-    async fn relay_log(self: Arc<Self>, mut log: broadcast::Receiver<LogLine>) {
+    async fn relay_log(self: Arc<Self>) {
+        let mut log = self.log.lock().await;
         loop {
             match log.recv().await {
                 Ok(line) => self.send(&Outgoing::Log(line)),
@@ -81,7 +86,8 @@ impl Hub {
         }
     }
 
-    async fn relay(self: Arc<Self>, mut news: broadcast::Receiver<Notification>) {
+    async fn relay(self: Arc<Self>) {
+        let mut news = self.show.notifier.subscribe();
         let mut changed = BTreeSet::new();
         let mut gathering = interval(GATHERING);
         loop {
@@ -117,17 +123,19 @@ impl Hub {
         }
     }
 
-    async fn watch(self: Arc<Self>, show: Arc<Show>) {
-        let (mut shown, mut poll) = (Lights::of(&show), interval(LIGHTS_POLL));
+    async fn watch(self: Arc<Self>) {
+        let (mut shown, mut poll) = (Lights::of(&self.show), interval(LIGHTS_POLL));
         poll.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut counted_at = tokio::time::Instant::now();
         loop {
             let now = poll.tick().await;
             if now.saturating_duration_since(counted_at) >= COUNTERS && self.messages.receiver_count() > 0 {
                 counted_at = now;
-                Outgoing::counters(&show).iter().for_each(|page| self.send(page));
+                for page in Outgoing::counters(&self.show) {
+                    self.send(&page);
+                }
             }
-            let lights = Lights::of(&show);
+            let lights = Lights::of(&self.show);
             if std::mem::replace(&mut shown, lights) != lights {
                 self.send(&Outgoing::StatusLights(lights));
             }

@@ -35,12 +35,12 @@ fn setup(settings: &str) -> Setup {
 }
 
 /// A debug build that panics where [`plant_panic`] says.
-fn with_fail_points(mut setup: Setup) -> Setup {
+pub fn with_fail_points(mut setup: Setup) -> Setup {
     setup.variables.push(("TEST_FAIL_POINTS", setup.folder.path().into()));
     setup
 }
 
-fn plant_panic(server: &Server, fail_point: &str) {
+pub fn plant_panic(server: &Server, fail_point: &str) {
     std::fs::write(server.setup.path(fail_point), "").unwrap();
 }
 

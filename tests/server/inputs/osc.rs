@@ -5,6 +5,7 @@ use std::process::Command;
 
 use menagerie_harness::*;
 
+use crate::faults::{plant_panic, with_fail_points};
 use crate::isolated::{ensure_isolation, ip};
 
 fn padded(text: &str) -> Vec<u8> {
@@ -54,6 +55,18 @@ impl Panel {
 #[test]
 fn every_input_is_off_by_default() {
     assert_eq!(Server::start().status()["inputs"], json!({"osc": null, "mqtt": null, "sacn": null}));
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "needs the fail points of a debug build")]
+fn a_listener_that_panics_starts_again_and_hears_a_stop_that_came_meanwhile() {
+    let server = with_fail_points(Setup::new("")).with(&["--osc-listen", "127.0.0.1:0"]).start();
+    let panel = Panel::of(&server);
+    plant_panic(&server, "osc");
+    panel.send("/any", 1.0);
+    eventually("it has died", || server.log().contains(r#"the task "OSC" has died"#));
+    panel.send("/menagerie/stop", 1.0);
+    eventually("the show is stopped", || server.status()["stopped"] == true);
 }
 
 #[test]

@@ -10,8 +10,9 @@ const PORT: u16 = 1883;
 /// Mosquitto's limit.
 const MOST_LEVELS: usize = 200;
 
+#[derive(Clone)]
 pub struct Config {
-    pub(super) broker: Endpoint,
+    pub broker: Endpoint,
     pub(super) login: Option<Login>,
     pub(super) prefix: String,
     /// Where Home Assistant looks for devices.

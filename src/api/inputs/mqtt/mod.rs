@@ -31,18 +31,15 @@ struct Client {
     verbs: Verbs,
 }
 
-pub fn start(config: Config, show: Arc<Show>, fader_hold: Duration) -> impl Future<Output = ()> {
+pub async fn run(config: Config, show: Arc<Show>, fader_hold: Duration) {
     let complaints = Arc::new(Complaints::new("MQTT"));
     let verbs = Verbs::new(show.clone(), Cause::Mqtt, complaints.clone(), fader_hold);
     let mut client = Client { config, show, complaints, verbs };
-    client.note(false, None);
-    async move {
-        loop {
-            let Err(error) = client.converse().await;
-            client.verbs.faders.let_go();
-            client.note(false, Some(format!("{error:#}")));
-            tokio::time::sleep(RETRY).await;
-        }
+    loop {
+        let Err(error) = client.converse().await;
+        client.verbs.faders.let_go();
+        client.note(false, Some(format!("{error:#}")));
+        tokio::time::sleep(RETRY).await;
     }
 }
 

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 const WINDOW: Duration = Duration::from_secs(10);
 
-/// Different lines in one window.
+/// How many different lines are logged in a window.
 const MOST_LINES: usize = 8;
 
 pub struct Complaints {

@@ -24,13 +24,13 @@ use crate::show::{MqttHealth, Notification, Show, Supervisor};
 pub struct Config {
     pub osc: Option<SocketAddr>,
     pub mqtt: Option<MqttConfig>,
-    /// Loopback when `None`.
+    /// The interface on which sACN is heard, or `None` for loopback.
     pub sacn_interface: Option<String>,
     /// How long a creature's inputs stay where faders have put them.
     pub fader_hold: Duration,
 }
 
-/// Bound, and not yet heard.
+/// Inputs whose sockets are bound, and not yet read.
 pub struct Inputs {
     config: Config,
     osc: Option<UdpSocket>,
@@ -70,6 +70,6 @@ impl Inputs {
 }
 
 /// Whether triggers may have changed. A notification that was missed may have said so.
-fn is_of_triggers(news: &Result<Notification, RecvError>) -> bool {
-    matches!(news, Ok(Notification::Changed(Kind::Trigger)) | Err(_))
+fn may_change_triggers(notification: &Result<Notification, RecvError>) -> bool {
+    matches!(notification, Ok(Notification::Changed(Kind::Trigger)) | Err(_))
 }

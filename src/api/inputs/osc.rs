@@ -13,7 +13,7 @@ use socket2::SockRef;
 use tokio::net::UdpSocket;
 
 use super::complaints::Complaints;
-use super::is_of_triggers;
+use super::may_change_triggers;
 use super::verbs::{Verbs, is_press};
 use crate::api::Access;
 use crate::show::{Cause, Show};
@@ -22,7 +22,7 @@ const PREFIX: &str = "/menagerie/";
 
 const LARGEST_DATAGRAM: usize = 65_536;
 
-/// Room for a burst, so that the system does not drop a stop that comes at its end.
+/// The buffer holds a burst, so that the system does not drop a stop that comes at its end.
 const RECEIVE_BUFFER_BYTES: usize = 1 << 20;
 
 pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
@@ -43,31 +43,31 @@ struct Listener {
     access: Access,
     complaints: Arc<Complaints>,
     verbs: Verbs,
-    /// By their own addresses.
+    /// The triggers that have an address of their own, by that address.
     triggers: BTreeMap<String, Vec<Id>>,
 }
 
 impl Listener {
     async fn run(mut self, socket: &UdpSocket) {
-        let (mut news, mut buffer) = (self.show.notifier.subscribe(), vec![0; LARGEST_DATAGRAM]);
-        self.review();
+        let (mut notifications, mut buffer) = (self.show.notifier.subscribe(), vec![0; LARGEST_DATAGRAM]);
+        self.load_triggers();
         loop {
             tokio::select! {
-                // So a trigger is heard as soon as it is stored, and a flood cannot starve the faders.
+                // With this order a trigger is heard as soon as it is stored, and a flood cannot starve the faders.
                 biased;
-                news = news.recv() => if is_of_triggers(&news) {
-                    self.review();
+                notification = notifications.recv() => if may_change_triggers(&notification) {
+                    self.load_triggers();
                 },
                 () = self.verbs.hold_faders() => {}
                 received = socket.recv_from(&mut buffer) => match received {
-                    Ok((length, sender)) => self.hear(&buffer[..length], sender.ip().to_canonical()).await,
+                    Ok((length, sender)) => self.receive(&buffer[..length], sender.ip().to_canonical()).await,
                     Err(error) => self.complaints.log(error),
                 },
             }
         }
     }
 
-    fn review(&mut self) {
+    fn load_triggers(&mut self) {
         self.triggers.clear();
         for (trigger, stimulus) in self.show.triggers.stimuli() {
             if let Stimulus::Osc(address) = stimulus {
@@ -76,7 +76,7 @@ impl Listener {
         }
     }
 
-    async fn hear(&mut self, datagram: &[u8], sender: IpAddr) {
+    async fn receive(&mut self, datagram: &[u8], sender: IpAddr) {
         crate::fail_point::pass("osc");
         if !(sender.is_loopback() || self.access.trusts(sender)) {
             return self.complaints.log(format_args!("{sender} is ignored: it is not in trusted_networks"));
@@ -84,7 +84,7 @@ impl Listener {
         match decode(datagram) {
             Ok(messages) => {
                 for message in messages {
-                    self.obey(message);
+                    self.dispatch(message);
                     // A flood of large bundles would otherwise keep this worker from a stop that it has read.
                     tokio::task::coop::consume_budget().await;
                 }
@@ -93,7 +93,7 @@ impl Listener {
         }
     }
 
-    fn obey(&mut self, Message { address, argument }: Message) {
+    fn dispatch(&mut self, Message { address, argument }: Message) {
         match (address.strip_prefix(PREFIX), self.triggers.get(address)) {
             (Some(path @ "stop"), _) | (Some(path), None) => self.verbs.obey(path, argument),
             (_, Some(triggers)) => triggers

@@ -11,12 +11,12 @@ use tokio::time::{MissedTickBehavior, interval};
 use uuid::Uuid;
 
 use super::complaints::Complaints;
-use super::is_of_triggers;
+use super::may_change_triggers;
 use crate::output::sacn::{Interface, Sockets};
 use crate::show::{Cause, SacnInputHealth, Show};
 
 /// How often the interface is looked for.
-const REVIEW: Duration = Duration::from_millis(500);
+const REFRESH: Duration = Duration::from_millis(500);
 
 struct Listener {
     show: Arc<Show>,
@@ -36,10 +36,11 @@ struct Watched {
     triggers: Vec<(Id, SacnStimulus)>,
 }
 
-/// It has no socket and no timer while no trigger needs one.
+/// The listener has no socket and no timer while no trigger needs one.
 pub async fn run(show: Arc<Show>, interface: Option<String>) {
-    let (mut news, mut reviews, mut buffer) = (show.notifier.subscribe(), interval(REVIEW), [0; 1500]);
-    reviews.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let (mut notifications, mut refreshes, mut buffer) =
+        (show.notifier.subscribe(), interval(REFRESH), [0; 1500]);
+    refreshes.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut listener = Listener {
         own_cid: show.network().cid,
         show,
@@ -50,16 +51,16 @@ pub async fn run(show: Arc<Show>, interface: Option<String>) {
         sockets: Sockets::default(),
         joined: None,
     };
-    listener.review_triggers();
+    listener.load_triggers();
     loop {
         tokio::select! {
             biased;
-            news = news.recv() => if is_of_triggers(&news) {
-                listener.review_triggers();
+            notification = notifications.recv() => if may_change_triggers(&notification) {
+                listener.load_triggers();
             },
-            _ = reviews.tick(), if !listener.watched.is_empty() => listener.review_network(),
+            _ = refreshes.tick(), if !listener.watched.is_empty() => listener.refresh_network(),
             received = listener.sockets.receive(&mut buffer) => match received {
-                Ok(length) => listener.hear(&buffer[..length]),
+                Ok(length) => listener.receive(&buffer[..length]),
                 Err(error) => listener.complaints.log(error),
             },
         }
@@ -68,7 +69,7 @@ pub async fn run(show: Arc<Show>, interface: Option<String>) {
 
 impl Listener {
     /// What is known of sources is kept, so an edit loses no crossing.
-    fn review_triggers(&mut self) {
+    fn load_triggers(&mut self) {
         self.watched.values_mut().for_each(|watched| watched.triggers.clear());
         for (trigger, stimulus) in self.show.triggers.stimuli() {
             if let Stimulus::Sacn(stimulus) = stimulus {
@@ -82,7 +83,7 @@ impl Listener {
         }
     }
 
-    fn review_network(&mut self) {
+    fn refresh_network(&mut self) {
         let (problem, now) = (self.join().err(), self.started.elapsed());
         let health = SacnInputHealth {
             interface: self.interface.clone().unwrap_or_else(|| "loopback".into()),
@@ -115,7 +116,7 @@ impl Listener {
         if interface.has_link { Ok(()) } else { Err(format!("{} has no link", interface.name)) }
     }
 
-    fn hear(&mut self, datagram: &[u8]) {
+    fn receive(&mut self, datagram: &[u8]) {
         let Some(levels) = Levels::decode(datagram).filter(|levels| levels.cid != self.own_cid) else {
             return;
         };

@@ -12,7 +12,7 @@ use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
-use super::hub::Seat;
+use super::hub::Membership;
 use super::live::Subscriber;
 use super::messages::{Incoming, LARGEST_FRAME, Lights, Outgoing};
 use super::notices::{Cause, NoticeLimiter};
@@ -22,24 +22,24 @@ use crate::show::{self, Console, Counter, Show, StreamRefusal};
 const PING: Duration = Duration::from_secs(30);
 
 /// A client that has sent nothing, not even a pong, for this long is gone.
-const SILENCE: Duration = Duration::from_secs(90);
+const SILENCE_LIMIT: Duration = Duration::from_secs(90);
 
-const TIDYING: Duration = Duration::from_secs(5);
+const SWEEP: Duration = Duration::from_secs(5);
 
 /// Notices that wait for a slow client. More are dropped.
 const OWN_BACKLOG: usize = 32;
 
 /// A controller sends a few reports a second. Beyond this many they are not relayed, so that they cannot crowd out
-/// every other console's news.
+/// every other console's notifications.
 const RELAYS_A_SECOND: u32 = 100;
 
 /// The library queues a pong for every ping without limit, so a client that reads nothing may send only this many.
 const UNREAD_PONGS: u32 = 512;
 
-/// A second.
+/// Input that refers to a tick more than a second ago is dropped.
 const STALE_TICKS: u64 = 50;
 
-pub async fn run(socket: WebSocket, app: App, mut seat: Seat, may_edit: bool) {
+pub async fn run(socket: WebSocket, app: App, mut membership: Membership, may_edit: bool) {
     let (mut sink, stream) = socket.split();
     let (console, refusals) = app.show.consoles.connect();
     let (own, own_messages) = mpsc::channel(OWN_BACKLOG);
@@ -58,13 +58,13 @@ pub async fn run(socket: WebSocket, app: App, mut seat: Seat, may_edit: bool) {
     // Creature Console counts itself connected only once it has had a message.
     let greeting = Outgoing::StatusLights(Lights::of(&app.show));
     let pongs = AtomicU32::new(0);
-    let farewell = tokio::select! {
-        farewell = reader.run(stream, refusals, &pongs) => farewell,
-        _ = write(&mut sink, &app.show, greeting, &mut seat, own_messages, subscriptions, &pongs) => None,
+    let close_frame = tokio::select! {
+        close_frame = reader.run(stream, refusals, &pongs) => close_frame,
+        _ = write(&mut sink, &app.show, greeting, &mut membership, own_messages, subscriptions, &pongs) => None,
     };
     let close = async {
-        if farewell.is_some() {
-            sink.send(Message::Close(farewell)).await?;
+        if close_frame.is_some() {
+            sink.send(Message::Close(close_frame)).await?;
         }
         sink.close().await
     };
@@ -75,7 +75,7 @@ async fn write(
     sink: &mut SplitSink<WebSocket, Message>,
     show: &Show,
     greeting: Outgoing,
-    seat: &mut Seat,
+    membership: &mut Membership,
     mut own: mpsc::Receiver<Outgoing>,
     mut subscriptions: mpsc::Receiver<Subscriber>,
     unread_pongs: &AtomicU32,
@@ -94,9 +94,9 @@ async fn write(
             }
             Some(text) = async { subscriber.as_mut()?.next().await } => Message::Text(text),
             _ = pings.tick() => Message::Ping(bytes::Bytes::new()),
-            shared = seat.messages.recv() => match shared {
+            shared = membership.messages.recv() => match shared {
                 Ok(text) => Message::Text(text),
-                // It may have missed a stop.
+                // The client may have missed a stop.
                 Err(RecvError::Lagged(_)) => Message::Text(Outgoing::StatusLights(Lights::of(show)).encode()),
                 Err(RecvError::Closed) => return Ok(()),
             },
@@ -124,56 +124,56 @@ struct Reader {
 }
 
 impl Reader {
-    /// Gives the reason for closing, if it is ours.
+    /// Reads until the connection ends. Gives the reason to send, if the server is the one that closes it.
     async fn run(
         mut self,
         mut stream: SplitStream<WebSocket>,
         mut refusals: mpsc::Receiver<StreamRefusal>,
         unread_pongs: &AtomicU32,
     ) -> Option<CloseFrame> {
-        let (mut heard_at, mut tidying) = (Instant::now(), interval(TIDYING));
-        tidying.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut received_at, mut sweeps) = (Instant::now(), interval(SWEEP));
+        sweeps.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 message = stream.next() => {
-                    heard_at = Instant::now();
+                    received_at = Instant::now();
                     match message? {
-                        Ok(Message::Text(text)) => self.hear(&text).await,
-                        Ok(Message::Binary(_)) => self.complain(Cause::Message, "binary frames are ignored; send JSON as text"),
+                        Ok(Message::Text(text)) => self.receive(&text).await,
+                        Ok(Message::Binary(_)) => self.send_notice(Cause::Message, "binary frames are ignored; send JSON as text"),
                         Ok(Message::Close(_)) => return None,
                         Ok(Message::Pong(_)) => self.app.show.tally.count(Counter::WebsocketPongsReceived),
                         Ok(Message::Ping(_)) if unread_pongs.fetch_add(1, Relaxed) < UNREAD_PONGS => {}
-                        Ok(Message::Ping(_)) => return Some(farewell(close_code::POLICY, "too many pings")),
-                        Err(error) => return Some(farewell(close_code::POLICY, &error.to_string())),
+                        Ok(Message::Ping(_)) => return Some(close_frame(close_code::POLICY, "too many pings")),
+                        Err(error) => return Some(close_frame(close_code::POLICY, &error.to_string())),
                     }
                     // Messages that are already buffered never yield, so a flood would keep this worker.
                     tokio::task::coop::consume_budget().await;
                 }
-                Some(refusal) = refusals.recv() => self.pass_on(refusal),
-                _ = tidying.tick() => {
+                Some(refusal) = refusals.recv() => self.report_refusal(refusal),
+                _ = sweeps.tick() => {
                     self.console.tidy();
-                    if heard_at.elapsed() > SILENCE {
-                        return Some(farewell(close_code::AWAY, "no answer to pings"));
+                    if received_at.elapsed() > SILENCE_LIMIT {
+                        return Some(close_frame(close_code::AWAY, "no answer to pings"));
                     }
                 }
             }
         }
     }
 
-    async fn hear(&mut self, text: &Utf8Bytes) {
+    async fn receive(&mut self, text: &Utf8Bytes) {
         let show = self.app.show.clone();
         show.tally.count(Counter::WebsocketMessagesReceived);
         match Incoming::parse(text) {
             Ok(Incoming::Subscribe(subscription)) => match self.app.hub.live.subscribe(subscription) {
                 Ok(subscriber) => self.has_subscribed = self.subscribe.send(subscriber).await.is_ok(),
-                Err(invalid) => self.complain(Cause::Message, &invalid.to_string()),
+                Err(invalid) => self.send_notice(Cause::Message, &invalid.to_string()),
             },
             Ok(Incoming::EmergencyStop(stop)) => {
                 self.check(show.stop_control.emergency_stop(&stop.creature_id, &stop.text("reason")).await);
                 self.relay(text);
             }
             Ok(_) if !self.may_edit => {
-                self.complain(Cause::Message, "the operator token may only subscribe and stop")
+                self.send_notice(Cause::Message, "the operator token may only subscribe and stop")
             }
             Ok(Incoming::StreamFrame(message)) if self.is_stale(message.as_of) => {}
             Ok(Incoming::Jog(streamed)) if streamed.jog.speed != 0.0 && self.is_stale(streamed.as_of) => {}
@@ -188,10 +188,10 @@ impl Reader {
             Ok(Incoming::StreamFrame(message)) => match decode_frame(&message.data, &mut [0; SLOTS]) {
                 Ok(frame) => {
                     if let Err(error) = self.console.stream(&message.creature_id, message.universe, frame) {
-                        self.complain(Cause::Target, &format!("stream-frame: {error}"));
+                        self.send_notice(Cause::Target, &format!("stream-frame: {error}"));
                     }
                 }
-                Err(cause) => self.complain(Cause::Data, &format!("stream-frame: data: {cause}")),
+                Err(cause) => self.send_notice(Cause::Data, &format!("stream-frame: data: {cause}")),
             },
             Ok(Incoming::PathOffset(streamed)) => {
                 self.check(show.robots.stream_offset(&streamed.robot_id, streamed.offset, streamed.frame))
@@ -220,7 +220,7 @@ impl Reader {
                         .map(drop),
                 );
             }
-            Err(invalid) => self.complain(Cause::Message, &invalid.to_string()),
+            Err(invalid) => self.send_notice(Cause::Message, &invalid.to_string()),
         }
     }
 
@@ -230,12 +230,12 @@ impl Reader {
     }
 
     /// Only a client that has subscribed is known to understand more than a notice.
-    fn pass_on(&mut self, StreamRefusal { figure, error }: StreamRefusal) {
+    fn report_refusal(&mut self, StreamRefusal { figure, error }: StreamRefusal) {
         match figure {
             FigureId::Creature(creature_id) if self.has_subscribed => {
                 let _ = self.own.try_send(Outgoing::StreamRefused { creature_id, message: error.message });
             }
-            _ => self.complain(Cause::Refusal, &error.message),
+            _ => self.send_notice(Cause::Refusal, &error.message),
         }
     }
 
@@ -246,29 +246,29 @@ impl Reader {
         }
         self.relayed.1 += 1;
         if text.len() > LARGEST_FRAME {
-            self.complain(Cause::Data, &format!("a report of over {LARGEST_FRAME} bytes is dropped"));
+            self.send_notice(Cause::Data, &format!("a report of over {LARGEST_FRAME} bytes is dropped"));
         } else if self.relayed.1 > RELAYS_A_SECOND {
-            self.complain(Cause::Data, &format!("only {RELAYS_A_SECOND} reports a second are relayed"));
+            self.send_notice(Cause::Data, &format!("only {RELAYS_A_SECOND} reports a second are relayed"));
         } else {
-            self.app.hub.repeat(text.clone());
+            self.app.hub.broadcast(text.clone());
         }
         text.len() <= LARGEST_FRAME
     }
 
     fn check(&mut self, outcome: show::Result<()>) {
         if let Err(error) = outcome {
-            self.complain(Cause::Target, &error.message);
+            self.send_notice(Cause::Target, &error.message);
         }
     }
 
-    fn complain(&mut self, cause: Cause, message: &str) {
+    fn send_notice(&mut self, cause: Cause, message: &str) {
         if self.limiter.allows(Instant::now(), cause, message) {
             let _ = self.own.try_send(Outgoing::notice(message));
         }
     }
 }
 
-fn farewell(code: u16, reason: &str) -> CloseFrame {
+fn close_frame(code: u16, reason: &str) -> CloseFrame {
     const MOST_BYTES: usize = 123;
     CloseFrame { code, reason: reason[..reason.floor_char_boundary(MOST_BYTES)].into() }
 }

@@ -1,4 +1,4 @@
-//! Words the show's news once, for every connection.
+//! Encodes the show's notifications once, for every connection.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ const CONNECTIONS: usize = 1024;
 const BACKLOG: usize = 1024;
 
 /// Edits within this time share one `cache-invalidation`, so that an import does not set off a refetch for each.
-const GATHERING: Duration = Duration::from_millis(50);
+const DEBOUNCE: Duration = Duration::from_millis(50);
 
 const LIGHTS_POLL: Duration = Duration::from_millis(250);
 
@@ -30,12 +30,12 @@ pub struct Hub {
     show: Arc<Show>,
     log: Mutex<broadcast::Receiver<LogLine>>,
     messages: broadcast::Sender<Utf8Bytes>,
-    seats: Arc<Semaphore>,
+    connections: Arc<Semaphore>,
     pub(super) live: Live,
 }
 
-/// One connection's share of the hub.
-pub struct Seat {
+/// One connection's place in the hub, and the messages for it.
+pub struct Membership {
     pub messages: broadcast::Receiver<Utf8Bytes>,
     _permit: OwnedSemaphorePermit,
 }
@@ -46,31 +46,31 @@ impl Hub {
             show,
             log: Mutex::new(log),
             messages: broadcast::Sender::new(BACKLOG),
-            seats: Arc::new(Semaphore::new(CONNECTIONS)),
+            connections: Arc::new(Semaphore::new(CONNECTIONS)),
             live: Live::new(),
         });
         let tasks = &hub.show.supervisor;
         tasks.restarting("notifications", &hub, Self::relay);
         tasks.restarting("log lines", &hub, Self::relay_log);
         tasks.restarting("status lights", &hub, Self::watch);
-        tasks.restarting("live values", &hub, async |hub| hub.live.sample(&hub.show).await);
+        tasks.restarting("live values", &hub, |hub| async move { hub.live.sample(&hub.show).await });
         hub
     }
 
-    pub fn admit(&self) -> show::Result<Seat> {
+    pub fn admit(&self) -> show::Result<Membership> {
         let full = |_| Fault::Busy.because(format!("{CONNECTIONS} WebSockets are open, which is the limit"));
-        let permit = self.seats.clone().try_acquire_owned().map_err(full)?;
-        Ok(Seat { messages: self.messages.subscribe(), _permit: permit })
+        let permit = self.connections.clone().try_acquire_owned().map_err(full)?;
+        Ok(Membership { messages: self.messages.subscribe(), _permit: permit })
     }
 
     fn send(&self, message: &Outgoing) {
         if self.messages.receiver_count() > 0 {
-            self.repeat(message.encode());
+            self.broadcast(message.encode());
         }
     }
 
     /// Sends a message to everyone, as it is.
-    pub fn repeat(&self, text: Utf8Bytes) {
+    pub fn broadcast(&self, text: Utf8Bytes) {
         // Nobody need be connected.
         let _ = self.messages.send(text);
     }
@@ -87,14 +87,14 @@ impl Hub {
     }
 
     async fn relay(self: Arc<Self>) {
-        let mut news = self.show.notifier.subscribe();
+        let mut notifications = self.show.notifier.subscribe();
         let mut changed = BTreeSet::new();
-        let mut gathering = interval(GATHERING);
+        let mut debounce = interval(DEBOUNCE);
         loop {
             tokio::select! {
-                received = news.recv() => {
+                received = notifications.recv() => {
                     if changed.is_empty() {
-                        gathering.reset();
+                        debounce.reset();
                     }
                     match received {
                         Ok(Notification::Changed(kind)) => changed.extend([cache_of(kind)]),
@@ -104,7 +104,7 @@ impl Hub {
                         Ok(Notification::Idle { creature: creature_id, enabled: idle_enabled }) => {
                             self.send(&Outgoing::IdleStateChanged { creature_id, idle_enabled, timestamp: Date::now() });
                         }
-                        Ok(Notification::Move(news)) => self.send(&Outgoing::RobotMove(news)),
+                        Ok(Notification::Move(update)) => self.send(&Outgoing::RobotMove(update)),
                         Ok(Notification::Sequence(status)) => self.send(&Outgoing::SequenceStatus(status)),
                         Ok(Notification::Signal { name, value }) => self.send(&Outgoing::Signal { name, value }),
                         Ok(Notification::Firing(firing)) => self.send(&Outgoing::TriggerFiring(firing)),
@@ -114,7 +114,7 @@ impl Hub {
                         Err(RecvError::Closed) => return,
                     }
                 }
-                _ = gathering.tick(), if !changed.is_empty() => {
+                _ = debounce.tick(), if !changed.is_empty() => {
                     for cache_type in std::mem::take(&mut changed) {
                         self.send(&Outgoing::CacheInvalidation { cache_type });
                     }

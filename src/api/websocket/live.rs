@@ -27,7 +27,7 @@ const UNIVERSES_OF_ONE: usize = 16;
 const UNIVERSES_OF_ALL: usize = 64;
 const MOST_PLAYBACKS: usize = 100;
 
-/// It replaces the client's earlier one.
+/// What a client wants to watch. It replaces that client's earlier subscription.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Subscription {
@@ -55,33 +55,33 @@ pub struct LiveRobot {
 type Topics = BTreeSet<Topic>;
 
 /// The latest message on each topic. A slow client misses those in between.
-type Board = BTreeMap<Topic, Utf8Bytes>;
+type Latest = BTreeMap<Topic, Utf8Bytes>;
 
 pub struct Live {
     started: Instant,
-    wishes: Mutex<Vec<Weak<Topics>>>,
+    subscriptions: Mutex<Vec<Weak<Topics>>>,
     woken: Notify,
-    board: watch::Sender<Board>,
+    latest: watch::Sender<Latest>,
 }
 
 /// One client's subscription, which ends when this is dropped.
 pub struct Subscriber {
     topics: Arc<Topics>,
-    board: watch::Receiver<Board>,
-    sent: Board,
+    latest: watch::Receiver<Latest>,
+    sent: Latest,
 }
 
 impl Live {
     pub fn new() -> Self {
         Self {
             started: Instant::now(),
-            wishes: Mutex::default(),
+            subscriptions: Mutex::default(),
             woken: Notify::new(),
-            board: watch::Sender::default(),
+            latest: watch::Sender::default(),
         }
     }
 
-    /// By the clock, since the frame thread's own count stands still when the whole process does.
+    /// Counts ticks by the clock, since the frame thread's own count stands still when the whole process does.
     pub fn tick(&self) -> u64 {
         self.started.elapsed().as_millis() as u64 / TICK_MS
     }
@@ -98,33 +98,33 @@ impl Live {
         );
         let all = self.wanted().union(&topics).filter(|topic| matches!(topic, Topic::Universe(_))).count();
         Invalid::check_count("subscribe: universes that all clients watch", all, UNIVERSES_OF_ALL)?;
-        self.wishes.lock().push(Arc::downgrade(&topics));
+        self.subscriptions.lock().push(Arc::downgrade(&topics));
         self.woken.notify_one();
-        Ok(Subscriber { topics, board: self.board.subscribe(), sent: Board::new() })
+        Ok(Subscriber { topics, latest: self.latest.subscribe(), sent: Latest::new() })
     }
 
     fn wanted(&self) -> Topics {
         let mut wanted = Topics::new();
-        self.wishes
-            .lock()
-            .retain(|wish| wish.upgrade().inspect(|topics| wanted.extend(topics.iter())).is_some());
+        self.subscriptions.lock().retain(|subscription| {
+            subscription.upgrade().inspect(|topics| wanted.extend(topics.iter())).is_some()
+        });
         wanted
     }
 
     pub async fn sample(&self, show: &Show) {
-        let mut beat = interval(PERIOD);
-        beat.set_missed_tick_behavior(MissedTickBehavior::Skip);
+        let mut periods = interval(PERIOD);
+        periods.set_missed_tick_behavior(MissedTickBehavior::Skip);
         for round in 0_u64.. {
-            beat.tick().await;
+            periods.tick().await;
             let wanted = self.wanted();
             let is_due = |topic: &&Topic| {
-                **topic >= Topic::Robots || round % SLOW == 0 || !self.board.borrow().contains_key(topic)
+                **topic >= Topic::Robots || round % SLOW == 0 || !self.latest.borrow().contains_key(topic)
             };
             let due: Vec<_> = wanted.iter().filter(is_due).copied().collect();
             let messages = join_all(due.iter().map(|topic| message_on(*topic, self.tick(), show))).await;
-            self.board.send_modify(|board| {
-                board.retain(|topic, _| wanted.contains(topic) && !due.contains(topic));
-                board.extend(
+            self.latest.send_modify(|latest| {
+                latest.retain(|topic, _| wanted.contains(topic) && !due.contains(topic));
+                latest.extend(
                     due.iter().zip(messages).filter_map(|(topic, message)| Some((*topic, message?.encode()))),
                 );
             });
@@ -135,7 +135,7 @@ impl Live {
     }
 }
 
-/// `None` for a universe that is not live.
+/// Gives `None` for a universe that is not live.
 async fn message_on(topic: Topic, tick: u64, show: &Show) -> Option<Outgoing> {
     Some(match topic {
         Topic::Tick => Outgoing::LiveTick { tick },
@@ -159,16 +159,16 @@ impl Subscriber {
     pub async fn next(&mut self) -> Option<Utf8Bytes> {
         loop {
             let fresh = {
-                let board = self.board.borrow_and_update();
+                let latest = self.latest.borrow_and_update();
                 let mut ours =
-                    self.topics.iter().filter_map(|topic| Some((*topic, board.get(topic)?.clone())));
+                    self.topics.iter().filter_map(|topic| Some((*topic, latest.get(topic)?.clone())));
                 ours.find(|(topic, text)| self.sent.get(topic) != Some(text))
             };
             if let Some((topic, text)) = fresh {
                 self.sent.insert(topic, text.clone());
                 return Some(text);
             }
-            self.board.changed().await.ok()?;
+            self.latest.changed().await.ok()?;
         }
     }
 }

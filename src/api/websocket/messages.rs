@@ -224,16 +224,16 @@ impl Outgoing {
         })
     }
 
-    /// As many messages as it takes to keep each within [`LARGEST_FRAME`].
+    /// Splits the counters into as many messages as it takes to keep each within [`LARGEST_FRAME`].
     pub fn counters(show: &Show) -> Vec<Self> {
         /// The counters and the envelope take under 1 KiB.
-        const ROOM: usize = LARGEST_FRAME - 1024;
+        const PAGE_BYTES: usize = LARGEST_FRAME - 1024;
 
         let (mut pages, mut page, mut used) = (Vec::new(), Vec::new(), 0);
         for (creature_id, runtime) in show.creatures.runtimes() {
             let state = RuntimeState { creature_id, runtime };
             let size = serde_json::to_vec(&state).map_or(0, |json| json.len() + 1);
-            if used + size > ROOM {
+            if used + size > PAGE_BYTES {
                 pages.push(std::mem::take(&mut page));
                 used = 0;
             }

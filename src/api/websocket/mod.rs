@@ -1,4 +1,4 @@
-//! `/websocket`: live frames in, news out.
+//! `/websocket`: live frames in, notifications out.
 
 mod connection;
 mod hub;
@@ -20,7 +20,8 @@ use super::error::Result;
 /// A frame is some 130 bytes. The library's default would be 128 KiB for every connection.
 const READ_BUFFER_BYTES: usize = 4096;
 
-/// Four times the largest that is of any use. A connection keeps a buffer as large as its largest message.
+/// The limit on a message, four times the largest that is of any use. A connection keeps a buffer as large as
+/// its largest message.
 const MESSAGE_BYTES: usize = 4 * messages::LARGEST_FRAME;
 
 /// Open the WebSocket
@@ -33,7 +34,7 @@ pub async fn open_websocket(
     Extension(role): Extension<Option<Role>>,
     upgrade: WebSocketUpgrade,
 ) -> Result<Response> {
-    let seat = app.hub.admit()?;
+    let membership = app.hub.admit()?;
     Ok(upgrade
         // Creature Console's Linux client sends them.
         .accept_unmasked_frames(true)
@@ -43,5 +44,5 @@ pub async fn open_websocket(
         .write_buffer_size(0)
         .max_frame_size(MESSAGE_BYTES)
         .max_message_size(MESSAGE_BYTES)
-        .on_upgrade(move |socket| connection::run(socket, app, seat, role == Some(Role::Editor))))
+        .on_upgrade(move |socket| connection::run(socket, app, membership, role == Some(Role::Editor))))
 }

@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 const WINDOW: Duration = Duration::from_secs(1);
 
-/// Different messages with one cause, in one window.
+/// How many different messages with one cause are sent in a window.
 const MOST_PER_CAUSE: usize = 4;
 
-/// Each has its own allowance, so that a flood of one cannot hide another.
+/// Each cause has its own allowance, so that a flood of one cannot hide another.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
     Message,

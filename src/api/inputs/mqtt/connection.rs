@@ -13,14 +13,14 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep_until, timeout};
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 const PING: Duration = Duration::from_secs(10);
 
 /// Each end gives the other up after this much silence.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
 
-/// What may wait for a slow broker.
+/// How much may wait for a slow broker.
 const OUTBOX_BYTES: usize = 32 * limits::MIB;
 
 const READ_BYTES: usize = 4096;
@@ -28,7 +28,7 @@ const READ_BYTES: usize = 4096;
 #[derive(Debug, PartialEq)]
 pub enum Incoming {
     Packet(Packet),
-    /// By its topic.
+    /// The topic of a message that is too large to keep.
     Oversized(String),
 }
 
@@ -36,19 +36,19 @@ pub struct Connection {
     stream: TcpStream,
     inbox: Inbox,
     outbox: BytesMut,
-    heard_at: Instant,
+    received_at: Instant,
     pinged_at: Instant,
 }
 
 impl Connection {
-    pub async fn open(broker: &Endpoint, greeting: Connect) -> Result<Self> {
+    pub async fn open(broker: &Endpoint, connect: Connect) -> Result<Self> {
         let open = async {
             let stream = TcpStream::connect((broker.host.as_str(), broker.port)).await?;
             stream.set_nodelay(true)?;
             let (inbox, outbox, now) = (Inbox::default(), BytesMut::new(), Instant::now());
-            let mut connection = Self { stream, inbox, outbox, heard_at: now, pinged_at: now };
+            let mut connection = Self { stream, inbox, outbox, received_at: now, pinged_at: now };
             let keep_alive = KEEP_ALIVE.as_secs() as u16;
-            connection.send(Packet::Connect(Connect { keep_alive, clean_session: true, ..greeting }))?;
+            connection.send(Packet::Connect(Connect { keep_alive, clean_session: true, ..connect }))?;
             let Incoming::Packet(Packet::ConnAck(answer)) = connection.next().await? else {
                 bail!("what answers is not an MQTT broker");
             };
@@ -60,17 +60,17 @@ impl Connection {
                 code => bail!("it refuses the connection: {code:?}"),
             }
         };
-        timeout(PATIENCE, open).await.ok().context("it does not answer")?
+        timeout(CONNECT_TIMEOUT, open).await.ok().context("it does not answer")?
     }
 
-    /// It leaves while [`Self::next`] is awaited.
+    /// Queues a packet, which is written while [`Self::next`] is awaited.
     pub fn send(&mut self, packet: Packet) -> Result<()> {
         ensure!(self.outbox.len() < OUTBOX_BYTES, "it does not take what is sent to it");
         packet.write(&mut self.outbox, OUTBOX_BYTES)?;
         Ok(())
     }
 
-    /// It may be cancelled.
+    /// Gives the next packet. Dropping the future loses nothing.
     pub async fn next(&mut self) -> Result<Incoming> {
         loop {
             // Packets that are already buffered never yield, so a flood would keep this worker.
@@ -83,13 +83,13 @@ impl Connection {
             tokio::select! {
                 count = reader.read_buf(&mut self.inbox.bytes) => {
                     ensure!(count? > 0, "it has closed the connection");
-                    self.heard_at = Instant::now();
+                    self.received_at = Instant::now();
                 }
                 count = writer.write_buf(&mut self.outbox), if !self.outbox.is_empty() => {
                     count?;
                 }
                 () = sleep_until(self.pinged_at + PING) => {
-                    ensure!(self.heard_at.elapsed() < KEEP_ALIVE, "it has stopped answering");
+                    ensure!(self.received_at.elapsed() < KEEP_ALIVE, "it has stopped answering");
                     self.pinged_at = Instant::now();
                     self.send(Packet::PingReq)?;
                 }
@@ -113,13 +113,13 @@ impl Inbox {
         match Packet::read(&mut self.bytes, limits::MQTT_MESSAGE_BYTES) {
             Ok(packet) => Ok(Some(Incoming::Packet(packet))),
             Err(Error::InsufficientBytes(_)) => Ok(None),
-            Err(Error::PayloadSizeLimitExceeded(length)) => Ok(self.pass_over(length)),
+            Err(Error::PayloadSizeLimitExceeded(length)) => Ok(self.skip_oversized(length)),
             Err(error) => Err(error),
         }
     }
 
-    /// `None` until its topic has come.
-    fn pass_over(&mut self, length: usize) -> Option<Incoming> {
+    /// Starts to discard an oversized packet. Gives `None` until its topic has come.
+    fn skip_oversized(&mut self, length: usize) -> Option<Incoming> {
         // A byte for the type, and then the length, whose last byte has no top bit.
         let head = 2 + self.bytes.iter().skip(1).position(|byte| *byte < 0x80)?;
         let (topic_length, rest) = self.bytes[head..].split_first_chunk()?;

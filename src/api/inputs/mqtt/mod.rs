@@ -21,7 +21,7 @@ use session::Session;
 
 const RETRY: Duration = Duration::from_secs(2);
 
-/// The longest that every broker must accept.
+/// The longest client id that every broker must accept.
 const CLIENT_ID_BYTES: usize = 23;
 
 struct Client {
@@ -36,29 +36,28 @@ pub async fn run(config: Config, show: Arc<Show>, fader_hold: Duration) {
     let verbs = Verbs::new(show.clone(), Cause::Mqtt, complaints.clone(), fader_hold);
     let mut client = Client { config, show, complaints, verbs };
     loop {
-        let Err(error) = client.converse().await;
+        let Err(error) = client.run_session().await;
         client.verbs.faders.let_go();
-        client.note(false, Some(format!("{error:#}")));
+        client.report_health(false, Some(format!("{error:#}")));
         tokio::time::sleep(RETRY).await;
     }
 }
 
 impl Client {
-    async fn converse(&mut self) -> anyhow::Result<Infallible> {
-        // The same after a restart, so that the broker ends the old connection, and sends its will, first.
+    async fn run_session(&mut self) -> anyhow::Result<Infallible> {
+        // The id is the same after a restart, so that the broker ends the old connection, and sends its will, first.
         let mut id = format!("menagerie{}", self.show.network().cid.simple());
         id.truncate(CLIENT_ID_BYTES);
         // We never say goodbye, so the will also tells of a shutdown.
         let will = LastWill::new(self.config.topic("status"), state::OFFLINE, QoS::AtLeastOnce, true);
-        let greeting =
-            Connect { last_will: Some(will), login: self.config.login.clone(), ..Connect::new(id) };
-        let connection = Connection::open(&self.config.broker, greeting).await?;
-        self.note(true, None);
+        let connect = Connect { last_will: Some(will), login: self.config.login.clone(), ..Connect::new(id) };
+        let connection = Connection::open(&self.config.broker, connect).await?;
+        self.report_health(true, None);
         Session::new(self, connection).run().await
     }
 
-    /// Logs each change once.
-    fn note(&self, connected: bool, problem: Option<String>) {
+    /// Updates the status, and logs each change once.
+    fn report_health(&self, connected: bool, problem: Option<String>) {
         let health = MqttHealth { broker: self.config.broker.to_string(), connected, problem };
         if self
             .show

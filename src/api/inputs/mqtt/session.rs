@@ -1,4 +1,4 @@
-//! What is said and heard over one connection.
+//! One connection's subscriptions, commands and published state.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
@@ -16,24 +16,24 @@ use super::Client;
 use super::config::is_topic;
 use super::connection::{Connection, Incoming};
 use super::state::{ONLINE, Retained};
-use crate::api::inputs::is_of_triggers;
+use crate::api::inputs::may_change_triggers;
 use crate::api::inputs::verbs::{PATHS, is_press};
 use crate::show::{Cause, Notification};
 
 /// How often the state is looked at, so that an import of many documents is published once.
-const REVIEW: Duration = Duration::from_millis(250);
+const REFRESH: Duration = Duration::from_millis(250);
 
 pub struct Session<'a> {
     client: &'a mut Client,
     connection: Connection,
-    /// By their own topics, each with the only payload that fires it.
+    /// The triggers that have a topic of their own, by that topic, each with the only payload that fires it.
     triggers: BTreeMap<String, Vec<(Id, Option<String>)>>,
     subscribed: BTreeSet<String>,
     /// Subscriptions that have had no answer, by packet id.
-    asked: BTreeMap<u16, String>,
+    pending: BTreeMap<u16, String>,
     last_packet_id: u16,
     published: Retained,
-    is_inventory_stale: bool,
+    are_entities_stale: bool,
 }
 
 impl<'a> Session<'a> {
@@ -43,27 +43,27 @@ impl<'a> Session<'a> {
             connection,
             triggers: BTreeMap::new(),
             subscribed: BTreeSet::new(),
-            asked: BTreeMap::new(),
+            pending: BTreeMap::new(),
             last_packet_id: 0,
             published: Retained::new(),
-            is_inventory_stale: true,
+            are_entities_stale: true,
         }
     }
 
     pub async fn run(mut self) -> Result<Infallible> {
-        let (mut news, mut reviews) = (self.client.show.notifier.subscribe(), interval(REVIEW));
-        reviews.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut notifications, mut refreshes) = (self.client.show.notifier.subscribe(), interval(REFRESH));
+        refreshes.set_missed_tick_behavior(MissedTickBehavior::Delay);
         self.subscribe()?;
         self.publish_state().await?;
-        // Last, so that whoever sees it can be heard.
+        // `online` comes last, so that a client which sees it finds the subscriptions in place.
         self.retain((self.client.config.topic("status"), ONLINE.into()))?;
         loop {
             tokio::select! {
                 biased;
-                news = news.recv() => self.tell(news)?,
-                _ = reviews.tick() => self.publish_state().await?,
+                notification = notifications.recv() => self.publish_change(notification)?,
+                _ = refreshes.tick() => self.publish_state().await?,
                 () = self.client.verbs.hold_faders() => {}
-                incoming = self.connection.next() => self.hear(incoming?)?,
+                incoming = self.connection.next() => self.receive(incoming?)?,
             }
         }
     }
@@ -74,7 +74,7 @@ impl<'a> Session<'a> {
         self.triggers.clear();
         for (trigger, stimulus) in show.triggers.stimuli() {
             let Stimulus::Mqtt(MqttStimulus { topic, payload }) = stimulus else { continue };
-            // Under our prefix it would be heard twice, or be fired by its own firing.
+            // A topic under our prefix would be heard twice, or be fired by its own firing.
             if is_topic(&topic) && !topic.starts_with(&config.topic("")) {
                 self.triggers.entry(topic).or_default().push((trigger, payload));
             } else {
@@ -84,7 +84,7 @@ impl<'a> Session<'a> {
                 ));
             }
         }
-        let ours = PATHS.iter().map(|path| config.topic(path)).chain(config.inventory_filters());
+        let ours = PATHS.iter().map(|path| config.topic(path)).chain(config.entity_filters());
         let wanted: BTreeSet<_> = ours.chain(self.triggers.keys().cloned()).collect();
         let before = std::mem::replace(&mut self.subscribed, wanted.clone());
         for filter in before.difference(&wanted) {
@@ -93,7 +93,7 @@ impl<'a> Session<'a> {
         }
         for filter in wanted.difference(&before) {
             let pkid = self.next_packet_id();
-            self.asked.insert(pkid, filter.clone());
+            self.pending.insert(pkid, filter.clone());
             self.connection
                 .send(Packet::Subscribe(Subscribe { pkid, ..Subscribe::new(filter, QoS::AtMostOnce) }))?;
         }
@@ -105,12 +105,12 @@ impl<'a> Session<'a> {
         self.last_packet_id
     }
 
-    fn tell(&mut self, news: Result<Notification, RecvError>) -> Result<()> {
-        if is_of_triggers(&news) {
+    fn publish_change(&mut self, notification: Result<Notification, RecvError>) -> Result<()> {
+        if may_change_triggers(&notification) {
             self.subscribe()?;
         }
-        match news {
-            Ok(Notification::Changed(_)) | Err(_) => self.is_inventory_stale = true,
+        match notification {
+            Ok(Notification::Changed(_)) | Err(_) => self.are_entities_stale = true,
             Ok(Notification::Signal { name, value }) => {
                 self.retain(self.client.config.signal(&name, value))?
             }
@@ -123,17 +123,17 @@ impl<'a> Session<'a> {
     }
 
     async fn publish_state(&mut self) -> Result<()> {
-        // If the engine is too busy to answer, the next review asks again.
-        if self.is_inventory_stale
-            && let Ok(inventory) = self.client.config.inventory(&self.client.show).await
+        // If the engine is too busy to answer, the next refresh asks again.
+        if self.are_entities_stale
+            && let Ok(entities) = self.client.config.entities(&self.client.show).await
         {
-            self.is_inventory_stale = false;
+            self.are_entities_stale = false;
             let is_gone = |topic: &String, _: &mut _| {
-                !inventory.contains_key(topic) && self.client.config.is_inventory(topic)
+                !entities.contains_key(topic) && self.client.config.is_entity_topic(topic)
             };
             let gone: Vec<_> = self.published.extract_if(.., is_gone).collect();
             gone.into_iter().try_for_each(|(topic, _)| self.publish(topic, String::new()))?;
-            inventory.into_iter().try_for_each(|message| self.retain(message))?;
+            entities.into_iter().try_for_each(|message| self.retain(message))?;
         }
         self.client
             .config
@@ -142,7 +142,7 @@ impl<'a> Session<'a> {
             .try_for_each(|message| self.retain(message))
     }
 
-    /// Publishes it unless the broker has it.
+    /// Publishes a retained message unless the broker has it.
     fn retain(&mut self, (topic, payload): (String, String)) -> Result<()> {
         if self.published.get(&topic) == Some(&payload) {
             return Ok(());
@@ -157,19 +157,22 @@ impl<'a> Session<'a> {
             .send(Packet::Publish(Publish { retain: true, ..Publish::new(topic, QoS::AtMostOnce, payload) }))
     }
 
-    fn hear(&mut self, incoming: Incoming) -> Result<()> {
+    fn receive(&mut self, incoming: Incoming) -> Result<()> {
         match incoming {
-            Incoming::Packet(Packet::Publish(message)) if self.client.config.is_inventory(&message.topic) => {
-                // It was deleted while we were not connected.
+            Incoming::Packet(Packet::Publish(message))
+                if self.client.config.is_entity_topic(&message.topic) =>
+            {
+                // Its signal or trigger was deleted while we were not connected.
                 if message.retain && !self.published.contains_key(&message.topic) {
                     self.publish(message.topic, String::new())?;
                 }
             }
-            Incoming::Packet(Packet::Publish(message)) => self.obey(&message),
+            Incoming::Packet(Packet::Publish(message)) => self.dispatch(&message),
             Incoming::Packet(Packet::SubAck(answer)) => {
-                let filter = self.asked.remove(&answer.pkid).unwrap_or_default();
+                let filter = self.pending.remove(&answer.pkid).unwrap_or_default();
                 if answer.return_codes.contains(&SubscribeReasonCode::Failure) {
-                    self.client.note(true, Some(format!("it does not let us subscribe to {filter:?}")));
+                    self.client
+                        .report_health(true, Some(format!("it does not let us subscribe to {filter:?}")));
                 }
             }
             Incoming::Packet(_) => {}
@@ -182,7 +185,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn obey(&mut self, Publish { topic, payload, retain, .. }: &Publish) {
+    fn dispatch(&mut self, Publish { topic, payload, retain, .. }: &Publish) {
         let Client { config, show, complaints, verbs } = &mut *self.client;
         let payload = String::from_utf8_lossy(payload);
         let argument = Argument::Text(payload.trim());

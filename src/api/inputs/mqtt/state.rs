@@ -54,30 +54,30 @@ impl Config {
     }
 
     /// Filters for the retained messages that come and go with the library.
-    pub(super) fn inventory_filters(&self) -> impl Iterator<Item = String> {
+    pub(super) fn entity_filters(&self) -> impl Iterator<Item = String> {
         [self.topic("state/signal/+")].into_iter().chain(self.discovery_topic("+", "+"))
     }
 
-    /// Whether one of those filters matches.
-    pub(super) fn is_inventory(&self, topic: &str) -> bool {
+    /// Whether one of [`Self::entity_filters`] matches.
+    pub(super) fn is_entity_topic(&self, topic: &str) -> bool {
         let fits = |(wanted, level): (&str, &str)| wanted == "+" || wanted == level;
-        self.inventory_filters().any(|filter| {
+        self.entity_filters().any(|filter| {
             filter.split('/').count() == topic.split('/').count()
                 && filter.split('/').zip(topic.split('/')).all(fits)
         })
     }
 
-    /// Every message that those filters should find.
-    pub(super) async fn inventory(&self, show: &Show) -> crate::show::Result<Retained> {
+    /// Every message that [`Self::entity_filters`] should find.
+    pub(super) async fn entities(&self, show: &Show) -> crate::show::Result<Retained> {
         let command = |path: &str| json!({"command_topic": self.topic(path), "payload_press": "1"});
         let state = |path: &str| json!({"state_topic": self.topic(path)});
-        let mut inventory = Retained::new();
-        inventory.extend(self.entity("button", "stop", "Stop", command("stop")));
-        inventory.extend(self.entity("binary_sensor", "stopped", "Stopped", state("state/stopped")));
-        inventory.extend(self.entity("binary_sensor", "open", "Open", state("state/open")));
+        let mut entities = Retained::new();
+        entities.extend(self.entity("button", "stop", "Stop", command("stop")));
+        entities.extend(self.entity("binary_sensor", "stopped", "Stopped", state("state/stopped")));
+        entities.extend(self.entity("binary_sensor", "open", "Open", state("state/open")));
         for Trigger { id, name, .. } in show.library.documents() {
             let keys = command(&format!("trigger/{}", escaped(id.as_str())));
-            inventory.extend(self.entity("button", &format!("trigger_{}", slug(id.key())), &name, keys));
+            entities.extend(self.entity("button", &format!("trigger_{}", slug(id.key())), &name, keys));
         }
         for signal in show.sequences.signals().await? {
             let (topic, level) = self.signal(&signal.name, signal.value);
@@ -88,15 +88,15 @@ impl Config {
             } else {
                 "binary_sensor"
             };
-            inventory.extend(self.entity(
+            entities.extend(self.entity(
                 component,
                 &format!("signal_{}", slug(&signal.name)),
                 &signal.name,
                 keys,
             ));
-            inventory.insert(topic, level);
+            entities.insert(topic, level);
         }
-        Ok(inventory)
+        Ok(entities)
     }
 
     fn discovery_topic(&self, component: &str, object: &str) -> Option<String> {

@@ -14,6 +14,7 @@ pub mod sacn;
 pub mod sacn_receiver;
 pub mod show_file;
 pub mod speech;
+mod table;
 pub mod text;
 pub mod trace;
 pub mod trajectory;

@@ -34,8 +34,8 @@ pub fn id_of(file_name: &str) -> Result<u32, String> {
 }
 
 pub fn read(bytes: &[u8]) -> Result<MotionFile, Fault> {
-    let text = text::decode(bytes)
-        .map_err(|cause| Fault { reason: cause.to_string(), line: text::undecodable_line(bytes) })?;
+    let text =
+        text::decode(bytes).map_err(|cause| Fault { reason: cause.to_string(), line: Some(cause.line) })?;
     let mut reader = Reader::default();
     for (line, number) in text::lines(&text).zip(1..) {
         reader.read_line(line).map_err(|reason| Fault { reason, line: Some(number) })?;

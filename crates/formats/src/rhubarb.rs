@@ -15,7 +15,7 @@ pub struct Cue {
 
 /// Tells Rhubarb's JSON from any other that shares a sound's name.
 pub fn is_json(bytes: &[u8]) -> bool {
-    text::decode(bytes).is_ok_and(|text| text.contains("\"mouthCues\""))
+    text::decode_lossy(bytes).contains("\"mouthCues\"")
 }
 
 /// The cues in order of time.

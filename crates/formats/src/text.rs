@@ -2,63 +2,51 @@
 
 use std::borrow::Cow;
 
-use csv::StringRecord;
-use encoding_rs::{UTF_8, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::UTF_8;
 use menagerie_model::Invalid;
 
-/// Reads UTF-8, or UTF-16 with its byte order mark, which Windows PowerShell writes by default.
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Invalid> {
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => str::from_utf8(rest).map(Cow::from).map_err(|_| {
-            let line = undecodable_line(rest).unwrap_or(1);
-            Invalid::new(format!("line {line} is not UTF-8 text; save the file as UTF-8"))
-        }),
+/// A file that should be Unicode, and is not.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line} is not UTF-8 text; save the file as UTF-8")]
+pub struct NotUnicode {
+    pub line: usize,
+}
+
+impl From<NotUnicode> for Invalid {
+    fn from(cause: NotUnicode) -> Self {
+        Self::new(cause)
     }
 }
 
-/// The same, but takes what is neither for the code page in which Excel saves CSV in the West.
-pub fn decode_any(bytes: &[u8]) -> Cow<'_, str> {
-    let unmarked = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
-    unmarked.decode(bytes).0
+/// Reads UTF-8, or UTF-16 with its byte order mark, which Windows PowerShell writes by default.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotUnicode> {
+    match UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (text, _, true) => {
+            Err(NotUnicode { line: 1 + lines(&text).take_while(|line| !line.contains('\u{FFFD}')).count() })
+        }
+    }
 }
 
-/// The first line that is not UTF-8, from 1.
-pub fn undecodable_line(bytes: &[u8]) -> Option<usize> {
-    let valid = str::from_utf8(bytes).err()?.valid_up_to();
-    Some(1 + bytes[..valid].iter().filter(|byte| **byte == b'\n').count())
+/// Reads enough to tell what kind of file this is, with U+FFFD for whatever is not Unicode.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
+/// Reads another tool's file, which may also be in a legacy code page, as Excel's CSV is.
+pub fn decode_any(bytes: &[u8]) -> Cow<'_, str> {
+    /// A Western domain makes Windows-1252 the choice where a few accents could be any code page's.
+    const WESTERN: &[u8] = b"fr";
+
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(Some(WESTERN), Utf8Detection::Allow).decode(bytes).0
 }
 
 /// Lines that end in LF, CRLF or CR.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
-}
-
-/// The line of a CSV record. Its own position is before the blank lines that lead up to it.
-pub fn line_of(record: &StringRecord, text: &str) -> u64 {
-    record.position().map_or(1, |start| {
-        let blank = text.bytes().skip(start.byte() as usize).take_while(|byte| *byte == b'\n');
-        start.line() + blank.count() as u64
-    })
-}
-
-/// A name as a CSV cell that no spreadsheet splits, or runs as a formula. Readers drop a first apostrophe.
-pub fn cell(name: &str) -> String {
-    let guard = if name.trim_start().starts_with(['=', '+', '-', '@', '\'']) { "'" } else { "" };
-    // Spreadsheets in many countries split cells at semicolons.
-    if name.contains([',', ';', '"', '\t', '\r', '\n']) {
-        format!("\"{guard}{}\"", name.replace('"', "\"\""))
-    } else {
-        format!("{guard}{name}")
-    }
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'_, str>, Invalid> {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>();
-    let text = text.ok().filter(|_| odd_byte.is_empty());
-    text.map(Cow::from).ok_or_else(|| Invalid::new("the file is damaged UTF-16 text; save it as UTF-8"))
 }
 
 #[cfg(test)]
@@ -73,11 +61,28 @@ mod tests {
             ["Krähe 🦉".into(), "\u{FEFF}Krähe 🦉".into(), little.collect(), big.collect::<Vec<u8>>()]
         {
             assert_eq!(decode(&bytes).unwrap(), "Krähe 🦉");
+            assert_eq!(decode_any(&bytes), "Krähe 🦉");
         }
     }
 
     #[test]
-    fn an_unmarked_legacy_encoding_is_refused_with_its_line() {
-        assert!(decode(b"{\n\"Kr\xE4he\"").unwrap_err().to_string().starts_with("line 2 is not UTF-8"));
+    fn what_is_not_unicode_is_refused_with_its_line() {
+        assert_eq!(decode(b"{\n\"Kr\xE4he\"").unwrap_err().line, 2);
+        assert_eq!(decode(b"\xFF\xFE{\0\n\0\n\0}").unwrap_err().line, 3);
+    }
+
+    #[test]
+    fn a_short_file_with_one_accent_reads_as_windows_1252() {
+        let words = "Krähe Grün Öl Fuß Café tête lèvre mâchoire œil façade Noël Épaule muñeca mandíbula cabeça mão \
+                     pálpebra perché più øje næb tå Þór 90° µs 5€ m² it’s";
+        let misread = words.split_whitespace().flat_map(|word| {
+            let files =
+                [format!("t;{word}\n0;9"), format!("time,{word},jaw\r\n0,1,2"), format!("{word}.mp3")];
+            files.into_iter().filter(|file| {
+                decode_any(&encoding_rs::WINDOWS_1252.encode(file).0) != *file
+                    || decode_any(file.as_bytes()) != *file
+            })
+        });
+        assert_eq!(misread.collect::<Vec<_>>(), [""; 0]);
     }
 }

@@ -1,12 +1,13 @@
 //! A log of on-off signals as CSV: a row for each sample, with its time, name and value.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
 use menagerie_model::json::excerpt;
 use menagerie_model::{Id, Invalid, limits};
 
-use super::text::{self, line_of};
+use super::table::{Numbers, Row, Table, name_cell};
+use super::text;
 
 /// For each name, the first entry is its initial level and each of the others a change.
 pub type Trace = BTreeMap<String, Vec<(f64, bool)>>;
@@ -17,64 +18,47 @@ type Sample = (f64, bool);
 const HEADINGS: [&[&str]; 3] =
     [&["t", "time", "timestamp"], &["name", "signal", "tag", "point"], &["value", "state", "level", "v"]];
 
-/// Seconds. Beyond it, a time is surely in some smaller unit.
+/// A time of more seconds than this is surely in some smaller unit.
 const LATEST: f64 = 1e11;
 
 pub fn read(bytes: &[u8]) -> Result<Trace, Invalid> {
-    let text = text::lines(&text::decode(bytes)?).collect::<Vec<_>>().join("\n");
-    let (delimiter, preamble) = find_header(&text);
-    let (mut layout, mut samples) = (None::<Layout>, BTreeMap::<String, (String, Vec<_>)>::new());
-    for record in records(&text, delimiter).skip(preamble) {
-        let record = record.map_err(Invalid::new)?;
-        let at = |cause| Invalid::field(format!("line {}", line_of(&record, &text)), cause);
-        let Some(layout) = &mut layout else {
-            layout = Some(Layout::of(&record, delimiter).map_err(at)?);
-            continue;
-        };
-        if let Some((name, sample)) = layout.sample(&record).map_err(at)? {
+    // The header is the first row with most headings.
+    let rank =
+        |row: &Row| Some((HEADINGS.iter().filter_map(|words| column(row, words)).count(), Reverse(row.line)));
+    let table = Table::find(&text::decode_any(bytes), rank)
+        .ok_or_else(|| Invalid::new("the trace is empty; it needs a header such as t,name,value"))?;
+    let columns = columns(&table.header).map_err(|cause| table.header.error(cause))?;
+    let (mut times, mut samples) = (table.numbers(), BTreeMap::<String, (String, Vec<_>)>::new());
+    for row in table.rows() {
+        if let Some((name, sample)) = sample(&row, columns, &mut times).map_err(|cause| row.error(cause))? {
             samples.entry(Id::key_of(name)).or_insert_with(|| (name.to_owned(), Vec::new())).1.push(sample);
             Invalid::check_count("signals", samples.len(), limits::SIGNALS)?;
         }
     }
-    layout.ok_or_else(|| Invalid::new("the trace is empty; it needs a header such as t,name,value"))?;
     Ok(samples.into_values().map(|(name, samples)| (name, changes(samples))).collect())
 }
 
-/// With six decimals, and grouped by name.
+/// Times get six decimals, and rows are grouped by name.
 pub fn write(trace: &Trace) -> String {
     let mut text = String::from("t,name,value\n");
     for (name, samples) in trace {
-        let cell = text::cell(name);
+        let cell = name_cell(name);
         text.extend(samples.iter().map(|(time, level)| format!("{time:.6},{cell},{}\n", u8::from(*level))));
     }
     text
 }
 
-/// Without the blank ones.
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
-    let records = builder.from_reader(text.as_bytes()).into_records();
-    records.filter(|record| !record.as_ref().is_ok_and(|record| record.iter().all(str::is_empty)))
+fn column(header: &Row, words: &[&str]) -> Option<usize> {
+    words.iter().find_map(|word| header.cells.iter().position(|cell| cell.eq_ignore_ascii_case(word)))
 }
 
-/// The delimiter, and how many rows a logger has put above the header. That is the first row with most headings.
-fn find_header(text: &str) -> (u8, usize) {
-    const LONGEST_PREAMBLE: usize = 32;
-
-    let candidates = b",;\t".iter().flat_map(|delimiter| {
-        let rows = records(text, *delimiter).take(LONGEST_PREAMBLE + 1).map_while(Result::ok).enumerate();
-        rows.map(|(index, row)| {
-            (HEADINGS.iter().filter(|words| column(&row, words).is_none()).count(), index, *delimiter)
+fn columns(header: &Row) -> Result<[usize; 3], String> {
+    let [time, name, value] = HEADINGS.map(|words| {
+        column(header, words).ok_or_else(|| {
+            format!("expected a header such as t,name,value, but no column is headed {}", words.join(" or "))
         })
     });
-    candidates
-        .min_by_key(|(lacking, index, _)| (*lacking, *index))
-        .map_or((b',', 0), |(_, index, delimiter)| (delimiter, index))
-}
-
-fn column(header: &StringRecord, words: &[&str]) -> Option<usize> {
-    words.iter().find_map(|word| header.iter().position(|cell| cell.eq_ignore_ascii_case(word)))
+    Ok([time?, name?, value?])
 }
 
 /// The sort is stable, so that a pulse within one tick keeps its order.
@@ -84,59 +68,32 @@ fn changes(mut samples: Vec<Sample>) -> Vec<Sample> {
     samples
 }
 
-struct Layout {
-    columns: [usize; 3],
-    /// `None` until a time has had one.
-    decimal_mark: Option<char>,
-}
-
-impl Layout {
-    fn of(header: &StringRecord, delimiter: u8) -> Result<Self, String> {
-        let [time, name, value] = HEADINGS.map(|words| {
-            column(header, words).ok_or_else(|| {
-                format!(
-                    "expected a header such as t,name,value, but no column is headed {}",
-                    words.join(" or ")
-                )
-            })
-        });
-        Ok(Self { columns: [time?, name?, value?], decimal_mark: (delimiter == b',').then_some('.') })
+/// A row without a name or a value has no sample.
+fn sample<'a>(
+    row: &'a Row,
+    [time, name, value]: [usize; 3],
+    times: &mut Numbers,
+) -> Result<Option<(&'a str, Sample)>, String> {
+    // An open quote would swallow the rows after it without a word.
+    if row.cells.iter().any(|cell| cell.contains('\n')) {
+        return Err("a quote is not closed on its line".into());
     }
-
-    /// `None` for a short row.
-    fn sample<'a>(&mut self, record: &'a StringRecord) -> Result<Option<(&'a str, Sample)>, String> {
-        // Such a quote would swallow the rows after it without a word.
-        if record.iter().any(|cell| cell.contains('\n')) {
-            return Err("a quote is not closed on its line".into());
-        }
-        let cells = self.columns.map(|column| record.get(column).filter(|cell| !cell.is_empty()));
-        let [time, Some(name), Some(value)] = cells else { return Ok(None) };
-        let time = time.ok_or("the row has a name and a value, but no time")?;
-        let name = name.strip_prefix('\'').unwrap_or(name);
-        // The sensor at a mover's stop has two names in its own.
-        if name.trim().is_empty()
-            || name.len() > 2 * limits::NAME_BYTES + 1
-            || name.contains(char::is_control)
-        {
-            return Err(format!("{:?} cannot be a signal's name", excerpt(name)));
-        }
-        Ok(Some((name, (self.time(time)?, level(value)?))))
+    if row.cell(name).is_empty() || row.cell(value).is_empty() {
+        return Ok(None);
     }
-
-    fn time(&mut self, cell: &str) -> Result<f64, String> {
-        self.decimal_mark = self.decimal_mark.or_else(|| cell.chars().find(|mark| ['.', ','].contains(mark)));
-        // In a file that has both marks, one of them groups thousands.
-        let time = match self.decimal_mark {
-            Some(',') if cell.contains('.') => None,
-            Some(',') => cell.replace(',', ".").parse().ok(),
-            _ => cell.parse::<f64>().ok(),
-        };
-        let example = || format!("1{}25", self.decimal_mark.unwrap_or('.'));
-        // Adding 0 turns -0 into 0, which would sort apart from it.
-        time.filter(|time| time.abs() <= LATEST)
-            .map(|time| time + 0.0)
-            .ok_or_else(|| format!("{:?} is not a time in seconds, like {}", excerpt(cell), example()))
+    let (time, name) = (row.cell(time), row.name(name));
+    if time.is_empty() {
+        return Err("the row has a name and a value, but no time".into());
     }
+    // The sensor at a mover's stop has two names in its own.
+    if name.trim().is_empty() || name.len() > 2 * limits::NAME_BYTES + 1 || name.contains(char::is_control) {
+        return Err(format!("{:?} cannot be a signal's name", excerpt(name)));
+    }
+    let Some(seconds) = times.read(time, row.line).ok().filter(|seconds| seconds.abs() <= LATEST) else {
+        return Err(format!("{:?} is not a time in seconds, like 1{}25", excerpt(time), times.mark()));
+    };
+    // Adding 0 turns -0 into 0, which would sort apart from it.
+    Ok(Some((name, (seconds + 0.0, level(row.cell(value))?))))
 }
 
 fn level(cell: &str) -> Result<bool, String> {

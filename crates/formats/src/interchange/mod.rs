@@ -18,6 +18,7 @@ use menagerie_model::{Invalid, Track};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::table::TimedTable;
 use super::text;
 
 pub use options::{Options, Placement};
@@ -39,9 +40,9 @@ impl Format {
         if fseq::is_one(bytes) {
             return Some(Self::Fseq);
         }
-        let text = text::decode_any(bytes);
+        let text = text::decode_lossy(bytes);
         if !text.trim_start().starts_with(['{', '[']) {
-            return sheet::is_one(&text).then_some(Self::Csv);
+            return TimedTable::find(&text).map(|_| Self::Csv);
         }
         let telltales = [(Self::Blender, blender::TELLTALE), (Self::Bottango, bottango::TELLTALE)];
         telltales.into_iter().find(|(_, words)| text.contains(words)).map(|(format, _)| format)

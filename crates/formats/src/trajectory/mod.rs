@@ -1,6 +1,6 @@
 //! Joint trajectories as motion planners exchange them, in CSV or JSON. The files do not say their units.
 
-mod table;
+mod csv;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::text;
 
-pub use table::write as write_csv;
+pub use csv::write as write_csv;
 
 /// The fields are the JSON file's keys, in its order.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -27,22 +27,21 @@ pub struct Waypoints {
 
 /// Tells a trajectory's JSON from a show file's.
 pub fn is_json(bytes: &[u8]) -> bool {
-    let has_keys = |text: &str| {
-        serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text)
+    let text = text::decode_lossy(bytes);
+    text.contains("\"joint_names\"")
+        && serde_json::from_str::<BTreeMap<String, IgnoredAny>>(&text)
             .is_ok_and(|keys| keys.contains_key("joint_names") && keys.contains_key("times"))
-    };
-    text::decode(bytes).is_ok_and(|text| text.contains("\"joint_names\"") && has_keys(&text))
 }
 
 /// Gives the joints' names, and a valid track for this robot in the file's own units and order.
 pub fn read(bytes: &[u8], robot_id: &str) -> Result<(Vec<String>, JointTrack), Invalid> {
-    let text = text::decode(bytes)?;
+    let text = text::decode_any(bytes);
     let is_json = text.trim_start().starts_with('{') || text.contains("\"joint_names\"");
     let Waypoints { joint_names, positions, times, velocities } = if is_json {
         serde_json::from_str(&text)
             .map_err(|error| Invalid::field("malformed JSON", excerpt(&error.to_string())))?
     } else {
-        table::read(&text)?
+        csv::read(&text)?
     };
     let track =
         JointTrack { robot_id: robot_id.into(), times, positions, velocities, ..JointTrack::default() };

@@ -9,6 +9,8 @@ fn every_way_to_save_a_file_reads_the_same() {
     for file in [
         "t,a,b\n0,1,2\n0.5,-1.25,3\n0.5,-1.25,3\n",
         "\u{FEFF}\r\n\"Time\",\"a\", b,\r\n\r\n0,\"1\",2,\r\n0.5, -1.25 ,3,\r\n,,,\r\n",
+        "Reach, take 2\nTime (s),a,b\n0,1,2\n0:00.5,-1.25,3",
+        "time|a|b\nms|deg|deg\n0|1|2\n500|-1.25|3",
         "a,t,b\n1,0,2\n-1.25,0.5,3",
         "T;a;b\n0;1;2\n0,5;-1,25;3",
         "t\ta\tb\r0\t1\t2\r5e-1\t-1.25\t3",
@@ -23,12 +25,14 @@ fn every_way_to_save_a_file_reads_the_same() {
 #[test]
 fn a_mistake_is_named_with_its_place() {
     for (file, cause) in [
-        ("0,1\n1,2", "line 1: expected a header"),
+        ("0,1\n1,2", "expected a header"),
         ("t,a\n1,2", "line 2: the first time"),
         ("t,a\r\n0,1\r\n\r\n1,NaN", "line 4: \"NaN\""),
         ("t,a\n0,1\n0,2", "line 3: the time must go up"),
         ("t,a\n0,1\n1,2,5", "line 3: the header has 2"),
         ("t;a\n0.0;1,234", "line 2: \"1,234\""),
+        ("t,a\n0,1\n0,1\n1,2", "line 3: the time must go up"),
+        ("ms;a\n0;1\n1,000;2", "line 3: \"1,000\" may have"),
         ("t,a,A\n0,1,2", "the joint \"A\" is named twice"),
         (r#"{"joint_names": [], "positions": [[1]], "times": [0]}"#, "joint_names: there are 0"),
     ] {

@@ -1,26 +1,25 @@
 //! Making tracks of a sheet's columns.
 
-use csv::StringRecord;
 use menagerie_model::json::excerpt;
 use menagerie_model::{Invalid, limits};
 
-use super::cells::{Numbers, time_unit};
-use super::header::{Header, rows, with_plain_line_ends};
+use super::PERIOD;
 use crate::interchange::puppet::{Room, full_scale};
 use crate::interchange::signal::{Drive, Grid, Keys, sample};
 use crate::interchange::{Cast, Clip, Options, Puppet, listed, unrecognised};
+use crate::table::{Numbers, Row, TimedTable};
 use crate::text;
 
 pub fn read(bytes: &[u8], options: &Options, cast: Cast) -> Result<Clip, Invalid> {
-    let text = with_plain_line_ends(&text::decode_any(bytes));
-    let header = Header::find(&text).ok_or_else(|| unrecognised(bytes))?;
-    let cells = text.bytes().filter(|byte| *byte == header.delimiter).count();
-    Invalid::check_count("cells besides the times", cells, limits::IMPORT_VALUES)?;
-    let mut table = Table::under(&header, options, cast)?;
-    for (line, row) in rows(&text, header.delimiter).skip(header.row + 1) {
-        table.add(&row, line).map_err(|cause| Invalid::field(format!("line {line}"), cause))?;
+    let source = TimedTable::find(&text::decode_any(bytes)).ok_or_else(|| unrecognised(bytes))?;
+    Invalid::check_count("cells besides the times", source.table.size(), limits::IMPORT_VALUES)?;
+    let mut sheet = Sheet::new(&source, options, cast)?;
+    let used: Vec<_> = sheet.columns.iter().map(|column| column.place).collect();
+    for row in source.rows(&used) {
+        let row = row?;
+        sheet.add(&row).map_err(|cause| row.error(cause))?;
     }
-    table.into_clip(header.stated_period(&text))
+    sheet.into_clip()
 }
 
 struct Column<'a> {
@@ -33,24 +32,23 @@ struct Column<'a> {
     keys: Keys,
 }
 
-struct Table<'a> {
-    header: &'a Header,
+struct Sheet<'a> {
+    source: &'a TimedTable,
     puppets: Vec<Puppet>,
     columns: Vec<Column<'a>>,
     left_out: Vec<&'a str>,
     clock: Numbers,
-    /// In milliseconds. A row of units under the header may change it.
-    time_unit: f64,
+    /// In milliseconds.
     times: Vec<f64>,
 }
 
-impl<'a> Table<'a> {
-    fn under(header: &'a Header, options: &Options, cast: Cast) -> Result<Self, Invalid> {
-        Invalid::check_count("columns", header.cells.len(), limits::IMPORT_COLUMNS)?;
+impl<'a> Sheet<'a> {
+    fn new(source: &'a TimedTable, options: &Options, cast: Cast) -> Result<Self, Invalid> {
+        Invalid::check_count("columns", source.table.header.cells.len(), limits::IMPORT_COLUMNS)?;
         let creature = options.creature.as_deref().map(cast).transpose()?;
         let (mut puppets, mut columns, mut left_out) =
             (Vec::<Puppet>::new(), Vec::<Column>::new(), Vec::new());
-        for (place, heading) in header.headings() {
+        for (place, heading) in source.headings() {
             let Some((puppet, input)) = target(heading, creature.as_ref(), cast) else {
                 left_out.push(heading);
                 continue;
@@ -76,56 +74,27 @@ impl<'a> Table<'a> {
             };
             return Err(Invalid::new(format!("no column ({}) names an input; {remedy}", listed(left_out))));
         }
-        Ok(Self {
-            header,
-            puppets,
-            columns,
-            left_out,
-            clock: Numbers::default(),
-            time_unit: header.time_unit,
-            times: Vec::new(),
-        })
+        Ok(Self { source, puppets, columns, left_out, clock: Numbers::default(), times: Vec::new() })
     }
 
-    fn add(&mut self, row: &StringRecord, line: usize) -> Result<(), String> {
-        let Header { time_column, cells: headings, delimiter, .. } = self.header;
-        let last_used = self.columns.last().map_or(0, |column| column.place).max(*time_column);
-        if row.len() <= last_used || row.iter().skip(headings.len()).any(|cell| !cell.is_empty()) {
-            return Err(format!("the header has {} columns, and this row {}", headings.len(), row.len()));
-        }
-        // A note may run over several lines, but an open quote would swallow rows without a word.
-        let is_a_row = |text: &str| text.matches(char::from(*delimiter)).count() >= last_used;
-        if row
-            .iter()
-            .any(|cell| cell.lines().skip(1).any(|text| is_a_row(text) && text.starts_with(char::is_numeric)))
-        {
-            return Err("a quote is not closed".into());
-        }
-        let time = &row[*time_column];
-        if time.is_empty() {
-            let is_note = self.columns.iter().all(|column| row[column.place].is_empty());
-            return if is_note { Ok(()) } else { Err("the row has values, but no time".into()) };
-        }
-        if self.times.is_empty()
-            && let Some(unit) = time_unit(time)
-        {
-            self.time_unit = unit;
-            return Ok(());
-        }
-        let ms = self.clock.read_time(time, self.time_unit, line)?;
-        if !(0.0..=limits::TRACK_SECONDS * 1000.0).contains(&ms) {
-            return Err(format!("the time {} is not between 0 and a day", excerpt(time)));
-        }
+    fn add(&mut self, row: &Row) -> Result<(), String> {
+        let ms = self.source.time(row, &mut self.clock)?.ms();
         if self.times.last().is_some_and(|before| ms <= *before) {
-            return Err(format!("the time must go up, but {} is not after the row before", excerpt(time)));
+            return Err(self.source.out_of_order(row));
         }
         self.times.push(ms);
-        self.columns.iter_mut().try_for_each(|column| {
-            column.add(ms, &row[column.place], line).map_err(|cause| format!("{}: {cause}", column.heading))
-        })
+        for column in &mut self.columns {
+            column.add(ms, row).map_err(|cause| format!("{}: {cause}", column.heading))?;
+        }
+        Ok(())
     }
 
-    fn grid(&self, stated_period: Option<u32>) -> Option<Grid> {
+    fn stated_period(&self) -> Option<u32> {
+        let row = self.source.table.titles().find(|row| row.cell(0) == PERIOD)?;
+        row.cell(1).parse().ok().filter(|ms| (1..=limits::MILLISECONDS_PER_FRAME).contains(ms))
+    }
+
+    fn grid(&self) -> Option<Grid> {
         let (last, rows) = (*self.times.last()?, self.times.len());
         let period = last / (rows - 1).max(1) as f64;
         let fits = |grid: &Grid| {
@@ -134,17 +103,16 @@ impl<'a> Table<'a> {
                 .zip(0..)
                 .all(|(ms, row)| (ms - f64::from(row) * f64::from(grid.period_ms)).abs() < 1e-3)
         };
-        let own = [stated_period.map(|period| Grid::of(rows, period)), Grid::exactly(rows, period)];
+        let own = [self.stated_period().map(|period| Grid::of(rows, period)), Grid::exactly(rows, period)];
         own.into_iter().flatten().find(fits).or(Some(Grid::up_to(last)))
     }
 
-    fn into_clip(self, stated_period: Option<u32>) -> Result<Clip, Invalid> {
-        let grid =
-            self.grid(stated_period).ok_or_else(|| Invalid::new("the sheet has a header but no rows"))?;
-        let wide =
-            self.columns.iter().filter(|column| column.full_scale > 255.0).map(|column| &column.numbers);
-        let mut in_thousands = wide.chain((self.time_unit == 1.0).then_some(&self.clock));
-        in_thousands.try_for_each(Numbers::check_is_plain).map_err(Invalid::new)?;
+    fn into_clip(self) -> Result<Clip, Invalid> {
+        let grid = self.grid().ok_or_else(|| Invalid::new("the sheet has a header but no rows"))?;
+        for wide in self.columns.iter().filter(|column| column.full_scale > 255.0) {
+            wide.numbers.check_is_plain()?;
+        }
+        self.source.check_times(&self.clock)?;
 
         let (mut clip, mut room) = (Clip { period_ms: grid.period_ms, ..Clip::default() }, Room::default());
         for (index, puppet) in self.puppets.iter().enumerate() {
@@ -176,7 +144,8 @@ impl<'a> Table<'a> {
 
 impl Column<'_> {
     /// An empty cell is no key, so the value passes straight from the one above to the one below.
-    fn add(&mut self, ms: f64, cell: &str, line: usize) -> Result<(), String> {
+    fn add(&mut self, ms: f64, row: &Row) -> Result<(), String> {
+        let (cell, line) = (row.cell(self.place), row.line);
         let value = match cell.strip_suffix('%') {
             Some(percent) => self.numbers.read(percent.trim_end(), line)? * self.full_scale / 100.0,
             None if cell.is_empty() => return Ok(()),

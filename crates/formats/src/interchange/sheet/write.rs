@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use menagerie_model::{Animation, Invalid, limits};
 
-use super::header::PERIOD;
+use super::PERIOD;
 use crate::interchange::signal::{LONGEST_GUESS_MS, TICK_MS};
 use crate::interchange::{Cast, Puppet};
-use crate::text;
+use crate::table::name_cell;
 
 /// `puppets` has the figure of each track. With several, the headings are `FIGURE/INPUT`.
 pub fn write(animation: &Animation, puppets: &[Puppet], cast: Cast) -> Result<String, Invalid> {
@@ -17,7 +17,7 @@ pub fn write(animation: &Animation, puppets: &[Puppet], cast: Cast) -> Result<St
         let figure = if is_found_by_name { puppet.name() } else { puppet.figure.id.id().as_str() };
         for (input, joint) in &puppet.inputs {
             let heading = if puppets.len() > 1 { format!("{figure}/{input}") } else { input.clone() };
-            sheet.extend([",", &text::cell(&heading)]);
+            sheet.extend([",", &name_cell(&heading)]);
             columns.push((&track.frames, joint));
         }
     }
@@ -32,7 +32,7 @@ pub fn write(animation: &Animation, puppets: &[Puppet], cast: Cast) -> Result<St
         columns.len().saturating_mul(rows + 1),
         limits::IMPORT_VALUES,
     )?;
-    // Only where the times alone would be read as another period.
+    // The period is stated only where the times alone would be read as another.
     let period = animation.metadata.milliseconds_per_frame;
     if period > LONGEST_GUESS_MS || (rows == 1 && period != TICK_MS) {
         sheet.insert_str(0, &format!("{PERIOD},{period}\n"));

@@ -1,0 +1,60 @@
+//! The CSV form: a header of `t` and the joints' names, then a row for each time.
+
+use menagerie_model::{Invalid, Rows};
+
+use super::Waypoints;
+use crate::table::{TimedTable, name_cell};
+
+/// How far rounding may part two rows that stand for one waypoint.
+const ROUNDING: f64 = 1e-3;
+
+pub fn read(text: &str) -> Result<Waypoints, Invalid> {
+    if text.trim().is_empty() {
+        return Err(Invalid::new("the file is empty"));
+    }
+    let source = TimedTable::find(text).ok_or_else(|| {
+        Invalid::new("expected a header of t, for seconds, and the joints' names, as in t,waist,wrist")
+    })?;
+    let (columns, joint_names): (Vec<_>, Vec<_>) =
+        source.headings().map(|(column, name)| (column, name.to_owned())).unzip();
+    // All columns keep to one decimal mark, since in a file with both, one groups thousands.
+    let (mut numbers, mut times, mut values) = (source.table.numbers(), Vec::new(), Vec::<f64>::new());
+    let mut rows = source.rows(&columns).peekable();
+    while let Some(row) = rows.next().transpose()? {
+        let time = source.time(&row, &mut numbers).map_err(|cause| row.error(cause))?.seconds();
+        let pose = columns.iter().map(|column| numbers.read(row.cell(*column), row.line));
+        let pose: Vec<_> = pose.collect::<Result<_, _>>().map_err(|cause| row.error(cause))?;
+        let pose_before = &values[values.len().saturating_sub(pose.len())..];
+        let is_still = pose.iter().zip(pose_before).all(|(now, before)| (now - before).abs() <= ROUNDING);
+        match times.last() {
+            None if time != 0.0 => return Err(row.error(format!("the first time must be 0, not {time}"))),
+            // Exporters add a row for the very end, even where their last step fell on it.
+            Some(before) if time == *before && is_still && rows.peek().is_none() => break,
+            Some(before) if time <= *before => return Err(row.error(source.out_of_order(&row))),
+            _ => times.push(time),
+        }
+        values.extend(pose);
+    }
+    if times.is_empty() {
+        return Err(Invalid::new("the file has a header but no rows"));
+    }
+    source.check_times(&numbers)?;
+    Ok(Waypoints { joint_names, positions: Rows::new(columns.len(), values), times, velocities: None })
+}
+
+/// Numbers get six decimals, and velocities are left out. Of rows whose times print alike, only the last is written.
+pub fn write(waypoints: &Waypoints, mut file: impl std::io::Write) -> std::io::Result<()> {
+    let decimals = |number: &f64| format!("{number:.6}").replace("-0.000000", "0.000000");
+    writeln!(
+        file,
+        "t,{}",
+        Vec::from_iter(waypoints.joint_names.iter().map(|name| name_cell(name))).join(",")
+    )?;
+    let mut rows = waypoints.times.iter().map(decimals).zip(waypoints.positions.iter()).peekable();
+    while let Some((time, row)) = rows.next() {
+        if rows.peek().is_none_or(|(next, _)| *next != time) {
+            writeln!(file, "{time},{}", Vec::from_iter(row.iter().map(decimals)).join(","))?;
+        }
+    }
+    Ok(())
+}

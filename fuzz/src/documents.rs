@@ -1,10 +1,7 @@
 //! Menagerie's own files, and those of robots and sounds.
 
 use menagerie_formats as formats;
-use menagerie_model::{
-    Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Schedule, Sequence,
-    Trigger,
-};
+use menagerie_model::{Document, Robot, with_kind};
 
 pub fn motion_file(bytes: &[u8]) {
     if let Ok(file) = formats::motion_file::read(bytes) {
@@ -46,19 +43,7 @@ pub fn show_file(bytes: &[u8]) {
         }
     }
     for entry in formats::show_file::read(bytes).unwrap_or_default() {
-        let store = match entry.kind {
-            Kind::Creature => store::<Creature>,
-            Kind::Fixture => store::<Fixture>,
-            Kind::Robot => store::<Robot>,
-            Kind::Obstacle => store::<Obstacle>,
-            Kind::Animation => store::<Animation>,
-            Kind::Playlist => store::<Playlist>,
-            Kind::Scene => store::<Scene>,
-            Kind::Sequence => store::<Sequence>,
-            Kind::Trigger => store::<Trigger>,
-            Kind::Schedule => store::<Schedule>,
-        };
-        store(&entry.body());
+        with_kind!(entry.kind, D => store::<D>(&entry.body()));
     }
 }
 

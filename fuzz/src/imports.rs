@@ -4,22 +4,22 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::Corpus;
 use menagerie_formats::interchange::fseq::ExportOptions;
-use menagerie_formats::interchange::{self, Options, Puppet};
+use menagerie_formats::interchange::{self, Options, Layout};
 use menagerie_model::{Creature, Document, Invalid};
 
 /// Inputs that give more are not mutated further, since each run of them takes seconds.
 const MANY_FRAMES: usize = 2000;
 
 /// Owl has each kind of joint, and a gap. Blob declares none.
-static CAST: LazyLock<[Puppet; 2]> = LazyLock::new(|| {
+static FIGURES: LazyLock<[Layout; 2]> = LazyLock::new(|| {
     let owl = r#"{"name": "Owl", "channel_offset": 1, "inputs": [{"name": "neck", "slot": 0, "width": 2},
         {"name": "jaw", "slot": 2, "min": 9}, {"name": "eye", "slot": 4, "step": true}]}"#;
     [owl, r#"{"name": "Blob", "channel_offset": 505}"#]
-        .map(|json| Puppet::from(&Creature::read(json.as_bytes()).unwrap()))
+        .map(|json| Layout::from(&Creature::read(json.as_bytes()).unwrap()))
 });
 
-fn cast(name: &str) -> Result<Puppet, Invalid> {
-    Ok(CAST[Invalid::find("creature", name, CAST.iter().map(Puppet::name))?].clone())
+fn find(name: &str) -> Result<Layout, Invalid> {
+    Ok(FIGURES[Invalid::find("creature", name, FIGURES.iter().map(Layout::name))?].clone())
 }
 
 fn pairs(query: &str) -> impl Iterator<Item = (String, String)> {
@@ -28,7 +28,7 @@ fn pairs(query: &str) -> impl Iterator<Item = (String, String)> {
 
 fn import(bytes: &[u8], query: &str) -> Corpus {
     let Ok(options) = Options::from_pairs(pairs(query)) else { return Corpus::Keep };
-    let Ok((_, clips)) = interchange::read(bytes, &options, &cast, |_| {}) else { return Corpus::Keep };
+    let Ok((_, clips)) = interchange::read(bytes, &options, &find, None, |_| {}) else { return Corpus::Keep };
     let mut frames = 0;
     for clip in &clips {
         let length = clip.tracks[0].frames.len();

@@ -13,7 +13,7 @@ use super::{counted, say, say_json};
 use crate::show::{Backup, BackupReport, back_up_folder, restore_folder};
 use crate::store::{DataFolder, Draft};
 
-/// For many gigabytes over Wi-Fi.
+/// A backup may be many gigabytes over Wi-Fi.
 const PATIENCE: Duration = Duration::from_secs(6 * 3600);
 
 #[derive(clap::Args)]
@@ -87,6 +87,8 @@ fn print(args: &Args, report: &BackupReport, outcome: &str) -> Result<()> {
         "{outcome}: {}",
         held.reduce(|all, next| all + ", " + &next).as_deref().unwrap_or("it is empty")
     ))?;
-    report.undo.iter().try_for_each(|undo| say(format!("To undo it, restore {undo}")))?;
+    if let Some(undo) = &report.undo {
+        say(format!("To undo it, restore {undo}"))?;
+    }
     Ok(report.warnings.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {warning}"))?)
 }

@@ -35,13 +35,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let read = |path: &PathBuf| -> Result<ScriptOptions> {
-        let options = super::files::bytes_of(path).and_then(|bytes| Ok(json::parse(&bytes)?));
+        let options = super::files::bytes_of(path).and_then(|bytes| json::parse(&bytes));
         options.with_context(|| path.display().to_string())
     };
     let (script, mut problems) = (args.urscript.as_ref().map(read).transpose()?, Vec::new());
     let scenarios = Some(args.scenario.clone()).filter(|named| !named.is_empty());
     let rehearsal = args.show.rehearsal()?;
-    // Of every scenario, so that each has the same folder whichever others are baked.
+    // Every scenario is counted, so that each has the same folder whichever others are baked.
     let folders = file_names(rehearsal.scenario_names());
     let set = rehearsal.bake_set(
         scenarios,

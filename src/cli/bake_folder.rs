@@ -15,7 +15,7 @@ use crate::show::BakeReport;
 pub fn file_names<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, String> {
     let plain = |name: &str| name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
     let (mut names, mut taken) = (Vec::from_iter(BTreeSet::from_iter(names)), BTreeSet::new());
-    // Those that need no change go first, so that they keep their own.
+    // Names that need no change go first, so that they keep their own.
     names.sort_by_key(|name| plain(name) != *name);
     let unique = |name| {
         let (mut file, mut number) = (plain(name), 1);

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use menagerie_formats::audio::Decoder;
-use menagerie_formats::rhubarb;
+use menagerie_formats::interchange::trajectory::FLAGS;
 use menagerie_formats::show_file::Entry;
-use menagerie_model::{
-    Animation, Creature, Document, Figure, Fixture, Id, Kind, Neighbours, Obstacle, Playlist, Robot, Scene,
-    Schedule, Sequence, SoundName, Trigger, limits,
-};
+use menagerie_formats::{rhubarb, trajectory};
+use menagerie_model::{Id, Kind, Reference, SoundName, limits, with_kind};
 
-use super::files::{self, Findings, Found};
+use super::files::{self, Hint, Item};
+use super::findings::Findings;
+use super::say;
 use super::settings::Settings;
-use super::{say, trajectory};
+use crate::show::{Fault, InLibrary, Library};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,11 +33,13 @@ pub struct Args {
 #[derive(Default)]
 struct Checker {
     findings: Findings,
-    figures: Vec<Figure>,
+    library: Library,
+    /// The keys of the sounds' names.
+    sounds: BTreeSet<String>,
     /// The file that each id was first seen in.
     ids: BTreeMap<(Kind, Id), String>,
-    /// Who refers to which kind of document, and by what id or name.
-    references: BTreeSet<(String, &'static str, String)>,
+    /// Who refers to what. The name is kept apart, since an animation's frames are not kept.
+    references: BTreeSet<(String, Reference<'static>, String)>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -56,8 +58,17 @@ pub fn run(args: &Args) -> Result<()> {
             }))?;
         }
     }
-    for path in files::find(&show_paths)? {
-        checker.check_file(&path);
+    for (place, item) in files::read(&show_paths, Hint::None)? {
+        let outcome = item.and_then(|item| match item {
+            Item::Document(entry) => {
+                with_kind!(entry.kind, D => checker.check_document::<D>(&place.path, &entry))
+            }
+            Item::Sound => checker.check_sound(&place.path),
+            Item::Foreign(bytes) => checker.check_trajectory(&place.path, &bytes),
+        });
+        if let Err(cause) = outcome {
+            checker.findings.fail(&place, &cause);
+        }
     }
     checker.check_together();
     checker.findings.report("ok:", args.json)
@@ -74,129 +85,59 @@ impl Checker {
     }
 
     fn check_sound(&mut self, path: &Path) -> Result<()> {
-        let name = SoundName::new(&path.file_name().unwrap_or_default().to_string_lossy())?;
+        let name = SoundName::new(&files::name_of(path))?;
         if name.is_audio() {
             ensure!(Decoder::open(std::fs::File::open(path)?)?.read().is_some(), "it holds no audio");
         } else if !files::has_extension(path, "txt") {
             rhubarb::read(&std::fs::read(path)?)?;
         }
-        self.findings.add_sound(path, name.as_str());
+        self.sounds.insert(Id::key_of(name.as_str()));
+        self.findings.add_sound(name.as_str(), path);
         Ok(())
     }
 
-    fn check_file(&mut self, path: &Path) {
-        if files::is_for_sound_folder(path) {
-            return self.check_sound(path).unwrap_or_else(|cause| self.findings.fail(path, (0, 1), &cause));
-        }
-        if files::is_trajectory(path) {
-            let outcome = trajectory::import::check(path, &mut self.findings);
-            return outcome.unwrap_or_else(|cause| self.findings.fail(path, (0, 1), &cause));
-        }
-        let entries = files::read(path)
-            .inspect_err(|cause| self.findings.fail(path, (0, 1), cause))
-            .unwrap_or_default();
-        for (index, entry) in entries.iter().enumerate() {
-            if let Err(cause) = self.check_entry(path, entry) {
-                self.findings.fail(path, (index, entries.len()), &cause);
-            }
-        }
+    fn check_trajectory(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
+        files::check_is_trajectory(path, bytes)?;
+        trajectory::read(bytes, "any")?;
+        let (name, file) = (path.file_stem().unwrap_or_default().to_string_lossy(), path.display());
+        self.findings
+            .warnings
+            .push(format!("{file} is a trajectory, which `import` reads only with {FLAGS}"));
+        self.findings.add("trajectory", &name, &name, path);
+        Ok(())
     }
 
-    fn check_entry(&mut self, path: &Path, entry: &Entry) -> Result<()> {
+    fn check_document<D: InLibrary>(&mut self, path: &Path, entry: &Entry) -> Result<()> {
         self.findings.check_spelling(path, entry);
-        match entry.kind {
-            Kind::Creature => {
-                let creature: Creature = self.read(path, entry)?;
-                self.figures.push(creature.figure());
-                let clips =
-                    creature.idle_animation_ids.iter().chain(&creature.speech_loop_animation_ids).flatten();
-                self.refer(&creature.name, "animation", clips);
-            }
-            Kind::Fixture => {
-                let fixture: Fixture = self.read(path, entry)?;
-                self.figures.push(fixture.figure());
-                self.refer(
-                    &fixture.name,
-                    "creature",
-                    fixture.bindings.iter().map(|binding| &binding.creature_id),
-                );
-            }
-            Kind::Robot => drop(self.read::<Robot>(path, entry)?),
-            Kind::Obstacle => drop(self.read::<Obstacle>(path, entry)?),
-            Kind::Scene => drop(self.read::<Scene>(path, entry)?),
-            Kind::Sequence => drop(self.read::<Sequence>(path, entry)?),
-            Kind::Trigger => {
-                let trigger: Trigger = self.read(path, entry)?;
-                for named in trigger.actions.iter().flat_map(menagerie_model::Action::references) {
-                    if let menagerie_model::Reference::Document(kind, name) = named {
-                        self.refer(&trigger.name, kind.noun(), [&name.to_owned()].into_iter());
-                    }
-                }
-            }
-            Kind::Schedule => {
-                let schedule: Schedule = self.read(path, entry)?;
-                schedule
-                    .references()
-                    .for_each(|(kind, name)| self.refer(&schedule.name, kind.noun(), [name].into_iter()));
-            }
-            Kind::Animation => {
-                let animation: Animation = self.read(path, entry)?;
-                let Animation { metadata, tracks, .. } = &animation;
-                self.refer(
-                    &metadata.title,
-                    "robot",
-                    animation.joint_tracks().iter().map(|track| &track.robot_id),
-                );
-                self.refer(&metadata.title, "creature", tracks.iter().map(|track| &track.creature_id));
-                self.refer(&metadata.title, "fixture", tracks.iter().map(|track| &track.fixture_id));
-                self.refer(&metadata.title, "sound", [&metadata.sound_file].into_iter());
-            }
-            Kind::Playlist => {
-                let playlist: Playlist = self.read(path, entry)?;
-                self.refer(&playlist.name, "animation", playlist.items.iter().map(|item| &item.animation_id));
-            }
-        }
-        Ok(())
-    }
-
-    fn refer<'a>(
-        &mut self,
-        referrer: &str,
-        kind: &'static str,
-        references: impl Iterator<Item = &'a String>,
-    ) {
-        let given = references.filter(|reference| !reference.is_empty());
-        self.references.extend(given.map(|reference| (referrer.to_owned(), kind, reference.clone())));
-    }
-
-    fn read<D: Document>(&mut self, path: &Path, entry: &Entry) -> Result<D> {
-        let (body, file, limit) = (entry.body(), path.display().to_string(), D::KIND.most_bytes());
-        ensure!(
-            body.len() <= limit,
-            "it is larger than {} MiB, the limit for one {}",
-            limit / limits::MIB,
-            D::KIND
-        );
+        let (body, file, limit) = (entry.body(), path.display().to_string(), D::MOST_BYTES / limits::MIB);
+        ensure!(body.len() <= D::MOST_BYTES, "it is larger than {limit} MiB, the limit for one {}", D::KIND);
         let document = D::read(body.as_bytes())?;
         if let Some(earlier) = self.ids.insert((D::KIND, document.id().clone()), file.clone()) {
             self.findings.warnings.push(format!("{file} has the same id as {earlier}, and would replace it"));
         }
-        let (id, name) = (document.id().to_string(), document.name().to_owned());
-        self.findings.documents.push(Found { kind: D::KIND.noun(), id, name, file });
-        Ok(document)
+        for reference in document.references() {
+            self.references.insert((
+                document.name().into(),
+                reference.with_name(""),
+                reference.name().into(),
+            ));
+        }
+        self.findings.add(D::KIND.noun(), document.id(), document.name(), path);
+        Ok(self.library.add(document)?)
     }
 
     /// These are warnings, since the server may hold what the files lack.
     fn check_together(&mut self) {
-        let Findings { documents, warnings, .. } = &mut self.findings;
-        warnings.extend(Neighbours::new(&self.figures).all_overlaps());
-        let keys_of =
-            |found: &Found| [(found.kind, Id::key_of(&found.id)), (found.kind, Id::key_of(&found.name))];
-        let known: BTreeSet<_> = documents.iter().flat_map(keys_of).collect();
-        for (referrer, kind, reference) in &self.references {
-            if !known.contains(&(*kind, Id::key_of(reference))) {
-                warnings
-                    .push(format!("{referrer} needs the {kind} {reference:?}, which is not in these files"));
+        let warnings = &mut self.findings.warnings;
+        warnings.extend(self.library.neighbours().all_overlaps());
+        for (referrer, sort, name) in &self.references {
+            let has_sound = |key: &str| self.sounds.contains(key);
+            if let Err(error) = self.library.resolve(sort.with_name(name), has_sound) {
+                let needs = format!("{referrer} needs the {} {name:?}", sort.noun());
+                warnings.push(match error.fault {
+                    Fault::NotFound => format!("{needs}, which is not in these files"),
+                    _ => format!("{needs}, but {error}"),
+                });
             }
         }
     }

@@ -42,7 +42,7 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 pub fn run(args: Args) -> Result<()> {
     let Args { show, trace: path, scenario, tolerance, align_on, signals, io, json } = args;
     let trace = files::bytes_of(&path)
-        .and_then(|bytes| Ok(trace::read(&bytes)?))
+        .and_then(|bytes| trace::read(&bytes))
         .with_context(|| path.display().to_string())?;
     let rehearsal = show.rehearsal()?;
     let only = <[String; 1]>::try_from(rehearsal.scenarios(None)?).ok().map(|[only]| only);

@@ -90,7 +90,9 @@ fn print(findings: &[Finding]) -> Result<()> {
             Severity::Problem => "PROBLEM",
         };
         say(format!("{label:8} {check:12} {message}"))?;
-        remedy.iter().try_for_each(|remedy| say(format!("{:21} Remedy: {remedy}", "")))?;
+        if let Some(remedy) = remedy {
+            say(format!("{:21} Remedy: {remedy}", ""))?;
+        }
     }
     let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
     let (problems, warnings) = (count(Severity::Problem), count(Severity::Warning));

@@ -7,16 +7,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indicatif::ProgressIterator;
-use menagerie_model::{
-    Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Schedule, Sequence,
-    SoundName, Trigger, spell_out,
-};
-use serde::de::DeserializeOwned;
+use menagerie_model::{Document, Kind, SoundName, spell_out, with_kind};
 use serde_json::Value;
 
 use super::client::{Client, Remote, segment};
-use super::files::{self, Findings, Found};
-use super::{interchange, trajectory};
+use super::files;
+use super::findings::Findings;
+use super::interchange::{self, trajectory};
 use crate::show::SoundReport;
 
 #[derive(clap::Args)]
@@ -30,7 +27,7 @@ pub struct Args {
     #[command(flatten)]
     interchange: interchange::export::Options,
     #[command(flatten)]
-    trajectory: trajectory::export::Options,
+    trajectory: trajectory::Options,
     #[command(flatten)]
     remote: Remote,
 }
@@ -45,7 +42,7 @@ struct Exporter<'a> {
 pub fn run(args: &Args) -> Result<()> {
     let (path, animation) = (&args.dir, args.animation.as_deref());
     if let Some((animation, units)) = animation.zip(args.trajectory.units) {
-        return trajectory::export::run(path, animation, units, &args.trajectory, &args.remote);
+        return trajectory::run(path, animation, units, &args.trajectory, &args.remote);
     }
     let is_a_file =
         !path.is_dir() && ["fseq", "csv", "json"].iter().any(|ending| files::has_extension(path, ending));
@@ -59,35 +56,24 @@ pub fn run(args: &Args) -> Result<()> {
         findings: Findings::default(),
     };
     for kind in Kind::ALL {
-        match kind {
-            Kind::Creature => exporter.export::<Creature>("/export")?,
-            Kind::Fixture => exporter.export::<Fixture>("")?,
-            Kind::Robot => exporter.export::<Robot>("")?,
-            Kind::Obstacle => exporter.export::<Obstacle>("")?,
-            Kind::Scene => exporter.export::<Scene>("")?,
-            Kind::Sequence => exporter.export::<Sequence>("")?,
-            Kind::Trigger => exporter.export::<Trigger>("")?,
-            Kind::Schedule => exporter.export::<Schedule>("")?,
-            Kind::Animation => exporter.export::<Animation>("")?,
-            Kind::Playlist => exporter.export::<Playlist>("")?,
-        }
+        with_kind!(kind, D => exporter.export::<D>())?;
     }
     exporter.export_sounds()?;
-    for stale in
-        files::find(std::slice::from_ref(&args.dir))?.iter().filter(|file| !exporter.written.contains(*file))
-    {
-        exporter
-            .findings
-            .warnings
-            .push(format!("{} is not part of this show, but `import` would read it", stale.display()));
+    for file in files::find(std::slice::from_ref(path))? {
+        if !exporter.written.contains(&file) {
+            let warning = format!("{} is not part of this show, but `import` would read it", file.display());
+            exporter.findings.warnings.push(warning);
+        }
     }
     exporter.findings.report("exported", args.remote.json)
 }
 
 impl Exporter<'_> {
-    fn export<D: Document + DeserializeOwned>(&mut self, route_suffix: &str) -> Result<()> {
+    fn export<D: Document>(&mut self) -> Result<()> {
+        // A creature's plain route adds the defaults that Creature Console needs.
+        let route_suffix = if D::KIND == Kind::Creature { "/export" } else { "" };
         let listed: Vec<Value> = self.client.list(&format!("/{}", D::KIND))?;
-        let folder = self.folder.join(format!("{}s", D::KIND));
+        let folder = self.folder.join(D::KIND.plural());
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         for item in listed.iter().progress() {
             let id = item["id"].as_str().or(item["animation_id"].as_str()).unwrap_or_default();
@@ -95,8 +81,7 @@ impl Exporter<'_> {
             let path = self.unused_path(&folder, document.name());
             write(&path, |file| write_document(file, &document))
                 .with_context(|| format!("cannot write {}", path.display()))?;
-            let (name, file) = (document.name().to_owned(), path.display().to_string());
-            self.findings.documents.push(Found { kind: D::KIND.noun(), id: id.into(), name, file });
+            self.findings.add(D::KIND.noun(), id, document.name(), &path);
         }
         Ok(())
     }
@@ -112,13 +97,13 @@ impl Exporter<'_> {
             let download =
                 |file: &mut BufWriter<File>| self.client.download(&format!("/sound/{}", segment(name)), file);
             write(&path, download).with_context(|| format!("cannot write {}", path.display()))?;
-            self.findings.add_sound(&path, name);
+            self.findings.add_sound(name, &path);
             self.written.insert(path);
         }
         Ok(())
     }
 
-    /// Letters and digits only, so that no name can leave the folder or upset a file system.
+    /// A file name has letters and digits only, so that no name can leave the folder or upset a file system.
     fn unused_path(&mut self, folder: &Path, name: &str) -> PathBuf {
         let name = name.to_lowercase();
         let words: Vec<_> =

@@ -1,9 +1,12 @@
 //! `menagerie list`.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
 use clap::ValueEnum;
+use clap::builder::PossibleValue;
 use menagerie_model::{
-    Creature, Fixture, Metadata, Obstacle, Playlist, Reason, Scene, Schedule, Sequence, Trigger,
+    Creature, Fixture, Kind, Metadata, Obstacle, Playlist, Reason, Scene, Schedule, Sequence, Trigger,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -23,47 +26,36 @@ pub struct Args {
     remote: Remote,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy)]
 enum What {
-    #[value(alias = "creature")]
-    Creatures,
-    #[value(alias = "fixture")]
-    Fixtures,
-    #[value(alias = "robot")]
-    Robots,
-    #[value(alias = "obstacle")]
-    Obstacles,
-    #[value(alias = "animation")]
-    Animations,
-    #[value(alias = "playlist")]
-    Playlists,
-    #[value(alias = "sequence")]
-    Sequences,
-    #[value(alias = "scene")]
-    Scenes,
-    #[value(alias = "trigger")]
-    Triggers,
-    #[value(alias = "schedule")]
-    Schedules,
-    #[value(alias = "sound")]
+    Documents(Kind),
     Sounds,
-    #[value(alias = "playback")]
     Playbacks,
-    #[value(alias = "universe")]
     Universes,
+}
+
+impl ValueEnum for What {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<What>> = LazyLock::new(|| {
+            [&Kind::ALL.map(What::Documents)[..], &[What::Sounds, What::Playbacks, What::Universes]].concat()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let (noun, plural) = self.nouns();
+        Some(PossibleValue::new(plural).alias(noun))
+    }
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let client = args.remote.client();
     let (mut answers, mut sections) = (Map::new(), Vec::new());
     for what in args.what.as_ref().map_or(What::value_variants(), std::slice::from_ref) {
-        let list: List<Value> = client.get(&format!("/{}", what.noun()))?;
-        sections.push(if list.count == 0 {
-            format!("No {}s.", what.noun())
-        } else {
-            what.describe(&list.items)?
-        });
-        answers.insert(format!("{}s", what.noun()), serde_json::to_value(list)?);
+        let (noun, plural) = what.nouns();
+        let list: List<Value> = client.get(&format!("/{noun}"))?;
+        sections.push(if list.count == 0 { format!("No {plural}.") } else { what.describe(&list.items)? });
+        answers.insert(plural.into(), serde_json::to_value(list)?);
     }
     match (args.remote.json, args.what) {
         (true, Some(_)) => answers.values().try_for_each(say_json),
@@ -73,60 +65,53 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 impl What {
-    fn noun(self) -> &'static str {
+    fn nouns(self) -> (&'static str, &'static str) {
         match self {
-            Self::Creatures => "creature",
-            Self::Fixtures => "fixture",
-            Self::Robots => "robot",
-            Self::Obstacles => "obstacle",
-            Self::Animations => "animation",
-            Self::Playlists => "playlist",
-            Self::Sequences => "sequence",
-            Self::Scenes => "scene",
-            Self::Triggers => "trigger",
-            Self::Schedules => "schedule",
-            Self::Sounds => "sound",
-            Self::Playbacks => "playback",
-            Self::Universes => "universe",
+            Self::Documents(kind) => (kind.noun(), kind.plural()),
+            Self::Sounds => ("sound", "sounds"),
+            Self::Playbacks => ("playback", "playbacks"),
+            Self::Universes => ("universe", "universes"),
         }
     }
 
     fn describe(self, items: &[Value]) -> Result<String> {
         Ok(match self {
-            Self::Creatures => {
+            Self::Documents(Kind::Creature) => {
                 table(["creature", "home", "channels", "inputs", "id"], rows(items, creature_row)?)
             }
-            Self::Fixtures => {
+            Self::Documents(Kind::Fixture) => {
                 table(["fixture", "universe", "channels", "patterns", "id"], rows(items, fixture_row)?)
             }
-            Self::Robots => table(["robot", "link", "joints", "state", "id"], rows(items, robot_row)?),
-            Self::Obstacles => {
+            Self::Documents(Kind::Robot) => {
+                table(["robot", "link", "joints", "state", "id"], rows(items, robot_row)?)
+            }
+            Self::Documents(Kind::Obstacle) => {
                 let row = |Obstacle { name, pose, shape, .. }| {
                     [name, pose.to_string(), serde_json::json!(shape).to_string()]
                 };
                 table(["obstacle", "pose", "shape"], rows(items, row)?)
             }
-            Self::Playlists => table(
+            Self::Documents(Kind::Playlist) => table(
                 ["playlist", "clips", "id"],
                 rows(items, |list: Playlist| [list.name, list.items.len().to_string(), list.id.to_string()])?,
             ),
-            Self::Sequences => {
+            Self::Documents(Kind::Sequence) => {
                 let row = |Sequence { name, steps, id, .. }| [name, steps.len().to_string(), id.to_string()];
                 table(["sequence", "steps", "id"], rows(items, row)?)
             }
-            Self::Scenes => {
+            Self::Documents(Kind::Scene) => {
                 let row = |Scene { name, props, sensors, movers, .. }| {
                     [name, props.len().to_string(), sensors.len().to_string(), movers.len().to_string()]
                 };
                 table(["scene", "props", "sensors", "movers"], rows(items, row)?)
             }
-            Self::Triggers => {
+            Self::Documents(Kind::Trigger) => {
                 let row = |Trigger { name, on, id, .. }| {
                     [name, on.map_or("-".into(), |on| serde_json::json!(on).to_string()), id.to_string()]
                 };
                 table(["trigger", "on", "id"], rows(items, row)?)
             }
-            Self::Schedules => {
+            Self::Documents(Kind::Schedule) => {
                 let row = |Schedule { name, time_zone, hours, cron, .. }| {
                     [name, time_zone, hours.len().to_string(), cron.len().to_string()]
                 };
@@ -136,7 +121,9 @@ impl What {
                 ["sound", "bytes"],
                 rows(items, |sound: SoundReport| [sound.file_name, sound.size.to_string()])?,
             ),
-            Self::Animations => table(["animation", "length", "id"], rows(items, animation_row)?),
+            Self::Documents(Kind::Animation) => {
+                table(["animation", "length", "id"], rows(items, animation_row)?)
+            }
             Self::Playbacks => {
                 table(["playing", "universe", "position", "state", "session"], rows(items, playback_row)?)
             }

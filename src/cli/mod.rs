@@ -10,6 +10,7 @@ mod diff;
 mod doctor;
 mod export;
 mod files;
+mod findings;
 mod import;
 mod interchange;
 mod list;
@@ -24,7 +25,6 @@ mod status;
 mod stop;
 mod systemd;
 mod table;
-mod trajectory;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;

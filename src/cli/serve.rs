@@ -135,7 +135,7 @@ async fn serve(
     outcome.and(Ok(closed?))
 }
 
-/// With room for every console to reconnect at once.
+/// The backlog has room for every console to reconnect at once.
 fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(cfg!(unix))?;
@@ -143,7 +143,7 @@ fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
     socket.listen(2048)
 }
 
-/// From this machine.
+/// The address at which this machine reaches the server.
 fn reachable(address: SocketAddr) -> SocketAddr {
     if address.ip().is_unspecified() { SocketAddr::from(([127, 0, 0, 1], address.port())) } else { address }
 }

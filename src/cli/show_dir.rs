@@ -3,12 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use menagerie_model::{
-    Animation, Creature, Document, Fixture, Kind, Obstacle, Playlist, Robot, Scene, Sequence, SoundName,
-    Trigger,
-};
+use menagerie_model::{Animation, Document, Kind, SoundName, with_kind};
 
-use super::files;
+use super::files::{self, Hint, Item};
 use super::settings::Settings;
 use crate::show::{BakeRequest, Rehearsal, Studio, Subject, examine_sound};
 
@@ -32,37 +29,29 @@ pub struct ShowDir {
 impl ShowDir {
     pub fn rehearsal(&self) -> Result<Rehearsal> {
         let mut studio = Studio::new(&Settings::load(self.config.as_deref(), toml::Table::new())?.show);
-        for path in files::find(std::slice::from_ref(&self.show_dir))? {
-            add_file(&mut studio, &path).with_context(|| path.display().to_string())?;
+        for (place, item) in files::read(std::slice::from_ref(&self.show_dir), Hint::None)? {
+            item.and_then(|item| add(&mut studio, &place.path, item)).with_context(|| place.to_string())?;
         }
         let request = BakeRequest { max_duration: self.max_duration, ..BakeRequest::default() };
         Ok(studio.rehearsal(&Subject::sequences(&self.sequence, Some(&self.with)), &request)?)
     }
 }
 
-fn add_file(studio: &mut Studio, path: &Path) -> Result<()> {
-    if files::is_audio(path) {
-        let name = SoundName::new(&path.file_name().unwrap_or_default().to_string_lossy())?;
-        studio.add_sound(name.as_str(), examine_sound(&name, path)?);
-    }
-    if files::is_for_sound_folder(path) || files::is_trajectory(path) {
-        return Ok(());
-    }
-    for entry in files::read(path)? {
-        let body = entry.body();
-        let json = body.as_bytes();
-        match entry.kind {
-            Kind::Creature => studio.add::<Creature>(json)?,
-            Kind::Fixture => studio.add::<Fixture>(json)?,
-            Kind::Robot => studio.add::<Robot>(json)?,
-            Kind::Obstacle => studio.add::<Obstacle>(json)?,
-            Kind::Scene => studio.add::<Scene>(json)?,
-            Kind::Sequence => studio.add::<Sequence>(json)?,
-            Kind::Trigger => studio.add::<Trigger>(json)?,
-            Kind::Schedule => {}
-            Kind::Playlist => studio.add::<Playlist>(json)?,
-            Kind::Animation => studio.add_animation(Animation::read(json)?),
+fn add(studio: &mut Studio, path: &Path, item: Item) -> Result<()> {
+    match item {
+        Item::Sound => {
+            if files::is_audio(path) {
+                let name = SoundName::new(&files::name_of(path))?;
+                studio.add_sound(name.as_str(), examine_sound(&name, path)?);
+            }
         }
+        Item::Foreign(bytes) => files::check_is_trajectory(path, &bytes)?,
+        Item::Document(entry) => match entry.kind {
+            // A bake has no time of day.
+            Kind::Schedule => {}
+            Kind::Animation => studio.add_animation(Animation::read(entry.body().as_bytes())?),
+            kind => with_kind!(kind, D => studio.add::<D>(entry.body().as_bytes()))?,
+        },
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use super::settings::Settings;
 use crate::show::{Config, Status};
 use crate::store::DataFolder;
 
-/// For a server to say who it is, also while its database is away.
+/// How long a server gets to say who it is, also while its database is away.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args, Serialize)]
@@ -47,14 +47,14 @@ pub enum Site {
 }
 
 /// What the flags, or the variables, say of which show is meant.
-struct Naming {
+struct SiteChoice {
     server: Option<String>,
-    /// By itself, or through a file of settings.
+    /// A data folder is named, by itself or through a file of settings.
     has_folder: bool,
     has_database: bool,
 }
 
-impl Naming {
+impl SiteChoice {
     fn of_variables() -> Self {
         Self {
             server: variable("SERVER").map(|server| server.to_string_lossy().into()),
@@ -79,32 +79,32 @@ impl SiteArgs {
     }
 
     /// The variables count only where no flag names a show.
-    fn naming(&self) -> Naming {
-        let flags = Naming {
+    fn choice(&self) -> SiteChoice {
+        let flags = SiteChoice {
             server: self.server.clone(),
             has_folder: self.config.is_some() || self.data_dir.is_some(),
             has_database: self.database_url.is_some(),
         };
-        if flags.server.is_some() || flags.has_storage() { flags } else { Naming::of_variables() }
+        if flags.server.is_some() || flags.has_storage() { flags } else { SiteChoice::of_variables() }
     }
 
     pub fn find(&self) -> Result<Site> {
-        let naming = self.naming();
-        if !naming.has_storage() {
-            let remote = Remote::new(naming.server.as_deref().unwrap_or(DEFAULT_SERVER), self.token.clone());
+        let choice = self.choice();
+        if !choice.has_storage() {
+            let remote = Remote::new(choice.server.as_deref().unwrap_or(DEFAULT_SERVER), self.token.clone());
             let answers = || remote.client_waiting(PATIENCE).get::<crate::api::Status>("/health").is_ok();
-            if naming.server.is_some() || answers() {
+            if choice.server.is_some() || answers() {
                 return Ok(Site::Server(remote));
             }
         }
         let settings = self.settings()?;
         let at = |server: &str| Remote::new(server, settings.access.token.clone());
-        if let Some(server) = &naming.server {
+        if let Some(server) = &choice.server {
             let (remote, show) = (at(server), &settings.show);
             let status = status_of(&remote)?;
             let unclear = "so it is unclear which show is meant; name only one of them";
             ensure!(
-                !naming.has_folder || has_folder(&status, show),
+                !choice.has_folder || has_folder(&status, show),
                 "the server at {server} does not use the data folder {}, {unclear}",
                 show.data_dir.display()
             );
@@ -115,7 +115,7 @@ impl SiteArgs {
             );
             return Ok(Site::Server(remote));
         }
-        let addresses = [reachable(settings.listen)].into_iter().chain(Naming::of_variables().server);
+        let addresses = [reachable(settings.listen)].into_iter().chain(SiteChoice::of_variables().server);
         let own = addresses.map(|address| at(&address)).find(|remote| runs(remote, &settings.show));
         Ok(own.map_or_else(|| Site::Folder(settings.into()), Site::Server))
     }

@@ -109,7 +109,7 @@ fn station(station: &StationStatus) -> String {
     format!("Station {} ({}): {duty}", station.name, share.join("; "))
 }
 
-/// In a few words, with the cause of whatever keeps it from moving.
+/// A robot's state in a few words, with the cause of whatever keeps it from moving.
 pub fn condition(robot: &RobotRuntime) -> String {
     let state = match robot {
         RobotRuntime { trouble: Some(trouble), .. } => format!("STOPPED because {trouble}"),

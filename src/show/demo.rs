@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use include_dir::{Dir, File, include_dir};
 use menagerie_model::{
-    Animation, Channel, Creature, Document, Figure, Fixture, Footprint, Playlist, Robot, Scene, Sequence,
-    SoundName, Universe,
+    Animation, Channel, Creature, Figure, Fixture, Footprint, Playlist, Robot, Scene, Sequence, SoundName,
+    Universe,
 };
 
-use super::library::edits::Editable;
+use super::library::{Editable, InLibrary};
 use super::sounds::disk_failure;
 use super::{Config, Fault, PlayRequest, Precondition, Result, Show};
 use crate::store::MotionFolder;
@@ -27,13 +27,9 @@ fn files(folder: &str) -> impl Iterator<Item = &'static File<'static>> + use<> {
     FILES.get_dir(folder).into_iter().flat_map(Dir::files)
 }
 
-fn documents<D: Document>() -> Result<Vec<D>> {
-    Ok(files(&format!("{}s", D::KIND)).map(|file| D::read(file.contents())).collect::<Result<_, _>>()?)
-}
-
 impl Config {
-    /// Before the show is opened. Only for a motion player that reads the data folder, where neither its folder nor
-    /// its link file is yet.
+    /// Writes the demo's motion files for the show to find when it opens. That is only done for a motion player that
+    /// reads the data folder, where neither its folder nor its link file is yet.
     pub fn add_demo_motion(&self) -> std::io::Result<()> {
         let data = &self.data_dir;
         let ours = MotionFolder {
@@ -60,39 +56,21 @@ impl Show {
                 self.sounds.keep(name, draft).await?;
             }
         }
-        for animation in documents::<Animation>()? {
-            if self.library.read().animations.get(&animation.id).is_none() {
-                self.editor.put_animation(animation, &Precondition::None).await?;
-            }
+        for animation in self.lacking::<Animation>()? {
+            self.editor.put_animation(animation, &Precondition::None).await?;
         }
-        for creature in self.lacking::<Creature>()? {
-            self.editor
-                .put(
-                    Creature { channel_offset: self.free_channel(&creature.figure())?, ..creature },
-                    &Precondition::None,
-                )
-                .await?;
-        }
-        for fixture in self.lacking::<Fixture>()? {
-            self.editor
-                .put(
-                    Fixture { channel_offset: self.free_channel(&fixture.figure())?, ..fixture },
-                    &Precondition::None,
-                )
-                .await?;
-        }
-        for playlist in self.lacking::<Playlist>()? {
-            self.editor.put(playlist, &Precondition::None).await?;
-        }
-        for robot in self.lacking::<Robot>()? {
-            self.editor.put(robot, &Precondition::None).await?;
-        }
-        for scene in self.lacking::<Scene>()? {
-            self.editor.put(scene, &Precondition::None).await?;
-        }
-        for sequence in self.lacking::<Sequence>()? {
-            self.editor.put(sequence, &Precondition::None).await?;
-        }
+        self.add_lacking(|it: Creature| {
+            Ok(Creature { channel_offset: self.free_channel(&it.figure())?, ..it })
+        })
+        .await?;
+        self.add_lacking(|it: Fixture| {
+            Ok(Fixture { channel_offset: self.free_channel(&it.figure())?, ..it })
+        })
+        .await?;
+        self.add_lacking::<Playlist>(Ok).await?;
+        self.add_lacking::<Robot>(Ok).await?;
+        self.add_lacking::<Scene>(Ok).await?;
+        self.add_lacking::<Sequence>(Ok).await?;
         if self.restart.is_waiting_to_resume() {
             return Err(Fault::Stopped.because("what was running goes on after `menagerie reset`"));
         }
@@ -106,8 +84,16 @@ impl Show {
             .map(drop)
     }
 
-    fn lacking<D: Editable>(&self) -> Result<Vec<D>> {
-        let mut documents = documents::<D>()?;
+    async fn add_lacking<D: Editable>(&self, place: impl Fn(D) -> Result<D>) -> Result<()> {
+        for document in self.lacking::<D>()? {
+            self.editor.put(place(document)?, &Precondition::None).await?;
+        }
+        Ok(())
+    }
+
+    fn lacking<D: InLibrary>(&self) -> Result<Vec<D>> {
+        let mut documents: Vec<_> =
+            files(D::KIND.plural()).map(|file| D::read(file.contents())).collect::<Result<_, _>>()?;
         documents.retain(|document| D::catalog(&self.library.read()).get(document.id()).is_none());
         Ok(documents)
     }

@@ -36,7 +36,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use animations::interchange::{ImportProgress, ImportReport, ImportedAnimation, dropped_tracks};
+pub use animations::interchange::{ImportProgress, ImportReport, ImportedAnimation};
 pub use animations::lip_sync::LipSyncRequest;
 pub use animations::recording::{RecordingReport, RecordingRequest};
 pub use backup::{Backup, BackupReport, back_up_folder, restore_folder};
@@ -53,6 +53,7 @@ pub use library::animations::VersionReport;
 pub use library::creatures::CreatureReport;
 pub use library::revision::{Precondition, Saved};
 pub use library::validation::{CreatureVerdict, FixtureVerdict};
+pub use library::{InLibrary, Library};
 pub use live::console::{Console, StreamRefusal};
 pub use live::faders::Faders;
 pub use live::jog::Jog;

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use jiff::Timestamp;
-use menagerie_model::{Animation, Frames, Id, JointTrack, Kind, Own, Synopsis, limits};
+use menagerie_model::{Animation, Frames, Id, JointTrack, Kind, Patch, Synopsis, limits};
 
 use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, on_either};
@@ -19,14 +19,14 @@ const DELETE_VERSIONS_BEFORE: &str = "DELETE FROM animation_version WHERE animat
 const LIST_VERSIONS: &str =
     "SELECT version, saved_at, body FROM animation_version WHERE animation_id = $1 ORDER BY version DESC";
 
-/// One statement, so that a save cannot come between its parts. The row at position -1 is the document.
+/// This is one statement, so that a save cannot come between its parts. The row at position -1 is the document.
 const SELECT: &str = "WITH wanted AS (
         SELECT COALESCE($2, MAX(version)) AS version FROM animation_version WHERE animation_id = $1
     )
     SELECT position, shape, frames FROM track JOIN wanted USING (version) WHERE animation_id = $1
     UNION ALL SELECT -1, body, NULL FROM animation_version JOIN wanted USING (version) WHERE animation_id = $1";
 
-/// For time limits, where the true size is not known beforehand.
+/// Time limits assume this size where the true size is not known beforehand.
 const BYTES_PER_FRAME: usize = 128;
 
 pub struct Version {
@@ -38,8 +38,8 @@ pub struct Version {
 /// A track's shape, as JSON, and its bytes.
 pub(super) type TrackRow = (String, Vec<u8>);
 
-fn joint_tracks(tracks: &mut Own<Vec<JointTrack>>) -> &mut [JointTrack] {
-    if let Own::Set(tracks) = tracks { tracks } else { &mut [] }
+fn joint_tracks(tracks: &mut Patch<Vec<JointTrack>>) -> &mut [JointTrack] {
+    if let Patch::Set(tracks) = tracks { tracks } else { &mut [] }
 }
 
 /// Empties every track. Joint tracks come last, each as [`JointTrack::take_numbers`] gives it.
@@ -148,7 +148,7 @@ impl Database {
         rows.into_iter().map(version).collect()
     }
 
-    /// With all its versions.
+    /// Deletes an animation with all its versions.
     pub async fn delete_animation(
         &self,
         synopsis: &Synopsis,

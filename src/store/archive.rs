@@ -16,7 +16,7 @@ const CHECKSUMS: &str = "SHA256SUMS";
 /// Room for the longest id or file name with every byte escaped.
 const PATH_BYTES: u64 = 1024;
 
-/// In hexadecimal.
+/// A SHA-256 digest in hexadecimal.
 pub type Checksum = String;
 
 pub struct ArchiveWriter<W: Write> {
@@ -24,7 +24,7 @@ pub struct ArchiveWriter<W: Write> {
     checksums: String,
 }
 
-/// One whose members all match their checksums.
+/// An archive whose members all match their checksums.
 pub struct Archive {
     file: File,
     pub members: BTreeMap<String, Member>,
@@ -89,7 +89,7 @@ impl<W: Write> ArchiveWriter<W> {
         Ok(())
     }
 
-    /// Without this, the archive reads as cut short.
+    /// An archive that is not finished reads as cut short.
     pub fn finish(mut self, now: u64) -> io::Result<()> {
         let checksums = std::mem::take(&mut self.checksums);
         self.add(CHECKSUMS, now, checksums.as_bytes())?;
@@ -107,7 +107,7 @@ impl Archive {
         Ok(archive)
     }
 
-    /// One member at a time.
+    /// Only one member can be read at a time.
     pub fn read(&self, member: &Member) -> io::Result<impl Read> {
         (&self.file).seek(SeekFrom::Start(member.start))?;
         Ok((&self.file).take(member.size))

@@ -34,7 +34,7 @@ impl Change {
     fn read(payload: &str) -> Self {
         let document = || {
             let (noun, id) = payload.split_once(' ')?;
-            let kind = Kind::ALL.into_iter().find(|kind| kind.noun() == noun)?;
+            let kind = Kind::from_noun(noun)?;
             Some(Self::Document(kind, id.to_owned().try_into().ok()?))
         };
         let plain = [Self::Sounds, Self::Stations].into_iter().find(|change| change.payload() == payload);

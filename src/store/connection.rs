@@ -143,7 +143,7 @@ impl Database {
         Ok(database)
     }
 
-    /// For reading. An older server may still be using it, so its schema stays as it is.
+    /// Opens a database for reading. An older server may still be using it, so its schema stays as it is.
     pub async fn open_unchanged(location: &Location) -> Result<Self, DatabaseError> {
         let database = Self::connect(location).await?;
         let newest: Result<i64, _> = on_either!(&database, 0, |pool| {
@@ -156,7 +156,7 @@ impl Database {
         }
     }
 
-    /// For a database that several servers may share.
+    /// The pool, if this is a database that several servers may share.
     pub(super) fn postgres(&self) -> Option<&PgPool> {
         if let Self::Postgres(pool) = self { Some(pool) } else { None }
     }

@@ -9,7 +9,7 @@ use tempfile::{Builder, NamedTempFile, TempPath};
 /// The dot keeps drafts out of every list.
 const DRAFT_PREFIX: &str = ".upload-";
 
-/// It vanishes unless it is kept.
+/// A file that is being written. It vanishes unless it is kept.
 pub struct Draft {
     file: TempPath,
     target: PathBuf,
@@ -32,12 +32,12 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 impl Draft {
-    /// In a folder that [`Self::sweep`] looks after.
+    /// Writes in a folder that [`Self::sweep`] looks after.
     pub fn write(target: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<Self> {
         Self::write_to(draft_in, target, fill)
     }
 
-    /// As `NAME.partial`, for a user's own folder: what Ctrl-C leaves is seen, and the next try replaces it.
+    /// Writes `NAME.partial`, in a user's own folder: what Ctrl-C leaves is seen, and the next try replaces it.
     pub fn write_visibly(target: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<Self> {
         let mut name = target.file_name().unwrap_or_default().to_owned();
         name.push(".partial");
@@ -67,7 +67,7 @@ impl Draft {
         }
         fs::create_dir_all(folder_of(target))?;
         let mut file = create(folder_of(target))?;
-        // Only where they differ, since a FAT disk refuses any change.
+        // Permissions are set only where they differ, since a FAT disk refuses any change.
         if let Some(kept) = old.map(|old| old.permissions())
             && kept != file.as_file().metadata()?.permissions()
         {

@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Locks {
     options: PgConnectOptions,
-    /// With whether it holds them.
+    /// The connection, and whether it holds the locks.
     session: Option<(PgConnection, bool)>,
 }
 
@@ -30,7 +30,7 @@ impl Database {
 }
 
 impl Locks {
-    /// To be called several times a second, always with the same keys or with none. Says whether it holds them.
+    /// Says whether the locks are held. They lapse unless this runs several times a second, with the same keys or none.
     pub async fn keep(&mut self, keys: Option<&[i64]>) -> Result<bool, DatabaseError> {
         // After a failure the session is gone, and its locks with it.
         let session = self.session.take();

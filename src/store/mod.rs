@@ -12,7 +12,7 @@ mod motion_folder;
 mod shared_sounds;
 mod sounds;
 mod stations;
-mod whole;
+mod transaction;
 
 pub use archive::{Archive, ArchiveWriter, Member, checksum_of};
 pub use changes::{Change, Changes};
@@ -25,7 +25,7 @@ pub use motion_folder::{LoadedFile, MotionFiles, MotionFolder, SkippedFile};
 pub use shared_sounds::SharedSound;
 pub use sounds::{SoundFile, SoundFolder};
 pub use stations::Handover;
-pub use whole::Whole;
+pub use transaction::LibraryTransaction;
 
 /// Keeps a test's paused clock from running ahead while SQLite's own thread works, as tokio does for a blocking task.
 #[cfg(test)]

@@ -41,7 +41,7 @@ pub struct LoadedFile {
 pub struct SkippedFile {
     pub file: String,
     pub reason: String,
-    /// From 1, if one line is at fault.
+    /// The line that is at fault, from 1, if one is.
     pub line: Option<usize>,
 }
 

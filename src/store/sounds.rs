@@ -33,7 +33,7 @@ impl SoundFolder {
         Self { root, previews }
     }
 
-    /// For a server to use. Clears what an earlier run left behind.
+    /// Opens the folder for a server, and clears what an earlier run left behind.
     pub fn open(self) -> io::Result<Self> {
         fs::create_dir_all(&self.root)?;
         Draft::sweep(&self.root)?;

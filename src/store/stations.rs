@@ -30,7 +30,7 @@ impl Database {
         Ok(bodies.iter().flat_map(|body| serde_json::from_str(body)).collect())
     }
 
-    /// Those that a station's server has last stored, unless they are damaged.
+    /// The poses that a station's server has last stored, unless they are damaged.
     pub async fn poses_of(&self, station: &Id) -> Result<Option<Vec<Pose>>, DatabaseError> {
         let Some(pool) = self.postgres() else { return Ok(None) };
         let select = sqlx::query_scalar("SELECT poses FROM station WHERE id = $1").bind(station.key());

@@ -105,6 +105,28 @@ fn import_and_check_name_a_bad_file_and_go_on() {
 }
 
 #[test]
+fn check_warns_of_what_no_file_has() {
+    let setup = Setup::new("");
+    let pose = [0; 6];
+    let documents = json!([
+        creature("owl", 1, json!({"idle_animation_ids": ["Hoot", "doze"]})),
+        animation("hoot", &[("owl", ramp(0..3))]),
+        {"name": "day", "steps": [{"name": "a", "do": [{"play": "hoot"}, {"sound": "ding.wav"}]}]},
+        {"name": "shelf", "props": [{"name": "cup", "pose": pose, "shape": {"sphere": 1}}]},
+        {"name": "door", "sensors": [{"name": "eye", "zone": {"pose": pose, "size": [1, 1, 1]}, "watch": ["cup", "arm"]}]},
+    ]);
+    fs::write(setup.path("show.json"), documents.to_string()).unwrap();
+    let checked = menagerie().args(["check", "--json"]).arg(setup.path("show.json")).output().unwrap();
+    let findings: Value = serde_json::from_str(&printed(checked)).unwrap();
+    let needs = [
+        "day needs the sound \"ding.wav\"",
+        "door needs the prop or robot \"arm\"",
+        "owl needs the animation \"doze\"",
+    ];
+    assert_eq!(findings["warnings"], json!(needs.map(|need| format!("{need}, which is not in these files"))));
+}
+
+#[test]
 fn stop_reset_and_status_use_the_token() {
     let server = Setup::new("token = '1234'").start();
     assert!(complaint(server.run(&["stop"])).contains("--token"));

@@ -66,7 +66,7 @@ impl Decoder {
         })
     }
 
-    /// Its length in frames. An MP3's header may only estimate that, so its packets are counted.
+    /// The sound's length in frames. An MP3's header may only estimate that, so its packets are counted.
     pub fn count_frames(mut self) -> u64 {
         // A WAV that was written to a pipe claims the largest length that it can.
         let is_plausible =

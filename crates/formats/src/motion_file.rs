@@ -9,7 +9,7 @@ use super::text;
 #[derive(Debug, PartialEq)]
 pub struct Fault {
     pub reason: String,
-    /// From 1. `None` if the file as a whole is at fault.
+    /// The line from 1, or `None` if the file as a whole is at fault.
     pub line: Option<usize>,
 }
 
@@ -54,7 +54,7 @@ struct Reader {
     looping: Option<bool>,
     times: Vec<i64>,
     values: Vec<f64>,
-    /// Of the first row.
+    /// The number of values in the first row.
     width: usize,
 }
 
@@ -102,7 +102,7 @@ impl Reader {
         }
     }
 
-    /// In nanoseconds.
+    /// A row's time in nanoseconds, if it may follow the rows before.
     fn next_time(&self, seconds: f64) -> Result<i64, String> {
         let time = (seconds * 1e9).round() as i64;
         match self.times.last() {

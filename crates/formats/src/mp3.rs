@@ -10,7 +10,7 @@ use super::resample::{BLOCK, Resampler};
 /// Every player takes these. Any other is resampled to the last.
 const RATES: [u32; 3] = [32_000, 44_100, 48_000];
 
-/// With a variable rate the encoder keeps nothing back, so that an hour takes no more memory than a second.
+/// A variable rate lets the encoder keep nothing back, so that an hour takes no more memory than a second.
 const AVERAGE_KBPS: f32 = 160.0;
 
 /// More than two channels are mixed down to one.

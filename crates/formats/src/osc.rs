@@ -14,7 +14,7 @@ pub struct Message<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Argument<'a> {
-    /// Also nil and an impulse.
+    /// There is none, or it is nil or an impulse.
     Absent,
     /// True is 1, and false is 0.
     Number(f64),
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// It ends in a zero, and is padded to a multiple of four bytes.
+    /// A string ends in a zero, and is padded to a multiple of four bytes.
     fn text(&mut self) -> Result<&'a str, &'static str> {
         let length = self.0.iter().position(|byte| *byte == 0).ok_or("a string has no end")?;
         let text = str::from_utf8(&self.0[..length]).map_err(|_| "a string is not UTF-8")?;

@@ -52,7 +52,7 @@ impl Resampler {
         self.inner.input_frames_next() * self.channels
     }
 
-    /// One block, from [`Self::samples_needed`] samples.
+    /// Makes one block from [`Self::samples_needed`] samples.
     pub fn process(&mut self, input: &[f32]) -> Option<&[f32]> {
         let input = InterleavedSlice::new(input, self.channels, input.len() / self.channels).ok()?;
         let mut output = InterleavedSlice::new_mut(&mut self.output, self.channels, BLOCK).ok()?;

@@ -16,7 +16,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// As it is written, so that errors give its lines, unless its indentation takes it over the limit.
+    /// The JSON as it is written, so that errors give its lines, unless its indentation takes it over the limit.
     pub fn body(&self) -> Cow<'_, str> {
         if self.json.len() <= self.kind.most_bytes() {
             return Cow::from(&self.json);
@@ -49,30 +49,9 @@ fn keys_of(value: &RawValue) -> Option<BTreeMap<String, &RawValue>> {
 }
 
 fn recognise(value: &RawValue) -> Result<Entry, Invalid> {
-    /// The first kind that has one of its keys wins.
-    const TELLTALES: [(Kind, &[&str]); 11] = [
-        (Kind::Animation, &["tracks", "metadata"]),
-        (Kind::Creature, &["inputs", "motors"]),
-        (Kind::Fixture, &["channels", "patterns", "assigned_universe"]),
-        (Kind::Creature, &["channel_offset", "starting_dmx_channel"]),
-        (Kind::Playlist, &["items"]),
-        (Kind::Robot, &["link", "model", "urdf", "axes"]),
-        (Kind::Obstacle, &["shape"]),
-        (Kind::Sequence, &["steps"]),
-        (Kind::Scene, &["props", "sensors", "movers"]),
-        (Kind::Trigger, &["do"]),
-        (Kind::Schedule, &["time_zone", "hours", "cron"]),
-    ];
     let keys = keys_of(value).unwrap_or_default();
-    let (kind, _) = TELLTALES
-        .iter()
-        .find(|(_, telltales)| telltales.iter().any(|key| keys.contains_key(*key)))
-        .ok_or_else(|| {
-            Invalid::new(
-                "not a show file: it has none of the keys channel_offset, channels, tracks, items, link, shape, steps, props, do and hours",
-            )
-        })?;
-    Ok(Entry { kind: *kind, json: value.get().to_owned() })
+    let kind = Kind::recognise(value.get().as_bytes(), |key| keys.contains_key(key))?;
+    Ok(Entry { kind, json: value.get().to_owned() })
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ const LOWEST_HZ: f32 = 120.0;
 /// Anything below -54 dB is silence, however quiet the rest is.
 const SILENCE: f32 = 0.002;
 
-/// So is anything 26 dB below the speech.
+/// Anything 26 dB below the speech is silence too.
 const GATE: f32 = 0.05;
 
 /// Loudness on each frame, of one channel or of all together. Reads at most `most_frames`.

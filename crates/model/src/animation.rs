@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::document::Identified;
 use super::json::{self, RareExtra, null_as_default};
-use super::{Document, Frames, Id, Invalid, JointTrack, Kind, Named, Own, limits};
+use super::{Document, Frames, Id, Invalid, JointTrack, Kind, Named, Patch, Reference, limits};
 
 /// An animation. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -17,10 +17,10 @@ pub struct Animation {
     pub id: Id,
     pub metadata: Metadata,
     pub tracks: Vec<Track>,
-    /// For robots. A save that leaves the key out keeps the stored ones; `null` or `[]` clears them.
-    #[serde(skip_serializing_if = "Own::is_unset")]
+    /// Robots' tracks. A save that leaves the key out keeps the stored ones; `null` or `[]` clears them.
+    #[serde(skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<Vec<JointTrack>>)]
-    pub joint_tracks: Own<Vec<JointTrack>>,
+    pub joint_tracks: Patch<Vec<JointTrack>>,
     #[serde(flatten)]
     #[schema(ignore)]
     pub extra: RareExtra,
@@ -47,6 +47,10 @@ pub struct Metadata {
 }
 
 impl Metadata {
+    pub fn sound(&self) -> Option<Reference<'_>> {
+        (!self.sound_file.is_empty()).then_some(Reference::Sound(&self.sound_file))
+    }
+
     pub fn duration_ms(&self) -> u64 {
         u64::from(self.number_of_frames) * u64::from(self.milliseconds_per_frame)
     }
@@ -77,6 +81,13 @@ impl Track {
         Self { creature_id: creature.to_string(), frames, ..Self::default() }
     }
 
+    pub fn reference(&self) -> Reference<'_> {
+        Reference::Document(
+            if self.fixture_id.is_empty() { Kind::Creature } else { Kind::Fixture },
+            self.target(),
+        )
+    }
+
     /// What the track drives, as it refers to it.
     pub fn target(&self) -> &str {
         if self.creature_id.is_empty() { &self.fixture_id } else { &self.creature_id }
@@ -92,7 +103,7 @@ struct Draft {
     metadata: Metadata,
     tracks: Option<Vec<Track>>,
     #[serde(default)]
-    joint_tracks: Own<Vec<JointTrack>>,
+    joint_tracks: Patch<Vec<JointTrack>>,
     #[serde(flatten)]
     extra: RareExtra,
 }
@@ -115,11 +126,11 @@ impl TryFrom<Draft> for Animation {
 }
 
 impl Animation {
-    /// With a new id of the caller's choosing, and 20 ms frames.
+    /// A new animation has frames of 20 ms.
     pub fn new(id: Id, title: String, tracks: Vec<Track>) -> Self {
         let metadata = Metadata { title, milliseconds_per_frame: 20, ..Metadata::default() };
         let mut animation =
-            Self { id, metadata, tracks, joint_tracks: Own::LeftOut, extra: RareExtra::default() };
+            Self { id, metadata, tracks, joint_tracks: Patch::LeftOut, extra: RareExtra::default() };
         animation.tidy();
         animation
     }
@@ -198,6 +209,12 @@ fn track_id(animation: &Id, index: usize) -> String {
 }
 
 impl Document for Animation {
+    type Derived = ();
+
+    const LIMIT: usize = limits::ANIMATIONS;
+    const MARKS: &[&str] = &["tracks", "metadata", "joint_tracks"];
+    const MOST_BYTES: usize = limits::ANIMATION_BYTES;
+
     fn parse(json: &[u8]) -> Result<Self, Invalid> {
         let mut animation: Self = json::parse(json)?;
         animation.tidy();
@@ -232,6 +249,16 @@ impl Document for Animation {
         }
         Ok(())
     }
+
+    fn derive(&self) -> Result<(), Invalid> {
+        Ok(())
+    }
+
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        let robots =
+            self.joint_tracks().iter().map(|track| Reference::Document(Kind::Robot, &track.robot_id));
+        self.tracks.iter().map(Track::reference).chain(robots).chain(self.metadata.sound())
+    }
 }
 
 /// What is kept in memory of every stored animation.
@@ -251,6 +278,12 @@ impl From<&Animation> for Synopsis {
     fn from(animation: &Animation) -> Self {
         let moves_robots = !animation.joint_tracks().is_empty();
         Self { id: animation.id.clone(), metadata: animation.metadata.clone(), moves_robots }
+    }
+}
+
+impl From<Animation> for Synopsis {
+    fn from(animation: Animation) -> Self {
+        Self::from(&animation)
     }
 }
 

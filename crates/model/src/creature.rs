@@ -1,6 +1,7 @@
 //! The creature document: a controller's config file, with our optional additions.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
@@ -9,8 +10,8 @@ use utoipa::ToSchema;
 use super::document::named;
 use super::json::{self, Extra, RareExtra, null_as_default};
 use super::{
-    Channel, Document, Figure, FigureId, Footprint, Id, Invalid, Joint, Nature, Overlay, Own, Universe,
-    limits,
+    Channel, Document, Figure, FigureId, Footprint, Id, Invalid, Joint, Kind, Nature, Overlay, Patch,
+    Reference, Universe, limits,
 };
 
 const DEFAULT_HANDOVER_MS: u32 = 200;
@@ -25,21 +26,21 @@ pub struct Creature {
     /// The slot on which a frame's first byte lands.
     pub channel_offset: Channel,
     /// Its home: where it rests, and where it is driven when a request names no universe.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<Universe>)]
-    pub universe: Own<Universe>,
+    pub universe: Patch<Universe>,
     /// The crossfade when its holder changes. The default is 200, and 0 cuts.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<u32>)]
-    pub handover_ms: Own<u32>,
+    pub handover_ms: Patch<u32>,
     /// Whether it plays its `idle_animation_ids` when it is free. The default is true.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<bool>)]
-    pub idle_enabled: Own<bool>,
+    pub idle_enabled: Patch<bool>,
     /// What is added to its joints from the start.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<Overlay>)]
-    pub overlay: Own<Overlay>,
+    pub overlay: Patch<Overlay>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audio_channel: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,31 +72,31 @@ pub struct Input {
     pub width: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub joystick_axis: Option<u8>,
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<u16>)]
-    pub min: Own<u16>,
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    pub min: Patch<u16>,
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<u16>)]
-    pub max: Own<u16>,
+    pub max: Patch<u16>,
     /// Falls back to the `default_position` of the motor with this name, else to the centre.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<u16>)]
-    pub rest: Own<u16>,
+    pub rest: Patch<u16>,
     /// DMX values a second. Unlimited by default.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<f64>)]
-    pub max_speed: Own<Number>,
+    pub max_speed: Patch<Number>,
     /// A relay or gobo: never blended.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<bool>)]
-    pub step: Own<bool>,
+    pub step: Patch<bool>,
     #[serde(flatten)]
     #[schema(ignore)]
     pub extra: RareExtra,
 }
 
 impl Creature {
-    /// With every key that Creature Console's decoder insists on.
+    /// A copy with every key that Creature Console's decoder insists on.
     pub fn with_defaults(&self) -> Self {
         let mut creature = self.clone();
         creature.audio_channel.get_or_insert(1);
@@ -300,6 +301,10 @@ impl Input {
 named!(Creature);
 
 impl Document for Creature {
+    type Derived = Arc<Figure>;
+
+    const LIMIT: usize = limits::FIGURES;
+    const MARKS: &[&str] = &["channel_offset", "starting_dmx_channel", "inputs", "motors"];
     const OWN_KEYS: &[(&str, &[&str])] = &[
         ("", &["universe", "handover_ms", "idle_enabled", "overlay"]),
         ("inputs", &["min", "max", "rest", "max_speed", "step"]),
@@ -350,5 +355,14 @@ impl Document for Creature {
         let speech_loops = self.speech_loop_animation_ids.iter().flatten().count();
         Invalid::check_count("speech_loop_animation_ids", speech_loops, limits::CLIPS)?;
         self.check_layout()
+    }
+
+    fn derive(&self) -> Result<Arc<Figure>, Invalid> {
+        Ok(self.figure().into())
+    }
+
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        let clips = self.idle_animation_ids.iter().chain(&self.speech_loop_animation_ids).flatten();
+        clips.map(|clip| Reference::Document(Kind::Animation, clip))
     }
 }

@@ -2,82 +2,11 @@
 
 use std::fmt;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::id::check_label;
-use super::{Id, limits};
-
-/// The kinds of document, each after those that it may refer to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    Creature,
-    Fixture,
-    Robot,
-    Obstacle,
-    Animation,
-    Playlist,
-    Scene,
-    Sequence,
-    Trigger,
-    Schedule,
-}
-
-impl Kind {
-    pub const ALL: [Self; 10] = [
-        Self::Creature,
-        Self::Fixture,
-        Self::Robot,
-        Self::Obstacle,
-        Self::Animation,
-        Self::Playlist,
-        Self::Scene,
-        Self::Sequence,
-        Self::Trigger,
-        Self::Schedule,
-    ];
-
-    /// The noun in routes, messages and the database.
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Creature => "creature",
-            Self::Fixture => "fixture",
-            Self::Robot => "robot",
-            Self::Obstacle => "obstacle",
-            Self::Animation => "animation",
-            Self::Playlist => "playlist",
-            Self::Scene => "scene",
-            Self::Sequence => "sequence",
-            Self::Trigger => "trigger",
-            Self::Schedule => "schedule",
-        }
-    }
-
-    /// How large one document's JSON may be.
-    pub fn most_bytes(self) -> usize {
-        if self == Self::Animation { limits::ANIMATION_BYTES } else { limits::DOCUMENT_BYTES }
-    }
-
-    /// How many the library holds at most.
-    pub fn limit(self) -> usize {
-        match self {
-            Self::Creature | Self::Fixture => limits::FIGURES,
-            Self::Robot => limits::ROBOTS,
-            Self::Obstacle => limits::OBSTACLES,
-            Self::Playlist => limits::PLAYLISTS,
-            Self::Scene => limits::SCENES,
-            Self::Sequence => limits::SEQUENCES,
-            Self::Trigger => limits::TRIGGERS,
-            Self::Schedule => limits::SCHEDULES,
-            Self::Animation => limits::ANIMATIONS,
-        }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.noun())
-    }
-}
+use super::{Id, Kind, Reference, json, limits};
 
 /// Something that users refer to by its id or its name.
 pub trait Named {
@@ -101,14 +30,14 @@ pub trait Identified {
         struct Head {
             id: Option<String>,
         }
-        super::json::parse(json).is_ok_and(|Head { id }| id.is_some_and(|id| !id.is_empty()))
+        json::parse(json).is_ok_and(|Head { id }| id.is_some_and(|id| !id.is_empty()))
     }
 
-    /// In place of the derived one.
+    /// Takes this id in place of the derived one.
     fn adopt(&mut self, id: Id);
 }
 
-/// For a document with an `id` and a `name`, whose type is called as its [`Kind`] is.
+/// Implements [`Named`] and [`Identified`] for a document with an `id` and a `name`, whose type is called as its [`Kind`] is.
 macro_rules! named {
     ($document:ident) => {
         impl $crate::Named for $document {
@@ -132,17 +61,45 @@ macro_rules! named {
 }
 pub(super) use named;
 
-/// An upsert is `parse`, then `inherit` if the id is already stored, then `validate`.
-pub trait Document: Named + Identified + Serialize + Sized + Send + Sync + 'static {
+/// All that a kind of document says of itself. With a line in [`all_kinds!`](crate::all_kinds) it is stored, backed up,
+/// imported, exported and checked. An upsert is `parse`, then `inherit` if the id is already stored, then `validate`.
+pub trait Document:
+    Named + Identified + Clone + Serialize + DeserializeOwned + Send + Sync + 'static
+{
+    /// What the show works out from a document once, and keeps beside it.
+    type Derived: Send + Sync;
+
+    /// How many the library holds at most.
+    const LIMIT: usize;
+
+    /// How large one document's JSON may be.
+    const MOST_BYTES: usize = limits::DOCUMENT_BYTES;
+
+    /// The keys by which a document in a file is known to be of this kind. No other kind has them among its marks.
+    const MARKS: &[&str];
+
+    /// Other kinds' marks that this kind has too, and that count for it beside one of its own.
+    const SHARED_MARKS: &[&str] = &[];
+
     /// Our own optional keys: the document's under "", and those of each list's items.
     const OWN_KEYS: &[(&str, &[&str])] = &[];
 
-    fn parse(json: &[u8]) -> Result<Self, Invalid>;
+    fn parse(json: &[u8]) -> Result<Self, Invalid> {
+        json::from_object(json::parse_document(json)?)
+    }
 
     /// Takes over the stored id's spelling, and those of our own keys that were left out.
-    fn inherit(&mut self, stored: &Self);
+    fn inherit(&mut self, stored: &Self) {
+        self.adopt(stored.id().clone());
+    }
 
     fn validate(&self) -> Result<(), Invalid>;
+
+    /// Works out [`Self::Derived`] for a valid document.
+    fn derive(&self) -> Result<Self::Derived, Invalid>;
+
+    /// Everything outside the document that it names.
+    fn references(&self) -> impl Iterator<Item = Reference<'_>>;
 
     /// Reads a document that has no stored forerunner.
     fn read(json: &[u8]) -> Result<Self, Invalid> {
@@ -185,7 +142,7 @@ impl Invalid {
             1..=MOST_LISTED => format!("the valid names are {listed}"),
             count => format!("the {count} valid names start with {listed}"),
         };
-        Self(format!("there is no {noun} {:?}; {choices}", super::json::excerpt(name)))
+        Self(format!("there is no {noun} {:?}; {choices}", json::excerpt(name)))
     }
 
     pub fn check_name(field: impl fmt::Display, name: &str) -> Result<(), Self> {

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use super::document::named;
 use super::json::{self, Extra, null_as_default};
 use super::{
-    Channel, Document, Figure, FigureId, Id, Invalid, Joint, Look, Nature, Own, Reaction, Reason, Relay,
-    State, Universe, limits,
+    Channel, Document, Figure, FigureId, Id, Invalid, Joint, Kind, Look, Nature, Patch, Reaction, Reason,
+    Reference, Relay, State, Universe, limits,
 };
 
 /// A fixture. Keys beyond these are kept.
@@ -24,10 +24,10 @@ pub struct Fixture {
     #[serde(rename = "type")]
     pub kind: String,
     pub channel_offset: Channel,
-    /// Without one it is not sent. An upsert that leaves it out keeps the stored one.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    /// A fixture without one is not sent. An upsert that leaves it out keeps the stored one.
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<Universe>)]
-    pub assigned_universe: Own<Universe>,
+    pub assigned_universe: Patch<Universe>,
     pub channels: Vec<FixtureChannel>,
     #[serde(default, deserialize_with = "null_as_default")]
     pub patterns: Vec<Pattern>,
@@ -40,23 +40,23 @@ pub struct Fixture {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct FixtureChannel {
-    /// From the fixture's `channel_offset`.
+    /// The channel's distance from the fixture's `channel_offset`.
     pub offset: u16,
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
     /// What it takes on a stop and before shutdown. Without one it holds; on a fogger or smoke machine it is 0.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<u8>)]
-    pub safe: Own<u8>,
+    pub safe: Patch<u8>,
     /// A signal or sensor. While that is high the channel is at `on`, and then it returns to `safe` or 0.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<String>)]
-    pub signal: Own<String>,
+    pub signal: Patch<String>,
     /// The default is 255.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<u8>)]
-    pub on: Own<u8>,
+    pub on: Patch<u8>,
     #[serde(flatten)]
     #[schema(ignore)]
     pub extra: Extra,
@@ -154,7 +154,7 @@ impl Fixture {
         }
     }
 
-    /// By id, or else by a name that only one has.
+    /// Finds a pattern by its id, or else by a name that only one has.
     pub fn pattern(&self, reference: &str) -> Option<&Pattern> {
         let key = Id::key_of(reference);
         let mut named = self.patterns.iter().filter(|pattern| Id::key_of(&pattern.name) == key);
@@ -247,23 +247,24 @@ impl Fixture {
 named!(Fixture);
 
 impl Document for Fixture {
+    type Derived = Arc<Figure>;
+
+    const LIMIT: usize = limits::FIGURES;
+    const MARKS: &[&str] = &["channels", "patterns", "assigned_universe"];
+    const SHARED_MARKS: &[&str] = &["channel_offset"];
     const OWN_KEYS: &[(&str, &[&str])] =
         &[("", &["assigned_universe"]), ("channels", &["safe", "signal", "on"])];
-
-    fn parse(json: &[u8]) -> Result<Self, Invalid> {
-        json::from_object(json::parse_document(json)?)
-    }
 
     fn inherit(&mut self, stored: &Self) {
         self.id = stored.id.clone();
         self.assigned_universe.inherit(&stored.assigned_universe);
         for channel in self.channels.iter_mut().take(limits::FIXTURE_CHANNELS) {
             let key = Id::key_of(&channel.name);
-            stored.channels.iter().find(|old| Id::key_of(&old.name) == key).inspect(|old| {
+            if let Some(old) = stored.channels.iter().find(|old| Id::key_of(&old.name) == key) {
                 channel.safe.inherit(&old.safe);
                 channel.signal.inherit(&old.signal);
                 channel.on.inherit(&old.on);
-            });
+            }
         }
     }
 
@@ -276,5 +277,13 @@ impl Document for Fixture {
             .filter_map(|channel| channel.signal.as_ref())
             .try_for_each(|name| Invalid::check_name("signal", name))?;
         self.check_patterns()
+    }
+
+    fn derive(&self) -> Result<Arc<Figure>, Invalid> {
+        Ok(self.figure().into())
+    }
+
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        self.bindings.iter().map(|binding| Reference::Document(Kind::Creature, &binding.creature_id))
     }
 }

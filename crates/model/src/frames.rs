@@ -43,7 +43,7 @@ struct Run {
 }
 
 impl Frames {
-    /// With room for this many frames, so that pushing them allocates nothing.
+    /// Reserves room for this many frames, so that pushing them allocates nothing.
     pub fn with_room(frames: usize, width: usize) -> Self {
         Self {
             bytes: Vec::with_capacity(frames * width),

@@ -42,7 +42,7 @@ impl Id {
         text.trim().to_lowercase()
     }
 
-    /// The same for the same id, on every installation.
+    /// A seed that is the same for the same id, on every installation.
     pub fn seed(&self) -> u64 {
         self.key.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(257).wrapping_add(byte.into()))
     }

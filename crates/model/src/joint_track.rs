@@ -17,7 +17,7 @@ pub struct JointTrack {
     /// A row for each time, with a value for each joint: degrees, or millimetres if it slides.
     #[schema(value_type = Vec<Vec<f64>>)]
     pub positions: Rows,
-    /// The same, a second. Without them the curve is smooth through the positions, and rests at both ends.
+    /// Rows of degrees or millimetres a second. Without them the curve is smooth through the positions, and rests at both ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<Vec<f64>>>)]
     pub velocities: Option<Rows>,
@@ -52,7 +52,7 @@ impl JointTrack {
         self.validate().ok()
     }
 
-    /// Its errors start with the key within the track.
+    /// Errors start with the key within the track.
     pub fn validate(&self) -> Result<(), Invalid> {
         /// Closer points would make slopes that overflow.
         const LEAST_GAP: f64 = 1e-9;
@@ -78,7 +78,7 @@ impl JointTrack {
         }
         Invalid::check_count("positions: joints", self.positions.width(), limits::JOINTS)?;
         self.check_rows("positions", &self.positions)?;
-        self.velocities.iter().try_for_each(|rows| self.check_rows("velocities", rows))
+        self.velocities.as_ref().map_or(Ok(()), |rows| self.check_rows("velocities", rows))
     }
 
     fn check_rows(&self, key: &str, rows: &Rows) -> Result<(), Invalid> {

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::document::named;
-use super::json::{self, Extra};
-use super::{Document, Id, Invalid, ToolPose, limits};
+use super::json::Extra;
+use super::{Document, Id, Invalid, Reference, ToolPose, limits};
 
 /// Something that arms must keep clear of. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -53,17 +53,22 @@ impl Shape {
 named!(Obstacle);
 
 impl Document for Obstacle {
-    fn parse(json: &[u8]) -> Result<Self, Invalid> {
-        json::from_object(json::parse_document(json)?)
-    }
+    type Derived = ();
 
-    fn inherit(&mut self, stored: &Self) {
-        self.id = stored.id.clone();
-    }
+    const LIMIT: usize = limits::OBSTACLES;
+    const MARKS: &[&str] = &["shape"];
 
     fn validate(&self) -> Result<(), Invalid> {
         Invalid::check_name("name", &self.name)?;
         self.pose.checked("pose")?;
         self.shape.validate()
+    }
+
+    fn derive(&self) -> Result<(), Invalid> {
+        Ok(())
+    }
+
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        std::iter::empty()
     }
 }

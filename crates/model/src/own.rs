@@ -9,14 +9,14 @@ use super::json::Extra;
 /// One of our own keys in an upsert. Creature Console drops keys that it does not know, so leaving one
 /// out must keep the stored value, and only `null` clears it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Own<T> {
+pub enum Patch<T> {
     #[default]
     LeftOut,
     Cleared,
     Set(T),
 }
 
-impl<T: Clone> Own<T> {
+impl<T: Clone> Patch<T> {
     pub fn get(&self) -> Option<T> {
         self.as_ref().cloned()
     }
@@ -47,13 +47,13 @@ impl<T: Clone> Own<T> {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Own<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Patch<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Option::deserialize(deserializer)?.map_or(Self::Cleared, Self::Set))
     }
 }
 
-impl<T: Serialize> Serialize for Own<T> {
+impl<T: Serialize> Serialize for Patch<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Set(value) => value.serialize(serializer),
@@ -65,8 +65,8 @@ impl<T: Serialize> Serialize for Own<T> {
 /// Visits each object of a document that may hold some of our own keys, with its path and those keys.
 fn visit<D: Document>(document: &mut Value, mut visit: impl FnMut(String, &mut Extra, &[&str])) {
     for (list, keys) in D::OWN_KEYS {
-        if list.is_empty() {
-            document.as_object_mut().into_iter().for_each(|object| visit(String::new(), object, keys));
+        if let Some(object) = document.as_object_mut().filter(|_| list.is_empty()) {
+            visit(String::new(), object, keys);
         }
         let items = document.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
         for (index, item) in items.filter_map(Value::as_object_mut).enumerate() {

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::document::named;
 use super::json::{self, Extra, null_as_default};
-use super::{Document, Id, Invalid, Own, limits};
+use super::{Document, Id, Invalid, Kind, Patch, Reference, limits};
 
 /// A playlist. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -14,15 +14,15 @@ pub struct Playlist {
     #[schema(required = false)]
     pub id: Id,
     pub name: String,
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<Mode>)]
-    pub mode: Own<Mode>,
+    pub mode: Patch<Mode>,
     /// The pause between two clips. With the default, 0, one follows the other on the very next tick.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<u32>)]
-    pub gap_ms: Own<u32>,
+    pub gap_ms: Patch<u32>,
     pub items: Vec<PlaylistItem>,
-    /// It is counted on saving.
+    /// The items are counted on saving.
     #[serde(default, deserialize_with = "null_as_default")]
     pub number_of_items: u64,
     #[serde(flatten)]
@@ -65,6 +65,10 @@ pub enum Mode {
 named!(Playlist);
 
 impl Document for Playlist {
+    type Derived = ();
+
+    const LIMIT: usize = limits::PLAYLISTS;
+    const MARKS: &[&str] = &["items"];
     const OWN_KEYS: &[(&str, &[&str])] = &[("", &["mode", "gap_ms"])];
 
     fn parse(json: &[u8]) -> Result<Self, Invalid> {
@@ -86,5 +90,13 @@ impl Document for Playlist {
         items.try_for_each(|(index, item)| {
             Invalid::check_name(format_args!("items[{index}].animation_id"), &item.animation_id)
         })
+    }
+
+    fn derive(&self) -> Result<(), Invalid> {
+        Ok(())
+    }
+
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        self.items.iter().map(|item| Reference::Document(Kind::Animation, &item.animation_id))
     }
 }

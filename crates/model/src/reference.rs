@@ -8,6 +8,104 @@ pub enum Reference<'a> {
     Document(Kind, &'a str),
     /// A creature, a fixture or a robot.
     Figure(&'a str),
+    /// A prop of any scene, or a robot.
+    PropOrRobot(&'a str),
     /// A file in the sound folder.
     Sound(&'a str),
+}
+
+impl<'a> Reference<'a> {
+    /// The id or name, as it is written.
+    pub fn name(self) -> &'a str {
+        match self {
+            Self::Document(_, name) | Self::Figure(name) | Self::PropOrRobot(name) | Self::Sound(name) => {
+                name
+            }
+        }
+    }
+
+    /// A reference to another thing of the same sort.
+    pub fn with_name(self, name: &str) -> Reference<'_> {
+        match self {
+            Self::Document(kind, _) => Reference::Document(kind, name),
+            Self::Figure(_) => Reference::Figure(name),
+            Self::PropOrRobot(_) => Reference::PropOrRobot(name),
+            Self::Sound(_) => Reference::Sound(name),
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Document(kind, _) => kind.noun(),
+            Self::Figure(_) => "creature, fixture or robot",
+            Self::PropOrRobot(_) => "prop or robot",
+            Self::Sound(_) => "sound",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use menagerie_testing::bytes_of;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{Document, with_kind};
+
+    /// A document of the kind, and what it refers to.
+    fn example(kind: Kind) -> (Value, &'static [&'static str]) {
+        let (pose, shape) = (json!([0, 0, 0, 0, 0, 0]), json!({"sphere": 1}));
+        match kind {
+            Kind::Creature => (
+                json!({"channel_offset": 1, "idle_animation_ids": ["doze"], "speech_loop_animation_ids": ["chat"]}),
+                &["animation doze", "animation chat"],
+            ),
+            Kind::Fixture => (
+                json!({"type": "light", "channel_offset": 1, "channels": [{"offset": 0, "name": "red"}],
+                    "patterns": [{"id": "p", "name": "p", "values": []}],
+                    "bindings": [{"creature_id": "owl", "pattern_id": "p"}]}),
+                &["creature owl"],
+            ),
+            Kind::Robot => (json!({"model": "ur5e", "link": {"kind": "sim"}}), &[]),
+            Kind::Obstacle => (json!({"pose": pose, "shape": shape}), &[]),
+            Kind::Animation => (
+                json!({"metadata": {"title": "a", "milliseconds_per_frame": 20, "sound_file": "hoot.wav"},
+                    "tracks": [{"creature_id": "owl", "frames": []}, {"fixture_id": "lamp", "frames": []}],
+                    "joint_tracks": [{"robot_id": "arm", "times": [0], "positions": [[0]]}]}),
+                &["creature owl", "fixture lamp", "robot arm", "sound hoot.wav"],
+            ),
+            Kind::Playlist => (json!({"items": [{"animation_id": "doze"}]}), &["animation doze"]),
+            Kind::Scene => (
+                json!({"props": [{"name": "Cup", "pose": pose, "shape": shape}],
+                    "sensors": [{"name": "eye", "zone": {"pose": pose, "size": [1, 1, 1]}, "watch": ["cup", "arm"]}],
+                    "movers": [{"name": "table", "kind": "turntable", "pose": pose, "speed": 1, "carries": ["jug"]}]}),
+                &["prop or robot arm", "prop or robot jug"],
+            ),
+            Kind::Sequence => (
+                json!({"scenarios": {"low": {"joints": {"lift": [0]}}}, "steps": [{"name": "a", "repeat": 2, "steps": [
+                    {"name": "b", "do": [{"sound": "hoot.wav"}], "until": {"any_of": [{"robot_done": "arm"}]}}]}]}),
+                &["sound hoot.wav", "robot arm", "robot lift"],
+            ),
+            Kind::Trigger => (
+                json!({"do": [{"play": "boo"}, {"start_playlist": "day"}]}),
+                &["animation boo", "playlist day"],
+            ),
+            Kind::Schedule => (
+                json!({"time_zone": "UTC", "hours": [{"open": "10:00", "close": "18:00"}], "start": {"sequence": "day"},
+                    "cron": [{"at": "0 * * * *", "trigger": "bell"}]}),
+                &["sequence day", "trigger bell"],
+            ),
+        }
+    }
+
+    #[test]
+    fn every_kind_lists_what_it_refers_to() {
+        for kind in Kind::ALL {
+            let (mut json, expected) = example(kind);
+            json["name"] = "a".into();
+            let describe = |reference: Reference| format!("{} {}", reference.noun(), reference.name());
+            let found: Vec<_> = with_kind!(kind, D => D::read(&bytes_of(&json)).unwrap().references().map(describe).collect());
+            assert_eq!(found, expected, "{kind}");
+        }
+    }
 }

@@ -1,14 +1,14 @@
 //! The scene document: props, sensors, and what moves them. All of it is simulated.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::document::named;
-use super::json::{self, Extra};
-use super::{Document, Id, Invalid, Shape, ToolPose, limits};
+use super::json::Extra;
+use super::{Document, Id, Invalid, Reference, Shape, ToolPose, limits};
 
 /// A part of the stage. Every stored one takes part in every sequence. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -38,7 +38,7 @@ pub struct Prop {
     pub mass_kg: Option<f64>,
 }
 
-/// It is on while something that it watches is in it.
+/// A sensor is on while something that it watches is in it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Sensor {
@@ -95,25 +95,25 @@ pub struct Mover {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum MoverKind {
-    /// Its range includes 0, where it starts.
+    /// An axis's range includes 0, where it starts.
     Axis {
         #[schema(value_type = Vec<f64>)]
         direction: [f64; 3],
         #[schema(value_type = Vec<f64>)]
         range: [f64; 2],
     },
-    /// It turns about the pose's Z.
+    /// A turntable turns about the pose's Z.
     Turntable { pose: ToolPose },
-    /// It moves every prop whose origin is in its zone along the zone's X.
+    /// A conveyor moves every prop whose origin is in its zone along the zone's X.
     Conveyor { zone: Zone },
-    /// It starts at the first point.
+    /// A vehicle starts at the first point.
     Vehicle {
         #[schema(value_type = Vec<Vec<f64>>)]
         path: Vec<[f64; 3]>,
     },
-    /// It puts the stowed props of its pool at its pose, one by one.
+    /// A source puts the stowed props of its pool at its pose, one by one.
     Source { pose: ToolPose },
-    /// It stows every prop whose origin is in its zone.
+    /// A sink stows every prop whose origin is in its zone.
     Sink { zone: Zone },
 }
 
@@ -206,13 +206,10 @@ fn length_of(path: &[[f64; 3]]) -> f64 {
 named!(Scene);
 
 impl Document for Scene {
-    fn parse(json: &[u8]) -> Result<Self, Invalid> {
-        json::from_object(json::parse_document(json)?)
-    }
+    type Derived = ();
 
-    fn inherit(&mut self, stored: &Self) {
-        self.id = stored.id.clone();
-    }
+    const LIMIT: usize = limits::SCENES;
+    const MARKS: &[&str] = &["props", "sensors", "movers"];
 
     fn validate(&self) -> Result<(), Invalid> {
         Invalid::check_name("name", &self.name)?;
@@ -229,5 +226,16 @@ impl Document for Scene {
                 Invalid::check_name(format_args!("a {noun}'s name"), name)?;
                 verdict.map_err(|cause| Invalid::field(format!("{noun} {name:?}"), cause))
             })
+    }
+
+    fn derive(&self) -> Result<(), Invalid> {
+        Ok(())
+    }
+
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        let own: BTreeSet<_> = self.props.iter().map(|prop| Id::key_of(&prop.name)).collect();
+        let watched = self.sensors.iter().flat_map(|sensor| sensor.watch.iter().flatten());
+        let named = watched.chain(self.movers.iter().flat_map(|mover| &mover.carries));
+        named.filter(move |name| !own.contains(&Id::key_of(name))).map(|name| Reference::PropOrRobot(name))
     }
 }

@@ -5,8 +5,8 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::document::named;
-use super::json::{self, Extra};
-use super::{Action, Actions, Channel, Document, Id, Invalid, Universe, limits};
+use super::json::Extra;
+use super::{Action, Actions, Channel, Document, Id, Invalid, Reference, Universe, limits};
 
 /// A trigger. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -155,14 +155,18 @@ impl Stimulus {
 named!(Trigger);
 
 impl Document for Trigger {
+    type Derived = Orders;
+
+    const LIMIT: usize = limits::TRIGGERS;
+    const MARKS: &[&str] = &["do"];
     const OWN_KEYS: &[(&str, &[&str])] = &[("", &["on", "cooldown_ms", "debounce_ms", "while_busy"])];
 
-    fn parse(json: &[u8]) -> Result<Self, Invalid> {
-        json::from_object(json::parse_document(json)?)
+    fn derive(&self) -> Result<Orders, Invalid> {
+        self.read_orders()
     }
 
-    fn inherit(&mut self, stored: &Self) {
-        self.id = stored.id.clone();
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        self.actions.iter().flat_map(Action::references)
     }
 
     fn validate(&self) -> Result<(), Invalid> {

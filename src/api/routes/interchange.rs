@@ -27,7 +27,7 @@ pub fn routes() -> Routes {
         .routes(routes!(timeline_as_fseq))
 }
 
-/// Import an FSEQ, Blender Servo Animation, Bottango or CSV file
+/// Import an FSEQ, Blender Servo Animation, Bottango, CSV or trajectory file
 ///
 /// The body is the file, which is recognised by its content.
 #[utoipa::path(

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{progress_bar, query};
 use crate::cli::client::{Remote, segment};
-use crate::cli::files::{Findings, Found, has_extension};
+use crate::cli::files::has_extension;
+use crate::cli::findings::Findings;
 
 #[derive(clap::Args)]
 #[group(id = "interchange", conflicts_with = "units")]
@@ -53,7 +54,7 @@ pub fn run(path: &Path, animation: Option<&str>, options: &Options, remote: &Rem
         ensure!(has_extension(path, "csv"), "{file} must end in .fseq or .csv; a trajectory needs --units");
         "export_csv".into()
     };
-    // In memory first, so that a refusal leaves no file behind.
+    // The file is in memory first, so that a refusal leaves no file behind.
     let (bar, mut bytes) =
         (progress_bar("{spinner} {msg} {bytes} {elapsed}", format!("exporting {name}")), Vec::new());
     remote
@@ -62,6 +63,7 @@ pub fn run(path: &Path, animation: Option<&str>, options: &Options, remote: &Rem
     drop(bar);
     crate::cli::export::write(path, |file| Ok(std::io::Write::write_all(file, &bytes)?))
         .with_context(|| format!("cannot write {file}"))?;
-    let found = Found { kind, id: name.into(), name: name.into(), file };
-    Findings { documents: vec![found], ..Findings::default() }.report("exported", remote.json)
+    let mut findings = Findings::default();
+    findings.add(kind, name, name, path);
+    findings.report("exported", remote.json)
 }

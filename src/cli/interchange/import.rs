@@ -1,27 +1,29 @@
-//! An FSEQ, Blender, Bottango or CSV file, sent to the server with what it has to be told.
+//! Another tool's file, sent to the server with what it has to be told.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
-use menagerie_formats::interchange::Format;
 use menagerie_model::{Invalid, Kind, limits};
 
-use super::{REDRAW, progress_bar, query};
+use super::{REDRAW, progress_bar, query, units};
 use crate::cli::client::Client;
 use crate::cli::counted;
-use crate::cli::files::{self, Findings, Found};
-use crate::cli::import::Common;
+use crate::cli::files::{self, Hint};
+use crate::cli::findings::Findings;
 use crate::show::{ImportProgress, ImportReport, ImportedAnimation};
 
 const ROUTE: &str = "/import";
 
 #[derive(clap::Args)]
-#[group(id = "interchange", conflicts_with = "robot")]
 pub struct Options {
+    /// The animation's title [default: the file's name]
+    #[arg(long)]
+    pub title: Option<String>,
+    /// Show what would drive each input, and store nothing
+    #[arg(long)]
+    pub dry_run: bool,
     /// FSEQ: the file's channel, from 1, at which a creature or fixture starts. Repeat it for each
     #[arg(long, value_name = "CREATURE=CHANNEL")]
     map: Vec<String>,
@@ -46,38 +48,44 @@ pub struct Options {
     /// Bottango: add the way back to the first pose, for an animation that will loop
     #[arg(long)]
     with_loop: bool,
+    /// Read the files as CSV or JSON trajectories for this robot
+    #[arg(long, value_name = "NAME", requires = "units")]
+    #[arg(conflicts_with_all = ["map", "zeros", "creature", "servo", "fps", "animation", "scale", "with_loop"])]
+    robot: Option<String>,
+    /// The trajectories' units, which the files do not say
+    #[arg(long, requires = "robot", value_parser = units())]
+    units: Option<String>,
 }
 
 impl Options {
-    pub fn has_mapping(&self) -> bool {
-        self.creature.is_some() || !self.map.is_empty() || !self.servo.is_empty()
+    /// Whether one is given that a show file must not pass over.
+    pub fn are_for_foreign_files(&self) -> bool {
+        let has_mapping = self.creature.is_some() || !self.map.is_empty() || !self.servo.is_empty();
+        has_mapping || self.dry_run || self.title.is_some()
     }
 
-    /// The file's content, if it is another tool's. Of one that is too large, only a little too much is read.
-    pub fn claim(&self, path: &Path) -> Option<Vec<u8>> {
-        // A `.tsv` beside a sound is its cues, unless it is said to be for a creature.
-        if files::is_audio(path) || (self.creature.is_none() && files::is_for_sound_folder(path)) {
-            return None;
+    pub fn hint(&self) -> Hint {
+        match (&self.robot, &self.creature) {
+            (Some(_), _) => Hint::Robot,
+            (None, Some(_)) => Hint::Creature,
+            (None, None) => Hint::None,
         }
-        let mut bytes = Vec::new();
-        File::open(path).ok()?.take(limits::IMPORT_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
-        let is_named_so =
-            ["fseq", "csv", "xlsx", "xls", "ods"].iter().any(|ending| files::has_extension(path, ending));
-        (is_named_so || Format::of(&bytes).is_some()).then_some(bytes)
     }
 
-    fn query(&self, common: &Common, file: &str) -> String {
+    fn query(&self, file: &str) -> String {
         let switch = |is_on: bool| is_on.then(|| "true".into());
         let single = [
             ("file", Some(file.into())),
-            ("title", common.title.clone()),
-            ("dry_run", switch(common.dry_run)),
+            ("title", self.title.clone()),
+            ("dry_run", switch(self.dry_run)),
             ("zeros", self.zeros.clone()),
             ("creature", self.creature.clone()),
             ("fps", self.fps.map(|fps| fps.to_string())),
             ("animation", self.animation.clone()),
             ("scale", self.scale.map(|scale| scale.to_string())),
             ("with_loop", switch(self.with_loop)),
+            ("robot", self.robot.clone()),
+            ("units", self.units.clone()),
         ];
         let maps = self.map.iter().map(|map| ("map", Some(map.clone())));
         let servos = self.servo.iter().map(|servo| ("servo", Some(servo.clone())));
@@ -87,30 +95,26 @@ impl Options {
 
 pub fn store(
     client: &Client,
-    (path, bytes): (&Path, &[u8]),
-    (options, common): (&Options, &Common),
+    path: &Path,
+    bytes: &[u8],
+    options: &Options,
     findings: &mut Findings,
 ) -> Result<()> {
     let limit = limits::IMPORT_BYTES / limits::MIB;
     let too_large = Invalid::new(format!("it is larger than {limit} MiB, the limit for an import"));
     ensure!(bytes.len() <= limits::IMPORT_BYTES, too_large);
-    let name = path.file_name().context("it is not a file")?.to_string_lossy();
-    let report = send(client, &name, &options.query(common, &name), bytes)?;
+    let name = files::name_of(path);
+    let report = send(client, &name, &options.query(&name), bytes)?;
     for mut animation in report.animations {
-        let (title, file) = (&animation.title, path.display().to_string());
+        let title = &animation.title;
         findings.warnings.extend(animation.warnings.drain(..).map(|warning| format!("{title}: {warning}")));
-        findings.documents.push(Found {
-            kind: Kind::Animation.noun(),
-            id: animation.id.to_string(),
-            name: title.clone(),
-            file,
-        });
+        findings.add(Kind::Animation.noun(), &animation.id, title, path);
         findings.conversions.push(animation);
     }
     Ok(())
 }
 
-/// Its length, its sound and its mapping.
+/// An animation's length, its sound and its mapping.
 pub fn describe(animation: &ImportedAnimation) -> String {
     let (frames, period) = (animation.number_of_frames, animation.milliseconds_per_frame);
     let seconds = f64::from(frames) * f64::from(period) / 1000.0;

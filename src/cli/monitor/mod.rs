@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
     let servers_own =
         || client.get::<Status>("/status").ok().map(|status| status.sacn).filter(|sacn| !sacn.loopback);
     let interface = args.sacn_interface.clone().or_else(|| Some(servers_own()?.interface));
-    // Before listening, or packets would queue up meanwhile and spoil the rate.
+    // The labels are fetched before listening, or packets would queue up meanwhile and spoil the rate.
     let labels = Labels::fetch(&client, universe);
     let mut wire = Wire::open(universe, interface.as_deref())
         .context("cannot listen; --sacn-interface names an interface")?;

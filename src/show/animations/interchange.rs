@@ -6,9 +6,11 @@ use std::sync::{Arc, Weak};
 
 use derive_new::new;
 use menagerie_formats::interchange::fseq::{self, ExportOptions};
-use menagerie_formats::interchange::{self, Clip, Format, Options, Puppet, Wire, sheet};
+use menagerie_formats::interchange::{self, Clip, Format, Layout, Mapping, Options, sheet};
 use menagerie_model::json::excerpt;
-use menagerie_model::{Animation, Document, Figure, Id, Invalid, Metadata, SoundName, Synopsis, Track};
+use menagerie_model::{
+    Animation, Document, Id, Invalid, Kind, Metadata, Patch, Reference, Robot, SoundName, Synopsis,
+};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -32,13 +34,13 @@ pub struct ImportedAnimation {
     pub milliseconds_per_frame: u32,
     pub number_of_frames: u32,
     pub sound_file: String,
-    pub mapping: Vec<Wire>,
+    pub mapping: Vec<Mapping>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct ImportProgress {
-    /// As the import named it.
+    /// The file's name, as the import gave it.
     pub file: String,
     /// How much of it has been read.
     pub percent: u32,
@@ -109,21 +111,28 @@ impl Interchange {
             // There is none, or it is damaged and the import mends it.
             Err(_) => return Ok(None),
         };
-        let dropped = self.library.read().dropped_figures(&stored, imported);
-        Ok((!dropped.is_empty()).then(|| dropped_tracks(dropped)))
+        let dropped =
+            excerpt(&Vec::from_iter(self.library.read().dropped_figures(&stored, imported)).join(", "));
+        Ok((!dropped.is_empty()).then(|| {
+            format!(
+                "the stored tracks of {dropped} are not in the file, and stay only in the earlier version"
+            )
+        }))
     }
 
     fn convert(&self, bytes: &[u8], options: &Options, job: &Job) -> Result<(ImportReport, Vec<Animation>)> {
-        let cast = |reference: &str| self.library.read().puppet(reference);
+        let find = |reference: &str| self.library.read().layout(reference);
         let progress = |share: f32| job.percent.store((share * 100.0) as u32, Ordering::Relaxed);
-        let (format, clips) = interchange::read(bytes, options, &cast, progress)?;
+        let robot = options.robot.as_deref().map(|robot| self.library.find::<Robot>(robot)).transpose()?;
+        let robot = robot.as_ref().map(|robot| &*robot.derived);
+        let (format, clips) = interchange::read(bytes, options, &find, robot, progress)?;
         let (reports, animations) =
             clips.into_iter().map(|clip| self.finish(clip, options)).collect::<Result<_>>()?;
         Ok((ImportReport { format, dry_run: options.dry_run, animations: reports }, animations))
     }
 
     fn finish(&self, clip: Clip, options: &Options) -> Result<(ImportedAnimation, Animation)> {
-        let Clip { name, sound_file, period_ms, tracks, mapping, mut warnings } = clip;
+        let Clip { name, sound_file, period_ms, tracks, joint_track, mapping, mut warnings } = clip;
         let named = name.or_else(|| options.file.as_deref().or(sound_file.as_deref()).map(stem));
         let untitled = || Invalid::new("the file does not name its animation; give title or file");
         let title = options.title.clone().or(named).ok_or_else(untitled)?;
@@ -144,6 +153,10 @@ impl Interchange {
             (metadata.sound_file, metadata.multitrack_audio) = (named, false);
         }
         let sound_file = metadata.sound_file.clone();
+        if let Some(track) = joint_track {
+            animation.joint_tracks = Patch::Set(vec![track]);
+            animation.tidy();
+        }
         animation.validate()?;
         if SoundName::new(&sound_file).is_ok_and(|name| !self.sounds.has(&name)) {
             warnings.push(format!("the server has no sound {sound_file:?} yet; import it too"));
@@ -164,8 +177,8 @@ impl Interchange {
     pub async fn export_fseq(self: &Arc<Self>, reference: &str, options: ExportOptions) -> Result<Vec<u8>> {
         let (this, animation) = (self.clone(), self.library.animation(reference).await?);
         off_thread(move || {
-            let cast = |reference: &str| this.library.read().puppet(reference);
-            Ok(fseq::export(&animation, &this.puppets_of(&animation)?, &options, &cast)?)
+            let find = |reference: &str| this.library.read().layout(reference);
+            Ok(fseq::export(&animation, &this.layouts_of(&animation)?, &options, &find)?)
         })
         .await?
     }
@@ -173,30 +186,24 @@ impl Interchange {
     pub async fn export_sheet(self: &Arc<Self>, reference: &str) -> Result<String> {
         let (this, animation) = (self.clone(), self.library.animation(reference).await?);
         off_thread(move || {
-            let cast = |reference: &str| this.library.read().puppet(reference);
-            Ok(sheet::write(&animation, &this.puppets_of(&animation)?, &cast)?)
+            let find = |reference: &str| this.library.read().layout(reference);
+            Ok(sheet::write(&animation, &this.layouts_of(&animation)?, &find)?)
         })
         .await?
     }
 
     /// The figure of each track.
-    fn puppets_of(&self, animation: &Animation) -> Result<Vec<Puppet>> {
-        let puppets = animation.tracks.iter().map(|track| {
-            let puppet = if track.fixture_id.is_empty() {
-                Puppet::from(&self.library.read().creatures.find(&track.creature_id)?.document)
+    fn layouts_of(&self, animation: &Animation) -> Result<Vec<Layout>> {
+        let layouts = animation.tracks.iter().map(|track| {
+            let layout = if track.fixture_id.is_empty() {
+                Layout::from(&self.library.read().creatures.find(&track.creature_id)?.document)
             } else {
-                Puppet::from(&self.library.read().fixtures.find(&track.fixture_id)?.document)
+                Layout::from(&self.library.read().fixtures.find(&track.fixture_id)?.document)
             };
-            Ok(puppet.fitted_to(track.frames.iter().map(<[u8]>::len).max().unwrap_or(0).max(1)))
+            Ok(layout.fitted_to(track.frames.iter().map(<[u8]>::len).max().unwrap_or(0).max(1)))
         });
-        puppets.collect()
+        layouts.collect()
     }
-}
-
-/// The warning for an import that replaces an animation in which these figures have tracks.
-pub fn dropped_tracks(figures: BTreeSet<String>) -> String {
-    let figures = excerpt(&Vec::from_iter(figures).join(", "));
-    format!("the stored tracks of {figures} are not in the file, and stay only in the earlier version")
 }
 
 fn stem(file: &str) -> String {
@@ -204,26 +211,24 @@ fn stem(file: &str) -> String {
 }
 
 impl Library {
-    /// The figures that have a track in `stored`, and none in `imported`.
+    /// The names of the figures that have a track in `stored`, and will have none once `imported` replaces it.
     fn dropped_figures(&self, stored: &Animation, imported: &Animation) -> BTreeSet<String> {
-        let kept = imported.tracks.iter().filter_map(|track| self.figure_of(track).ok());
-        let kept: BTreeSet<_> = kept.map(|figure| &figure.id).collect();
-        let dropped = stored.tracks.iter().filter_map(|track| match self.figure_of(track) {
-            Ok(figure) => (!kept.contains(&figure.id)).then(|| figure.name.clone()),
-            Err(_) => Some(track.target().to_owned()),
-        });
-        dropped.collect()
-    }
-
-    pub(in crate::show) fn figure_of(&self, track: &Track) -> Result<&Figure> {
-        Ok(match track.fixture_id.is_empty() {
-            true => &self.creatures.find(&track.creature_id)?.derived,
-            false => &self.fixtures.find(&track.fixture_id)?.derived,
-        })
+        let figures_in = |animation: &Animation| -> BTreeSet<(Kind, String, String)> {
+            let figures = animation.references().filter_map(|reference| {
+                let Reference::Document(kind, written) = reference else { return None };
+                let (id, name) =
+                    self.look_up(kind, written).map_or((written, written), |(id, name)| (id.key(), name));
+                Some((kind, id.to_owned(), name.to_owned()))
+            });
+            figures.collect()
+        };
+        let keeps_robots = imported.joint_tracks.is_left_out();
+        let dropped = (&figures_in(stored) - &figures_in(imported)).into_iter();
+        dropped.filter(|(kind, ..)| *kind != Kind::Robot || !keeps_robots).map(|(.., name)| name).collect()
     }
 
     /// A creature, or else a fixture.
-    fn puppet(&self, reference: &str) -> Result<Puppet, Invalid> {
+    fn layout(&self, reference: &str) -> Result<Layout, Invalid> {
         match (self.creatures.find(reference), self.fixtures.find(reference)) {
             (Ok(creature), _) => Ok((&creature.document).into()),
             (Err(error), _) | (_, Err(error)) if error.fault == Fault::AmbiguousName => {

@@ -13,8 +13,8 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::runtime::Runtime;
+use crate::show::library::Entry;
 use crate::show::library::Library;
-use crate::show::library::edits::Shelved;
 use crate::show::playing::cues::{Casting, universe_for};
 use crate::show::{
     Cues, Date, Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Stations, Stops,
@@ -245,7 +245,7 @@ impl Recordings {
 }
 
 /// Gives a buffer for each creature, and how many frames each has room for.
-fn reels(creatures: &[Arc<Shelved<Creature>>], request: &RecordingRequest) -> Result<(Vec<Reel>, usize)> {
+fn reels(creatures: &[Arc<Entry<Creature>>], request: &RecordingRequest) -> Result<(Vec<Reel>, usize)> {
     if let Some(names) = &request.inputs {
         Invalid::check_range("the number of inputs", names.len(), 1..=menagerie_model::SLOTS)?;
         if let Some(unknown) =
@@ -258,10 +258,10 @@ fn reels(creatures: &[Arc<Shelved<Creature>>], request: &RecordingRequest) -> Re
             .into());
         }
     }
-    let width = |creature: &Shelved<Creature>| creature.declared_slots().unwrap_or(UNDECLARED_SLOTS);
+    let width = |creature: &Entry<Creature>| creature.declared_slots().unwrap_or(UNDECLARED_SLOTS);
     let most_frames = limits::RECORDING_FRAMES
         .min(limits::RECORDING_BYTES / creatures.iter().map(|creature| width(creature)).sum::<usize>());
-    let reel = |creature: &Arc<Shelved<Creature>>| {
+    let reel = |creature: &Arc<Entry<Creature>>| {
         let slots = request
             .inputs
             .as_ref()

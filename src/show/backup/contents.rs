@@ -32,9 +32,9 @@ pub struct BackupReport {
     pub created: String,
     /// How many of each kind.
     pub documents: BTreeMap<String, usize>,
-    /// Of animations, besides the ones that play.
+    /// Animations' versions, besides the ones that play.
     pub earlier_versions: usize,
-    /// With cue files and transcripts.
+    /// Cue files and transcripts count too.
     pub sound_files: usize,
     pub motion_files: usize,
     pub link_file: bool,
@@ -46,14 +46,14 @@ pub struct BackupReport {
 
 pub struct Backup {
     pub(super) archive: Archive,
-    /// With each one's path.
+    /// Each item with its path.
     items: BTreeMap<Item, String>,
     created: String,
 }
 
 /// A kind from a later version is kept as it is.
 pub fn check_document(kind: &str, id: &str, body: &str) -> Result<(), Invalid> {
-    match Kind::ALL.into_iter().find(|known| known.noun() == kind) {
+    match Kind::from_noun(kind) {
         Some(kind) => check_id(&check_stored(kind, body.as_bytes())?, id),
         None => Id::try_from(id.to_owned())
             .map_err(Invalid::new)
@@ -74,7 +74,7 @@ impl Backup {
 
     fn check(archive: Archive) -> Result<Self, Invalid> {
         let mut backup = Self { archive, items: BTreeMap::new(), created: String::new() };
-        // First, since a later version may have other paths.
+        // The manifest comes first, since a later version may have other paths.
         backup.created = backup.manifest()?.created;
         let mut sounds = BTreeSet::new();
         for (path, member) in &backup.archive.members {
@@ -98,7 +98,7 @@ impl Backup {
         let report = backup.report();
         for kind in Kind::ALL {
             let count = report.documents.get(kind.noun()).copied().unwrap_or(0);
-            Invalid::check_count(format_args!("{kind}s"), count, kind.limit())?;
+            Invalid::check_count(kind.plural(), count, kind.limit())?;
         }
         Invalid::check_count("motion files", report.motion_files, limits::MOTION_FILES)?;
         Ok(backup)

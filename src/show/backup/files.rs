@@ -23,7 +23,7 @@ impl Config {
         configured.unwrap_or_else(|| self.data_dir.join(MotionFolder::LINK_FILE))
     }
 
-    /// Clears what an interrupted restore left behind. Only for whoever has the data folder.
+    /// Clears what an interrupted restore left behind. Only the holder of the data folder may.
     pub(in crate::show) fn sweep_drafts(&self) {
         for folder in [self.data_dir.clone(), self.motion_folder()].iter().filter(|folder| folder.is_dir()) {
             if let Err(cause) = Draft::sweep(folder) {
@@ -34,7 +34,7 @@ impl Config {
 }
 
 impl Storage<'_> {
-    /// The same as [`Self::files`], unless sounds may be missing from them.
+    /// Gives [`Self::files`], but fails if sounds may be missing from them.
     pub(super) fn all_files(&self) -> Result<Files> {
         let folder = self.config.sound_dir();
         let is_absent = folder.symlink_metadata().is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound);
@@ -49,7 +49,7 @@ impl Storage<'_> {
         self.files()
     }
 
-    /// Those that the show can use.
+    /// The files that the show can use.
     pub(super) fn files(&self) -> Result<Files> {
         let sounds = self.config.sound_folder().files().into_values();
         let mut files: Files = sounds.map(|file| (Item::Sound(file.name.to_string()), file.path)).collect();

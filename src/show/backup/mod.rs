@@ -75,7 +75,7 @@ impl Backups {
         let backup = off_thread(move || Backup::open(file)).await??;
         let (turn, this) = (self.editor.lock().await?, self.clone());
         let restored = off_thread(move || this.storage().restore(&backup)).await?;
-        // Also after a failure, which may have come after the commit.
+        // The library is reloaded after a failure too, which may have come after the commit.
         let followed = self.editor.reload_library(&turn).await;
         drop(turn);
         self.sounds.announce_change();
@@ -115,7 +115,7 @@ fn with_storage<T>(
     Ok(outcome?)
 }
 
-/// It only reads, so a server may be running.
+/// A backup only reads, so a server may be running.
 pub fn back_up_folder(config: &Config, writer: impl Write) -> anyhow::Result<()> {
     let location = config.location();
     anyhow::ensure!(!location.is_absent(), "there is no library in {location}; --data-dir names another");
@@ -124,7 +124,7 @@ pub fn back_up_folder(config: &Config, writer: impl Write) -> anyhow::Result<()>
     })
 }
 
-/// Refused while a server uses the data folder.
+/// A restore is refused while a server uses the data folder.
 pub fn restore_folder(config: &Config, backup: &Backup) -> anyhow::Result<BackupReport> {
     let _lock = DataFolder::open(&config.data_dir).map_err(|cause| {
         anyhow::anyhow!("cannot use the data folder {}: {cause}", config.data_dir.display())

@@ -13,7 +13,7 @@ use super::files::Files;
 use super::item::Item;
 use super::{Storage, disk_failure, undo};
 use crate::show::{Fault, Result};
-use crate::store::{Draft, Member, Whole, checksum_of};
+use crate::store::{Draft, LibraryTransaction, Member, checksum_of};
 
 /// What no two files of a show can share: a sound's name in any letter case, and a motion file's id.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -102,7 +102,7 @@ impl Storage<'_> {
             .map_err(|cause| Fault::Internal.because(format!("cannot keep the present show: {cause}")))
     }
 
-    fn stage_library(&self, backup: &Backup) -> Result<Whole> {
+    fn stage_library(&self, backup: &Backup) -> Result<LibraryTransaction> {
         let mut library = self.runtime.block_on(self.database.replacement())?;
         for (item, member) in backup.items() {
             match item {

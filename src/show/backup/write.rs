@@ -12,7 +12,7 @@ use super::contents::{FORMAT, Manifest, VERSION, check_document};
 use super::files::Files;
 use super::item::Item;
 use crate::show::{Date, Error, Fault, Result};
-use crate::store::{ArchiveWriter, DatabaseError, Whole};
+use crate::store::{ArchiveWriter, DatabaseError, LibraryTransaction};
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
@@ -25,7 +25,12 @@ fn unwritten(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Storage<'_> {
-    pub(super) fn write(&self, mut snapshot: Whole, files: &Files, writer: impl Write) -> Result<()> {
+    pub(super) fn write(
+        &self,
+        mut snapshot: LibraryTransaction,
+        files: &Files,
+        writer: impl Write,
+    ) -> Result<()> {
         let mut archive = ArchiveWriter::new(BufWriter::with_capacity(BUFFER_BYTES, writer));
         let now = seconds(SystemTime::now());
         let mut add =

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 
 use crate::show::Config;
 use crate::show::Date;
+use crate::show::library::Entry;
 use crate::show::library::Library;
-use crate::show::library::edits::Shelved;
 
 const DAYS_AHEAD: usize = 370;
 
@@ -18,11 +18,11 @@ const DAYS_AHEAD: usize = 370;
 const MOST_LOOKED_AT: usize = 20_000;
 
 /// The schedules that are enabled, by name.
-pub struct Schedules(Vec<Arc<Shelved<Schedule>>>);
+pub struct Schedules(Vec<Arc<Entry<Schedule>>>);
 
 pub enum Wanted {
     /// The show is open. The schedule is the one that chooses the show, unless none has hours.
-    Open(Option<Arc<Shelved<Schedule>>>),
+    Open(Option<Arc<Entry<Schedule>>>),
     Closed,
 }
 
@@ -60,7 +60,7 @@ pub enum Occasion {
 }
 
 impl Upcoming {
-    fn new(time: Timestamp, event: Occasion, schedule: &Shelved<Schedule>) -> Self {
+    fn new(time: Timestamp, event: Occasion, schedule: &Entry<Schedule>) -> Self {
         Self {
             time: time.into(),
             local_time: time.display_with_offset(schedule.derived.zone.to_offset(time)).to_string(),
@@ -74,13 +74,13 @@ impl Upcoming {
 
 /// Spans that touch or overlap make one, which may be opened by one schedule and closed by another.
 struct Stretch<'a> {
-    opening: (Timestamp, &'a Shelved<Schedule>),
-    closing: (Timestamp, &'a Shelved<Schedule>),
+    opening: (Timestamp, &'a Entry<Schedule>),
+    closing: (Timestamp, &'a Entry<Schedule>),
 }
 
 impl Schedules {
     pub fn of(library: &Library, config: &Config) -> Self {
-        let is_kept = |schedule: &Arc<Shelved<Schedule>>| {
+        let is_kept = |schedule: &Arc<Entry<Schedule>>| {
             schedule.is_enabled() && config.is_station(schedule.station.as_deref())
         };
         Self(library.schedules.by_name().into_iter().filter(is_kept).collect())

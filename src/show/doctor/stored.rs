@@ -43,7 +43,7 @@ async fn damaged_documents(database: &Database) -> Result<Vec<String>, DatabaseE
     Ok(damaged)
 }
 
-/// One at a time, as a play would. Gives a sentence for each that names a missing figure.
+/// Reads the animations one at a time, as a play would. Gives a sentence for each that names a missing figure.
 async fn read_animations(
     database: &Database,
     library: &Library,
@@ -69,7 +69,8 @@ async fn load(database: &Database, synopsis: &Synopsis) -> Result<Animation, Dat
 }
 
 fn missing_figure(library: &Library, animation: &Animation) -> Option<String> {
-    let of_tracks = animation.tracks.iter().find_map(|track| library.figure_of(track).err());
-    let error = of_tracks.or_else(|| library.robots_of(animation).err())?;
+    // The sounds are another check's.
+    let missing = animation.references().find_map(|reference| library.resolve(reference, |_| true).err());
+    let error = missing.or_else(|| library.robots_of(animation).err())?;
     Some(format!("animation {:?} cannot play: {error}", animation.metadata.title))
 }

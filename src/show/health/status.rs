@@ -115,7 +115,7 @@ impl Show {
                 .into_iter()
                 .chain(self.motion_player.iter().flat_map(|player| player.warnings()))
                 .chain(self.stations.warning_of_stations())
-                .chain(library.loose_ends())
+                .chain(library.failing_triggers())
                 .chain(library.join_scenes().problems())
                 .chain(library.neighbours().all_overlaps())
                 .take(MOST_WARNINGS)

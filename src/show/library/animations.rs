@@ -1,13 +1,14 @@
 //! Storing and finding animations. Their frames are in memory only while something uses them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use menagerie_model::{Animation, Document, Kind, Own, Synopsis};
+use menagerie_model::{Animation, Document, Invalid, Kind, Patch, Reference, Synopsis};
 use serde::Serialize;
+use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
-use super::Entry;
-use super::edits::Turn;
+use super::edits::EditGuard;
+use super::{Entry, Row};
 use crate::show::{Date, Editor, Fault, Precondition, Result, Saved, SharedLibrary};
 use crate::store::{Revision, Write};
 
@@ -20,6 +21,25 @@ pub struct VersionReport {
     pub saved_at: Date,
     pub title: String,
     pub number_of_frames: u32,
+}
+
+impl Row for Synopsis {
+    /// The whole animation, for as long as anything else uses it.
+    type Prepared = Mutex<Weak<Animation>>;
+
+    fn prepare(&self) -> Result<Self::Prepared, Invalid> {
+        Ok(Mutex::default())
+    }
+
+    fn refers_to(&self) -> impl Iterator<Item = Reference<'_>> {
+        self.metadata.sound().into_iter()
+    }
+}
+
+impl From<Synopsis> for Entry<Synopsis> {
+    fn from(document: Synopsis) -> Self {
+        Self { document, derived: Mutex::default(), revision: Revision::new() }
+    }
 }
 
 impl SharedLibrary {
@@ -40,7 +60,7 @@ impl SharedLibrary {
         Ok(animation)
     }
 
-    /// The current version first.
+    /// The current version comes first.
     pub async fn versions(&self, reference: &str) -> Result<Vec<VersionReport>> {
         let entry = self.read().animations.find(reference)?.clone();
         let versions = self.database.versions(&entry.id).await?.into_iter().enumerate();
@@ -64,7 +84,7 @@ impl SharedLibrary {
 }
 
 impl Editor {
-    /// Saves it again as the newest, so that the one it replaces is kept too.
+    /// Saves a version again as the newest, so that the one it replaces is kept too.
     pub async fn restore_version(
         &self,
         reference: &str,
@@ -72,7 +92,7 @@ impl Editor {
         precondition: &Precondition,
     ) -> Result<Saved<Animation>> {
         let mut animation = self.library.version(reference, version).await?;
-        animation.joint_tracks.inherit(&Own::Cleared);
+        animation.joint_tracks.inherit(&Patch::Cleared);
         self.put_animation(animation, precondition).await
     }
 
@@ -87,7 +107,7 @@ impl Editor {
 
     pub(in crate::show) async fn store_animation(
         &self,
-        _: &Turn<'_>,
+        _: &EditGuard<'_>,
         mut animation: Animation,
         precondition: &Precondition,
     ) -> Result<Saved<Animation>> {
@@ -96,7 +116,7 @@ impl Editor {
         let stored = self.library.read().animations.get(&animation.id).cloned();
         let replaces = precondition.check(Kind::Animation, stored.as_ref().map(|stored| stored.revision))?;
         match stored {
-            Some(stored) if stored.moves_robots && animation.joint_tracks == Own::LeftOut => {
+            Some(stored) if stored.moves_robots && animation.joint_tracks == Patch::LeftOut => {
                 animation.inherit(&*self.library.animation(stored.id.as_str()).await?);
             }
             Some(stored) => animation.id = stored.id.clone(),
@@ -104,14 +124,13 @@ impl Editor {
         }
         let write = Write { revision: Revision::new(), replaces };
         let animation = self.database.put_animation(animation, write).await?;
-        let entry = Entry { revision: write.revision, ..Synopsis::from(&animation).into() };
-
+        let entry = Entry::new(Synopsis::from(&animation), write.revision)?;
         self.library.contents.write().animations.insert(entry);
         self.changed(Kind::Animation);
         Ok(Saved { value: animation, revision: write.revision })
     }
 
-    /// With all its versions. Gives its title.
+    /// Deletes an animation with all its versions, and gives its title.
     pub async fn delete_animation(&self, reference: &str, precondition: &Precondition) -> Result<String> {
         let _turn = self.lock().await?;
         let entry = self.library.read().animations.find(reference)?.clone();

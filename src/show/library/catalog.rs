@@ -61,7 +61,7 @@ impl<T: Named> Catalog<T> {
         }
     }
 
-    /// By name or alias.
+    /// Everything that has this name or alias.
     fn called(&self, key: String) -> impl Iterator<Item = &Arc<T>> {
         let named = self
             .names

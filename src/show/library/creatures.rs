@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_model::{Creature, Id, Neighbours, Overlay, Own, Universe};
+use menagerie_model::{Creature, Id, Neighbours, Overlay, Patch, Universe};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::edits::Shelved;
+use super::Entry;
 use crate::runtime::Runtime;
 use crate::show::{
     Activities, CreatureRuntime, Editor, Notification, Notifier, Playlists, Precondition, Result, Saved,
@@ -35,7 +35,7 @@ pub struct Creatures {
 }
 
 impl Creatures {
-    fn report(&self, entry: &Shelved<Creature>, neighbours: &Neighbours) -> CreatureReport {
+    fn report(&self, entry: &Entry<Creature>, neighbours: &Neighbours) -> CreatureReport {
         let runtime = CreatureRuntime {
             warnings: neighbours.overlaps(&entry.derived),
             ..self.activities.runtime_of(entry)
@@ -56,7 +56,7 @@ impl Creatures {
 
     /// Every creature's runtime, without what may be long.
     pub fn runtimes(&self) -> Vec<(Id, CreatureRuntime)> {
-        let brief = |entry: &Shelved<Creature>| {
+        let brief = |entry: &Entry<Creature>| {
             (
                 entry.id.clone(),
                 CreatureRuntime { sensors: Default::default(), ..self.activities.runtime_of(entry) },
@@ -97,7 +97,7 @@ impl Creatures {
                 creature.speech_loop_animation_ids.or_else(|| stored.speech_loop_animation_ids.clone());
             creature.mouth_input = creature.mouth_input.or_else(|| stored.mouth_input.clone());
         }
-        let saved = self.put(Creature { universe: Own::Set(universe), ..creature }, precondition).await?;
+        let saved = self.put(Creature { universe: Patch::Set(universe), ..creature }, precondition).await?;
         tracing::info!(
             "the controller of {} has registered, on universe {universe}",
             saved.value.creature.name
@@ -115,7 +115,7 @@ impl Creatures {
         let entry = self
             .editor
             .amend(reference, precondition, |creature: &mut Creature| {
-                creature.idle_enabled = Own::Set(enabled)
+                creature.idle_enabled = Patch::Set(enabled)
             })
             .await?;
         self.announce_idle(&entry);

@@ -4,95 +4,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use derive_new::new;
-use menagerie_model::{
-    Calendar, Creature, Document, Figure, Fixture, Invalid, Kind, Mechanism, Obstacle, Orders, Playlist,
-    Robot, Scene, Schedule, Sequence, Trigger,
-};
-use serde::de::DeserializeOwned;
+use menagerie_model::{Kind, Named, Robot, Scene};
 use tokio::sync::{Mutex, MutexGuard};
 
-use super::catalog::Catalog;
-use super::{Entry, Library};
+use super::kinds::AnyEntry;
+use super::{Editable, Entry, InLibrary};
 use crate::runtime::{Runtime, Ticket};
 use crate::show::{
     Activities, Day, Fault, Notification, Notifier, Playlists, Precondition, Result, RobotReport, Robots,
     Saved, SharedLibrary, Stations, Triggers,
 };
-use crate::store::{Database, DatabaseError, Write};
+use crate::store::{Database, DatabaseError, Revision, Write};
 
 /// How long an edit waits for its turn. With the database away, those ahead of it each wait in vain.
 const TURN: Duration = Duration::from_secs(8);
 
 /// The right to edit, from reading a stored document to replacing it.
-pub type Turn<'a> = MutexGuard<'a, ()>;
-
-pub type Shelved<D> = Entry<D, <D as Editable>::Derived>;
-
-/// What a document puts on the stage.
-pub enum Role {
-    Figure(Arc<Figure>),
-    Robot(Arc<Mechanism>),
-    None,
-}
-
-pub trait Editable: Document + DeserializeOwned + Clone {
-    type Derived: Send + Sync;
-
-    fn catalog(library: &Library) -> &Catalog<Shelved<Self>>;
-
-    fn catalog_mut(library: &mut Library) -> &mut Catalog<Shelved<Self>>;
-
-    /// Validates it, and works out what the show needs of it.
-    fn shelve(self) -> Result<Shelved<Self>, Invalid>;
-
-    fn role(derived: &Self::Derived) -> Role;
-}
-
-macro_rules! editable {
-    ($document:ty, $field:ident, $derived:ty, $derive:expr, $role:expr) => {
-        impl Editable for $document {
-            type Derived = $derived;
-
-            fn catalog(library: &Library) -> &Catalog<Shelved<Self>> {
-                &library.$field
-            }
-
-            fn catalog_mut(library: &mut Library) -> &mut Catalog<Shelved<Self>> {
-                &mut library.$field
-            }
-
-            fn shelve(self) -> Result<Shelved<Self>, Invalid> {
-                let derive: fn(&Self) -> Result<$derived, Invalid> = $derive;
-                self.validate()?;
-                derive(&self).map(|derived| Entry::new(self, derived))
-            }
-
-            fn role(derived: &$derived) -> Role {
-                let role: fn(&$derived) -> Role = $role;
-                role(derived)
-            }
-        }
-    };
-}
-
-editable!(Creature, creatures, Arc<Figure>, |creature| Ok(creature.figure().into()), |it| Role::Figure(
-    it.clone()
-));
-editable!(Fixture, fixtures, Arc<Figure>, |fixture| Ok(fixture.figure().into()), |it| Role::Figure(
-    it.clone()
-));
-editable!(Robot, robots, Arc<Mechanism>, |robot| Ok(robot.mechanism()?.into()), |it| Role::Robot(it.clone()));
-editable!(Obstacle, obstacles, (), |_| Ok(()), |()| Role::None);
-editable!(Scene, scenes, (), |_| Ok(()), |()| Role::None);
-editable!(Sequence, sequences, (), |_| Ok(()), |()| Role::None);
-editable!(Playlist, playlists, (), |_| Ok(()), |()| Role::None);
-editable!(Trigger, triggers, Orders, Trigger::read_orders, |_| Role::None);
-editable!(Schedule, schedules, Calendar, Calendar::new, |_| Role::None);
+pub type EditGuard<'a> = MutexGuard<'a, ()>;
 
 /// Places in the engine's queue for what a change has to tell it. They are taken first, so that it cannot fail halfway.
 pub(in crate::show) struct Tickets {
     figure: Ticket,
-    /// Only for the kinds of which the world is made.
+    /// Only the kinds of which the arms' world is made need this one.
     world: Option<Ticket>,
 }
 
@@ -115,7 +48,7 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub(in crate::show) async fn lock(&self) -> Result<Turn<'_>> {
+    pub(in crate::show) async fn lock(&self) -> Result<EditGuard<'_>> {
         Ok(tokio::time::timeout(TURN, self.editing.lock()).await.map_err(|_| DatabaseError::TimedOut)?)
     }
 
@@ -139,7 +72,7 @@ impl Editor {
         &self,
         document: D,
         precondition: &Precondition,
-    ) -> Result<Arc<Shelved<D>>> {
+    ) -> Result<Arc<Entry<D>>> {
         self.store(&self.lock().await?, document, precondition, false).await
     }
 
@@ -156,7 +89,7 @@ impl Editor {
         Ok(Tickets { figure: self.runtime.ticket()?, world })
     }
 
-    /// The same for a change that the database has already.
+    /// Waits for the tickets, since a change that the database has already cannot be refused.
     pub(in crate::show) async fn tickets_in_turn(&self, kind: Kind) -> Result<Tickets> {
         let mut tickets = Tickets { figure: self.runtime.ticket_in_turn().await?, world: None };
         if matches!(kind, Kind::Robot | Kind::Obstacle) {
@@ -171,7 +104,7 @@ impl Editor {
         reference: &str,
         precondition: &Precondition,
         change: impl Fn(&mut D),
-    ) -> Result<Arc<Shelved<D>>> {
+    ) -> Result<Arc<Entry<D>>> {
         let (turn, mut tries) = (self.lock().await?, 1..=3);
         loop {
             let mut document = self.library.export::<D>(reference)?;
@@ -189,18 +122,20 @@ impl Editor {
 
     async fn store<D: Editable>(
         &self,
-        _: &Turn<'_>,
+        _: &EditGuard<'_>,
         mut document: D,
         precondition: &Precondition,
         is_amended: bool,
-    ) -> Result<Arc<Shelved<D>>> {
+    ) -> Result<Arc<Entry<D>>> {
         D::catalog(&self.library.read()).check_room(document.id())?;
         let stored = D::catalog(&self.library.read()).get(document.id()).cloned();
         let present = stored.as_ref().map(|stored| stored.revision);
         let replaces = precondition.check(D::KIND, present)?.or(present.filter(|_| is_amended));
-        stored.iter().for_each(|stored| document.inherit(stored));
-        let (entry, tickets) = (Arc::new(document.shelve()?), self.tickets(D::KIND)?);
-        self.prepare_change::<D>(&entry).await?;
+        if let Some(stored) = &stored {
+            document.inherit(stored);
+        }
+        let (entry, tickets) = (Arc::new(Entry::new(document, Revision::new())?), self.tickets(D::KIND)?);
+        self.prepare_change(D::any(&entry)).await?;
         crate::fail_point::pass("edit");
         self.database.put(&entry.document, Write { revision: entry.revision, replaces }).await?;
 
@@ -210,28 +145,42 @@ impl Editor {
     }
 
     /// Puts a document that the database has into the library and the engine.
-    pub(in crate::show) fn install<D: Editable>(
+    pub(super) fn install<D: InLibrary>(
         &self,
-        entry: Arc<Shelved<D>>,
+        entry: Arc<Entry<D::Row>>,
         Tickets { figure: ticket, world }: Tickets,
     ) {
-        let old = D::catalog(&self.library.read()).get(entry.document.id()).map(|old| D::role(&old.derived));
-        match (D::role(&entry.derived), old) {
-            (Role::Figure(figure), _) => ticket.tell(move |engine| engine.cast(figure.clone())),
-            (Role::Robot(robot), Some(Role::Robot(old))) => self.robots.enter(robot, Some(&old), ticket),
-            (Role::Robot(robot), _) => self.robots.enter(robot, None, ticket),
-            (Role::None, _) => {}
+        match D::any(&entry) {
+            AnyEntry::Creature(Entry { derived: figure, .. })
+            | AnyEntry::Fixture(Entry { derived: figure, .. }) => {
+                let figure = figure.clone();
+                ticket.tell(move |engine| engine.cast(figure.clone()));
+            }
+            AnyEntry::Robot(robot) => {
+                let old = self.library.read().robots.get(&robot.id).map(|old| old.derived.clone());
+                self.robots.enter(robot.derived.clone(), old.as_deref(), ticket);
+            }
+            // These are looked up in the library when they are wanted.
+            AnyEntry::Obstacle(_)
+            | AnyEntry::Animation(_)
+            | AnyEntry::Playlist(_)
+            | AnyEntry::Scene(_)
+            | AnyEntry::Sequence(_)
+            | AnyEntry::Trigger(_)
+            | AnyEntry::Schedule(_) => {}
         }
         D::catalog_mut(&mut self.library.contents.write()).insert(entry);
-        world.into_iter().for_each(|ticket| self.robots.rebuild_world(ticket));
+        if let Some(ticket) = world {
+            self.robots.rebuild_world(ticket);
+        }
     }
 
-    /// A figure's slots keep their values. Gives its name.
+    /// Deletes a document and gives its name. A figure's slots keep their values.
     pub async fn delete<D: Editable>(&self, reference: &str, precondition: &Precondition) -> Result<String> {
         let _turn = self.lock().await?;
         let (entry, tickets) = (self.library.find::<D>(reference)?, self.tickets(D::KIND)?);
         let expected = precondition.check(D::KIND, Some(entry.revision))?;
-        self.prepare_removal::<D>(&entry).await?;
+        self.prepare_removal(D::any(&entry)).await?;
         self.database.delete(D::KIND, entry.document.id(), expected).await?;
         self.remove::<D>(&entry, tickets).await;
         self.changed(D::KIND);
@@ -239,43 +188,51 @@ impl Editor {
     }
 
     /// A robot that is renamed out of our station must come to rest while we still have its link.
-    pub(in crate::show) async fn prepare_change<D: Editable>(&self, entry: &Shelved<D>) -> Result<()> {
-        let Role::Robot(new) = D::role(&entry.derived) else { return Ok(()) };
-        let old = self.library.read().robots.get(new.id.id()).cloned();
-        if old.is_some_and(|old| self.stations.runs_robot(&old.derived) && !self.stations.runs_robot(&new)) {
-            self.robots.halt(&new.id).await?;
+    pub(super) async fn prepare_change(&self, entry: AnyEntry<'_>) -> Result<()> {
+        let AnyEntry::Robot(new) = entry else { return Ok(()) };
+        let old = self.library.read().robots.get(&new.id).cloned();
+        if old.is_some_and(|old| {
+            self.stations.runs_robot(&old.derived) && !self.stations.runs_robot(&new.derived)
+        }) {
+            self.robots.halt(&new.derived.id).await?;
         }
         Ok(())
     }
 
-    pub(in crate::show) async fn prepare_removal<D: Editable>(&self, entry: &Shelved<D>) -> Result<()> {
-        if let Role::Robot(robot) = D::role(&entry.derived) {
-            self.robots.halt(&robot.id).await
-        } else {
-            Ok(())
-        }
+    /// A robot must come to rest before it is deleted.
+    pub(super) async fn prepare_removal(&self, entry: AnyEntry<'_>) -> Result<()> {
+        let AnyEntry::Robot(robot) = entry else { return Ok(()) };
+        self.robots.halt(&robot.derived.id).await
     }
 
     /// Takes a document that the database no longer has out of the library and the engine.
-    pub(in crate::show) async fn remove<D: Editable>(
+    pub(super) async fn remove<D: InLibrary>(
         &self,
-        entry: &Shelved<D>,
+        entry: &Entry<D::Row>,
         Tickets { figure: ticket, world }: Tickets,
     ) {
-        let id = entry.document.id().clone();
+        let id = entry.id().clone();
         D::catalog_mut(&mut self.library.contents.write()).remove(&id);
-        world.into_iter().for_each(|ticket| self.robots.rebuild_world(ticket));
-        match D::role(&entry.derived) {
-            Role::Figure(figure) => {
+        if let Some(ticket) = world {
+            self.robots.rebuild_world(ticket);
+        }
+        match D::any(entry) {
+            AnyEntry::Creature(Entry { derived: figure, .. })
+            | AnyEntry::Fixture(Entry { derived: figure, .. }) => {
+                let figure = figure.clone();
                 self.activities.forget(&figure.id);
                 self.playlists.forget(&figure.id).await;
                 ticket.tell(move |engine| engine.dismiss(&figure.id));
             }
-            Role::Robot(robot) => self.robots.remove(robot.id.clone(), ticket),
-            Role::None if D::KIND == Kind::Trigger => self.triggers.forget(&id),
-            // Nothing could name it afterwards.
-            Role::None if D::KIND == Kind::Sequence => ticket.tell(move |engine| engine.stop_sequence(&id)),
-            Role::None => {}
+            AnyEntry::Robot(robot) => self.robots.remove(robot.derived.id.clone(), ticket),
+            AnyEntry::Trigger(_) => self.triggers.forget(&id),
+            // A sequence that ran on could no longer be named, and so not be stopped.
+            AnyEntry::Sequence(_) => ticket.tell(move |engine| engine.stop_sequence(&id)),
+            AnyEntry::Obstacle(_)
+            | AnyEntry::Animation(_)
+            | AnyEntry::Playlist(_)
+            | AnyEntry::Scene(_)
+            | AnyEntry::Schedule(_) => {}
         }
     }
 }

@@ -2,8 +2,7 @@
 
 use menagerie_model::Kind;
 
-use super::Library;
-use crate::show::{Fault, Result, SharedLibrary};
+use crate::show::{Fault, Result};
 use crate::store::Revision;
 
 /// What an edit expects to find stored.
@@ -35,24 +34,5 @@ impl Precondition {
                 outdated("has been changed since it was read; get it again, and redo the edit")
             }
         }
-    }
-}
-
-impl SharedLibrary {
-    pub fn revision(&self, kind: Kind, reference: &str) -> Option<Revision> {
-        let library: &Library = &self.read();
-        match kind {
-            Kind::Creature => library.creatures.find(reference).map(|entry| entry.revision),
-            Kind::Fixture => library.fixtures.find(reference).map(|entry| entry.revision),
-            Kind::Robot => library.robots.find(reference).map(|entry| entry.revision),
-            Kind::Obstacle => library.obstacles.find(reference).map(|entry| entry.revision),
-            Kind::Animation => library.animations.find(reference).map(|entry| entry.revision),
-            Kind::Playlist => library.playlists.find(reference).map(|entry| entry.revision),
-            Kind::Scene => library.scenes.find(reference).map(|entry| entry.revision),
-            Kind::Sequence => library.sequences.find(reference).map(|entry| entry.revision),
-            Kind::Trigger => library.triggers.find(reference).map(|entry| entry.revision),
-            Kind::Schedule => library.schedules.find(reference).map(|entry| entry.revision),
-        }
-        .ok()
     }
 }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use derive_new::new;
+use menagerie_model::{Document, Id, Kind, with_kind};
 use parking_lot::{RwLock, RwLockReadGuard};
 
-use super::Library;
-use super::edits::{Editable, Shelved};
+use super::{Editable, Entry, InLibrary, Library};
 use crate::show::Result;
-use crate::store::Database;
+use crate::store::{Database, Revision};
 
-/// Only the [`Editor`](super::edits::Editor) changes it.
+/// Only the [`Editor`](super::edits::Editor) changes the library.
 #[derive(new)]
 pub struct SharedLibrary {
     #[new(into)]
@@ -24,8 +24,20 @@ impl SharedLibrary {
         self.contents.read()
     }
 
-    pub(in crate::show) fn find<D: Editable>(&self, reference: &str) -> Result<Arc<Shelved<D>>> {
+    pub(in crate::show) fn find<D: Editable>(&self, reference: &str) -> Result<Arc<Entry<D>>> {
         D::catalog(&self.read()).find(reference).cloned()
+    }
+
+    pub fn revision(&self, kind: Kind, reference: &str) -> Option<Revision> {
+        with_kind!(kind, D => Some(D::catalog(&self.read()).find(reference).ok()?.revision))
+    }
+
+    /// Gives a document that `json` gave no id the one under which it replaces its namesake, and nothing else.
+    pub fn identify<D: Document>(&self, mut document: D, json: &[u8]) -> Result<D> {
+        if *document.id() == Id::derived_from(document.name()) && !D::has_id(json) {
+            document.adopt(with_kind!(D::KIND, K => K::catalog(&self.read()).id_for(document.name()))?);
+        }
+        Ok(document)
     }
 
     /// The document as it is stored.

@@ -1,14 +1,15 @@
 //! Checks a document against the library without storing it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use derive_new::new;
 use menagerie_model::json::excerpt;
-use menagerie_model::{Creature, Fixture, Id, Invalid, Track};
+use menagerie_model::{Creature, Document, Fixture, Id, Invalid, Reference, Track};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::edits::Editable;
+use super::Editable;
 use crate::show::{Fault, Result, SharedLibrary};
 
 #[derive(Default, Serialize, ToSchema)]
@@ -39,10 +40,12 @@ pub struct Validator {
 }
 
 impl Validator {
-    /// As an upsert would store it.
+    /// The document as an upsert would store it.
     fn vet<D: Editable>(&self, json: &[u8]) -> Result<D, Invalid> {
         let mut document = self.library.identify(D::parse(json)?, json).map_err(Invalid::new)?;
-        D::catalog(&self.library.read()).get(document.id()).inspect(|stored| document.inherit(stored));
+        if let Some(stored) = D::catalog(&self.library.read()).get(document.id()) {
+            document.inherit(stored);
+        }
         document.validate().map(|()| document)
     }
 
@@ -60,15 +63,11 @@ impl Validator {
             CreatureVerdict { creature_id: Some(creature.id.clone()), ..Default::default() },
             creature.figure(),
         );
-        let mut clips: Vec<_> =
-            creature.idle_animation_ids.iter().chain(&creature.speech_loop_animation_ids).flatten().collect();
-        clips.sort();
-        clips.dedup();
-        for reference in clips {
+        for reference in BTreeSet::from_iter(creature.references().map(Reference::name)) {
             let is_its_own = |track: &Track| figure.answers_to(&Id::key_of(&track.creature_id));
             match self.library.animation(reference).await {
                 Ok(animation) if !animation.tracks.is_empty() && animation.tracks.iter().all(is_its_own) => {}
-                Ok(_) => verdict.mismatched_animation_ids.push(reference.clone()),
+                Ok(_) => verdict.mismatched_animation_ids.push(reference.into()),
                 Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
                 Err(_) => verdict.missing_animation_ids.push(excerpt(reference)),
             }
@@ -97,10 +96,10 @@ impl Validator {
                 return FixtureVerdict { error_messages: vec![invalid.to_string()], ..Default::default() };
             }
         };
-        let mut missing: Vec<_> = fixture.bindings.into_iter().map(|binding| binding.creature_id).collect();
-        missing.retain(|creature| self.library.find::<Creature>(creature).is_err());
-        missing.sort();
-        missing.dedup();
+        let creatures = BTreeSet::from_iter(fixture.references().map(Reference::name));
+        let missing =
+            creatures.into_iter().filter(|creature| self.library.find::<Creature>(creature).is_err());
+        let missing: Vec<_> = missing.map(String::from).collect();
         FixtureVerdict {
             valid: missing.is_empty(),
             fixture_id: Some(fixture.id),

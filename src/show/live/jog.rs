@@ -14,7 +14,7 @@ use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
 use super::console::StreamRefusal;
-use crate::show::library::edits::Shelved;
+use crate::show::library::Entry;
 use crate::show::{Consoles, Fault, Moves, Result};
 
 /// A console that has been silent for this long has let go.
@@ -65,7 +65,7 @@ impl Jogger {
     pub fn hear(
         &mut self,
         jog: Jog,
-        robot: Arc<Shelved<Robot>>,
+        robot: Arc<Entry<Robot>>,
         console: ConsoleId,
         consoles: &Arc<Consoles>,
     ) -> Result<()> {
@@ -99,7 +99,7 @@ impl Jogger {
 }
 
 impl Jog {
-    fn check(&self, robot: &Shelved<Robot>) -> Result<(), Invalid> {
+    fn check(&self, robot: &Entry<Robot>) -> Result<(), Invalid> {
         Invalid::check_range("jog: the size of speed", self.speed.abs(), 0.01..=1.0)?;
         match (self.joint, self.tool) {
             (Some(joint), None) => {
@@ -155,7 +155,7 @@ async fn release(asked: &mut watch::Receiver<Instant>) {
 impl Moves {
     pub(super) async fn jog(
         &self,
-        robot: &Shelved<Robot>,
+        robot: &Entry<Robot>,
         jog: &Jog,
         mut asked: watch::Receiver<Instant>,
     ) -> Result<()> {
@@ -176,7 +176,7 @@ impl Moves {
     /// `None` if the console has let go meanwhile.
     async fn begin_stride(
         &self,
-        robot: &Shelved<Robot>,
+        robot: &Entry<Robot>,
         jog: &Jog,
         view: &RobotView,
         asked: &watch::Receiver<Instant>,

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use derive_new::new;
 use menagerie_model::json::excerpt;
-use menagerie_model::{ChannelValue, Fixture, Invalid, Look, Neighbours, Own, Universe, limits};
+use menagerie_model::{ChannelValue, Fixture, Invalid, Look, Neighbours, Patch, Universe, limits};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::runtime::Runtime;
-use crate::show::library::edits::Shelved;
+use crate::show::library::Entry;
 use crate::show::{Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Stations};
 
 #[derive(Serialize, ToSchema)]
@@ -35,7 +35,7 @@ pub struct Preview {
     pub stop_after_ms: Option<u32>,
 }
 
-fn report(entry: &Shelved<Fixture>, neighbours: &Neighbours) -> FixtureReport {
+fn report(entry: &Entry<Fixture>, neighbours: &Neighbours) -> FixtureReport {
     FixtureReport {
         fixture: entry.document.clone(),
         runtime: FixtureRuntime { warnings: neighbours.overlaps(&entry.derived) },
@@ -68,7 +68,7 @@ impl Fixtures {
             .check_universe(universe.ok_or_else(|| Invalid::field("assigned_universe", unassigned()))?)
     }
 
-    fn report_fixture(&self, entry: &Shelved<Fixture>) -> FixtureReport {
+    fn report_fixture(&self, entry: &Entry<Fixture>) -> FixtureReport {
         report(entry, &self.library.read().neighbours())
     }
 
@@ -93,11 +93,11 @@ impl Fixtures {
         precondition: &Precondition,
     ) -> Result<Saved<FixtureReport>> {
         let assign =
-            |fixture: &mut Fixture| fixture.assigned_universe = universe.map_or(Own::Cleared, Own::Set);
+            |fixture: &mut Fixture| fixture.assigned_universe = universe.map_or(Patch::Cleared, Patch::Set);
         Ok(self.report_placed(&*self.editor.amend(reference, precondition, assign).await?))
     }
 
-    fn report_placed(&self, entry: &Shelved<Fixture>) -> Saved<FixtureReport> {
+    fn report_placed(&self, entry: &Entry<Fixture>) -> Saved<FixtureReport> {
         let report = self.report_fixture(entry);
         if let Some(overlap) = report.runtime.warnings.first() {
             self.notifier.warn(overlap.clone());
@@ -133,7 +133,7 @@ impl Fixtures {
 
     async fn show_look(
         &self,
-        entry: &Shelved<Fixture>,
+        entry: &Entry<Fixture>,
         look: Look,
         stop_after_ms: Option<u32>,
     ) -> Result<FixtureReport> {

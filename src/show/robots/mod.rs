@@ -21,7 +21,7 @@ use tokio::time::Instant;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::library::edits::Shelved;
+use super::library::Entry;
 use super::{Config, HolderKind, Notifier, Result, SharedLibrary, Stations};
 use crate::output::robot::{Port, Watch};
 use crate::runtime::{Runtime, Ticket};
@@ -247,14 +247,14 @@ impl Robots {
         }
     }
 
-    pub(super) async fn report(&self, entry: &Shelved<Robot>) -> Result<RobotReport> {
+    pub(super) async fn report(&self, entry: &Entry<Robot>) -> Result<RobotReport> {
         let view = self.view(&entry.derived.id).await?;
         Ok(RobotReport { robot: entry.document.clone(), runtime: self.runtime_of_robot(&view) })
     }
 
     pub async fn list(&self) -> Result<Vec<RobotReport>> {
         let views = self.views().await?;
-        let report = |entry: &Arc<Shelved<Robot>>| {
+        let report = |entry: &Arc<Entry<Robot>>| {
             let view = views.iter().find(|view| view.mechanism.id == entry.derived.id)?;
             Some(RobotReport { robot: entry.document.clone(), runtime: self.runtime_of_robot(view) })
         };

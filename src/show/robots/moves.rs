@@ -8,8 +8,8 @@ use derive_new::new;
 use menagerie_engine::{Engine, Refusal, RobotView, Submission, TICK_SECONDS};
 use menagerie_model::json::{Extra, excerpt};
 use menagerie_model::{
-    Animation, FigureId, Id, Invalid, JointTrack, Joints, Move, MoveArguments, MoveKind, Own, Profile, Robot,
-    Rows, ToolPose, limits,
+    Animation, FigureId, Id, Invalid, JointTrack, Joints, Move, MoveArguments, MoveKind, Patch, Profile,
+    Robot, Rows, ToolPose, limits,
 };
 use menagerie_motion::{Itinerary, Surroundings, Trajectory, ik};
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use utoipa::ToSchema;
 use super::queue::patience;
 use super::world::placed;
 use crate::runtime::Runtime;
-use crate::show::library::edits::Shelved;
+use crate::show::library::Entry;
 use crate::show::{Editor, Fault, Precondition, Result, Robots, Saved, SharedLibrary, Stations, off_thread};
 
 /// The moves that were over this many seconds ago no longer matter to how the arm may brake.
@@ -118,7 +118,7 @@ impl Moves {
         Ok(MoveAnswer::Queued { index })
     }
 
-    pub(in crate::show) async fn enqueue(&self, robot: &Shelved<Robot>, wanted: Move) -> Result<u64> {
+    pub(in crate::show) async fn enqueue(&self, robot: &Entry<Robot>, wanted: Move) -> Result<u64> {
         let (id, profile) = (&robot.derived.id, robot.profile.get().unwrap_or_default());
         let (log, wanted) = (self.robots.move_logs.of(id), Arc::new(wanted));
         let (stops, mut flushes) = (log.stops.load(SeqCst), None);
@@ -193,7 +193,7 @@ impl Moves {
 
     async fn dry_run(
         &self,
-        robot: &Shelved<Robot>,
+        robot: &Entry<Robot>,
         wanted: Move,
         from: Option<Vec<f64>>,
         title: Option<String>,
@@ -244,7 +244,7 @@ impl Moves {
     async fn keep_track(
         &self,
         title: String,
-        robot: &Shelved<Robot>,
+        robot: &Entry<Robot>,
         track: JointTrack,
         precondition: &Precondition,
     ) -> Result<Id> {
@@ -260,7 +260,7 @@ impl Moves {
             !self.library.find::<Robot>(&other.robot_id).is_ok_and(|other| other.id == robot.id)
         };
         animation.joint_tracks =
-            Own::Set(animation.joint_tracks().iter().filter(is_anothers).cloned().chain([track]).collect());
+            Patch::Set(animation.joint_tracks().iter().filter(is_anothers).cloned().chain([track]).collect());
         animation.tidy();
         Ok(self.editor.store_animation(&turn, animation, precondition).await?.value.id)
     }
@@ -292,7 +292,7 @@ impl Moves {
         profile: Profile,
         precondition: &Precondition,
     ) -> Result<Saved<()>> {
-        let change = |robot: &mut Robot| robot.profile = Own::Set(profile);
+        let change = |robot: &mut Robot| robot.profile = Patch::Set(profile);
         Ok(self.editor.amend(reference, precondition, change).await?.saved(()))
     }
 }

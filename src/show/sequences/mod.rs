@@ -13,9 +13,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::library::Library;
-use super::library::edits::Editable;
 use super::studio::{Studio, Wants};
-use super::triggers::ShelvedTrigger;
+use super::triggers::TriggerEntry;
 use super::{
     Config, Fault, MotionPlayer, Notifier, Result, Robots, SharedLibrary, Sounds, Stations, off_thread,
 };
@@ -108,7 +107,7 @@ impl Sequences {
             let sequence = self.library.identify(Sequence::read(json)?, json)?;
             let mut studio = self.studio(|_| Wants::of_actions(sequence.actions())).await?;
             off_thread(move || {
-                studio.library.sequences.insert(sequence.clone().shelve()?);
+                studio.library.add(sequence.clone())?;
                 let homes =
                     studio.library.robots.iter().map(|robot| (robot.derived.id.clone(), robot.derived.home));
                 Studio::foresee(&mut studio.compile(&sequence, &studio.setting()?)?, homes)
@@ -136,7 +135,7 @@ impl Sequences {
     pub(super) async fn programme(
         &self,
         sequences: Vec<String>,
-        trigger: Option<Arc<ShelvedTrigger>>,
+        trigger: Option<Arc<TriggerEntry>>,
     ) -> Result<Programme> {
         let trigger = trigger.filter(|trigger| !trigger.derived.actions.is_empty());
         let wants = |library: &Library| {

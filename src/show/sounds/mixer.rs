@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use menagerie_model::{Invalid, Own, limits};
+use menagerie_model::{Invalid, Patch, limits};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use utoipa::ToSchema;
@@ -18,13 +18,13 @@ use crate::store::DataFolder;
 pub struct MixerChange {
     /// The volume of everything, from 0 to 1.
     #[schema(value_type = Option<f64>)]
-    volume: Own<f64>,
+    volume: Patch<f64>,
     /// The volume of background music, from 0 to 1.
     #[schema(value_type = Option<f64>)]
-    music_volume: Own<f64>,
+    music_volume: Patch<f64>,
     /// How much later than the motion sound is heard, from -1000 to 1000.
     #[schema(value_type = Option<i32>)]
-    offset_ms: Own<i32>,
+    offset_ms: Patch<i32>,
 }
 
 pub struct Mixer {

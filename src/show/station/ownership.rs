@@ -5,7 +5,7 @@ use std::sync::Arc;
 use menagerie_engine::Cue;
 use menagerie_model::{Id, Mechanism, Robot, Universe};
 
-use crate::show::library::edits::Shelved;
+use crate::show::library::Entry;
 use crate::show::{Error, Fault, Result, Stations};
 use crate::store::Handover;
 
@@ -57,7 +57,7 @@ impl Stations {
     }
 
     /// Finds a robot for a request that only the server which runs it can answer.
-    pub(in crate::show) fn own_robot(&self, reference: &str) -> Result<Arc<Shelved<Robot>>> {
+    pub(in crate::show) fn own_robot(&self, reference: &str) -> Result<Arc<Entry<Robot>>> {
         let robot = self.library.find::<Robot>(reference)?;
         self.check_share_has_robot(&robot.derived).and_then(|()| self.check_on_duty()).map(|()| robot)
     }

@@ -19,8 +19,8 @@ use menagerie_engine::{ArmPart, Cue};
 use menagerie_model::{Animation, Id, Invalid, Named, Purpose, Share, Sound, Speed, Synopsis};
 use menagerie_motion::{Trajectory, World};
 
+use super::library::InLibrary;
 use super::library::catalog::Catalog;
-use super::library::edits::Editable;
 use super::library::{Entry, Library};
 use super::playing::cues::{Casting, audit_now};
 use super::robots::world::{Stretch, check_cue_now};
@@ -68,8 +68,8 @@ impl Studio {
         }
     }
 
-    pub fn add<D: Editable>(&mut self, json: &[u8]) -> Result<(), Invalid> {
-        D::parse(json)?.shelve().map(|entry| D::catalog_mut(&mut self.library).insert(entry))
+    pub fn add<D: InLibrary>(&mut self, json: &[u8]) -> Result<(), Invalid> {
+        self.library.add(D::parse(json)?)
     }
 
     pub fn add_animation(&mut self, animation: Animation) {

@@ -18,7 +18,7 @@ pub use firing::{Cause, FireRequest, Firing};
 
 use menagerie_model::{Animation, Id, Stimulus, Trigger};
 
-use super::library::edits::Shelved;
+use super::library::Entry;
 use super::studio::Wants;
 use super::{
     Config, Day, Fault, Notification, Notifier, Playlists, Result, Sequences, SharedLibrary, Stations,
@@ -28,7 +28,7 @@ use firing::{Firings, Hindrance};
 use gate::{Admission, Gate, Turn};
 use run::Run;
 
-pub type ShelvedTrigger = Shelved<Trigger>;
+pub type TriggerEntry = Entry<Trigger>;
 
 #[derive(Serialize, ToSchema)]
 pub struct TriggerStatus {
@@ -101,7 +101,7 @@ impl Triggers {
 
     pub(super) fn stimulate_by_signal(self: &Arc<Self>, signal: &str, level: bool) {
         let key = Id::key_of(signal);
-        let watching = |trigger: &Arc<ShelvedTrigger>| {
+        let watching = |trigger: &Arc<TriggerEntry>| {
             let (_, fires_at) = trigger.edge().filter(|(name, _)| Id::key_of(name) == key)?;
             Some((trigger.id.clone(), fires_at == level))
         };
@@ -126,7 +126,7 @@ impl Triggers {
 
     fn knock(
         self: &Arc<Self>,
-        trigger: Arc<ShelvedTrigger>,
+        trigger: Arc<TriggerEntry>,
         cause: Cause,
         when_closed: bool,
     ) -> oneshot::Receiver<Firing> {
@@ -159,7 +159,7 @@ impl Triggers {
     /// Runs one firing, and then those that have queued behind it.
     async fn take_turns(
         self: Arc<Self>,
-        mut trigger: Arc<ShelvedTrigger>,
+        mut trigger: Arc<TriggerEntry>,
         gate: Arc<Mutex<Gate<Run>>>,
         first: (Cause, Turn<Run>),
         answer: oneshot::Sender<Firing>,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use menagerie_engine::{Engine, Script};
 use menagerie_model::{Id, Playlist, Sequence, Universe};
 
-use super::ShelvedTrigger;
+use super::TriggerEntry;
 use crate::show::{Result, Triggers};
 
 /// What one firing has started.
@@ -42,7 +42,7 @@ impl Run {
 
 impl Triggers {
     /// Everything is found and compiled before anything is touched. `run` is what is running, before and after.
-    pub(super) async fn carry_out(&self, trigger: &Arc<ShelvedTrigger>, run: &mut Option<Run>) -> Result<()> {
+    pub(super) async fn carry_out(&self, trigger: &Arc<TriggerEntry>, run: &mut Option<Run>) -> Result<()> {
         let orders = &trigger.derived;
         let playlist = |name: &str| self.library.find::<Playlist>(name).map(|playlist| playlist.id.clone());
         let sequence =

@@ -7,13 +7,13 @@ use menagerie_model::{Invalid, limits};
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::puppet::Room;
+use super::layout::SizeBudget;
 use super::servos::{self, Servo, Travel, span_of};
 use super::signal::{Grid, Keys};
-use super::{Cast, Clip, Options, from_json};
+use super::{Clip, FindLayout, Options, from_json};
 use crate::text;
 
-pub const TELLTALE: &str = "\"Blender Servo Animation Positions\"";
+pub const MARK: &str = "\"Blender Servo Animation Positions\"";
 
 /// The units that authors use, which the file does not name. The first is the add-on's default.
 const UNITS: [([f64; 2], &str); 3] =
@@ -71,7 +71,7 @@ fn check_size(values: usize) -> Result<(), Invalid> {
     Invalid::check_count("positions of all servos", values, limits::IMPORT_VALUES)
 }
 
-pub fn read(bytes: &[u8], options: &Options, cast: Cast) -> Result<Clip, Invalid> {
+pub fn read(bytes: &[u8], options: &Options, find: FindLayout) -> Result<Clip, Invalid> {
     let File { fps, frames, servos: lists, positions: Held(mut values) } =
         from_json(&text::decode_any(bytes))?;
     let fps = options.fps.unwrap_or(fps);
@@ -106,7 +106,7 @@ pub fn read(bytes: &[u8], options: &Options, cast: Cast) -> Result<Clip, Invalid
         })
         .collect();
     let grid = Grid::exactly(frames, period).unwrap_or(Grid::lasting(frames as f64 * period));
-    servos::clip(&servos, grid, options, cast, &mut Room::default())
+    servos::clip(&servos, grid, options, find, &mut SizeBudget::default())
 }
 
 fn unit_for([least, most]: [f64; 2]) -> Option<Travel> {

@@ -1,28 +1,29 @@
-//! Animations from and for other tools: xLights and FPP, Blender, Bottango and spreadsheets.
+//! Animations from and for other tools: xLights and FPP, Blender, Bottango, spreadsheets and motion planners.
 
 pub mod blender;
 pub mod bottango;
 pub mod fseq;
+mod layout;
 mod options;
-mod puppet;
 mod servos;
 pub mod sheet;
 mod signal;
 #[cfg(test)]
 mod tests;
+pub mod trajectory;
 
 use std::fmt;
 
 use menagerie_model::json::excerpt;
-use menagerie_model::{Invalid, Track};
+use menagerie_model::{Invalid, JointTrack, Mechanism, Track};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::table::TimedTable;
 use super::text;
 
+pub use layout::{FindLayout, Layout};
 pub use options::{Options, Placement};
-pub use puppet::{Cast, Puppet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -32,10 +33,12 @@ pub enum Format {
     Blender,
     Bottango,
     Csv,
+    Trajectory,
 }
 
 impl Format {
-    /// It looks only for telltales, so that a damaged file gets its own reader's error.
+    /// Only a file's marks are looked for, so that a damaged one gets its own reader's error. A trajectory's CSV cannot
+    /// be told from a sheet.
     pub fn of(bytes: &[u8]) -> Option<Self> {
         if fseq::is_one(bytes) {
             return Some(Self::Fseq);
@@ -44,8 +47,9 @@ impl Format {
         if !text.trim_start().starts_with(['{', '[']) {
             return TimedTable::find(&text).map(|_| Self::Csv);
         }
-        let telltales = [(Self::Blender, blender::TELLTALE), (Self::Bottango, bottango::TELLTALE)];
-        telltales.into_iter().find(|(_, words)| text.contains(words)).map(|(format, _)| format)
+        let marks = [(Self::Blender, blender::MARK), (Self::Bottango, bottango::MARK)];
+        let marked = marks.into_iter().find(|(_, mark)| text.contains(mark)).map(|(format, _)| format);
+        marked.or_else(|| crate::trajectory::is_json(&text).then_some(Self::Trajectory))
     }
 }
 
@@ -56,6 +60,7 @@ impl fmt::Display for Format {
             Self::Blender => "Blender",
             Self::Bottango => "Bottango",
             Self::Csv => "CSV",
+            Self::Trajectory => "trajectory",
         })
     }
 }
@@ -67,39 +72,43 @@ pub struct Clip {
     pub sound_file: Option<String>,
     pub period_ms: u32,
     pub tracks: Vec<Track>,
-    pub mapping: Vec<Wire>,
+    pub joint_track: Option<JointTrack>,
+    pub mapping: Vec<Mapping>,
     pub warnings: Vec<String>,
 }
 
 /// What drives one input.
 #[derive(Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = ImportMapping)]
-pub struct Wire {
+pub struct Mapping {
     /// A channel, servo or column of the file.
     pub from: String,
     pub figure: String,
     pub input: String,
 }
 
-/// `progress` is told the share that is done, from 0 to 1, where the work can be long.
+/// `robot` is the one that the options name. `progress` is told the share that is done, from 0 to 1, where the work can be long.
 pub fn read(
     bytes: &[u8],
     options: &Options,
-    cast: Cast,
+    find: FindLayout,
+    robot: Option<&Mechanism>,
     progress: impl FnMut(f32),
 ) -> Result<(Format, Vec<Clip>), Invalid> {
-    let format = Format::of(bytes).ok_or_else(|| unrecognised(bytes))?;
+    let format = if robot.is_some() { Some(Format::Trajectory) } else { Format::of(bytes) };
+    let format = format.ok_or_else(|| unrecognised(bytes))?;
     options.check_suit(format)?;
     let clips = match format {
-        Format::Fseq => vec![fseq::read(bytes, options, cast, progress)?],
-        Format::Blender => vec![blender::read(bytes, options, cast)?],
-        Format::Bottango => bottango::read(bytes, options, cast)?,
-        Format::Csv => vec![sheet::read(bytes, options, cast)?],
+        Format::Fseq => vec![fseq::read(bytes, options, find, progress)?],
+        Format::Blender => vec![blender::read(bytes, options, find)?],
+        Format::Bottango => bottango::read(bytes, options, find)?,
+        Format::Csv => vec![sheet::read(bytes, options, find)?],
+        Format::Trajectory => vec![trajectory::read(bytes, options, robot)?],
     };
     Ok((format, clips))
 }
 
-/// Why no reader takes it.
+/// Says why no reader takes a file.
 pub fn unrecognised(bytes: &[u8]) -> Invalid {
     Invalid::new(match bytes {
         [] => "the file is empty",

@@ -7,6 +7,7 @@ use menagerie_model::{Invalid, limits};
 use utoipa::IntoParams;
 
 use super::Format;
+use crate::trajectory::Units;
 
 #[derive(Debug, Default, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -38,10 +39,15 @@ pub struct Options {
     /// Bottango: add the way back to the first pose.
     #[param(required = false)]
     pub with_loop: bool,
+    /// Read the file as a CSV or JSON trajectory for this robot.
+    pub robot: Option<String>,
+    /// Trajectories: `rad` for radians and metres, or `deg` for degrees and millimetres.
+    #[param(value_type = Option<String>)]
+    pub units: Option<Units>,
 }
 
 impl Options {
-    /// From a query's pairs, in which `map` and `servo` may be repeated.
+    /// Reads a query's pairs, in which `map` and `servo` may be repeated.
     pub fn from_pairs(pairs: impl IntoIterator<Item = (String, String)>) -> Result<Self, Invalid> {
         let mut options = Self::default();
         for (key, value) in pairs {
@@ -51,6 +57,8 @@ impl Options {
                 "file" => options.file = Some(value),
                 "creature" => options.creature = Some(value),
                 "animation" => options.animation = Some(value),
+                "robot" => options.robot = Some(value),
+                "units" => options.units = Some(value.parse().map_err(at)?),
                 "dry_run" => options.dry_run = switch(&value).map_err(at)?,
                 "with_loop" => options.with_loop = switch(&value).map_err(at)?,
                 "map" => options.map.push(value.parse().map_err(at)?),
@@ -70,9 +78,9 @@ impl Options {
 
     /// An option that would be ignored is a misunderstanding.
     pub(super) fn check_suit(&self, format: Format) -> Result<(), Invalid> {
-        use Format::{Blender, Bottango, Csv, Fseq};
+        use Format::{Blender, Bottango, Csv, Fseq, Trajectory};
 
-        let uses: [(&str, bool, &[Format]); 8] = [
+        let uses: [(&str, bool, &[Format]); 10] = [
             ("--map", !self.map.is_empty(), &[Fseq]),
             ("--zeros", self.zeros.is_some(), &[Fseq]),
             ("--creature", self.creature.is_some(), &[Blender, Bottango, Csv]),
@@ -81,6 +89,8 @@ impl Options {
             ("--animation", self.animation.is_some(), &[Bottango]),
             ("--scale", self.scale.is_some(), &[Bottango]),
             ("--with-loop", self.with_loop, &[Bottango]),
+            ("--robot", self.robot.is_some(), &[Trajectory]),
+            ("--units", self.units.is_some(), &[Trajectory]),
         ];
         let Some((flag, ..)) = uses.iter().find(|(_, given, formats)| *given && !formats.contains(&format))
         else {
@@ -125,7 +135,7 @@ impl FromStr for Zeros {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placement {
     pub figure: String,
-    /// From 0.
+    /// The channel, from 0.
     pub channel: usize,
 }
 

@@ -3,10 +3,10 @@
 use menagerie_model::json::excerpt;
 use menagerie_model::{Id, Invalid};
 
+use super::layout::SizeBudget;
 use super::options::Assignment;
-use super::puppet::Room;
 use super::signal::{Drive, Grid, Signal, sample};
-use super::{Cast, Clip, Options, Puppet, listed};
+use super::{Clip, FindLayout, Layout, Options, listed};
 
 pub struct Servo<'a> {
     /// `ID` or `CONTROLLER/ID`.
@@ -21,7 +21,7 @@ pub struct Servo<'a> {
 #[derive(Clone, Copy)]
 pub enum Travel {
     Known([f64; 2]),
-    /// With the unit that the values look like.
+    /// The ends, with the unit that the values look like.
     Guessed([f64; 2], &'static str),
     Unknown,
 }
@@ -30,36 +30,36 @@ pub fn clip(
     servos: &[Servo],
     grid: Grid,
     options: &Options,
-    cast: Cast,
-    room: &mut Room,
+    find: FindLayout,
+    budget: &mut SizeBudget,
 ) -> Result<Clip, Invalid> {
     let names = || listed(servos.iter().map(|servo| &servo.name));
     let creature = options.creature.as_deref().ok_or_else(|| {
         Invalid::new(format!("add --creature NAME, to say whose servos these are: {}", names()))
     })?;
-    let puppet = cast(creature)?;
+    let layout = find(creature)?;
     let pairs = if options.servo.is_empty() {
-        (0..servos.len().min(puppet.inputs.len())).map(|place| (place, place, None)).collect()
+        (0..servos.len().min(layout.inputs.len())).map(|place| (place, place, None)).collect()
     } else {
-        options.servo.iter().map(|given| pair(given, servos, &puppet)).collect::<Result<Vec<_>, _>>()?
+        options.servo.iter().map(|given| pair(given, servos, &layout)).collect::<Result<Vec<_>, _>>()?
     };
 
     let (mut clip, mut drives) = (Clip { period_ms: grid.period_ms, ..Clip::default() }, Vec::<Drive>::new());
     for &(servo, input, range) in &pairs {
-        let (servo, input_name) = (&servos[servo], &puppet.inputs[input].0);
+        let (servo, input_name) = (&servos[servo], &layout.inputs[input].0);
         if drives.iter().any(|drive| drive.input == input) {
             return Err(Invalid::field("--servo", format!("{input_name} is given two servos")));
         }
         let range @ [low, high] = servo.range(range, input_name, &mut clip.warnings)?;
-        clip.mapping.push(puppet.wire(format!("servo {}, {low} to {high}", servo.name), input));
+        clip.mapping.push(layout.mapping(format!("servo {}, {low} to {high}", servo.name), input));
         drives.push(Drive { input, signal: servo.signal, range });
     }
     let is_left_out = |place: &usize| pairs.iter().all(|(servo, ..)| servo != place);
     let left_out = listed((0..servos.len()).filter(is_left_out).map(|place| &servos[place].name));
     if !left_out.is_empty() {
-        clip.warnings.push(format!("these servos drive no input of {}: {left_out}", puppet.name()));
+        clip.warnings.push(format!("these servos drive no input of {}: {left_out}", layout.name()));
     }
-    clip.tracks.push(sample(&puppet, &drives, grid, room)?);
+    clip.tracks.push(sample(&layout, &drives, grid, budget)?);
     Ok(clip)
 }
 
@@ -67,7 +67,7 @@ pub fn clip(
 fn pair(
     given: &Assignment,
     servos: &[Servo],
-    puppet: &Puppet,
+    layout: &Layout,
 ) -> Result<(usize, usize, Option<[f64; 2]>), Invalid> {
     let key = Id::key_of(&given.servo);
     let has_id = |servo: &&Servo| servo.name.rsplit('/').next().is_some_and(|id| Id::key_of(id) == key);
@@ -81,7 +81,7 @@ fn pair(
         }
     };
     let servo = Invalid::find("servo", name, servos.iter().map(|servo| servo.name.as_str()))?;
-    Ok((servo, puppet.input(&given.input)?, given.range))
+    Ok((servo, layout.input(&given.input)?, given.range))
 }
 
 impl Servo<'_> {

@@ -2,8 +2,8 @@
 
 use menagerie_model::{Frames, Invalid, Track};
 
-use super::Puppet;
-use super::puppet::{Room, full_scale};
+use super::Layout;
+use super::layout::{SizeBudget, full_scale};
 
 /// The period of what has no usable one of its own.
 pub const TICK_MS: u32 = menagerie_model::TICK_MS as u32;
@@ -16,7 +16,7 @@ pub const LONGEST_GUESS_MS: u32 = 100;
 const ROUNDING: f64 = 1e-6;
 
 pub trait Signal {
-    /// With `stepped`, for a joint that must take no value between two keys.
+    /// `stepped` is for a joint that must take no value between two keys.
     fn at(&self, ms: f64, stepped: bool) -> f64;
 }
 
@@ -63,7 +63,7 @@ impl Grid {
         Self { period_ms: TICK_MS, frames: frames as usize, last_ms: (frames - 1.0) * f64::from(TICK_MS) }
     }
 
-    /// Its last frame has the pose at `ms`.
+    /// A grid whose last frame has the pose at `ms`.
     pub fn up_to(ms: f64) -> Self {
         let frames = ((ms + ROUNDING) / f64::from(TICK_MS)).floor() + 1.0;
         Self { period_ms: TICK_MS, frames: frames as usize, last_ms: ms }
@@ -84,18 +84,23 @@ pub struct Drive<'a> {
 }
 
 /// Inputs that nothing drives are at rest.
-pub fn sample(puppet: &Puppet, drives: &[Drive], grid: Grid, room: &mut Room) -> Result<Track, Invalid> {
-    let puppet = puppet.clone().fitted_to(drives.iter().map(|drive| drive.input + 1).max().unwrap_or(0));
-    room.take(grid.frames, &puppet)?;
-    let mut frame = puppet.rest_frame();
+pub fn sample(
+    layout: &Layout,
+    drives: &[Drive],
+    grid: Grid,
+    budget: &mut SizeBudget,
+) -> Result<Track, Invalid> {
+    let layout = layout.clone().fitted_to(drives.iter().map(|drive| drive.input + 1).max().unwrap_or(0));
+    budget.take(grid.frames, &layout)?;
+    let mut frame = layout.rest_frame();
     let mut frames = Frames::with_room(grid.frames, frame.len());
     for ms in grid.times() {
         for Drive { input, signal, range: [low, high] } in drives {
-            let (_, joint) = &puppet.inputs[*input];
+            let (_, joint) = &layout.inputs[*input];
             let value = (signal.at(ms, joint.step) - low) * full_scale(joint) / (high - low);
             joint.write(value.round().clamp(0.0, full_scale(joint)) as u16, &mut frame);
         }
         frames.push(&frame);
     }
-    Ok(puppet.track(frames))
+    Ok(layout.track(frames))
 }

@@ -1,4 +1,4 @@
-//! Recognition, options, Blender and Bottango, and the cast that all the readers' tests use.
+//! Recognition, options, Blender and Bottango, and the figures that all the readers' tests use.
 
 use menagerie_model::{Creature, Document, Fixture};
 use menagerie_testing::{bytes_of, seeded};
@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::*;
 
 /// Owl has a neck and a jaw that rests shut. Ox has a 16-bit head, a gap and a relay. Blob declares no inputs.
-pub fn cast(name: &str) -> Result<Puppet, Invalid> {
+pub fn find(name: &str) -> Result<Layout, Invalid> {
     let creature = |name: &str, channel: u16, inputs: Value| {
         let document = json!({"id": name, "name": name, "channel_offset": channel, "inputs": inputs});
-        Ok(Puppet::from(&Creature::read(&bytes_of(&document))?))
+        Ok(Layout::from(&Creature::read(&bytes_of(&document))?))
     };
     match name.to_lowercase().as_str() {
         "owl" => {
@@ -25,7 +25,7 @@ pub fn cast(name: &str) -> Result<Puppet, Invalid> {
         "blob" => creature("Blob", 21, json!([])),
         "lamp" => {
             let lamp = json!({"name": "Lamp", "type": "light", "channel_offset": 2, "channels": [{"offset": 0, "name": "grün_wash"}]});
-            Ok(Puppet::from(&Fixture::read(&bytes_of(&lamp))?))
+            Ok(Layout::from(&Fixture::read(&bytes_of(&lamp))?))
         }
         _ => Err(Invalid::new(format!("no {name}"))),
     }
@@ -35,7 +35,7 @@ pub fn cast(name: &str) -> Result<Puppet, Invalid> {
 pub fn import_all(file: impl AsRef<[u8]>, options: &str) -> Result<Vec<Clip>, Invalid> {
     let pairs = options.split_whitespace().map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     let options = Options::from_pairs(pairs.map(|(key, value)| (key.into(), value.into())))?;
-    Ok(read(file.as_ref(), &options, &cast, |_| {})?.1)
+    Ok(read(file.as_ref(), &options, &find, None, |_| {})?.1)
 }
 
 #[track_caller]

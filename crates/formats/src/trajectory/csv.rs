@@ -18,7 +18,7 @@ pub fn read(text: &str) -> Result<Waypoints, Invalid> {
     let (columns, joint_names): (Vec<_>, Vec<_>) =
         source.headings().map(|(column, name)| (column, name.to_owned())).unzip();
     // All columns keep to one decimal mark, since in a file with both, one groups thousands.
-    let (mut numbers, mut times, mut values) = (source.table.numbers(), Vec::new(), Vec::<f64>::new());
+    let (mut numbers, mut times, mut values) = (source.table.numbers(), Vec::<f64>::new(), Vec::<f64>::new());
     let mut rows = source.rows(&columns).peekable();
     while let Some(row) = rows.next().transpose()? {
         let time = source.time(&row, &mut numbers).map_err(|cause| row.error(cause))?.seconds();

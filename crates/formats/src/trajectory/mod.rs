@@ -7,13 +7,41 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 use menagerie_model::json::excerpt;
-use menagerie_model::{Id, Invalid, JointTrack, Rows};
+use menagerie_model::{Id, Invalid, JointTrack, Rows, Unit};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::text;
 
 pub use csv::write as write_csv;
+
+/// The units of a file, which its user has to give.
+#[derive(Clone, Copy, Debug)]
+pub enum Units {
+    /// Radians, and metres on sliding joints.
+    Rad,
+    /// Degrees, and millimetres on sliding joints.
+    Deg,
+}
+
+impl Units {
+    /// One of the file's units, in a joint's own.
+    pub fn size_in(self, unit: Unit) -> f64 {
+        match (self, unit) {
+            (Self::Deg, _) => 1.0,
+            (Self::Rad, Unit::Millimetres) => 1000.0,
+            (Self::Rad, Unit::Degrees) => 1_f64.to_degrees(),
+        }
+    }
+}
+
+impl std::str::FromStr for Units {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        Ok([Self::Rad, Self::Deg][Invalid::find("unit", text, ["rad", "deg"])?])
+    }
+}
 
 /// The fields are the JSON file's keys, in its order.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -26,10 +54,9 @@ pub struct Waypoints {
 }
 
 /// Tells a trajectory's JSON from a show file's.
-pub fn is_json(bytes: &[u8]) -> bool {
-    let text = text::decode_lossy(bytes);
+pub fn is_json(text: &str) -> bool {
     text.contains("\"joint_names\"")
-        && serde_json::from_str::<BTreeMap<String, IgnoredAny>>(&text)
+        && serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text)
             .is_ok_and(|keys| keys.contains_key("joint_names") && keys.contains_key("times"))
 }
 

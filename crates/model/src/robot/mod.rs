@@ -10,6 +10,8 @@ mod overrides;
 mod path_offset;
 mod urdf;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -25,7 +27,7 @@ pub use path_offset::{Offset, OffsetChange, OffsetFrame, PathOffset, Weave, Weav
 
 use super::document::named;
 use super::json::{self, Extra};
-use super::{Document, FigureId, Id, Invalid, Joints, Own, limits, misspellings};
+use super::{Document, FigureId, Id, Invalid, Joints, Patch, Reference, limits, misspellings};
 
 /// How far a joint may be from where it was sent, unless `limits` says otherwise.
 const FOLLOWING_ERROR: f64 = 5.0;
@@ -64,9 +66,9 @@ pub struct Robot {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub collision: Option<Vec<Capsule>>,
     /// How its moves are timed. An upsert that leaves it out keeps it.
-    #[serde(default, skip_serializing_if = "Own::is_unset")]
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<Profile>)]
-    pub profile: Own<Profile>,
+    pub profile: Patch<Profile>,
     #[serde(flatten)]
     #[schema(ignore)]
     pub extra: Extra,
@@ -178,6 +180,10 @@ impl Robot {
 named!(Robot);
 
 impl Document for Robot {
+    type Derived = Arc<Mechanism>;
+
+    const LIMIT: usize = limits::ROBOTS;
+    const MARKS: &[&str] = &["link", "model", "urdf", "axes"];
     const OWN_KEYS: &[(&str, &[&str])] =
         &[("", &["home", "base", "tool", "limits", "collision", "profile"]), ("axes", &["max_jerk"])];
 
@@ -197,5 +203,13 @@ impl Document for Robot {
 
     fn validate(&self) -> Result<(), Invalid> {
         self.mechanism().map(drop)
+    }
+
+    fn derive(&self) -> Result<Arc<Mechanism>, Invalid> {
+        Ok(self.mechanism()?.into())
+    }
+
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        std::iter::empty()
     }
 }

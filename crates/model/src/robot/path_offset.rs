@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Invalid, Own, limits};
+use crate::{Invalid, Patch, limits};
 
 /// Millimetres along three axes, and then a rotation vector in degrees.
 pub type Offset = [f64; 6];
@@ -101,9 +101,9 @@ pub struct OffsetChange {
     #[schema(value_type = Option<Vec<f64>>)]
     pub max_offset: Option<[f64; 2]>,
     /// `null` ends it.
-    #[serde(default, skip_serializing_if = "Own::is_left_out")]
+    #[serde(default, skip_serializing_if = "Patch::is_left_out")]
     #[schema(value_type = Option<Weave>)]
-    pub weave: Own<Weave>,
+    pub weave: Patch<Weave>,
 }
 
 impl PathOffset {

@@ -11,8 +11,8 @@ use utoipa::ToSchema;
 pub use calendar::Calendar;
 
 use super::document::named;
-use super::json::{self, Extra};
-use super::{Document, Id, Invalid, Kind, Universe, limits};
+use super::json::Extra;
+use super::{Document, Id, Invalid, Kind, Reference, Universe, limits};
 
 /// A schedule. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -95,30 +95,16 @@ impl Schedule {
     pub fn is_enabled(&self) -> bool {
         self.enabled.unwrap_or(true)
     }
-
-    /// The playlist, sequence and triggers that it names.
-    pub fn references(&self) -> impl Iterator<Item = (Kind, &String)> {
-        let starts = self
-            .start
-            .iter()
-            .flat_map(|start| [(Kind::Playlist, &start.playlist), (Kind::Sequence, &start.sequence)]);
-        let starts = starts.filter_map(|(kind, name)| Some((kind, name.as_ref()?)));
-        starts.chain(self.cron.iter().map(|entry| (Kind::Trigger, &entry.trigger)))
-    }
 }
 
 named!(Schedule);
 
 impl Document for Schedule {
+    type Derived = Calendar;
+
+    const LIMIT: usize = limits::SCHEDULES;
+    const MARKS: &[&str] = &["time_zone", "hours", "cron"];
     const OWN_KEYS: &[(&str, &[&str])] = &[("", &["enabled", "start", "finish_ms"])];
-
-    fn parse(json: &[u8]) -> Result<Self, Invalid> {
-        json::from_object(json::parse_document(json)?)
-    }
-
-    fn inherit(&mut self, stored: &Self) {
-        self.id = stored.id.clone();
-    }
 
     fn validate(&self) -> Result<(), Invalid> {
         Invalid::check_name("name", &self.name)?;
@@ -146,5 +132,18 @@ impl Document for Schedule {
             }
         }
         Calendar::new(self).map(drop)
+    }
+
+    fn derive(&self) -> Result<Calendar, Invalid> {
+        Calendar::new(self)
+    }
+
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        let starts = self
+            .start
+            .iter()
+            .flat_map(|start| [(Kind::Playlist, &start.playlist), (Kind::Sequence, &start.sequence)]);
+        let starts = starts.filter_map(|(kind, name)| Some(Reference::Document(kind, name.as_ref()?)));
+        starts.chain(self.cron.iter().map(|entry| Reference::Document(Kind::Trigger, &entry.trigger)))
     }
 }

@@ -25,6 +25,14 @@ pub enum Condition {
 }
 
 impl Condition {
+    /// Adds the robots that a condition waits for, as its JSON names them.
+    pub(super) fn gather_robots<'a>(json: &'a Value, robots: &mut Vec<&'a str>) {
+        robots.extend(json["robot_done"].as_str());
+        for inner in ["all_of", "any_of"].into_iter().filter_map(|key| json[key].as_array()).flatten() {
+            Self::gather_robots(inner, robots);
+        }
+    }
+
     pub(super) fn read(json: &Value) -> Result<Self, Invalid> {
         let entries: Vec<_> =
             json.as_object().into_iter().flatten().filter(|(key, _)| *key != "value").collect();

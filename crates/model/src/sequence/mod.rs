@@ -13,8 +13,8 @@ pub use condition::Condition;
 pub use scenario::{BASELINE, Expectation, Scenario};
 
 use super::document::named;
-use super::json::{self, Extra, excerpt};
-use super::{Action, Actions, Document, Id, Invalid, limits};
+use super::json::{Extra, excerpt};
+use super::{Action, Actions, Document, Id, Invalid, Kind, Reference, limits};
 
 /// A sequence. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -190,14 +190,28 @@ impl Sequence {
 named!(Sequence);
 
 impl Document for Sequence {
+    type Derived = ();
+
+    const LIMIT: usize = limits::SEQUENCES;
+    const MARKS: &[&str] = &["steps"];
     const OWN_KEYS: &[(&str, &[&str])] = &[("", &["repeat", "seed"])];
 
-    fn parse(json: &[u8]) -> Result<Self, Invalid> {
-        json::from_object(json::parse_document(json)?)
+    fn derive(&self) -> Result<(), Invalid> {
+        Ok(())
     }
 
-    fn inherit(&mut self, stored: &Self) {
-        self.id = stored.id.clone();
+    fn references(&self) -> impl Iterator<Item = Reference<'_>> {
+        let mut robots = Vec::new();
+        for step in self.all_steps() {
+            let guards = step.select.iter().flatten().filter_map(|arm| arm.when.as_ref());
+            for condition in step.until.iter().chain(guards) {
+                Condition::gather_robots(condition, &mut robots);
+            }
+        }
+        robots
+            .extend(self.scenarios.values().flat_map(|scenario| scenario.joints.keys()).map(String::as_str));
+        let robots = robots.into_iter().map(|robot| Reference::Document(Kind::Robot, robot));
+        self.actions().flat_map(Action::references).chain(robots)
     }
 
     fn validate(&self) -> Result<(), Invalid> {

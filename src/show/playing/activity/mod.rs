@@ -14,7 +14,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::show::library::edits::Shelved;
+use crate::show::library::Entry;
 use crate::show::{Date, Notification, Notifier, SensorKind, SharedLibrary, Stops};
 
 #[derive(Clone, Serialize, ToSchema)]
@@ -126,7 +126,7 @@ impl Record {
 }
 
 impl Activities {
-    pub(in crate::show) fn runtime_of(&self, creature: &Shelved<Creature>) -> CreatureRuntime {
+    pub(in crate::show) fn runtime_of(&self, creature: &Entry<Creature>) -> CreatureRuntime {
         let (records, new) = (self.records.lock(), Record::default());
         let record = records.get(&creature.id).map_or(&new, Box::as_ref);
         CreatureRuntime {

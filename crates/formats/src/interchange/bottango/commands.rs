@@ -13,7 +13,7 @@ pub struct Output {
     pub starting_signal: f64,
 }
 
-pub enum Order {
+pub enum Effect {
     Follow(Curve),
     /// A trigger, a colour or a sound, for which an input has no use.
     Event,
@@ -62,7 +62,7 @@ fn each(script: &str, mut visit: impl FnMut(&Command) -> Result<(), Invalid>) ->
     Ok(())
 }
 
-/// In the order in which they are registered. Of two with one id, the first counts.
+/// The outputs, in the order in which they are registered. Of two with one id, the first counts.
 pub fn outputs(setup: &str) -> Result<Vec<Output>, Invalid> {
     let mut outputs: Vec<Output> = Vec::new();
     each(setup, |command| {
@@ -86,11 +86,11 @@ pub fn outputs(setup: &str) -> Result<Vec<Output>, Invalid> {
     Ok(outputs)
 }
 
-/// Visits each order with its output's id. `scale` is the value of a full movement.
-pub fn orders(
+/// Visits the effect of each command, with its output's id. `scale` is the value of a full movement.
+pub fn effects(
     script: &str,
     scale: f64,
-    mut visit: impl FnMut(&str, Order) -> Result<(), Invalid>,
+    mut visit: impl FnMut(&str, Effect) -> Result<(), Invalid>,
 ) -> Result<(), Invalid> {
     // An instant command has no time of its own.
     let mut now = 0.0;
@@ -105,11 +105,11 @@ pub fn orders(
             }
             "sCI" => Curve::jump(now, command.numbers::<1>(1)?[0] / scale),
             "sCO" => command.numbers(1).map(|[start, level]| Curve::jump(start, level))?,
-            "sCT" | "sCC" => return visit(command.fields.first().unwrap_or(&""), Order::Event),
+            "sCT" | "sCC" => return visit(command.fields.first().unwrap_or(&""), Effect::Event),
             _ => return Ok(()),
         };
         Invalid::check_range("the end", curve.times[3], 0.0..=limits::TRACK_SECONDS * 1000.0)?;
         now = curve.times[0];
-        visit(command.fields[0], Order::Follow(curve))
+        visit(command.fields[0], Effect::Follow(curve))
     })
 }

@@ -38,7 +38,7 @@ fn cubic([a, b, c, d]: [f64; 4], share: f64) -> f64 {
 
 /// The signal of an output in one animation.
 pub struct Movement {
-    /// By their start. Values are shares of the travel.
+    /// The curves are sorted by their start. Values are shares of the travel.
     pub curves: Vec<Curve>,
     /// The signals at shares of 0 and 1. The first is the higher on a reversed motor.
     pub ends: [f64; 2],

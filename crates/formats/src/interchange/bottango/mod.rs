@@ -9,19 +9,19 @@ use menagerie_model::json::excerpt;
 use menagerie_model::{Id, Invalid, limits};
 use serde::Deserialize;
 
-use super::puppet::Room;
+use super::layout::SizeBudget;
 use super::servos::{self, Servo, Travel, span_of};
 use super::signal::Grid;
-use super::{Cast, Clip, Options, from_json, listed};
+use super::{Clip, FindLayout, Options, from_json, listed};
 use crate::text;
-use commands::{Order, Output};
+use commands::{Effect, Output};
 use curve::Movement;
 
-pub const TELLTALE: &str = "\"Controller Name\"";
+pub const MARK: &str = "\"Controller Name\"";
 
 /// The value of a full movement, unless the author has changed it.
 const SCALE: f64 = 8192.0;
-/// The same in old versions.
+/// The value of a full movement in old versions.
 const OLD_SCALE: f64 = 1000.0;
 
 #[derive(Deserialize)]
@@ -54,7 +54,7 @@ struct Part {
 }
 
 /// A clip for each animation.
-pub fn read(bytes: &[u8], options: &Options, cast: Cast) -> Result<Vec<Clip>, Invalid> {
+pub fn read(bytes: &[u8], options: &Options, find: FindLayout) -> Result<Vec<Clip>, Invalid> {
     Invalid::check_range("--scale", options.scale.unwrap_or(SCALE), 1.0..=limits::MAGNITUDE)?;
     let mut controllers: Vec<Controller> = from_json(&text::decode_any(bytes))?;
     Invalid::check_count("controllers", controllers.len(), limits::IMPORT_SERVOS)?;
@@ -69,11 +69,11 @@ pub fn read(bytes: &[u8], options: &Options, cast: Cast) -> Result<Vec<Clip>, In
     if outputs == 0 {
         return Err(Invalid::new("no controller's setup registers a motor"));
     }
-    let mut room = Room::default();
+    let mut budget = SizeBudget::default();
     let names = chosen(&controllers, options)?;
     names
         .into_iter()
-        .map(|name| Score::of(name, &controllers, options)?.clip(options, cast, &mut room))
+        .map(|name| JoinedAnimation::of(name, &controllers, options)?.clip(options, find, &mut budget))
         .collect()
 }
 
@@ -96,26 +96,26 @@ fn chosen<'a>(controllers: &'a [Controller], options: &Options) -> Result<Vec<&'
 }
 
 /// One animation, joined over all controllers.
-struct Score<'a> {
+struct JoinedAnimation<'a> {
     name: &'a str,
-    /// With their outputs' names, `CONTROLLER/ID`.
+    /// Each movement with its output's name, `CONTROLLER/ID`.
     movements: Vec<(String, Movement)>,
     events: BTreeSet<String>,
     curves: usize,
 }
 
-impl<'a> Score<'a> {
+impl<'a> JoinedAnimation<'a> {
     fn of(name: &'a str, controllers: &[Controller], options: &Options) -> Result<Self, Invalid> {
         Invalid::check_name("Animation Name", name)?;
-        let mut score = Self { name, movements: Vec::new(), events: BTreeSet::new(), curves: 0 };
+        let mut joined = Self { name, movements: Vec::new(), events: BTreeSet::new(), curves: 0 };
         for controller in controllers {
             let place = || format!("{name:?} on {:?}", controller.name);
-            score.add(controller, options).map_err(|cause| Invalid::field(place(), cause))?;
+            joined.add(controller, options).map_err(|cause| Invalid::field(place(), cause))?;
         }
-        for (_, movement) in &mut score.movements {
+        for (_, movement) in &mut joined.movements {
             movement.curves.sort_by(|one, other| one.times[0].total_cmp(&other.times[0]));
         }
-        Ok(score)
+        Ok(joined)
     }
 
     fn add(&mut self, controller: &Controller, options: &Options) -> Result<(), Invalid> {
@@ -124,29 +124,29 @@ impl<'a> Score<'a> {
             (full_name(id), Movement { curves: Vec::new(), ends: *ends, starting_signal: *starting_signal })
         }));
         let (name, scale) = (self.name, options.scale.unwrap_or(SCALE));
-        let mut obey = |id: &str, order| {
-            match order {
-                Order::Follow(curve) => {
+        let mut apply = |id: &str, effect| {
+            match effect {
+                Effect::Follow(curve) => {
                     let place = controller.outputs.iter().position(|output| output.id == id);
                     let unknown = || Invalid::new(format!("the setup registers no motor {:?}", excerpt(id)));
                     self.movements[first + place.ok_or_else(unknown)?].1.curves.push(curve);
                     self.curves += 1;
                 }
-                Order::Event => drop(self.events.insert(full_name(id))),
+                Effect::Event => drop(self.events.insert(full_name(id))),
             }
             Invalid::check_count("curves", self.curves + self.events.len(), limits::VALUES)
         };
         for part in controller.parts.iter().filter(|part| part.name == name) {
-            commands::orders(&part.commands, scale, &mut obey)?;
+            commands::effects(&part.commands, scale, &mut apply)?;
             if options.with_loop {
-                commands::orders(&part.loop_commands, scale, &mut obey)
+                commands::effects(&part.loop_commands, scale, &mut apply)
                     .map_err(|cause| Invalid::field("the loop commands", cause))?;
             }
         }
         Ok(())
     }
 
-    fn clip(&self, options: &Options, cast: Cast, room: &mut Room) -> Result<Clip, Invalid> {
+    fn clip(&self, options: &Options, find: FindLayout, budget: &mut SizeBudget) -> Result<Clip, Invalid> {
         let curves = || self.movements.iter().flat_map(|(_, movement)| &movement.curves);
         let end = curves().map(|curve| curve.times[3]).fold(0.0, f64::max);
         let servos: Vec<_> = self
@@ -159,7 +159,7 @@ impl<'a> Score<'a> {
                 Servo { name: name.clone(), signal: movement, span: span_of(movement.stations()), travel }
             })
             .collect();
-        let mut clip = servos::clip(&servos, Grid::up_to(end), options, cast, room)?;
+        let mut clip = servos::clip(&servos, Grid::up_to(end), options, find, budget)?;
         if !self.events.is_empty() {
             clip.warnings
                 .push(format!("triggers, colours and sounds are left out: {}", listed(&self.events)));

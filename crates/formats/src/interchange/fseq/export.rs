@@ -7,7 +7,7 @@ use utoipa::IntoParams;
 
 use super::{Compression, Table};
 use crate::interchange::signal::TICK_MS;
-use crate::interchange::{Cast, Placement, Puppet};
+use crate::interchange::{FindLayout, Layout, Placement};
 
 #[derive(Debug, Default, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -23,7 +23,7 @@ pub struct ExportOptions {
 }
 
 impl ExportOptions {
-    /// From a query's pairs, in which `map` may be repeated.
+    /// Reads a query's pairs, in which `map` may be repeated.
     pub fn from_pairs(pairs: impl IntoIterator<Item = (String, String)>) -> Result<Self, Invalid> {
         let mut options = Self::default();
         for (key, value) in pairs {
@@ -51,25 +51,25 @@ impl ExportOptions {
     }
 }
 
-/// `puppets` has the figure of each track.
+/// `layouts` has the figure of each track.
 pub fn export(
     animation: &Animation,
-    puppets: &[Puppet],
+    layouts: &[Layout],
     options: &ExportOptions,
-    cast: Cast,
+    find: FindLayout,
 ) -> Result<Vec<u8>, Invalid> {
-    let channels = lay_out(puppets, options, cast)?;
+    let channels = lay_out(layouts, options, find)?;
     let period = animation.metadata.milliseconds_per_frame.max(1);
     let step_ms = u8::try_from(period).unwrap_or(TICK_MS as u8);
     let frames = usize::try_from(animation.duration_ms().div_ceil(step_ms.into())).unwrap_or(usize::MAX);
     let mut table = Table::new(channels.clone(), frames)?;
-    for ((track, puppet), channels) in animation.tracks.iter().zip(puppets).zip(channels) {
-        let mut pose = puppet.rest_frame();
+    for ((track, layout), channels) in animation.tracks.iter().zip(layouts).zip(channels) {
+        let mut pose = layout.rest_frame();
         for (slots, index) in table.column(channels).zip(0_u64..) {
             let (ms, period) = (index * u64::from(step_ms), u64::from(period));
-            strike(
+            sample_pose(
                 &mut pose,
-                puppet,
+                layout,
                 &track.frames,
                 (ms / period) as usize,
                 (ms % period) as f64 / period as f64,
@@ -81,23 +81,27 @@ pub fn export(
 }
 
 /// The channels of each track.
-fn lay_out(puppets: &[Puppet], options: &ExportOptions, cast: Cast) -> Result<Vec<Range<usize>>, Invalid> {
-    let mut starts = vec![None; puppets.len()];
+fn lay_out(
+    layouts: &[Layout],
+    options: &ExportOptions,
+    find: FindLayout,
+) -> Result<Vec<Range<usize>>, Invalid> {
+    let mut starts = vec![None; layouts.len()];
     for Placement { figure, channel } in &options.map {
-        let wanted = cast(figure)?;
-        let track = puppets.iter().position(|puppet| puppet.figure.id == wanted.figure.id);
+        let wanted = find(figure)?;
+        let track = layouts.iter().position(|layout| layout.figure.id == wanted.figure.id);
         let absent = || Invalid::field("--map", format!("the animation has no track for {}", wanted.name()));
         starts[track.ok_or_else(absent)?] = Some(*channel);
     }
     let mut channels = Vec::new();
-    for (puppet @ Puppet { figure, .. }, start) in puppets.iter().zip(starts) {
+    for (layout @ Layout { figure, .. }, start) in layouts.iter().zip(starts) {
         let start = match start {
             Some(start) => start,
             None => figure.home.map_or(Ok(0), |home| options.channel_of(home))? + figure.start.index(),
         };
-        channels.push(start..start + puppet.width());
+        channels.push(start..start + layout.width());
     }
-    let mut in_order: Vec<_> = channels.iter().zip(puppets).collect();
+    let mut in_order: Vec<_> = channels.iter().zip(layouts).collect();
     in_order.sort_by_key(|(range, _)| range.start);
     if let Some([(_, one), (range, other)]) = in_order.windows(2).find(|pair| pair[1].0.start < pair[0].0.end)
     {
@@ -110,9 +114,9 @@ fn lay_out(puppets: &[Puppet], options: &ExportOptions, cast: Cast) -> Result<Ve
 }
 
 /// Moves the pose to a place between two frames. Joints keep to their ranges, since no other player knows them.
-fn strike(pose: &mut [u8], puppet: &Puppet, frames: &Frames, index: usize, fraction: f64) {
+fn sample_pose(pose: &mut [u8], layout: &Layout, frames: &Frames, index: usize, fraction: f64) {
     let (here, next) = (frames.held_at(index), frames.held_at(index + 1));
-    for joint in puppet.figure.joints.iter() {
+    for joint in layout.figure.joints.iter() {
         let Some(from) = joint.read(here) else { break };
         let to = joint.read(next).filter(|_| !joint.step).unwrap_or(from);
         let value = f64::from(from) + (f64::from(to) - f64::from(from)) * fraction;

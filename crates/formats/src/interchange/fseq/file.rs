@@ -22,7 +22,7 @@ pub struct File<'a> {
     pub frames: usize,
     /// The channels, from 0, that each frame has one after the other.
     pub ranges: Vec<Range<usize>>,
-    /// Without the folders of the author's computer.
+    /// The sound's name, without the folders of the author's computer.
     pub sound: Option<String>,
     width: usize,
     compression: Compression,

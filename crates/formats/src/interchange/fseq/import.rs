@@ -3,14 +3,14 @@
 use menagerie_model::{Frames, Invalid, Joint, SoundName, limits};
 
 use super::file::File;
+use crate::interchange::layout::SizeBudget;
 use crate::interchange::options::Zeros;
-use crate::interchange::puppet::Room;
-use crate::interchange::{Cast, Clip, Options, Placement, Puppet, listed};
+use crate::interchange::{Clip, FindLayout, Layout, Options, Placement, listed};
 
 pub fn read(
     bytes: &[u8],
     options: &Options,
-    cast: Cast,
+    find: FindLayout,
     mut progress: impl FnMut(f32),
 ) -> Result<Clip, Invalid> {
     let file = File::open(bytes)?;
@@ -23,19 +23,19 @@ pub fn read(
         )));
     }
     Invalid::check_count("--map", options.map.len(), limits::TRACKS)?;
-    let (mut cutters, mut room) = (Vec::<Cutter>::new(), Room::default());
+    let (mut builders, mut budget) = (Vec::<TrackBuilder>::new(), SizeBudget::default());
     for placement in &options.map {
-        let cutter = Cutter::new(cast(&placement.figure)?, placement, &options.map, &file)?;
-        if cutters.iter().any(|other| other.puppet.figure.id == cutter.puppet.figure.id) {
-            return Err(Invalid::field("--map", format!("{} is mapped twice", cutter.puppet.name())));
+        let builder = TrackBuilder::new(find(&placement.figure)?, placement, &options.map, &file)?;
+        if builders.iter().any(|other| other.layout.figure.id == builder.layout.figure.id) {
+            return Err(Invalid::field("--map", format!("{} is mapped twice", builder.layout.name())));
         }
-        room.take(file.frames, &cutter.puppet)?;
-        cutters.push(cutter);
+        budget.take(file.frames, &builder.layout)?;
+        builders.push(builder);
     }
 
     let zeros = options.zeros.unwrap_or_default();
     file.each_frame(|index, frame| {
-        cutters.iter_mut().for_each(|cutter| cutter.cut(frame, zeros));
+        builders.iter_mut().for_each(|builder| builder.cut(frame, zeros));
         progress((index + 1) as f32 / file.frames as f32);
     })?;
 
@@ -44,7 +44,7 @@ pub fn read(
         Ok(name) => clip.sound_file = name.map(|name| name.as_str().into()),
         Err(cause) => clip.warnings.push(format!("the sound is left out: {cause}")),
     }
-    cutters.into_iter().for_each(|cutter| cutter.finish(&mut clip));
+    builders.into_iter().for_each(|builder| builder.finish(&mut clip));
     Ok(clip)
 }
 
@@ -53,57 +53,57 @@ fn channels_of(file: &File) -> String {
 }
 
 /// Takes one figure's part of each frame.
-struct Cutter {
-    puppet: Puppet,
+struct TrackBuilder {
+    layout: Layout,
     first_channel: usize,
-    taps: Vec<Tap>,
+    mapped: Vec<MappedJoint>,
     frame: Vec<u8>,
     frames: Frames,
 }
 
 /// A joint that the file has channels for.
-struct Tap {
+struct MappedJoint {
     joint: Joint,
-    /// Of its first and last byte, in the file's frame.
+    /// The places of the joint's first and last byte in the file's frame.
     places: [usize; 2],
     /// To a light or a relay, a zero is plainly "off".
     is_servo: bool,
     kept_zeros: usize,
 }
 
-impl Cutter {
-    fn new(puppet: Puppet, placement: &Placement, all: &[Placement], file: &File) -> Result<Self, Invalid> {
+impl TrackBuilder {
+    fn new(layout: Layout, placement: &Placement, all: &[Placement], file: &File) -> Result<Self, Invalid> {
         let first_channel = placement.channel;
         let is_its_own = |slot: &usize| {
             let channel = first_channel + slot;
             file.place_of(channel).is_some()
                 && (*slot == 0 || all.iter().all(|other| other.channel != channel))
         };
-        let slots = (0..puppet.width()).take_while(is_its_own).count();
-        let puppet = puppet.fitted_to(slots);
+        let slots = (0..layout.width()).take_while(is_its_own).count();
+        let layout = layout.fitted_to(slots);
 
-        let tap = |joint: &Joint| {
+        let locate = |joint: &Joint| {
             let place = |slot| file.place_of(first_channel + slot);
-            let input = puppet.inputs.iter().map(|(_, input)| input).find(|input| input.slot == joint.slot);
-            Some(Tap {
+            let input = layout.inputs.iter().map(|(_, input)| input).find(|input| input.slot == joint.slot);
+            Some(MappedJoint {
                 joint: *input.unwrap_or(joint),
                 places: [place(joint.slot.into())?, place(joint.end() - 1)?],
-                is_servo: input.is_some() && puppet.figure.roams() && !joint.step,
+                is_servo: input.is_some() && layout.figure.roams() && !joint.step,
                 kept_zeros: 0,
             })
         };
-        let joints = puppet.figure.joints.iter().take_while(|joint| joint.end() <= puppet.width());
-        let taps: Vec<_> = joints.filter_map(tap).collect();
-        if taps.is_empty() {
-            let (name, channel, channels) = (puppet.name(), first_channel + 1, channels_of(file));
+        let joints = layout.figure.joints.iter().take_while(|joint| joint.end() <= layout.width());
+        let mapped: Vec<_> = joints.filter_map(locate).collect();
+        if mapped.is_empty() {
+            let (name, channel, channels) = (layout.name(), first_channel + 1, channels_of(file));
             let cause = format!("{name} cannot start at channel {channel}; the file has channels {channels}");
             return Err(Invalid::field("--map", cause));
         }
-        Ok(Self { frame: puppet.rest_frame(), puppet, first_channel, taps, frames: Frames::default() })
+        Ok(Self { frame: layout.rest_frame(), layout, first_channel, mapped, frames: Frames::default() })
     }
 
     fn cut(&mut self, row: &[u8], zeros: Zeros) {
-        for Tap { joint, places: [first, last], is_servo, kept_zeros } in &mut self.taps {
+        for MappedJoint { joint, places: [first, last], is_servo, kept_zeros } in &mut self.mapped {
             let value = u16::from_be_bytes([if joint.wide { row[*first] } else { 0 }, row[*last]]);
             match (value == 0 && *is_servo).then_some(zeros) {
                 None => joint.write(value, &mut self.frame),
@@ -120,8 +120,8 @@ impl Cutter {
 
     fn finish(self, clip: &mut Clip) {
         let (mut absent, mut at_end_stop) = (Vec::new(), Vec::new());
-        for (input, (name, joint)) in self.puppet.inputs.iter().enumerate() {
-            let Some(tap) = self.taps.iter().find(|tap| tap.joint.slot == joint.slot) else {
+        for (input, (name, joint)) in self.layout.inputs.iter().enumerate() {
+            let Some(found) = self.mapped.iter().find(|found| found.joint.slot == joint.slot) else {
                 absent.push(name);
                 continue;
             };
@@ -131,13 +131,13 @@ impl Cutter {
             } else {
                 format!("channel {last}")
             };
-            clip.mapping.push(self.puppet.wire(from, input));
+            clip.mapping.push(self.layout.mapping(from, input));
             // A beak that rests shut is meant to be there.
-            if tap.kept_zeros > 0 && joint.rest != Some(joint.min) {
-                at_end_stop.push(format!("{name} in {} of {} frames", tap.kept_zeros, self.frames.len()));
+            if found.kept_zeros > 0 && joint.rest != Some(joint.min) {
+                at_end_stop.push(format!("{name} in {} of {} frames", found.kept_zeros, self.frames.len()));
             }
         }
-        let name = self.puppet.name();
+        let name = self.layout.name();
         if !absent.is_empty() {
             clip.warnings
                 .push(format!("the file has no channel for these of {name}, which rest: {}", listed(absent)));
@@ -148,6 +148,6 @@ impl Cutter {
                 listed(at_end_stop)
             ));
         }
-        clip.tracks.push(self.puppet.track(self.frames));
+        clip.tracks.push(self.layout.track(self.frames));
     }
 }

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 
 use super::file::File;
 use super::*;
-use crate::interchange::tests::{assert_refused, cast, import, import_all, slot};
+use crate::interchange::tests::{assert_refused, find, import, import_all, slot};
 
 /// A file laid out by hand, with frames of 25 ms.
 #[derive(Default)]
@@ -153,12 +153,12 @@ fn no_truncated_file_is_taken() {
 }
 
 fn exported(period: u32, tracks: &[(&str, &[&[u8]])], options: &ExportOptions) -> Result<Vec<u8>, Invalid> {
-    let puppets: Vec<_> = tracks.iter().map(|(name, _)| cast(name).unwrap()).collect();
+    let layouts: Vec<_> = tracks.iter().map(|(name, _)| find(name).unwrap()).collect();
     let track =
         |(_, frames): &(&str, &[&[u8]])| Track { frames: frames.iter().collect(), ..Track::default() };
     let mut animation = Animation::new(Id::derived_from("a"), "a".into(), tracks.iter().map(track).collect());
     animation.metadata.milliseconds_per_frame = period;
-    export(&animation, &puppets, options, &cast)
+    export(&animation, &layouts, options, &find)
 }
 
 #[test]

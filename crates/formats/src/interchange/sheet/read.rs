@@ -4,16 +4,16 @@ use menagerie_model::json::excerpt;
 use menagerie_model::{Invalid, limits};
 
 use super::PERIOD;
-use crate::interchange::puppet::{Room, full_scale};
+use crate::interchange::layout::{SizeBudget, full_scale};
 use crate::interchange::signal::{Drive, Grid, Keys, sample};
-use crate::interchange::{Cast, Clip, Options, Puppet, listed, unrecognised};
+use crate::interchange::{Clip, FindLayout, Layout, Options, listed, trajectory, unrecognised};
 use crate::table::{Numbers, Row, TimedTable};
 use crate::text;
 
-pub fn read(bytes: &[u8], options: &Options, cast: Cast) -> Result<Clip, Invalid> {
+pub fn read(bytes: &[u8], options: &Options, find: FindLayout) -> Result<Clip, Invalid> {
     let source = TimedTable::find(&text::decode_any(bytes)).ok_or_else(|| unrecognised(bytes))?;
     Invalid::check_count("cells besides the times", source.table.size(), limits::IMPORT_VALUES)?;
-    let mut sheet = Sheet::new(&source, options, cast)?;
+    let mut sheet = Sheet::new(&source, options, find)?;
     let used: Vec<_> = sheet.columns.iter().map(|column| column.place).collect();
     for row in source.rows(&used) {
         let row = row?;
@@ -25,7 +25,7 @@ pub fn read(bytes: &[u8], options: &Options, cast: Cast) -> Result<Clip, Invalid
 struct Column<'a> {
     place: usize,
     heading: &'a str,
-    puppet: usize,
+    layout: usize,
     input: usize,
     full_scale: f64,
     numbers: Numbers,
@@ -34,47 +34,47 @@ struct Column<'a> {
 
 struct Sheet<'a> {
     source: &'a TimedTable,
-    puppets: Vec<Puppet>,
+    layouts: Vec<Layout>,
     columns: Vec<Column<'a>>,
     left_out: Vec<&'a str>,
     clock: Numbers,
-    /// In milliseconds.
+    /// Each row's time in milliseconds.
     times: Vec<f64>,
 }
 
 impl<'a> Sheet<'a> {
-    fn new(source: &'a TimedTable, options: &Options, cast: Cast) -> Result<Self, Invalid> {
+    fn new(source: &'a TimedTable, options: &Options, find: FindLayout) -> Result<Self, Invalid> {
         Invalid::check_count("columns", source.table.header.cells.len(), limits::IMPORT_COLUMNS)?;
-        let creature = options.creature.as_deref().map(cast).transpose()?;
-        let (mut puppets, mut columns, mut left_out) =
-            (Vec::<Puppet>::new(), Vec::<Column>::new(), Vec::new());
+        let creature = options.creature.as_deref().map(find).transpose()?;
+        let (mut layouts, mut columns, mut left_out) =
+            (Vec::<Layout>::new(), Vec::<Column>::new(), Vec::new());
         for (place, heading) in source.headings() {
-            let Some((puppet, input)) = target(heading, creature.as_ref(), cast) else {
+            let Some((layout, input)) = target(heading, creature.as_ref(), find) else {
                 left_out.push(heading);
                 continue;
             };
-            let full_scale = full_scale(&puppet.inputs[input].1);
-            let known = puppets.iter().position(|other| other.figure.id == puppet.figure.id);
-            let puppet = known.unwrap_or_else(|| {
-                puppets.push(puppet);
-                puppets.len() - 1
+            let full_scale = full_scale(&layout.inputs[input].1);
+            let known = layouts.iter().position(|other| other.figure.id == layout.figure.id);
+            let layout = known.unwrap_or_else(|| {
+                layouts.push(layout);
+                layouts.len() - 1
             });
-            if columns.iter().any(|other| (other.puppet, other.input) == (puppet, input)) {
+            if columns.iter().any(|other| (other.layout, other.input) == (layout, input)) {
                 return Err(Invalid::new(format!("two columns are headed {:?}", excerpt(heading))));
             }
             let (numbers, keys) = Default::default();
-            columns.push(Column { place, heading, puppet, input, full_scale, numbers, keys });
+            columns.push(Column { place, heading, layout, input, full_scale, numbers, keys });
         }
         if columns.is_empty() {
             let remedy = match creature {
-                Some(puppet) => {
-                    format!("{} has {}", puppet.name(), listed(puppet.inputs.iter().map(|input| &input.0)))
+                Some(layout) => {
+                    format!("{} has {}", layout.name(), listed(layout.inputs.iter().map(|input| &input.0)))
                 }
-                None => "add --creature NAME, or --robot NAME --units rad|deg for a trajectory".into(),
+                None => format!("add --creature NAME, or {} for a trajectory", trajectory::FLAGS),
             };
             return Err(Invalid::new(format!("no column ({}) names an input; {remedy}", listed(left_out))));
         }
-        Ok(Self { source, puppets, columns, left_out, clock: Numbers::default(), times: Vec::new() })
+        Ok(Self { source, layouts, columns, left_out, clock: Numbers::default(), times: Vec::new() })
     }
 
     fn add(&mut self, row: &Row) -> Result<(), String> {
@@ -114,13 +114,14 @@ impl<'a> Sheet<'a> {
         }
         self.source.check_times(&self.clock)?;
 
-        let (mut clip, mut room) = (Clip { period_ms: grid.period_ms, ..Clip::default() }, Room::default());
-        for (index, puppet) in self.puppets.iter().enumerate() {
+        let (mut clip, mut budget) =
+            (Clip { period_ms: grid.period_ms, ..Clip::default() }, SizeBudget::default());
+        for (index, layout) in self.layouts.iter().enumerate() {
             let mut drives = Vec::new();
             for column in
-                self.columns.iter().filter(|column| column.puppet == index && !column.keys.0.is_empty())
+                self.columns.iter().filter(|column| column.layout == index && !column.keys.0.is_empty())
             {
-                clip.mapping.push(puppet.wire(format!("column {}", column.place + 1), column.input));
+                clip.mapping.push(layout.mapping(format!("column {}", column.place + 1), column.input));
                 drives.push(Drive {
                     input: column.input,
                     signal: &column.keys,
@@ -128,7 +129,7 @@ impl<'a> Sheet<'a> {
                 });
             }
             if !drives.is_empty() {
-                clip.tracks.push(sample(puppet, &drives, grid, &mut room)?);
+                clip.tracks.push(sample(layout, &drives, grid, &mut budget)?);
             }
         }
         if clip.tracks.is_empty() {
@@ -166,14 +167,14 @@ impl Column<'_> {
 }
 
 /// The figure and input of a heading: `INPUT` of the named creature, or `FIGURE/INPUT`. Names may have slashes too.
-fn target(heading: &str, creature: Option<&Puppet>, cast: Cast) -> Option<(Puppet, usize)> {
-    let own = creature.and_then(|puppet| Some((puppet.clone(), puppet.input(heading).ok()?)));
+fn target(heading: &str, creature: Option<&Layout>, find: FindLayout) -> Option<(Layout, usize)> {
+    let own = creature.and_then(|layout| Some((layout.clone(), layout.input(heading).ok()?)));
     own.or_else(|| {
         heading.match_indices('/').take_while(|(slash, _)| *slash <= limits::NAME_BYTES).find_map(
             |(slash, _)| {
-                let puppet = cast(&heading[..slash]).ok()?;
-                let input = puppet.input(&heading[slash + 1..]).ok()?;
-                Some((puppet, input))
+                let layout = find(&heading[..slash]).ok()?;
+                let input = layout.input(&heading[slash + 1..]).ok()?;
+                Some((layout, input))
             },
         )
     })

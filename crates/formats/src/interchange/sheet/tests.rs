@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::write;
-use crate::interchange::tests::{assert_refused, cast, import, slot};
+use crate::interchange::tests::{assert_refused, find, import, slot};
 
 #[test]
 fn the_dialects_of_spreadsheets_read_the_same() {
@@ -56,12 +56,12 @@ fn errors_name_the_line_and_the_cause() {
 }
 
 fn sheet_of(tracks: &[(&str, Vec<Vec<u8>>)], period: u32) -> (Animation, String) {
-    let puppets: Vec<_> = tracks.iter().map(|(name, _)| cast(name).unwrap()).collect();
+    let layouts: Vec<_> = tracks.iter().map(|(name, _)| find(name).unwrap()).collect();
     let tracks =
-        puppets.iter().zip(tracks).map(|(puppet, (_, frames))| puppet.track(frames.iter().collect()));
+        layouts.iter().zip(tracks).map(|(layout, (_, frames))| layout.track(frames.iter().collect()));
     let mut animation = Animation::new(Id::derived_from("a"), "a".into(), tracks.collect());
     animation.metadata.milliseconds_per_frame = period;
-    let sheet = write(&animation, &puppets, &cast).unwrap();
+    let sheet = write(&animation, &layouts, &find).unwrap();
     (animation, sheet)
 }
 

@@ -6,17 +6,17 @@ use menagerie_model::{Animation, Invalid, limits};
 
 use super::PERIOD;
 use crate::interchange::signal::{LONGEST_GUESS_MS, TICK_MS};
-use crate::interchange::{Cast, Puppet};
+use crate::interchange::{FindLayout, Layout};
 use crate::table::name_cell;
 
-/// `puppets` has the figure of each track. With several, the headings are `FIGURE/INPUT`.
-pub fn write(animation: &Animation, puppets: &[Puppet], cast: Cast) -> Result<String, Invalid> {
+/// `layouts` has the figure of each track. With several, the headings are `FIGURE/INPUT`.
+pub fn write(animation: &Animation, layouts: &[Layout], find: FindLayout) -> Result<String, Invalid> {
     let (mut sheet, mut columns) = (String::from("time"), Vec::new());
-    for (track, puppet) in animation.tracks.iter().zip(puppets) {
-        let is_found_by_name = cast(puppet.name()).is_ok_and(|found| found.figure.id == puppet.figure.id);
-        let figure = if is_found_by_name { puppet.name() } else { puppet.figure.id.id().as_str() };
-        for (input, joint) in &puppet.inputs {
-            let heading = if puppets.len() > 1 { format!("{figure}/{input}") } else { input.clone() };
+    for (track, layout) in animation.tracks.iter().zip(layouts) {
+        let is_found_by_name = find(layout.name()).is_ok_and(|found| found.figure.id == layout.figure.id);
+        let figure = if is_found_by_name { layout.name() } else { layout.figure.id.id().as_str() };
+        for (input, joint) in &layout.inputs {
+            let heading = if layouts.len() > 1 { format!("{figure}/{input}") } else { input.clone() };
             sheet.extend([",", &name_cell(&heading)]);
             columns.push((&track.frames, joint));
         }

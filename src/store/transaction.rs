@@ -8,13 +8,13 @@ use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, in_time};
 use super::documents::{Revision, UPSERT, decode, encode};
 
-/// Dropping it undoes its changes.
-pub enum Whole {
+/// Dropping a transaction undoes its changes.
+pub enum LibraryTransaction {
     Sqlite(Transaction<'static, Sqlite>),
     Postgres(Transaction<'static, Postgres>),
 }
 
-/// For time limits, where any row may be a large one.
+/// Time limits assume this size, since any row may be a large one.
 const BYTES: usize = limits::ANIMATION_BYTES;
 
 /// `on_either`, for a transaction.
@@ -22,8 +22,8 @@ macro_rules! in_either {
     ($whole:expr, |$transaction:ident| $body:block) => {
         in_time(BYTES, async {
             match $whole {
-                Whole::Sqlite($transaction) => $body,
-                Whole::Postgres($transaction) => $body,
+                LibraryTransaction::Sqlite($transaction) => $body,
+                LibraryTransaction::Postgres($transaction) => $body,
             }
         })
         .await
@@ -32,12 +32,12 @@ macro_rules! in_either {
 
 impl Database {
     /// Later writes do not show in it, and do not wait for it.
-    pub async fn snapshot(&self) -> Result<Whole, DatabaseError> {
+    pub async fn snapshot(&self) -> Result<LibraryTransaction, DatabaseError> {
         self.begin("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
     }
 
-    /// An empty library to fill, which takes the place of the stored one at [`Whole::commit`].
-    pub async fn replacement(&self) -> Result<Whole, DatabaseError> {
+    /// An empty library to fill, which takes the place of the stored one at [`LibraryTransaction::commit`].
+    pub async fn replacement(&self) -> Result<LibraryTransaction, DatabaseError> {
         let mut whole = self.begin("BEGIN IMMEDIATE", "BEGIN").await?;
         for statement in ["DELETE FROM animation_version", "DELETE FROM document"] {
             in_either!(&mut whole, |transaction| {
@@ -47,18 +47,22 @@ impl Database {
         Ok(whole)
     }
 
-    async fn begin(&self, sqlite: &'static str, postgres: &'static str) -> Result<Whole, DatabaseError> {
+    async fn begin(
+        &self,
+        sqlite: &'static str,
+        postgres: &'static str,
+    ) -> Result<LibraryTransaction, DatabaseError> {
         let begun = async {
             Ok(match self {
-                Self::Sqlite(pool) => Whole::Sqlite(pool.begin_with(sqlite).await?),
-                Self::Postgres(pool) => Whole::Postgres(pool.begin_with(postgres).await?),
+                Self::Sqlite(pool) => LibraryTransaction::Sqlite(pool.begin_with(sqlite).await?),
+                Self::Postgres(pool) => LibraryTransaction::Postgres(pool.begin_with(postgres).await?),
             })
         };
         in_time(0, begun).await
     }
 }
 
-impl Whole {
+impl LibraryTransaction {
     /// The kind and id of everything but animations, whether or not this version knows the kind.
     pub async fn documents(&mut self) -> Result<Vec<(String, String)>, DatabaseError> {
         in_either!(self, |transaction| {

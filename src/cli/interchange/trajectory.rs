@@ -4,13 +4,15 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use menagerie_formats::trajectory::{Waypoints, write_csv};
+use clap::builder::TypedValueParser;
+use menagerie_formats::trajectory::{Units, Waypoints, write_csv};
 use menagerie_model::{Animation, Id, Invalid, JointTrack, Rows, limits};
 use menagerie_motion::Trajectory;
 
-use super::{Robot, Units};
 use crate::cli::client::{Client, Remote, segment};
-use crate::cli::files::{Findings, Found, has_extension};
+use crate::cli::files::has_extension;
+use crate::cli::findings::Findings;
+use crate::show::RobotReport;
 
 /// The finest time that the CSV form shows.
 const MICROSECOND: f64 = 1e-6;
@@ -21,23 +23,20 @@ pub struct Options {
     #[arg(long, value_name = "NAME", requires = "units")]
     robot: Option<String>,
     /// Write a robot's joint track, in these units
-    #[arg(long, requires = "animation")]
+    #[arg(long, requires = "animation", value_parser = super::units().try_map(|name| name.parse::<Units>()))]
     pub units: Option<Units>,
     /// Resample the track at this step [default: its own waypoints]
     #[arg(long, value_name = "SECONDS", requires = "units")]
     dt: Option<f64>,
 }
 
-fn is_trajectory_name(path: &Path) -> bool {
-    has_extension(path, "csv") || has_extension(path, "json")
-}
-
 pub fn run(path: &Path, animation: &str, units: Units, options: &Options, remote: &Remote) -> Result<()> {
     let (client, file) = (remote.client(), path.display().to_string());
-    ensure!(is_trajectory_name(path), "{file} must end in .csv or .json");
+    ensure!(has_extension(path, "csv") || has_extension(path, "json"), "{file} must end in .csv or .json");
     let animation: Animation = client.get(&format!("/animation/{}", segment(animation)))?;
-    let (robot, track) = choose_track(&client, &animation, options.robot.as_deref())?;
-    let (width, axes) = (track.positions.width(), &robot.runtime.axes);
+    let (RobotReport { robot, runtime }, track) =
+        choose_track(&client, &animation, options.robot.as_deref())?;
+    let (width, axes) = (track.positions.width(), &runtime.axes);
     ensure!(width == axes.len(), "the track has {width} joints, but {} has {}", robot.name, axes.len());
 
     let curve = Trajectory::from(track);
@@ -47,10 +46,11 @@ pub fn run(path: &Path, animation: &str, units: Units, options: &Options, remote
     };
     let convert = |rows: Rows| {
         let values = rows.values().iter().zip(axes.iter().cycle());
-        Rows::new(width, values.map(|(value, axis)| value / units.size_on(axis)).collect())
+        Rows::new(width, values.map(|(value, axis)| value / units.size_in(axis.unit)).collect())
     };
     let (positions, velocities) = (convert(positions), Some(convert(velocities)));
-    let waypoints = Waypoints { joint_names: robot.joint_names(), positions, times, velocities };
+    let joint_names = axes.iter().map(|axis| axis.name.clone()).collect();
+    let waypoints = Waypoints { joint_names, positions, times, velocities };
     crate::cli::export::write(path, |file| {
         if has_extension(path, "csv") {
             return Ok(write_csv(&waypoints, file)?);
@@ -59,27 +59,28 @@ pub fn run(path: &Path, animation: &str, units: Units, options: &Options, remote
         Ok(writeln!(file)?)
     })
     .with_context(|| format!("cannot write {file}"))?;
-    let found =
-        Found { kind: "trajectory", id: animation.id.to_string(), name: animation.metadata.title, file };
-    Findings { documents: vec![found], ..Findings::default() }.report("exported", remote.json)
+    let mut findings = Findings::default();
+    findings.add("trajectory", &animation.id, &animation.metadata.title, path);
+    findings.report("exported", remote.json)
 }
 
 fn choose_track<'a>(
     client: &Client,
     animation: &'a Animation,
     wanted: Option<&str>,
-) -> Result<(Robot, &'a JointTrack)> {
+) -> Result<(RobotReport, &'a JointTrack)> {
     let (title, tracks) = (&animation.metadata.title, animation.joint_tracks());
+    let fetch = |robot: &str| client.get::<RobotReport>(&format!("/robot/{}", segment(robot)));
     match (wanted, tracks) {
         (_, []) => bail!("{title} has no joint tracks"),
-        (None, [only]) => Ok((Robot::fetch(client, &only.robot_id)?, only)),
+        (None, [only]) => Ok((fetch(&only.robot_id)?, only)),
         (None, _) => bail!("{title} has {} joint tracks; choose one with --robot NAME", tracks.len()),
         (Some(wanted), _) => {
-            let robot = Robot::fetch(client, wanted)?;
-            let keys = [Id::key_of(&robot.id), Id::key_of(&robot.name)];
+            let report = fetch(wanted)?;
+            let keys = [report.robot.id.key().into(), Id::key_of(&report.robot.name)];
             let track = tracks.iter().find(|track| keys.contains(&Id::key_of(&track.robot_id)));
-            let track = track.with_context(|| format!("{title} has no track for {}", robot.name))?;
-            Ok((robot, track))
+            let track = track.with_context(|| format!("{title} has no track for {}", report.robot.name))?;
+            Ok((report, track))
         }
     }
 }

@@ -4,34 +4,34 @@ use std::sync::Arc;
 
 use menagerie_model::{Creature, Figure, FigureId, Fixture, Frames, Id, Invalid, Joint, Track, limits};
 
-use super::Wire;
+use super::Mapping;
 
 /// Finds a creature or fixture by its id or name.
-pub type Cast<'a> = &'a dyn Fn(&str) -> Result<Puppet, Invalid>;
+pub type FindLayout<'a> = &'a dyn Fn(&str) -> Result<Layout, Invalid>;
 
 /// Where a slot rests if its creature declares no inputs.
 const CENTRE: u16 = 128;
 
 #[derive(Clone, Debug)]
-pub struct Puppet {
+pub struct Layout {
     pub figure: Arc<Figure>,
-    /// In slot order. A creature that declares none has one for each slot, named by its number from 1.
+    /// The inputs in slot order. A creature that declares none has one for each slot, named by its number from 1.
     pub inputs: Vec<(String, Joint)>,
 }
 
-impl From<&Creature> for Puppet {
+impl From<&Creature> for Layout {
     fn from(creature: &Creature) -> Self {
         Self::new(creature.figure(), creature.named_joints())
     }
 }
 
-impl From<&Fixture> for Puppet {
+impl From<&Fixture> for Layout {
     fn from(fixture: &Fixture) -> Self {
         Self::new(fixture.figure(), fixture.named_joints())
     }
 }
 
-impl Puppet {
+impl Layout {
     fn new(figure: Figure, names: Vec<(String, u16)>) -> Self {
         let input = |joint: &Joint| match figure.declared_slots {
             Some(_) => {
@@ -59,7 +59,7 @@ impl Puppet {
         })
     }
 
-    /// Cuts one that declares no inputs down to the slots that are used.
+    /// Cuts a creature that declares no inputs down to the slots that are used.
     pub fn fitted_to(mut self, slots: usize) -> Self {
         if self.figure.declared_slots.is_none() {
             self.inputs.truncate(slots);
@@ -84,8 +84,8 @@ impl Puppet {
         }
     }
 
-    pub fn wire(&self, from: String, input: usize) -> Wire {
-        Wire { from, figure: self.name().into(), input: self.inputs[input].0.clone() }
+    pub fn mapping(&self, from: String, input: usize) -> Mapping {
+        Mapping { from, figure: self.name().into(), input: self.inputs[input].0.clone() }
     }
 }
 
@@ -94,21 +94,21 @@ pub fn full_scale(joint: &Joint) -> f64 {
 }
 
 /// What is left of the size of the largest animation, so that whatever is imported can also be saved as JSON.
-pub struct Room(usize);
+pub struct SizeBudget(usize);
 
-impl Default for Room {
+impl Default for SizeBudget {
     fn default() -> Self {
         Self(limits::ANIMATION_BYTES)
     }
 }
 
-impl Room {
-    /// Before a track is made.
-    pub fn take(&mut self, frames: usize, puppet: &Puppet) -> Result<(), Invalid> {
+impl SizeBudget {
+    /// Takes the size of a track that is about to be made.
+    pub fn take(&mut self, frames: usize, layout: &Layout) -> Result<(), Invalid> {
         Invalid::check_count("frames", frames, limits::FRAMES)?;
-        let json_bytes = frames.saturating_mul(puppet.width().div_ceil(3) * 4 + r#""","#.len());
+        let json_bytes = frames.saturating_mul(layout.width().div_ceil(3) * 4 + r#""","#.len());
         self.0 = self.0.checked_sub(json_bytes).ok_or_else(|| {
-            let (name, limit) = (puppet.name(), limits::ANIMATION_BYTES / limits::MIB);
+            let (name, limit) = (layout.name(), limits::ANIMATION_BYTES / limits::MIB);
             Invalid::new(format!("{frames} frames for {name} take the import over its limit of {limit} MiB"))
         })?;
         Ok(())

@@ -32,9 +32,10 @@ impl EventRouter {
         match report {
             // These came back to be freed.
             Report::Event(Event::Spent(memory)) => drop(memory),
-            Report::Event(Event::Ended(playback)) => {
-                drop(playback);
-                self.notifier.note_turnover();
+            Report::Event(Event::Ended(source)) => {
+                if source.is_playback() {
+                    self.notifier.note_turnover();
+                }
             }
             Report::Event(Event::Latched(robot, trouble)) => {
                 self.notifier.warn(format!(

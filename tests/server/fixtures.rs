@@ -96,3 +96,19 @@ fn safe_values_survive_a_save_from_the_console_and_go_out_before_the_termination
     server.end(SIGTERM);
     assert!(!wire.shows(101, &[200, 0]).terminated);
 }
+
+#[test]
+fn a_signals_fog_is_off_before_a_termination_and_stays_off_after_it() {
+    let fogger = json!({"type": "fogger",
+        "channels": [{"offset": 0, "name": "red"}, {"offset": 1, "name": "fog", "signal": "fog"}]});
+    let server = with_fixture(fogger.clone());
+    let wire = server.wire(1);
+    server.send("PUT", "/signal/fog", r#"{"value": true}"#).ok();
+    wire.shows(102, &[255]);
+    server.send("DELETE", "/universe/1", "").ok();
+    assert!(!wire.shows(102, &[0]).terminated);
+    assert_eq!(wire.until(|packet| packet.terminated).slots[102], 0);
+    server.post("/fixture", fixture(fogger)).ok();
+    wire.until(|packet| !packet.terminated);
+    assert!(wire.take(10).iter().all(|packet| packet.slots[102] == 0));
+}

@@ -31,5 +31,6 @@ export const HOLDERS = {
   motion_player: ["Motion player", "live"],
   move: ["Moving", "live"],
   pattern: ["Pattern", "live"],
+  ramp: ["Ramping", "live"],
   none: ["Still", ""],
 };

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use menagerie_model::{Figure, Id, Nature, Reason, State, Universe};
 
-use super::actor::{Actor, News};
-use super::playbacks::Playbacks;
+use super::actor::{Actor, Change};
+use super::sources::{ClipSource, Sources};
 use super::{Engine, Event, SessionId};
 
 pub struct Activity {
@@ -20,36 +20,35 @@ pub struct Activity {
 impl Engine {
     /// Tells bindings and the caller of every creature whose holder or clip changed in this tick.
     pub(super) fn report_activity(&mut self) {
-        for index in 0..self.stage.news.len() {
-            let (key, news) = self.stage.news[index];
-            let Some(actor) = self.stage.actor_mut(key) else { continue };
-            let Some(activity) = activity_of(actor, news, &self.playbacks) else { continue };
+        for index in 0..self.rig.changes.len() {
+            let (key, change) = self.rig.changes[index];
+            let Some(actor) = self.rig.actor_mut(key) else { continue };
+            let Some(activity) = activity_of(actor, change, &self.sources) else { continue };
             actor.activity = (activity.state, activity.reason);
-            self.lamps.react(&activity, &mut self.stage);
-            self.stage.events.push_back(Event::Activity(activity));
+            self.bindings.react(&activity, &mut self.sources, &mut self.rig);
+            self.rig.events.push_back(Event::Activity(activity));
         }
-        self.stage.news.clear();
+        self.rig.changes.clear();
     }
 }
 
-fn activity_of(actor: &Actor, news: News, playbacks: &Playbacks) -> Option<Activity> {
+fn activity_of(actor: &Actor, change: Change, sources: &Sources) -> Option<Activity> {
     let Nature::Creature { idle_enabled } = actor.figure.nature else { return None };
     let (_, last_reason) = actor.activity;
-    let playback = actor.holder().and_then(|holder| playbacks.find(holder));
-    let (state, reason) = match playback {
-        Some(playback) => (State::Running, playback.reason()),
+    let playback = actor.holder().and_then(|holder| sources.get::<ClipSource>(holder)?.view());
+    let (state, reason) = match &playback {
+        Some(playback) => (State::Running, playback.reason),
         _ if actor.is_streamed() => (State::Running, Reason::Streaming),
-        // The motion player.
+        // A motion file or a ramp holds it.
         _ if actor.holder().is_some() => (State::Running, Reason::Play),
-        _ if actor.is_frozen() => (State::Stopped, Reason::Cancelled),
+        _ if actor.is_stopped() => (State::Stopped, Reason::Cancelled),
         _ if last_reason == Reason::Streaming => (State::Stopped, Reason::Streaming),
-        _ if !idle_enabled && (news == News::Finished || last_reason == Reason::Idle) => {
+        _ if !idle_enabled && (change == Change::Finished || last_reason == Reason::Idle) => {
             (State::Disabled, Reason::Disabled)
         }
-        _ if news == News::Finished => (State::Idle, last_reason),
+        _ if change == Change::Finished => (State::Idle, last_reason),
         _ => (State::Stopped, Reason::Cancelled),
     };
-    let clip =
-        playback.and_then(|playback| Some((playback.session()?, playback.cue()?.animation.id.clone())));
+    let clip = playback.map(|playback| (playback.session, playback.cue.animation.id.clone()));
     Some(Activity { figure: actor.figure.clone(), universe: actor.universe?, state, reason, clip })
 }

@@ -66,7 +66,12 @@ impl Cue {
         }
     }
 
-    pub(super) fn places(&self) -> impl Iterator<Item = (&FigureId, Universe)> {
+    /// How many ticks the motion waits for its sound, so that both start together.
+    pub(super) fn wait(&self, lead_in: u32) -> u32 {
+        if self.sound.is_some() { lead_in } else { 0 }
+    }
+
+    pub(super) fn places(&self) -> impl Iterator<Item = (&FigureId, Universe)> + Clone {
         self.parts.iter().map(|part| (&part.figure, part.universe))
     }
 }

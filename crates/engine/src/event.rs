@@ -5,13 +5,12 @@ use std::sync::Arc;
 use menagerie_model::{Figure, FigureId, Footprint, Mechanism, Trouble, Universe};
 use menagerie_motion::World;
 
-use super::playback::Playback;
+use super::sources::EndedSource;
 use super::{Activity, Halt, Happening, MoveState, PlaylistView, Script, SessionId, Unfit};
 
 pub enum Event {
-    /// Carries the playback out, so that its frames are freed by the receiver and not in a tick.
-    Ended(Box<Playback>),
-    /// For the same reason, anything else that may be large and is no longer needed.
+    Ended(EndedSource),
+    /// Anything else that may be large and is no longer needed, for the receiver to free.
     Spent(Arc<dyn Send + Sync>),
     /// A robot has stopped by itself.
     Latched(Arc<Mechanism>, Trouble),

@@ -6,44 +6,29 @@
 mod activity;
 mod actor;
 mod arm;
-mod arms;
-mod canvas;
+mod bindings;
 mod closing;
 mod cue;
-mod escort;
 mod event;
-mod holder;
-mod joint_state;
-mod lamps;
 mod latch;
 mod limit_hits;
 mod lockstep;
 mod motion_cue;
-mod moves;
-mod overlay;
-mod playback;
-mod playbacks;
+mod offsets;
 mod player;
-mod playhead;
-mod plays;
 mod pose;
 mod posture;
 mod prefetch;
-mod queue;
-mod relays;
+mod rig;
 mod robots;
-mod rota;
 mod sequence;
-mod sounds;
-mod stage;
-mod stream;
+mod sources;
 mod take;
 #[cfg(test)]
 mod tests;
-mod universe;
 mod view;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use activity::Activity;
@@ -53,34 +38,31 @@ pub use event::{Event, Refusal};
 pub use latch::Latch;
 pub use limit_hits::Limit;
 pub use motion_cue::{ArmRoute, Column, CreatureRoute, MotionCue};
-pub use playback::{Adjustment, Interrupt, Play, SessionId};
 pub use player::{PlayerChange, PlayerCommand, PlayerState, PlayerView};
 pub use pose::Pose;
-pub use queue::{Halt, MoveState, QueueView, Submission};
+pub use rig::SlotSet;
 pub use robots::RobotView;
 pub use sequence::{
     Block, Body, Deed, Failure, Floor, Happening, LaneKind, MoveList, Rider, Scenery, Script, ScriptStep,
     SequenceView, SignalUse, Test, Watcher, displacement,
 };
-pub use sounds::{Sounding, VoiceId};
-pub use stream::{ConsoleId, SlotSet};
+pub use sources::{
+    Adjustment, ConsoleId, Halt, Interrupt, MoveState, Play, PlaybackView, PlaylistView, QueueView,
+    SessionId, Sounding, Submission, VoiceId,
+};
 pub use take::{Reel, Take};
-pub use view::{FigureView, HeldBy, PlaybackView, PlaylistView};
+pub use view::{FigureView, HeldBy};
 
 pub use menagerie_model::TICK_MS;
 
-use menagerie_model::{Figure, FigureId, Look, Slots, Sway, Universe};
+use menagerie_model::{Figure, FigureId, Slots, Speed, Sway, Universe};
 use menagerie_motion::Lookout;
 
-use holder::Holder;
-use lamps::Lamps;
-use playback::Tick;
-use playbacks::Playbacks;
+use bindings::Bindings;
 use player::Player;
-use sequence::{Sequencer, Signals};
-use sounds::FreeSounds;
-use stage::Stage;
-use stream::Streams;
+use rig::Rig;
+use sequence::Sequencer;
+use sources::{End, Scope, SignalChannels, SourceId, Sources};
 
 pub const TICK_SECONDS: f64 = TICK_MS as f64 / 1000.0;
 
@@ -92,11 +74,30 @@ fn ticks_in(milliseconds: u32) -> u32 {
     milliseconds.div_ceil(TICK_MS as u32)
 }
 
+/// How many nanoseconds one tick moves a source that plays at this speed.
+fn stride(speed: Speed) -> i64 {
+    speed.nanoseconds_in(TICK_MS).cast_signed()
+}
+
+/// Goes from 0 to 1 as `share` does, and starts and ends at rest.
+fn smoothstep(share: f64) -> f64 {
+    share * share * (3.0 - 2.0 * share)
+}
+
+/// Picks the place of one weight, with a chance in proportion to it.
+fn draw_by_weight(dice: &mut fastrand::Rng, weights: impl Iterator<Item = u32> + Clone) -> Option<usize> {
+    let (draw, mut sum) = (dice.u64(..weights.clone().map(u64::from).sum::<u64>().max(1)), 0);
+    weights.into_iter().position(|weight| {
+        sum += u64::from(weight);
+        draw < sum
+    })
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Config {
     /// How many ticks a `step` joint keeps a new value at least, so that a slower wire cannot miss it.
     pub shortest_pulse: u8,
-    /// For a bake: every robot does as it is told, and the clock waits while a move is planned.
+    /// In a bake every robot does as it is told, and the clock waits while a move is planned.
     pub is_rehearsal: bool,
 }
 
@@ -107,208 +108,133 @@ impl Default for Config {
 }
 
 pub struct Engine {
-    tick: u64,
-    /// How many ticks a sound needs before it can be heard.
-    lead_in: u32,
-    stage: Stage,
-    streams: Streams,
-    lamps: Lamps,
-    playbacks: Playbacks,
+    rig: Rig,
+    sources: Sources,
+    sequencer: Sequencer,
+    bindings: Bindings,
+    signal_channels: SignalChannels,
     player: Player,
-    queues: BTreeMap<FigureId, queue::Queue>,
-    lookout: Lookout,
-    /// `None` only while it is at work.
-    sequencer: Option<Box<Sequencer>>,
-    signals: Signals,
-    floor: Floor,
-    /// The place among the signals of each lane that the floor writes.
-    lanes: Vec<usize>,
-    relays: relays::Relays,
-    /// The creatures whose present overlay a sequence has set, with its mark.
-    overlay_owners: BTreeMap<FigureId, Holder>,
-    is_rehearsal: bool,
-    /// Robots on their way to their `home`.
-    going_home: Vec<(FigureId, Holder)>,
-    sounds: FreeSounds,
+    collisions: Lookout,
     takes: Vec<Take>,
 }
 
 impl Engine {
     pub fn new(config: Config) -> Self {
         Self {
-            tick: 0,
-            lead_in: 0,
-            stage: Stage::new(config),
-            streams: Streams::default(),
-            lamps: Lamps::default(),
-            playbacks: Playbacks::default(),
+            rig: Rig::new(config),
+            sources: Sources::default(),
+            sequencer: Sequencer::default(),
+            bindings: Bindings::default(),
+            signal_channels: SignalChannels::default(),
             player: Player::default(),
-            queues: BTreeMap::new(),
-            lookout: Lookout::default(),
-            sequencer: Some(Box::default()),
-            signals: Signals::default(),
-            floor: Floor::default(),
-            lanes: Vec::new(),
-            relays: relays::Relays::default(),
-            overlay_owners: BTreeMap::new(),
-            is_rehearsal: config.is_rehearsal,
-            going_home: Vec::new(),
-            sounds: FreeSounds::default(),
+            collisions: Lookout::default(),
             takes: Vec::new(),
         }
     }
 
     /// Works out the next frame. `elapsed` is 1, or more if ticks were missed.
     pub fn step(&mut self, elapsed: u64) {
-        self.tick += elapsed;
-        self.stage.prefetch_actors();
+        self.rig.tick += elapsed;
         if elapsed > LONGEST_UNEASED_GAP {
-            self.stage.refade_all();
+            self.rig.refade_all();
         }
         self.check_robots(elapsed);
-        self.sounds.advance(elapsed);
-        self.streams.offer(self.tick, &mut self.stage);
-        self.lamps.offer(elapsed, &mut self.stage);
-        // Playbacks go from the highest down, so only the other sources' claims must be known beforehand.
-        self.claim_for_queues();
-        self.claim_for_sequences();
-        self.player.claim(&mut self.stage);
-        self.playbacks.offer(&mut Tick {
-            elapsed,
-            lead_in: self.lead_in,
-            stage: &mut self.stage,
-            sounds: &mut self.sounds,
-        });
-        self.player.offer(elapsed, &mut self.stage);
-        self.lead_home();
-        self.lead_queues();
-        self.scan(elapsed);
-        self.stage.step();
+        self.sources.offer(elapsed, &mut self.rig);
+        self.player.follow(&mut self.sources, &mut self.rig);
+        self.scan_sequences(elapsed);
+        self.player.notice_ending(&mut self.sources, &mut self.rig);
+        self.signal_channels.follow(&mut self.sources, &mut self.rig);
+        self.rig.step();
         self.guard_arms();
         self.capture(elapsed);
         self.report_activity();
     }
 
-    /// The sounds that are playing or about to, those that matter most first.
-    pub fn sounds(&self) -> impl Iterator<Item = Sounding> {
-        self.playbacks.iter().flat_map(playback::Playback::sounds).chain(self.sounds.iter().rev().cloned())
+    /// Ends the sources in a scope, and whatever would start them again.
+    fn end_scope(&mut self, scope: Scope, why: End) {
+        self.end_sequences(scope, why);
+        self.sources.end(scope, why, &mut self.rig);
+        self.signal_channels.ignore_rises(scope, &self.rig);
+        match scope {
+            Scope::All => self.player.stop(&mut self.sources, &mut self.rig),
+            _ => self.player.notice_ending(&mut self.sources, &mut self.rig),
+        }
     }
 
-    /// How long the sound device needs to make a sound heard. An animation with sound waits that long.
-    pub fn set_lead_in(&mut self, milliseconds: u32) {
-        self.lead_in = ticks_in(milliseconds);
+    fn cancel(&mut self, source: SourceId) {
+        self.sources.end(Scope::Source(source), End::Cancelled, &mut self.rig);
     }
 
     /// Changes [`Config::shortest_pulse`], which follows the slowest output.
     pub fn set_shortest_pulse(&mut self, ticks: u8) {
-        self.stage.config.shortest_pulse = ticks;
+        self.rig.config.shortest_pulse = ticks;
     }
 
     /// The universes to send, in rising order, as of the last step.
     pub fn frames(&self) -> impl Iterator<Item = (Universe, &Slots)> {
-        self.stage.frames()
+        self.rig.frames()
     }
 
     /// What has happened and has not been taken yet, oldest first.
     pub fn events(&mut self) -> &mut VecDeque<Event> {
-        &mut self.stage.events
+        &mut self.rig.events
     }
 
     /// Adds a figure, or replaces it while it goes on with what it is doing.
     pub fn cast(&mut self, figure: Arc<Figure>) {
+        let old = self.rig.figure(&figure.id).cloned();
         if let Some(old) =
-            self.stage.creature(&figure.id).filter(|old| (old.home, &old.name) != (figure.home, &figure.name))
+            old.filter(|old| old.roams() && (old.home, &old.name) != (figure.home, &figure.name))
         {
-            self.lamps.part_from(old);
+            self.bindings.forget(&old, &mut self.sources, &mut self.rig);
         }
-        if !self.stage.creature(&figure.id).is_some_and(|old| overlay::outlasts_edit(old, &figure)) {
-            self.overlay_owners.remove(&figure.id);
-        }
-        self.lamps.cast(&figure);
-        self.relays.cast(&figure, &mut self.signals);
-        self.stage.cast(figure);
+        self.rig.cast(figure.clone());
+        self.rebind(&figure.id, Some(&figure));
     }
 
     pub fn dismiss(&mut self, figure: &FigureId) {
-        self.playbacks.set_idle(figure, None, 0, &mut self.stage);
-        self.stage.creature(figure).into_iter().for_each(|creature| self.lamps.part_from(creature));
-        self.lamps.dismiss(figure);
-        self.relays.dismiss(figure);
-        self.overlay_owners.remove(figure);
-        self.stage.dismiss(figure);
-    }
-
-    /// Takes the place of a creature's stored overlay, until that is edited. With `None` it fades out.
-    pub fn set_overlay(&mut self, creature: &FigureId, sway: Option<&Arc<Sway>>) {
-        self.overlay_owners.remove(creature);
-        self.stage.set_overlay(creature, sway);
-    }
-
-    /// Stages a live frame for the next step.
-    pub fn stream_part(
-        &mut self,
-        console: ConsoleId,
-        figure: &FigureId,
-        universe: Universe,
-        frame: &[u8],
-        skipped: SlotSet,
-    ) -> Result<(), Refusal> {
-        self.stage.latch().check([figure].into_iter())?;
-        let actor = self.stage.enter(figure, universe)?;
-        self.streams.stage(console, actor, frame, skipped, self.tick, &mut self.stage)
-    }
-
-    /// Lets go of a figure at once, where silence would take a second.
-    pub fn end_stream(&mut self, console: ConsoleId, figure: &FigureId, universe: Universe) {
-        if let Some(actor) = self.stage.find(figure, universe) {
-            self.streams.end(console, actor);
+        self.set_idle(figure, None, 0);
+        if let Some(creature) = self.rig.figure(figure).filter(|old| old.roams()).cloned() {
+            self.bindings.forget(&creature, &mut self.sources, &mut self.rig);
         }
+        if let Some(pattern) = self.sources.pattern_on(figure, &mut self.rig) {
+            self.sources.end(Scope::Source(pattern), End::Replaced, &mut self.rig);
+        }
+        self.rig.dismiss(figure);
+        self.rebind(figure, None);
     }
 
-    /// Runs a pattern on a fixture. False if live values are in its way.
-    pub fn show_look(
-        &mut self,
-        fixture: &FigureId,
-        look: &Look,
-        stop_after_ms: Option<u32>,
-    ) -> Result<bool, Refusal> {
-        self.lamps.show(fixture, look, stop_after_ms, None, &mut self.stage)
+    /// Takes up a fixture's bindings and signals, as it has just been stored or deleted.
+    fn rebind(&mut self, id: &FigureId, figure: Option<&Arc<Figure>>) {
+        self.bindings.set(id, figure, &mut self.sources, &mut self.rig);
+        self.signal_channels.set(id, figure, &mut self.sources, &mut self.rig);
+        self.sources.make_room(self.bindings.len() + self.signal_channels.len());
     }
 
-    pub fn set_live(
-        &mut self,
-        fixture: &FigureId,
-        values: &[(u16, u8)],
-        timeout_ms: u32,
-    ) -> Result<(), Refusal> {
-        self.lamps.set_live(fixture, values, timeout_ms, &mut self.stage)
-    }
-
-    pub fn release_look(&mut self, fixture: &FigureId) {
-        self.lamps.release(fixture, &mut self.stage);
+    /// Takes the place of a creature's stored overlay, until that is edited. With `None` the overlay fades out.
+    pub fn set_overlay(&mut self, creature: &FigureId, sway: Option<&Arc<Sway>>) {
+        self.rig.set_overlay(creature, sway, None);
     }
 
     /// Takes a universe off the wire, until a figure is next stored or driven there.
     pub fn terminate(&mut self, universe: Universe) -> Result<(), Refusal> {
-        self.stage.terminate(universe)?;
-        self.streams.end_where(&self.stage, |actor| actor.universe == Some(universe));
-        self.lamps.cancel_where(|fixture| fixture.home == Some(universe));
+        self.rig.terminate(universe)?;
         self.stop_playlist(universe, false);
-        self.playbacks.cancel_confined_to(&mut self.stage, |_, other| other == universe);
+        self.end_scope(Scope::Universe(universe), End::Terminated);
         Ok(())
     }
 
     pub fn poses(&self) -> Vec<Pose> {
-        self.stage.poses()
+        self.rig.poses()
     }
 
     /// Puts a universe as an earlier run left it. Its figures then ease to rest, unless they are stopped.
     pub fn restore(&mut self, pose: &Pose) {
-        self.stage.restore(pose);
+        self.rig.restore(pose);
     }
 
-    /// Has a universe's figures ease from what receivers hold, which is not what it last gave.
+    /// Has a universe's figures ease from what receivers hold, which is not what the engine last gave.
     pub fn go_on_from(&mut self, universe: Universe, slots: impl Iterator<Item = Option<u8>>) {
-        self.stage.go_on_from(universe, slots);
+        self.rig.go_on_from(universe, slots);
     }
 }

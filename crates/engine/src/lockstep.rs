@@ -8,14 +8,14 @@ use menagerie_model::{Channel, Joint};
 use smallvec::SmallVec;
 
 use super::TICK_SECONDS;
-use super::canvas::Canvas;
-use super::holder::Holder;
-use super::joint_state::JointState;
+use crate::actor::joint_state::JointState;
+use crate::rig::Canvas;
+use crate::sources::SourceId;
 
 #[derive(Clone, Default)]
 pub struct Lockstep {
     /// `None` while the figure takes the long way.
-    holder: Option<Holder>,
+    holder: Option<SourceId>,
     /// One for each joint. Most figures have few, and following a pointer to them would take longer than the work.
     gauges: SmallVec<[Gauge; 8]>,
     /// How many slots they span.
@@ -60,7 +60,7 @@ impl Lockstep {
     }
 
     /// After a step, if every joint is just where `holder` wants it.
-    pub fn engage(&mut self, holder: Holder, states: &[JointState]) {
+    pub fn engage(&mut self, holder: SourceId, states: &[JointState]) {
         let take = |(gauge, state): (&mut Gauge, &JointState)| {
             state.plain_value(holder).map(|value| gauge.value = value).is_some()
         };
@@ -84,7 +84,7 @@ impl Lockstep {
 
     /// False if the frame has to be offered joint by joint.
     #[inline]
-    pub fn accept(&mut self, holder: Holder, mut frame: &[u8]) -> bool {
+    pub fn accept(&mut self, holder: SourceId, mut frame: &[u8]) -> bool {
         if self.holder != Some(holder) || frame.len() != usize::from(self.width) {
             return false;
         }

@@ -21,7 +21,7 @@ impl Engine {
     /// A digest of the figures that stand still, and of their poses. It is far cheaper than [`Self::poses`].
     pub fn stillness(&self) -> u64 {
         let mut digest = DefaultHasher::new();
-        for (place, actor) in self.stage.actors().enumerate().filter(|(_, actor)| actor.is_still()) {
+        for (place, actor) in self.rig.actors().enumerate().filter(|(_, actor)| actor.is_still()) {
             digest.write_usize(place);
             digest.write_usize(actor.figure.start.index());
             actor.posed_joints().for_each(|(_, value)| digest.write_u16(value));

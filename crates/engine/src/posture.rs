@@ -2,10 +2,10 @@
 
 use menagerie_model::{Channel, Joint};
 
-use super::canvas::Canvas;
-use super::holder::Holder;
-use super::joint_state::JointState;
 use super::lockstep::Lockstep;
+use crate::actor::joint_state::JointState;
+use crate::rig::Canvas;
+use crate::sources::SourceId;
 
 /// It keeps them in one of two forms, and hides which.
 #[derive(Clone, Default)]
@@ -14,7 +14,7 @@ pub struct Posture {
     states: Box<[JointState]>,
     lockstep: Lockstep,
     /// The last holder to have offered a whole frame since the last step.
-    framed_by: Option<Holder>,
+    framed_by: Option<SourceId>,
 }
 
 impl Posture {
@@ -50,7 +50,7 @@ impl Posture {
 
     /// False if the frame still has to be offered joint by joint.
     #[inline]
-    pub fn accept(&mut self, holder: Holder, frame: &[u8]) -> bool {
+    pub fn accept(&mut self, holder: SourceId, frame: &[u8]) -> bool {
         self.framed_by = Some(holder);
         self.lockstep.accept(holder, frame)
     }

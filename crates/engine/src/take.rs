@@ -4,8 +4,8 @@ use menagerie_model::{FigureId, Frames, SLOTS, Universe, limits};
 use uuid::Uuid;
 
 use super::actor::ActorKey;
-use super::playback::{Role, wait_for};
-use super::{Engine, Play, Refusal};
+use super::sources::SourceId;
+use super::{Engine, Play, Refusal, SlotSet};
 
 pub struct Take {
     pub id: Uuid,
@@ -14,6 +14,7 @@ pub struct Take {
     pub backing: Option<Play>,
     /// Frames beyond this many are not kept. Each reel has room for them.
     pub most_frames: usize,
+    backing_source: Option<SourceId>,
     /// Ticks until the first frame.
     wait: u64,
     is_new: bool,
@@ -41,7 +42,17 @@ impl Reel {
 
 impl Take {
     pub fn new(id: Uuid, reels: Vec<Reel>, backing: Option<Play>, most_frames: usize) -> Self {
-        Self { id, reels, backing, most_frames, wait: 0, is_new: true, frames: 0, rolling: true }
+        Self {
+            id,
+            reels,
+            backing,
+            most_frames,
+            backing_source: None,
+            wait: 0,
+            is_new: true,
+            frames: 0,
+            rolling: true,
+        }
     }
 }
 
@@ -57,22 +68,27 @@ impl Engine {
     pub fn record(&mut self, offered: &mut Option<Take>) -> Result<(), Refusal> {
         let Some(take) = offered else { return Ok(()) };
         Refusal::check_room("recordings", self.takes.len(), limits::RECORDINGS)?;
-        self.stage.check_entry(take.reels.iter().map(|reel| (&reel.figure, reel.universe)))?;
+        self.rig.check_entry(take.reels.iter().map(|reel| (&reel.figure, reel.universe)))?;
         for reel in &take.reels {
-            self.stage.latch().check([&reel.figure].into_iter())?;
+            self.rig.latch().check([&reel.figure])?;
             let mut others = self.takes.iter().filter(|other| other.rolling).flat_map(|other| &other.reels);
             if others.any(|other| other.figure == reel.figure && other.universe == reel.universe) {
                 return Err(Refusal::AlreadyRecording(reel.figure.clone()));
             }
         }
         for reel in &mut take.reels {
-            reel.actor = self.stage.enter(&reel.figure, reel.universe)?;
+            reel.actor = self.rig.enter(&reel.figure, reel.universe)?;
         }
         if let Some(backing) = &take.backing {
-            self.playbacks.start(backing, Role::Backing, self.lead_in, &mut self.stage)?;
-            take.wait = wait_for(&backing.cue, self.lead_in).into();
+            take.backing_source = Some(self.sources.play_backing(backing, &mut self.rig)?);
+            take.wait = backing.cue.wait(self.rig.lead_in).into();
         }
-        take.reels.iter().for_each(|reel| self.streams.confine(reel.actor, reel.slots.clone()));
+        for (actor, slots) in take.reels.iter().filter_map(|reel| Some((reel.actor, reel.slots.as_ref()?))) {
+            let unrecorded = self.rig.unrecorded.entry(actor).or_insert(SlotSet::ALL);
+            for slot in slots {
+                unrecorded.remove(*slot);
+            }
+        }
         self.takes.extend(offered.take());
         Ok(())
     }
@@ -91,13 +107,21 @@ impl Engine {
             .collect()
     }
 
-    pub(super) fn halt_take(&mut self, index: usize) {
+    pub(super) fn halt_stopped_takes(&mut self) {
+        for index in 0..self.takes.len() {
+            if self.takes[index].reels.iter().any(|reel| self.latch().holds(&reel.figure)) {
+                self.halt_take(index);
+            }
+        }
+    }
+
+    fn halt_take(&mut self, index: usize) {
         let take = &mut self.takes[index];
         if std::mem::take(&mut take.rolling) {
-            take.reels.iter().for_each(|reel| self.streams.confine(reel.actor, None));
-            let session = take.backing.as_ref().map(|backing| backing.session);
-            self.playbacks
-                .cancel_where(&mut self.stage, |playback| session.is_some() && playback.session() == session);
+            self.rig.unrecorded.retain(|actor, _| take.reels.iter().all(|reel| reel.actor != *actor));
+            if let Some(backing) = take.backing_source {
+                self.cancel(backing);
+            }
         }
     }
 
@@ -114,7 +138,7 @@ impl Engine {
             take.frames += due;
             for reel in &mut take.reels {
                 // The first frame also stands for the time before it, and the last for a silence, so neither jumps.
-                match self.stage.actor(reel.actor).filter(|actor| actor.is_streamed()) {
+                match self.rig.actor(reel.actor).filter(|actor| actor.is_streamed()) {
                     Some(actor) => {
                         let mut buffer = [0; SLOTS];
                         let frame = actor.read(&mut buffer);

@@ -138,6 +138,7 @@ impl Snapshot {
                 HolderKind::Playback | HolderKind::MotionPlayer | HolderKind::Move => "  playing".cyan(),
                 HolderKind::Playlist => "  playlist".cyan(),
                 HolderKind::Pattern => "  pattern".cyan(),
+                HolderKind::Ramp => "  ramp".cyan(),
                 HolderKind::Idle => "  idle".blue(),
                 HolderKind::None => "  still".dim(),
             });

@@ -58,8 +58,10 @@ pub enum HolderKind {
     MotionPlayer,
     /// A robot's own move.
     Move,
-    /// A fixture's pattern.
+    /// A fixture's pattern, or a channel that follows a signal.
     Pattern,
+    /// A sequence's ramp.
+    Ramp,
     /// The figure rests, or holds its last pose.
     None,
 }
@@ -83,7 +85,8 @@ impl HolderKind {
             HeldBy::Playback(session, Reason::Playlist) => (HolderKind::Playlist, Some(session)),
             HeldBy::Playback(session, Reason::Idle) => (HolderKind::Idle, Some(session)),
             HeldBy::Playback(session, _) => (HolderKind::Playback, Some(session)),
-            HeldBy::Pattern => (HolderKind::Pattern, None),
+            HeldBy::Pattern | HeldBy::Signal => (HolderKind::Pattern, None),
+            HeldBy::Ramp => (HolderKind::Ramp, None),
             HeldBy::Nobody => (HolderKind::None, None),
         }
     }

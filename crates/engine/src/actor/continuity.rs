@@ -5,9 +5,9 @@ use std::sync::Arc;
 use menagerie_model::{Figure, Joint};
 
 use super::Actor;
-use crate::canvas::{Canvas, SlotSet};
-use crate::joint_state::JointState;
+use super::joint_state::JointState;
 use crate::posture::Posture;
+use crate::rig::{Canvas, SlotSet};
 use crate::ticks_in;
 
 /// A start takes at least this long from the saved pose to rest.
@@ -26,18 +26,17 @@ impl Actor {
             &mut SlotSet::default(),
             self.handover_ticks().max(ticks_in(START_EASE_MS) as u16),
         );
-        self.set_frozen(self.frozen);
+        self.refreeze();
     }
 
     fn take_up(&mut self, canvas: &Canvas, taken: &mut SlotSet, ticks: u16) {
         let start = self.figure.start;
         for (joint, state) in self.joints_mut().filter(|(_, state)| state.is_painted()) {
-            let is_its_own = !taken.contains(start.index() + usize::from(joint.slot));
+            let is_its_own = taken.take(start, joint);
             // A safe value is never held back.
             if let Some(value) = canvas.read(start, joint).filter(|_| is_its_own && joint.safe.is_none()) {
                 state.go_on_from(value, ticks);
             }
-            taken.insert_joint(start, joint);
         }
     }
 
@@ -45,8 +44,7 @@ impl Actor {
     pub fn would_jump(&self, canvas: &Canvas, taken: &mut SlotSet) -> bool {
         let start = self.figure.start;
         self.posed_joints().fold(false, |jumps, (joint, value)| {
-            let is_its_own = !taken.contains(start.index() + usize::from(joint.slot));
-            taken.insert_joint(start, joint);
+            let is_its_own = taken.take(start, joint);
             jumps || (is_its_own && canvas.read(start, joint).is_some_and(|shown| shown != value))
         })
     }
@@ -79,7 +77,7 @@ impl Actor {
         let states = self.figure.joints.iter().take(count).map(carry_over).collect();
         self.posture = Posture::new(&self.figure.joints, states);
         (self.start, self.restless) = (self.figure.start, true);
-        if self.frozen {
+        if self.is_frozen() {
             self.joints_mut()
                 .filter(|(joint, _)| joint.safe.is_some())
                 .for_each(|(joint, state)| state.freeze(joint, 0.0));

@@ -1,17 +1,20 @@
 //! A figure on one universe. The same creature can rehearse on one while it performs on another.
 
 mod continuity;
+pub mod joint_state;
+mod overlay;
 
 use std::sync::Arc;
 
 use menagerie_model::{Channel, Figure, Footprint, Joint, Reason, Slots, State, Sway, Universe};
 
-use super::canvas::Canvas;
-use super::holder::{Holder, Layer};
-use super::joint_state::JointState;
-use super::overlay::OverlayState;
 use super::posture::Posture;
 use super::{Config, Limit, ticks_in};
+use crate::rig::Canvas;
+use crate::sources::{Layer, SourceId};
+use joint_state::JointState;
+use overlay::OverlayState;
+pub use overlay::outlasts_edit;
 
 /// How long the way to rest takes at closing, if speed limits allow.
 const PARKING_MS: u32 = 2000;
@@ -25,7 +28,7 @@ pub type Actors = slotmap::SlotMap<ActorKey, Actor>;
 #[derive(Clone)]
 pub struct Actor {
     pub figure: Arc<Figure>,
-    /// `None` for the one that stands in for a homeless figure on every universe.
+    /// `None` for the one that stands in for a unassigned figure on every universe.
     pub universe: Option<Universe>,
     /// Its figure's, which a steady tick then need not look up.
     start: Channel,
@@ -35,24 +38,30 @@ pub struct Actor {
     /// How many slots it may write.
     reach: usize,
     /// The highest holder of any joint.
-    holder: Option<Holder>,
+    holder: Option<SourceId>,
     /// False while stepping it would change nothing.
     restless: bool,
     /// Some source has made it an offer since the last step.
     wanted: bool,
     /// A limit held some joint back in the last step.
     limited: bool,
-    /// Stopped, with the whole show or alone.
-    frozen: bool,
+    /// A stream or a clip has made it an offer since the last step.
+    idle_suspended: bool,
+    /// The latch holds it, with the whole show or alone.
+    stopped: bool,
+    /// Its universe is off the wire.
+    terminated: bool,
+    /// Its latest stream, which may have ended.
+    pub stream: Option<SourceId>,
     /// What it was last reported to be doing.
     pub activity: (State, Reason),
-    news: Option<News>,
-    finished: Option<Holder>,
+    change: Option<Change>,
+    finished: Option<SourceId>,
 }
 
 /// Why an actor's activity has to be looked at again.
 #[derive(Clone, Copy, PartialEq)]
-pub enum News {
+pub enum Change {
     NewHolder,
     /// Its holder's clip came to its natural end.
     Finished,
@@ -74,17 +83,20 @@ impl Actor {
             holder: None,
             restless: true,
             limited: false,
-            frozen: false,
+            idle_suspended: false,
+            stopped: false,
+            terminated: false,
+            stream: None,
             wanted: false,
             activity: Default::default(),
-            news: None,
+            change: None,
             finished: None,
         };
         actor.recast(figure);
         actor
     }
 
-    pub fn holder(&self) -> Option<Holder> {
+    pub fn holder(&self) -> Option<SourceId> {
         self.holder
     }
 
@@ -92,8 +104,13 @@ impl Actor {
         self.figure.home == self.universe
     }
 
+    pub fn is_stopped(&self) -> bool {
+        self.stopped
+    }
+
+    /// A frozen actor shows its safe values, and takes no offer from any source.
     pub fn is_frozen(&self) -> bool {
-        self.frozen
+        self.stopped || self.terminated
     }
 
     pub fn is_streamed(&self) -> bool {
@@ -113,9 +130,13 @@ impl Actor {
         self.wanted
     }
 
-    /// Whether it could move, and no source has made it an offer in this tick so far.
-    pub fn is_unclaimed(&self) -> bool {
-        !self.frozen && !self.wanted
+    /// Has the idle make way in this tick, even on the joints that the caller has not offered a value for.
+    pub fn suspend_idle(&mut self) {
+        self.idle_suspended = self.wanted;
+    }
+
+    pub fn may_idle(&self) -> bool {
+        !self.is_frozen() && !self.idle_suspended
     }
 
     pub fn is_limited(&self) -> bool {
@@ -133,7 +154,7 @@ impl Actor {
     }
 
     /// Whether a speed limit has just held back a joint of this holder's.
-    pub fn lags_behind(&self, holder: Holder) -> bool {
+    pub fn lags_behind(&self, holder: SourceId) -> bool {
         self.posture.states().any(|state| state.holder() == Some(holder) && state.hit == Some(Limit::Speed))
     }
 
@@ -145,12 +166,12 @@ impl Actor {
     }
 
     /// For a source whose offer in this tick is its last: what it has set is meant to stay.
-    pub fn finish(&mut self, holder: Holder) {
+    pub fn finish(&mut self, holder: SourceId) {
         self.finished = Some(holder);
     }
 
-    pub fn take_news(&mut self) -> Option<News> {
-        self.news.take()
+    pub fn take_change(&mut self) -> Option<Change> {
+        self.change.take()
     }
 
     /// Its frame as its holders want it, with 0 in slots that it has never written.
@@ -178,8 +199,8 @@ impl Actor {
     }
 
     /// Offers a value for any of its joints. `slots` is the length of the source's frame.
-    pub fn offer(&mut self, holder: Holder, slots: usize, value_of: impl Fn(&Joint) -> Option<f64>) {
-        if self.frozen {
+    pub fn offer(&mut self, holder: SourceId, slots: usize, value_of: impl Fn(&Joint) -> Option<f64>) {
+        if self.is_frozen() {
             return;
         }
         let slots = slots.min(self.reach);
@@ -198,7 +219,7 @@ impl Actor {
 
     /// Offers every value that is in a frame.
     #[inline]
-    pub fn offer_frame(&mut self, holder: Holder, frame: &[u8]) {
+    pub fn offer_frame(&mut self, holder: SourceId, frame: &[u8]) {
         if self.posture.accept(holder, &frame[..frame.len().min(self.reach)]) {
             self.wanted = true;
         } else {
@@ -209,7 +230,7 @@ impl Actor {
     /// As [`Self::offer`], for a source whose time may stand still. That may last for hours, and fog must not.
     pub fn offer_unless_held(
         &mut self,
-        holder: Holder,
+        holder: SourceId,
         slots: usize,
         is_held: bool,
         value_of: impl Fn(&Joint) -> Option<f64>,
@@ -226,9 +247,9 @@ impl Actor {
     }
 
     /// Gives the last pose of a source that has ended to the joints that it held.
-    pub fn leave(&mut self, holder: Holder, frame: &[u8]) {
+    pub fn leave(&mut self, holder: SourceId, frame: &[u8]) {
         if self.holder == Some(holder) {
-            self.news = Some(News::Finished);
+            self.change = Some(Change::Finished);
         }
         for (joint, state) in self.joints_mut() {
             if let Some(value) = joint.read(frame) {
@@ -238,7 +259,7 @@ impl Actor {
     }
 
     /// Crossfades the joints whose holder is about to jump, as if it had changed.
-    pub fn refade(&mut self, is_jumping: impl Fn(Holder) -> bool) {
+    pub fn refade(&mut self, is_jumping: impl Fn(SourceId) -> bool) {
         let ticks = self.handover_ticks();
         for (_, state) in self.joints_mut().filter(|(_, state)| state.holder().is_some_and(&is_jumping)) {
             state.fade(ticks);
@@ -246,29 +267,29 @@ impl Actor {
     }
 
     /// Its holder has gone on to another clip.
-    pub fn restart(&mut self, holder: Holder) {
+    pub fn restart(&mut self, holder: SourceId) {
         self.refade(|held_by| held_by == holder);
         if self.holder == Some(holder) {
-            self.news.get_or_insert(News::NewHolder);
+            self.change.get_or_insert(Change::NewHolder);
         }
     }
 
     /// Ends every movement where it is, and gives joints their safe values.
-    pub fn make_safe(&mut self) {
+    fn make_safe(&mut self) {
         let overlay = self.overlay.take();
         self.joints_mut().for_each(|(joint, state)| state.freeze(joint, added(&overlay, joint)));
         self.overlay = overlay;
         self.wanted = false;
         if self.holder.take().is_some() {
-            self.news = Some(News::NewHolder);
+            self.change = Some(Change::NewHolder);
         }
     }
 
     /// Eases to rest, without its overlay. One that is stopped stays where it is.
     pub fn park(&mut self) {
         self.set_overlay(None);
-        let is_frozen = self.frozen;
-        for (joint, state) in self.joints_mut().filter(|_| !is_frozen) {
+        let is_stopped = self.stopped;
+        for (joint, state) in self.joints_mut().filter(|_| !is_stopped) {
             match (joint.safe, joint.rest) {
                 (Some(safe), _) => state.ease_to(safe.into(), 0),
                 (None, Some(rest)) => state.ease_to(rest, ticks_in(PARKING_MS) as u16),
@@ -286,17 +307,27 @@ impl Actor {
         self.restless = true;
     }
 
-    pub fn set_frozen(&mut self, frozen: bool) {
-        if frozen {
+    pub fn set_stopped(&mut self, stopped: bool) {
+        self.stopped = stopped;
+        self.refreeze();
+    }
+
+    pub fn set_terminated(&mut self, terminated: bool) {
+        self.terminated = terminated;
+        self.refreeze();
+    }
+
+    fn refreeze(&mut self) {
+        if self.is_frozen() {
             self.make_safe();
         }
-        (self.frozen, self.restless) = (frozen, true);
+        self.restless = true;
     }
 
     /// Moves every joint by one tick, and says whether any may have changed.
     #[inline]
     pub fn step(&mut self, config: Config) -> bool {
-        self.limited = false;
+        (self.limited, self.idle_suspended) = (false, false);
         if self.posture.step_together() {
             self.wanted = false;
             return true;
@@ -305,14 +336,14 @@ impl Actor {
     }
 
     fn step_each_joint(&mut self, config: Config) -> bool {
-        if self.frozen {
+        if self.is_frozen() {
             // It is painted once more, for its safe values.
             return std::mem::take(&mut self.restless);
         }
         if !self.wanted && self.holder.is_some() && self.finished == self.holder {
-            self.news = Some(News::Finished);
+            self.change = Some(Change::Finished);
         }
-        if self.holder.is_some() && !self.wanted && self.news != Some(News::Finished) {
+        if self.holder.is_some() && !self.wanted && self.change != Some(Change::Finished) {
             // Its clip was cut before the frame that would have turned the fog off.
             self.joints_mut()
                 .filter(|(joint, _)| joint.safe == Some(0))
@@ -330,7 +361,7 @@ impl Actor {
             self.posture.try_lockstep();
         }
         if holder != self.holder {
-            self.news.get_or_insert(News::NewHolder);
+            self.change.get_or_insert(Change::NewHolder);
         }
         (self.restless, self.holder, self.wanted) = (moving || holder.is_some(), holder, false);
         true

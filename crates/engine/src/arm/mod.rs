@@ -1,32 +1,34 @@
 //! One robot through a tick: who holds it, the way onto that source's path or to rest, any offset, and
 //! then the limits.
 //!
-//! A source first claims the arm, whole. If it wins, it has the arm [`Arm::reach`] its pose, and once the arm
-//! [`Arm::is_with`] it, leads it. An arm that nobody leads brakes.
+//! A source claims the arm whole, with [`Arms::join`]. If it wins, the arm approaches its pose and then follows it.
+//! An arm that nobody leads brakes.
 
 mod approach;
-mod course;
-mod fitness;
+mod arms;
+mod cursor;
+mod feedback;
 mod limiter;
 mod offset;
-mod tether;
+mod readiness;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-pub use course::Course;
-pub use fitness::Unfit;
+pub use arms::{Arms, Contact};
+pub use cursor::TrajectoryCursor;
 pub use offset::OffsetFault;
+pub use readiness::Unfit;
 
 use menagerie_model::{Joints, Mechanism, OffsetChange, Trouble};
 use menagerie_motion::Braking;
 
-use super::holder::Holder;
-use super::{Event, Limit};
+use crate::sources::{QueuePace, SourceId};
+use crate::{Event, Limit, Refusal};
 use approach::Approach;
+use feedback::FeedbackTracker;
 use limiter::Limiter;
 use offset::Offsetter;
-use tether::Tether;
 
 pub struct Arm {
     mechanism: Arc<Mechanism>,
@@ -38,16 +40,16 @@ pub struct Arm {
     /// Why its offset ended in the last step.
     offset_fault: Option<OffsetFault>,
     /// `None` if it is taken to be wherever it was sent.
-    tether: Option<Tether>,
+    tracker: Option<FeedbackTracker>,
     /// The highest holder to have claimed it since the last step, and what that one wants.
-    bidder: Option<Holder>,
+    bidder: Option<SourceId>,
     order: Option<Order>,
-    holder: Option<Holder>,
+    holder: Option<SourceId>,
     /// The holder whose path it has reached.
-    leader: Option<Holder>,
+    leader: Option<SourceId>,
     approach: Option<Approach>,
-    /// It outlasts its source, so that the arm can brake along it.
-    course: Option<Course>,
+    /// The cursor outlasts its source, so that the arm can brake along it.
+    cursor: Option<TrajectoryCursor>,
     /// What a mover that it rides on has done to its poses.
     pub ride: glam::DAffine3,
     /// Another server runs it.
@@ -57,13 +59,18 @@ pub struct Arm {
     /// Its controller is to home it, as soon as it is at rest.
     wants_homing: bool,
     ticks: u64,
+    pub queue: QueuePace,
+    /// The target of the sources that share the arm joint by joint, and the span that each joint keeps within.
+    shared: (Joints, [Joints; 2]),
 }
 
 #[expect(clippy::large_enum_variant, reason = "a box would allocate in every tick")]
 enum Order {
     Reach(Joints),
-    Follow(Course),
+    Follow(TrajectoryCursor),
     Chase(Joints, [Joints; 2]),
+    /// Chases the shared target.
+    Shared,
 }
 
 impl Arm {
@@ -73,24 +80,26 @@ impl Arm {
             limiter: Limiter::resting_at(mechanism.home),
             offset: Offsetter::default(),
             offset_fault: None,
-            tether: (mechanism.link.has_feedback() && !is_ideal).then(Tether::default),
+            tracker: (mechanism.link.has_feedback() && !is_ideal).then(FeedbackTracker::default),
             bidder: None,
             order: None,
             holder: None,
             leader: None,
             approach: None,
-            course: None,
+            cursor: None,
             ride: glam::DAffine3::IDENTITY,
             is_remote: false,
             frozen: false,
             trouble: None,
             wants_homing: false,
             ticks: 0,
+            queue: QueuePace::default(),
+            shared: (mechanism.home, [mechanism.home; 2]),
             mechanism,
         }
     }
 
-    /// As it was last stored.
+    /// The robot as it was last stored.
     pub fn mechanism(&self) -> &Arc<Mechanism> {
         self.edited.as_ref().unwrap_or(&self.mechanism)
     }
@@ -109,7 +118,7 @@ impl Arm {
         self.output().position()
     }
 
-    /// The same without its offset.
+    /// What would be sent without the offset.
     pub fn position_on_path(&self) -> &Joints {
         self.limiter.position()
     }
@@ -120,16 +129,18 @@ impl Arm {
 
     /// Where this tick's step will take it on its path, as far as that is certain.
     pub fn intended_on_path(&self) -> Joints {
-        match &self.order {
-            Some(Order::Follow(course)) => course.pose(),
-            Some(Order::Chase(target, _)) if self.limiter.can_step_to(target, &self.mechanism.axes) => {
-                *target
-            }
-            _ => *self.position_on_path(),
-        }
+        let target = match &self.order {
+            Some(Order::Follow(cursor)) => return cursor.pose(),
+            Some(Order::Chase(target, _)) => Some(target),
+            Some(Order::Shared) => Some(&self.shared.0),
+            Some(Order::Reach(_)) | None => None,
+        };
+        *target
+            .filter(|it| self.limiter.can_step_to(it, &self.mechanism.axes))
+            .unwrap_or(self.position_on_path())
     }
 
-    /// The same with its offset as it was.
+    /// Where this tick's step will take the arm, if its offset stays as it was.
     pub fn intended(&self) -> Joints {
         self.intended_on_path().plus(1.0, &self.position().minus(self.position_on_path()))
     }
@@ -150,14 +161,14 @@ impl Arm {
     }
 
     fn rest_after(&self, ticks: f64, ticks_to_stop: f64) -> Joints {
-        match &self.course {
+        match &self.cursor {
             // A bend leaves less for braking, so this allows half as much again.
-            Some(course) => course.pose_in((course.stride_ns as f64 * (0.75 * ticks_to_stop + ticks)) as i64),
+            Some(cursor) => cursor.pose_in((cursor.stride_ns as f64 * (0.75 * ticks_to_stop + ticks)) as i64),
             None => self.limiter.resting_place(&self.mechanism.axes, ticks),
         }
     }
 
-    /// In place, since it is large and wanted in every tick.
+    /// Fills `braking` in place, since that is large and wanted in every tick.
     pub fn foresee_braking(&self, braking: &mut Braking) {
         let ticks_to_stop = self.limiter.ticks_to_stop(&self.mechanism.axes);
         let rest = |ticks: f64| match self.offset.output() {
@@ -177,15 +188,11 @@ impl Arm {
 
     /// Whether it is on a path that was checked against the arm itself.
     pub fn is_on_vetted_path(&self) -> bool {
-        self.course.is_some() && !self.has_offset()
+        self.cursor.is_some() && !self.has_offset()
     }
 
     pub fn is_moving_on_path(&self) -> bool {
         self.limiter.is_moving()
-    }
-
-    pub fn is_being_edited(&self) -> bool {
-        self.edited.is_some()
     }
 
     pub fn offset(&self) -> &Offsetter {
@@ -200,18 +207,33 @@ impl Arm {
         self.offset_fault
     }
 
+    /// Enables, changes or disables the offset. Gives true if a running one has ended, and so the arm's sources must.
+    pub fn request_offset(&mut self, change: &OffsetChange) -> Result<bool, Refusal> {
+        if change.enabled == Some(true) {
+            // An offset that kept the arm moving would keep an edit from taking effect.
+            let settled =
+                if self.edited.is_some() && self.is_moving() { Err(Unfit::Changed) } else { Ok(()) };
+            self.fitness().and(settled).map_err(|why| Refusal::Unfit(self.mechanism().clone(), why))?;
+        }
+        let has_ended = change.enabled == Some(false) && self.end_offset();
+        self.change_offset(change);
+        Ok(has_ended)
+    }
+
     pub fn change_offset(&mut self, change: &OffsetChange) {
         if let Some(chain) = &self.edited.as_ref().unwrap_or(&self.mechanism).chain {
             self.offset.change(change, chain, &self.limiter);
         }
     }
 
-    /// It goes on from where it really is, and so is on no path any more. False if it had no offset.
+    /// The arm goes on from where it really is, and so is on no path any more. Gives false if it had no offset.
     pub fn end_offset(&mut self) -> bool {
         let Some(output) = self.offset.end() else { return false };
         (self.limiter, self.approach, self.leader) = (output, None, None);
-        // The course is handed back by the next step, which sees that it is over.
-        self.course.iter_mut().for_each(|course| course.stride_ns = 0);
+        // The cursor is handed back by the next step, which sees that it is over.
+        if let Some(cursor) = &mut self.cursor {
+            cursor.stride_ns = 0;
+        }
         true
     }
 
@@ -221,10 +243,10 @@ impl Arm {
 
     /// Whether a real robot is following it.
     pub fn is_engaged(&self) -> bool {
-        self.tether.as_ref().is_some_and(Tether::is_engaged)
+        self.tracker.as_ref().is_some_and(FeedbackTracker::is_engaged)
     }
 
-    pub fn holder(&self) -> Option<Holder> {
+    pub fn holder(&self) -> Option<SourceId> {
         self.holder
     }
 
@@ -243,7 +265,7 @@ impl Arm {
     }
 
     /// Whether `holder` is the highest so far.
-    pub fn claim(&mut self, holder: Holder) -> bool {
+    fn claim(&mut self, holder: SourceId) -> bool {
         if Some(holder) > self.bidder && self.fitness().is_ok() {
             self.bidder = Some(holder);
             self.order = None;
@@ -251,17 +273,13 @@ impl Arm {
         self.bidder == Some(holder)
     }
 
-    pub fn is_with(&self, holder: Holder) -> bool {
-        self.leader == Some(holder)
-    }
-
-    /// For a source that is about to jump. It must then have the arm reach it again.
-    pub fn part_from(&mut self, holder: Holder) {
+    /// Leaves the path of a source that is about to jump, so that the arm approaches it afresh.
+    pub fn part_from(&mut self, holder: SourceId) {
         self.leader = self.leader.filter(|leader| *leader != holder);
     }
 
     /// Brakes, and then moves to `pose`. True if it is there in this tick, and so with its holder.
-    pub fn reach(&mut self, pose: &Joints) -> bool {
+    fn reach(&mut self, pose: &Joints) -> bool {
         let (axes, pose) = (&self.mechanism().axes, self.mechanism().clamp(pose));
         let is_there =
             self.approach.is_none() && self.edited.is_none() && self.limiter.can_rest_at(&pose, axes);
@@ -269,13 +287,13 @@ impl Arm {
         is_there
     }
 
-    /// How near to `wanted` the next stride on `course` may be.
-    pub fn pace(&self, course: &Course, wanted: i64) -> i64 {
-        course.pace(wanted, &self.mechanism.axes)
+    /// How near to `wanted` the next stride on `cursor` may be.
+    pub fn pace(&self, cursor: &TrajectoryCursor, wanted: i64) -> i64 {
+        cursor.pace(wanted, &self.mechanism.axes)
     }
 
-    pub fn follow(&mut self, course: Course) {
-        self.order = Some(Order::Follow(course));
+    pub fn follow(&mut self, cursor: TrajectoryCursor) {
+        self.order = Some(Order::Follow(cursor));
     }
 
     /// Heads for a target that may jump, and that stays between the two ends of `span`.
@@ -283,30 +301,47 @@ impl Arm {
         self.order = Some(Order::Chase(target, span));
     }
 
+    pub fn shared_target(&self) -> &Joints {
+        &self.shared.0
+    }
+
+    /// Puts the shared target where the arm will be after this tick, with every joint free in its range.
+    pub fn reset_shared_target(&mut self) {
+        let span =
+            [0, 1].map(|end| self.mechanism().axes.iter().map(|axis| [axis.min, axis.max][end]).collect());
+        self.shared = (self.intended_on_path(), span);
+    }
+
+    pub fn chase_joint(&mut self, joint: usize, target: f64, [least, most]: [f64; 2]) {
+        (self.shared.0[joint], self.shared.1[0][joint], self.shared.1[1][joint]) = (target, least, most);
+        self.order = Some(Order::Shared);
+    }
+
     pub fn step(&mut self, events: &mut VecDeque<Event>) {
         self.holder = self.bidder.take();
         self.leader = self.leader.filter(|leader| Some(*leader) == self.holder);
-        let (axes, mut course, mut is_approaching) = (&self.mechanism.axes, None, false);
+        let (axes, mut cursor, mut is_approaching) = (&self.mechanism.axes, None, false);
         match &self.order {
-            _ if self.tether.as_ref().is_some_and(|tether| !tether.is_engaged()) => {}
-            Some(Order::Follow(next)) => self.limiter.follow(&course.insert(next.clone()).pose(), axes),
+            _ if self.tracker.as_ref().is_some_and(|tracker| !tracker.is_engaged()) => {}
+            Some(Order::Follow(next)) => self.limiter.follow(&cursor.insert(next.clone()).pose(), axes),
             Some(Order::Chase(target, span)) => self.limiter.chase(target, axes, span),
+            Some(Order::Shared) => self.limiter.chase(&self.shared.0, axes, &self.shared.1),
             Some(Order::Reach(pose)) if self.leader.is_some() => self.limiter.follow(pose, axes),
             &Some(Order::Reach(pose)) => match self.approach.filter(|approach| approach.goal == pose) {
                 Some(approach) => is_approaching = self.go_on(approach),
-                None if self.limiter.is_moving() || self.edited.is_some() => course = self.brake(),
+                None if self.limiter.is_moving() || self.edited.is_some() => cursor = self.brake(),
                 None => {
                     self.limiter = Limiter::resting_at(*self.limiter.position());
                     is_approaching = self.go_on(Approach::new(self.limiter.position(), pose, axes));
                 }
             },
-            None => course = self.brake(),
+            None => cursor = self.brake(),
         }
         self.order = None;
         if !is_approaching {
             self.approach = None;
         }
-        self.keep(course, events);
+        self.keep(cursor, events);
         self.offset_fault = self.offset.step(&self.mechanism, self.limiter.position(), self.frozen).err();
         if self.offset_fault.is_some() {
             self.end_offset();
@@ -321,8 +356,8 @@ impl Arm {
             events.push_back(Event::Spent(old));
         }
         self.ticks += 1;
-        if let Some(tether) = &mut self.tether {
-            tether.note_sent(self.ticks, *self.offset.output().unwrap_or(&self.limiter).position());
+        if let Some(tracker) = &mut self.tracker {
+            tracker.note_sent(self.ticks, *self.offset.output().unwrap_or(&self.limiter).position());
         }
     }
 
@@ -333,21 +368,21 @@ impl Arm {
         !approach.is_over()
     }
 
-    /// Gives its course, if it is still on it.
-    fn brake(&mut self) -> Option<Course> {
+    /// Gives its cursor, if it is still on it.
+    fn brake(&mut self) -> Option<TrajectoryCursor> {
         let axes = &self.mechanism.axes;
-        let Some(mut course) = self.course.clone().filter(|course| course.stride_ns > 0) else {
+        let Some(mut cursor) = self.cursor.clone().filter(|cursor| cursor.stride_ns > 0) else {
             self.limiter.brake(axes);
             return None;
         };
-        course.advance(course.pace(0, axes));
-        self.limiter.follow(&course.pose(), axes);
-        Some(course)
+        cursor.advance(cursor.pace(0, axes));
+        self.limiter.follow(&cursor.pose(), axes);
+        Some(cursor)
     }
 
-    fn keep(&mut self, course: Option<Course>, events: &mut VecDeque<Event>) {
-        let Some(old) = std::mem::replace(&mut self.course, course) else { return };
-        if !self.course.as_ref().is_some_and(|new| Arc::ptr_eq(&new.trajectory, &old.trajectory)) {
+    fn keep(&mut self, cursor: Option<TrajectoryCursor>, events: &mut VecDeque<Event>) {
+        let Some(old) = std::mem::replace(&mut self.cursor, cursor) else { return };
+        if !self.cursor.as_ref().is_some_and(|new| Arc::ptr_eq(&new.trajectory, &old.trajectory)) {
             events.push_back(Event::Spent(old.trajectory));
         }
     }

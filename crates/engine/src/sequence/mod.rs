@@ -1,39 +1,50 @@
-//! Sequences. They are scanned in the middle of each tick, when the other sources have made their offers. So a step
-//! sees a play end in the very tick in which it does, and what the next step starts is on the wire in that tick too.
+//! The interpreter of sequences. It starts sources as any other caller does, and keeps only their ids.
+//!
+//! Sequences are scanned in the middle of each tick, when the sources have made their offers. So a step sees a play
+//! end in the very tick in which it does, and what the next step starts is on the wire in that tick too.
 
-mod floor;
-mod happening;
+mod event;
+mod ops;
 mod program;
+mod scene_sim;
 mod scenery;
 mod script;
-mod signals;
-mod task;
 mod tasks;
 
 use std::sync::Arc;
 
-pub use floor::Floor;
-pub use happening::{Failure, Happening};
+pub use event::{Failure, Happening};
+pub use scene_sim::Floor;
 pub use scenery::{LaneKind, Rider, Scenery, Watcher, displacement};
 pub use script::{Block, Body, Deed, MoveList, Script, ScriptStep, SignalUse, Test};
-pub(super) use signals::Signals;
 
-use menagerie_model::{FigureId, Id, Joints, Mechanism, limits};
-use menagerie_motion::{Rejection, Trajectory};
+use menagerie_model::{Id, limits};
+use menagerie_motion::{Flaw, Rejection, Trajectory};
 
-use super::holder::Layer;
-use super::{Engine, Event, Halt, Refusal};
+use crate::rig::Rig;
+use crate::sources::{End, Layer, Scope, Sources};
+use crate::{Engine, Event, Halt, Refusal};
 use program::Program;
 use tasks::Tasks;
 
 #[derive(Default)]
-pub(super) struct Sequencer {
-    /// In scan order.
+pub struct Sequencer {
+    /// In scan order. Those that have yet to begin come last.
     programs: Vec<Program>,
-    /// Those that begin in the next tick.
-    starting: Vec<Program>,
     tasks: Tasks,
+    scene: Floor,
 }
+
+/// What programs act on.
+struct Context<'a> {
+    tasks: &'a mut Tasks,
+    scene: &'a mut Floor,
+    sources: &'a mut Sources,
+    rig: &'a mut Rig,
+}
+
+/// A script, the step in which it has failed, and why.
+type Failed = (Arc<Script>, usize, Failure);
 
 pub struct SequenceView {
     pub script: Arc<Script>,
@@ -42,68 +53,68 @@ pub struct SequenceView {
     pub is_endless: bool,
 }
 
-impl Engine {
-    /// The sequencer works on the rest of the engine, so it is taken out meanwhile.
-    fn with_sequencer<T: Default>(&mut self, work: impl FnOnce(&mut Sequencer, &mut Self) -> T) -> T {
-        let Some(mut sequencer) = self.sequencer.take() else { return T::default() };
-        let outcome = work(&mut sequencer, self);
-        self.sequencer = Some(sequencer);
-        outcome
+impl Sequencer {
+    pub fn set_last_lap(&mut self, is_last: bool) {
+        for program in &mut self.programs {
+            program.is_on_last_lap = is_last;
+        }
     }
 
-    /// They begin in the next tick. If none is running, the scenery is set afresh.
+    pub fn is_mid_scene(&self, now: u64) -> bool {
+        self.programs.iter().any(|program| !program.has_begun || program.waits_for_time(now))
+            || self.tasks.iter().any(|task| task.awaited_by.is_some())
+            || self.scene.is_moving()
+    }
+}
+
+impl Engine {
+    fn programs(&mut self) -> (&mut Vec<Program>, Context<'_>) {
+        let Sequencer { programs, tasks, scene } = &mut self.sequencer;
+        (programs, Context { tasks, scene, sources: &mut self.sources, rig: &mut self.rig })
+    }
+
+    /// The sequences begin in the next tick. If none is running, the scenery is set afresh.
     pub fn start_sequences(
         &mut self,
         scripts: &[Arc<Script>],
         scenery: &Arc<Scenery>,
         seed: Option<u64>,
     ) -> Result<(), Refusal> {
-        self.stage.latch().check(std::iter::empty())?;
-        let mut running: Vec<_> = self.sequences().into_iter().map(|view| view.script).collect();
-        let needs_scenery = scripts.iter().any(|script| script.needs_scenery());
-        if !running.is_empty() && needs_scenery && *scenery != self.floor.scenery {
+        let (programs, mut cx) = self.programs();
+        cx.rig.latch().check([])?;
+        if !programs.is_empty() && scripts.iter().any(|it| it.needs_scenery()) && *scenery != cx.scene.scenery
+        {
             return Err(Refusal::Sequence(
                 "the stage or a robot has changed since the running sequences started; stop them first"
                     .into(),
             ));
         }
-        let is_first = running.is_empty() && !scripts.is_empty();
-        for script in scripts {
-            Refusal::check_room("sequences running", running.len(), limits::RUNNING_SEQUENCES)?;
-            running.iter().try_for_each(|other| script.check_beside(other)).map_err(Refusal::Sequence)?;
-            self.stage.arms.check(script.deeds().flat_map(Deed::robots))?;
-            running.push(script.clone());
+        for (place, script) in scripts.iter().enumerate() {
+            Refusal::check_room("sequences running", programs.len() + place, limits::RUNNING_SEQUENCES)?;
+            let mut others = programs.iter().map(|program| &program.script).chain(&scripts[..place]);
+            others.try_for_each(|other| script.check_beside(other)).map_err(Refusal::Sequence)?;
+            cx.rig.arms.check(script.deeds().flat_map(Deed::robots))?;
         }
-        if is_first {
-            self.with_sequencer(|sequencer, engine| {
-                sequencer.tasks.cancel_where(engine, |task| matches!(task.deed(), Deed::Command { .. }))
-            });
-            self.lanes = scenery
-                .lanes()
-                .iter()
-                .map(|(name, _)| self.signals.place_of(name, None))
-                .collect::<Result<_, _>>()?;
-            let old = std::mem::replace(&mut self.floor, Floor::new(scenery.clone()));
-            self.stage.events.push_back(Event::Spent(old.scenery));
-            self.stage.arms.iter_mut().for_each(|arm| arm.ride = glam::DAffine3::IDENTITY);
+        if programs.is_empty() && !scripts.is_empty() {
+            cx.cancel_tasks(|task| matches!(task.deed(), Deed::Command { .. }));
+            let old = std::mem::replace(cx.scene, Floor::new(scenery.clone(), cx.rig)?);
+            cx.rig.spend(Some(old.scenery));
         }
         for script in scripts {
-            let places = script
-                .signals
-                .iter()
-                .map(|signal| self.signals.place_of(&signal.name, signal.initial))
-                .collect::<Result<_, _>>()?;
-            let mark = self.stage.new_holder(Layer::Foreground);
-            let program = Program::new(script.clone(), mark, places, seed.unwrap_or(script.seed));
-            self.rewind_signals(&program);
-            self.with_sequencer(|sequencer, _| sequencer.starting.push(program));
+            let places =
+                script.signals.iter().map(|signal| cx.rig.signals.place_of(&signal.name, signal.initial));
+            let (places, run) = (places.collect::<Result<_, _>>()?, cx.rig.new_source_id(Layer::Foreground));
+            let program = Program::new(script.clone(), run, places, seed.unwrap_or(script.seed));
+            program.rewind_signals(cx.rig);
+            programs.push(program);
         }
         Ok(())
     }
 
-    /// Ends it, and undoes what it may have left running. It need not be running itself.
+    /// Ends a sequence, and undoes what it may have left running. It need not be running itself.
     pub fn stop_sequence(&mut self, id: &Id) {
-        self.with_sequencer(|sequencer, engine| sequencer.abort(id, Happening::Stopped, engine));
+        let (programs, mut cx) = self.programs();
+        cx.abort(programs, id, Happening::Stopped);
     }
 
     pub fn sequences(&self) -> Vec<SequenceView> {
@@ -112,259 +123,162 @@ impl Engine {
             step: program.step(),
             is_endless: program.is_endless(),
         };
-        self.sequencer
-            .iter()
-            .flat_map(|sequencer| sequencer.programs.iter().chain(&sequencer.starting))
-            .map(view)
-            .collect()
+        self.sequencer.programs.iter().map(view).collect()
     }
 
     /// Whether this very run, or anything that it has started, is going on.
     pub fn is_performing(&self, script: &Arc<Script>) -> bool {
-        self.sequencer.as_deref().is_some_and(|Sequencer { programs, starting, tasks }| {
-            tasks.has_any_of(script)
-                || programs.iter().chain(starting).any(|program| Arc::ptr_eq(&program.script, script))
-        })
+        let Sequencer { programs, tasks, .. } = &self.sequencer;
+        tasks.has_any_of(script) || programs.iter().any(|program| Arc::ptr_eq(&program.script, script))
     }
 
-    /// The answer to [`Happening::NeedsPlan`].
+    /// Answers [`Happening::NeedsPlan`].
     pub fn deliver_plan(&mut self, task: u64, plan: &Result<Arc<Trajectory>, Rejection>) {
-        self.with_sequencer(|sequencer, engine| {
-            let refused = sequencer.tasks.deliver_plan(task, plan, engine);
-            sequencer.fail(refused, engine);
-        });
+        let (programs, mut cx) = self.programs();
+        let refused = cx.deliver_plan(task, plan).err();
+        cx.fail(programs, refused);
     }
 
     /// Sets a signal from outside, in the next tick that has no other change of it.
     pub fn set_signal(&mut self, name: &str, initial: Option<bool>, level: bool) -> Result<(), Refusal> {
-        self.signals.place_of(name, initial).map(|place| self.signals.ask(place, level))
+        self.rig.signals.place_of(name, initial).map(|place| self.rig.signals.ask(place, level))
     }
 
-    /// For a scenario, before the first tick.
+    /// Gives a signal its level at the start of a scenario.
     pub fn preset_signal(&mut self, name: &str, level: bool, is_stuck: bool) -> Result<(), Refusal> {
-        self.signals.place_of(name, None).map(|place| self.signals.preset(place, level, is_stuck))
+        self.rig.signals.place_of(name, None).map(|place| self.rig.signals.preset(place, level, is_stuck))
     }
 
     pub fn signal_levels(&self) -> Vec<(Arc<str>, bool)> {
-        self.signals.levels()
+        self.rig.signals.levels()
     }
 
     pub fn floor(&mut self) -> &mut Floor {
-        &mut self.floor
+        &mut self.sequencer.scene
     }
 
-    /// Ends every sequence, or those that move a robot.
-    pub(super) fn end_sequences(&mut self, robot: Option<(&FigureId, Halt)>) {
-        self.with_sequencer(|sequencer, engine| {
-            let needs_it = |deed: &Deed| robot.is_none_or(|(robot, _)| deed.moves_robot(robot));
-            while let Some(program) = sequencer
-                .programs
-                .iter()
-                .chain(&sequencer.starting)
-                .find(|program| robot.is_none() || program.script.deeds().any(needs_it))
-            {
-                let cause = |(_, why)| {
-                    if why == Halt::Asked {
-                        "its robot was homed, edited or taken off its offset"
-                    } else {
-                        "its robot was stopped"
-                    }
-                };
-                let failed =
-                    |halt| Happening::Failed(program.step().unwrap_or(0), Failure::Other(cause(halt).into()));
-                sequencer.abort(&program.script.id.clone(), robot.map_or(Happening::Stopped, failed), engine);
-            }
-            sequencer.tasks.cancel_where(engine, |task| needs_it(task.deed()));
-        });
-    }
-
-    pub(super) fn set_last_lap(&mut self, is_last: bool) {
-        self.with_sequencer(|Sequencer { programs, starting, .. }, _| {
-            programs.iter_mut().chain(starting).for_each(|program| program.is_on_last_lap = is_last);
-        });
-    }
-
-    pub(super) fn has_sequence_mid_scene(&self) -> bool {
-        self.sequencer.as_deref().is_some_and(|Sequencer { programs, starting, tasks }| {
-            !starting.is_empty()
-                || tasks.has_any_that_ends()
-                || programs.iter().any(|program| program.waits_for_time(self.tick))
-                || self.floor.movers.iter().any(|mover| mover.goal.is_some())
-        })
-    }
-
-    pub(super) fn claim_for_sequences(&mut self) {
-        self.with_sequencer(|sequencer, engine| sequencer.tasks.claim(engine));
-    }
-
-    pub(super) fn scan(&mut self, elapsed: u64) {
-        self.with_sequencer(|sequencer, engine| sequencer.scan(elapsed, engine));
-        self.relays.offer(&self.signals, &mut self.stage);
-    }
-
-    fn tell(&mut self, script: &Arc<Script>, happening: Happening) {
-        self.stage.events.push_back(Event::Sequence(script.clone(), self.tick, happening));
-    }
-
-    fn read_floor(&mut self) {
-        for (place, level) in self.lanes.iter().zip(self.floor.levels(&self.stage.arms)) {
-            self.signals.write(*place, level, self.tick, &mut self.stage.events);
-        }
-    }
-
-    /// Those that it writes go back to their declared levels.
-    fn rewind_signals(&mut self, program: &Program) {
-        for (signal, place) in
-            program.script.signals.iter().zip(&program.places).filter(|(signal, _)| signal.is_written)
+    /// A sequence ends with the whole show, and fails with a robot that it moves. It outlasts any other figure.
+    pub(super) fn end_sequences(&mut self, scope: Scope, why: End) {
+        let robot = match scope {
+            Scope::All => None,
+            Scope::Robot(robot) => Some(robot),
+            Scope::Latched | Scope::Universe(_) | Scope::OwnedBy(_) | Scope::Source(_) => return,
+        };
+        let cause = match why {
+            End::RobotLost(Halt::Asked) => "its robot was homed, edited or taken off its offset",
+            _ => "its robot was stopped",
+        };
+        let (programs, mut cx) = self.programs();
+        while let Some(program) =
+            programs.iter().find(|it| robot.is_none_or(|robot| it.script.moves_robot(robot)))
         {
-            self.signals.write(*place, signal.initial.unwrap_or(false), self.tick, &mut self.stage.events);
+            let failed = |_| Happening::Failed(program.step().unwrap_or(0), Failure::Other(cause.into()));
+            let (id, ending) = (program.script.id.clone(), robot.map_or(Happening::Stopped, failed));
+            cx.abort(programs, &id, ending);
         }
+        cx.cancel_tasks(|task| robot.is_none_or(|robot| task.deed().targets().has_robot(robot)));
     }
 
-    /// Where a move that begins in this tick starts.
-    fn start_of(&self, robot: &Arc<Mechanism>) -> Result<Joints, Refusal> {
-        self.stage.arms.check([robot].into_iter())?;
-        Ok(self.stage.arms.get(&robot.id).map_or(robot.home, |arm| arm.intended_on_path()))
-    }
-
-    /// By anything but a sequence's own tasks.
-    pub(super) fn is_driven(&self, robot: &FigureId) -> bool {
-        self.playbacks
-            .iter()
-            .filter_map(|playback| playback.cue())
-            .any(|cue| cue.robots().any(|other| other.id == *robot))
-            || self.player.moves(robot)
-            || self.queues.get(robot).is_some_and(|queue| queue.holder().is_some())
-            || self.going_home.iter().any(|(other, _)| other == robot)
+    pub(super) fn scan_sequences(&mut self, elapsed: u64) {
+        let Sequencer { programs, scene, .. } = &mut self.sequencer;
+        let running = programs.partition_point(|program| program.has_begun);
+        if !programs.is_empty() {
+            // At the very start nothing has had time to move.
+            scene.run_movers(
+                if running == 0 { 0 } else { elapsed },
+                &mut self.rig.arms,
+                self.collisions.world(),
+            );
+        } else if scene.is_moving() {
+            scene.halt();
+            scene.write_signals(&mut self.rig);
+        }
+        let (programs, mut cx) = self.programs();
+        let has_programs = !programs.is_empty();
+        while let Err(failed) = cx.retire_finished_tasks() {
+            cx.fail(programs, Some(failed));
+        }
+        if has_programs {
+            cx.scene.carry_props(&cx.rig.arms);
+            cx.scene.write_signals(cx.rig);
+            cx.fail(programs, cx.clash(programs));
+        }
+        let running = programs.partition_point(|program| program.has_begun);
+        for program in &mut programs[running..] {
+            program.has_begun = true;
+            program.remember(cx.rig);
+            cx.tell(&program.script, Happening::Started(cx.rig.signals.levels()));
+        }
+        cx.rig.signals.take_pending(cx.rig.tick, &mut cx.rig.events);
+        cx.run_each(programs, running, Program::begin);
+        cx.run_each(programs, 0, Program::take_turn);
     }
 }
 
-impl Sequencer {
-    fn scan(&mut self, elapsed: u64, engine: &mut Engine) {
-        if self.programs.is_empty() && self.starting.is_empty() {
-            return self.wind_down(elapsed, engine);
-        }
-        // At the very start nothing has had time to move.
-        engine.floor.run_movers(
-            if self.programs.is_empty() { 0 } else { elapsed },
-            &mut engine.stage.arms,
-            engine.lookout.world(),
-        );
-        let failed = self.tasks.advance(elapsed, engine);
-        self.fail(failed, engine);
-        engine.floor.carry_props(&engine.stage.arms);
-        engine.read_floor();
-        self.check_loads(engine);
-
-        let running = self.programs.len();
-        for mut program in self.starting.drain(..) {
-            program.remember(engine);
-            engine.tell(&program.script, Happening::Started(engine.signals.levels()));
-            self.programs.push(program);
-        }
-        engine.signals.take_pending(engine.tick, &mut engine.stage.events);
-        self.each_from(running, Program::begin, engine);
-        self.each_from(0, Program::take_turn, engine);
+impl Context<'_> {
+    fn tell(&mut self, script: &Arc<Script>, happening: Happening) {
+        self.rig.events.push_back(Event::Sequence(script.clone(), self.rig.tick, happening));
     }
 
-    /// Without a sequence, movers stop and what was left running runs out.
-    fn wind_down(&mut self, elapsed: u64, engine: &mut Engine) {
-        if engine.floor.movers.iter().any(|mover| mover.goal.is_some()) {
-            engine.floor.halt();
-            engine.read_floor();
-        }
-        if !self.tasks.is_empty() {
-            let failed = self.tasks.advance(elapsed, engine);
-            self.fail(failed, engine);
-        }
-        engine.signals.take_pending(engine.tick, &mut engine.stage.events);
-    }
-
-    /// Lets programs act in order, and removes those that end.
-    fn each_from(
+    /// Lets the programs from `index` on act in order, and removes those that end.
+    fn run_each(
         &mut self,
+        programs: &mut Vec<Program>,
         mut index: usize,
-        act: fn(&mut Program, &mut Engine, &mut Tasks) -> Result<(), Failure>,
-        engine: &mut Engine,
+        act: fn(&mut Program, &mut Context) -> Result<(), Failure>,
     ) {
-        while let Some(program) = self.programs.get_mut(index) {
-            match (act(program, engine, &mut self.tasks), program.step()) {
+        while let Some(program) = programs.get_mut(index) {
+            match (act(program, self), program.step()) {
                 (Ok(()), Some(_)) => index += 1,
                 (Ok(()), None) => {
-                    let script = self.programs.remove(index).script;
-                    self.tasks.cancel_where(engine, |task| {
-                        task.awaited_by.is_none() && task.script.id == script.id
-                    });
-                    self.tasks.forget_plans_of(&script, engine);
-                    engine.tell(&script, Happening::Finished);
+                    let script = programs.remove(index).script;
+                    self.cancel_tasks(|task| task.awaited_by.is_none() && task.script.id == script.id);
+                    self.tasks.forget_plans_of(&script, self.rig);
+                    self.tell(&script, Happening::Finished);
                 }
                 (Err(failure), step) => {
-                    let failed = Some((program.script.clone(), step.unwrap_or(0), failure));
-                    self.fail(failed, engine);
+                    let failed = (program.script.clone(), step.unwrap_or(0), failure);
+                    self.fail(programs, Some(failed));
                 }
             }
         }
     }
 
-    fn check_loads(&mut self, engine: &mut Engine) {
-        let Some([prop, holder, other]) = engine.floor.clash(&engine.stage.arms) else { return };
-        let Scenery { robots, props, .. } = engine.floor.scenery.as_ref();
-        let (holder, other) = (&robots[holder].it, &robots[other].it);
-        let cause = format!(
-            "the prop {:?} that {} holds touches {} or its load",
-            props[prop].it.name, holder.name, other.name
-        );
-        let is_concerned = |program: &&Program| {
-            program.script.deeds().any(|deed| deed.moves_robot(&holder.id) || deed.moves_robot(&other.id))
-        };
-        let failure = Failure::Rejected(menagerie_motion::Flaw::Collision.because(cause));
-        let failed = self
-            .programs
-            .iter()
-            .find(is_concerned)
-            .map(|program| (program.script.clone(), program.step().unwrap_or(0), failure));
-        self.fail(failed, engine);
+    /// A held prop that touches another robot fails the first sequence that moves either robot.
+    fn clash(&self, programs: &[Program]) -> Option<Failed> {
+        let [prop, holder, other] = self.scene.clash(&self.rig.arms)?;
+        let Scenery { robots, props, .. } = self.scene.scenery.as_ref();
+        let (prop, holder, other) = (&props[prop].it.name, &robots[holder].it, &robots[other].it);
+        let mut running = programs.iter().filter(|program| program.has_begun);
+        let program =
+            running.find(|it| it.script.moves_robot(&holder.id) || it.script.moves_robot(&other.id))?;
+        let cause =
+            format!("the prop {prop:?} that {} holds touches {} or its load", holder.name, other.name);
+        Some((
+            program.script.clone(),
+            program.step().unwrap_or(0),
+            Failure::Rejected(Flaw::Collision.because(cause)),
+        ))
     }
 
-    fn fail(&mut self, failed: Option<(Arc<Script>, usize, Failure)>, engine: &mut Engine) {
+    fn fail(&mut self, programs: &mut Vec<Program>, failed: Option<Failed>) {
         if let Some((script, step, failure)) = failed {
-            self.abort(&script.id, Happening::Failed(step, failure), engine);
+            self.abort(programs, &script.id, Happening::Failed(step, failure));
         }
     }
 
-    fn abort(&mut self, id: &Id, ending: Happening, engine: &mut Engine) {
-        self.tasks.cancel_where(engine, |task| task.script.id == *id);
-        let is_it = |program: &mut Program| program.script.id == *id;
-        let Some(program) =
-            self.programs.extract_if(.., is_it).chain(self.starting.extract_if(.., is_it)).next()
-        else {
+    fn abort(&mut self, programs: &mut Vec<Program>, id: &Id, ending: Happening) {
+        self.cancel_tasks(|task| task.script.id == *id);
+        let Some(program) = programs.extract_if(.., |program| program.script.id == *id).next() else {
             return;
         };
-        engine.lamps.release_those_of(program.mark);
+        self.sources.end(Scope::OwnedBy(program.run), End::Cancelled, self.rig);
         for deed in program.script.deeds() {
-            match deed {
-                Deed::Overlay { creature, .. }
-                    if engine.overlay_owners.get(creature) == Some(&program.mark) =>
-                {
-                    engine.set_overlay(creature, None);
-                }
-                Deed::Offset { robot, .. } => {
-                    engine.stage.arms.get_mut(robot).into_iter().for_each(|arm| _ = arm.end_offset());
-                }
-                Deed::Command { mover, .. } => engine.floor.movers[*mover].goal = None,
-                Deed::Ramp { figure, universe, targets, .. } => {
-                    if let Some(actor) =
-                        engine.stage.find(figure, *universe).and_then(|key| engine.stage.actor_mut(key))
-                    {
-                        actor.shut_off(|slot| targets.iter().any(|(ramped, _)| *ramped == slot));
-                    }
-                }
-                _ => {}
-            }
+            self.undo(deed, program.run);
         }
-        engine.read_floor();
-        engine.rewind_signals(&program);
-        self.tasks.forget_plans_of(&program.script, engine);
-        engine.tell(&program.script, ending);
+        self.scene.write_signals(self.rig);
+        program.rewind_signals(self.rig);
+        self.tasks.forget_plans_of(&program.script, self.rig);
+        self.tell(&program.script, ending);
     }
 }

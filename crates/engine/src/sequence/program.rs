@@ -5,23 +5,23 @@ use std::sync::Arc;
 use fastrand::Rng;
 use menagerie_model::limits;
 
-use super::happening::{Failure, Happening};
-use super::script::{Body, Script, Test};
-use super::tasks::Tasks;
-use crate::Engine;
-use crate::holder::Holder;
+use super::{Body, Context, Failure, Happening, Script, Test};
+use crate::draw_by_weight;
+use crate::rig::Rig;
+use crate::sources::SourceId;
 
 pub struct Program {
     pub script: Arc<Script>,
-    /// Tells the patterns and overlays that this run has set from any other's.
-    pub mark: Holder,
+    /// Names this run as the owner of its sources and overlays.
+    pub run: SourceId,
+    pub has_begun: bool,
     /// Each of the script's signals' place in the engine.
     pub places: Vec<usize>,
     /// Their levels after its last turn, against which edges are seen.
     memory: Vec<bool>,
     /// The blocks that it is in, outermost first. It is empty before the start and after the end.
     stack: Vec<Frame>,
-    pub entered_at: u64,
+    entered_at: u64,
     /// How many steps it has entered. Tasks carry this, to say which entry started them.
     pub entries: u64,
     /// It ends where it would begin another lap of an endless repeat.
@@ -38,11 +38,12 @@ struct Frame {
 }
 
 impl Program {
-    pub fn new(script: Arc<Script>, mark: Holder, places: Vec<usize>, seed: u64) -> Self {
+    pub fn new(script: Arc<Script>, run: SourceId, places: Vec<usize>, seed: u64) -> Self {
         let (memory, stack) = (vec![false; places.len()], Vec::with_capacity(limits::NESTING));
         Self {
             script,
-            mark,
+            run,
+            has_begun: false,
             places,
             memory,
             stack,
@@ -74,57 +75,60 @@ impl Program {
         })
     }
 
-    pub fn remember(&mut self, engine: &Engine) {
-        self.memory
-            .iter_mut()
-            .zip(&self.places)
-            .for_each(|(level, place)| *level = engine.signals.level(*place));
+    pub fn remember(&mut self, rig: &Rig) {
+        for (level, place) in self.memory.iter_mut().zip(&self.places) {
+            *level = rig.signals.level(*place);
+        }
     }
 
-    pub fn begin(&mut self, engine: &mut Engine, tasks: &mut Tasks) -> Result<(), Failure> {
+    /// Returns the signals that the script writes to their declared levels.
+    pub fn rewind_signals(&self, rig: &mut Rig) {
+        for (signal, place) in self.script.signals.iter().zip(&self.places).filter(|(it, _)| it.is_written) {
+            rig.write_signal(*place, signal.initial.unwrap_or(false));
+        }
+    }
+
+    fn pass_step(&mut self) {
+        if let Some(frame) = self.stack.last_mut() {
+            frame.at += 1;
+        }
+    }
+
+    pub(super) fn begin(&mut self, cx: &mut Context) -> Result<(), Failure> {
         let is_skipped = matches!(self.script.steps[0].body, Body::Repeat(Some(0), _));
         self.stack.extend((!is_skipped).then_some(Frame { owner: 0, arm: 0, at: 0, laps: 0 }));
-        self.enter(engine, tasks, &mut 0)
+        self.enter(cx, &mut 0)
     }
 
     /// Passes through every step whose condition holds.
-    pub fn take_turn(&mut self, engine: &mut Engine, tasks: &mut Tasks) -> Result<(), Failure> {
+    pub(super) fn take_turn(&mut self, cx: &mut Context) -> Result<(), Failure> {
         let mut passed = 0;
         while let Some(step) = self.step() {
             let arm = match &self.script.steps[step].body {
-                Body::Do { until, .. } if self.holds(until, engine, tasks) => None,
-                Body::Select(arms) => {
-                    match arms.iter().position(|(guard, _)| self.holds(guard, engine, tasks)) {
-                        None => break,
-                        taken => taken,
-                    }
-                }
-                Body::Choose(arms) => {
-                    let mut left = self
-                        .dice
-                        .u64(..arms.iter().map(|(weight, _)| u64::from(*weight)).sum::<u64>().max(1));
-                    arms.iter().position(|(weight, _)| {
-                        left.checked_sub((*weight).into()).map(|rest| left = rest).is_none()
-                    })
-                }
-                _ => break,
+                Body::Do { until, .. } if self.holds(until, cx) => None,
+                Body::Select(arms) => match arms.iter().position(|(guard, _)| self.holds(guard, cx)) {
+                    None => break,
+                    taken => taken,
+                },
+                Body::Choose(arms) => draw_by_weight(&mut self.dice, arms.iter().map(|(weight, _)| *weight)),
+                Body::Do { .. } | Body::Repeat(..) => break,
             };
-            engine.tell(&self.script, Happening::Left);
+            cx.tell(&self.script, Happening::Left);
             match arm {
                 Some(arm) => {
-                    engine.tell(&self.script, Happening::Took { step, arm });
+                    cx.tell(&self.script, Happening::Took { step, arm });
                     self.stack.push(Frame { owner: step, arm, at: 0, laps: 0 });
                 }
-                None => self.stack.last_mut().into_iter().for_each(|frame| frame.at += 1),
+                None => self.pass_step(),
             }
-            self.enter(engine, tasks, &mut passed)?;
+            self.enter(cx, &mut passed)?;
         }
-        self.remember(engine);
+        self.remember(cx.rig);
         Ok(())
     }
 
     /// Goes on to the next step that can wait, through the starts and ends of blocks, and fires its deeds.
-    fn enter(&mut self, engine: &mut Engine, tasks: &mut Tasks, passed: &mut usize) -> Result<(), Failure> {
+    fn enter(&mut self, cx: &mut Context, passed: &mut usize) -> Result<(), Failure> {
         let script = self.script.clone();
         while let Some(frame) = self.stack.last_mut() {
             let owner = &script.steps[frame.owner].body;
@@ -142,17 +146,16 @@ impl Program {
                 }
                 None => {
                     self.stack.pop();
-                    self.stack.last_mut().into_iter().for_each(|outer| outer.at += 1);
+                    self.pass_step();
                 }
                 Some((_, Body::Repeat(Some(0), _))) => frame.at += 1,
                 Some((owner, Body::Repeat(..))) => self.stack.push(Frame { owner, arm: 0, at: 0, laps: 0 }),
                 Some((step, body)) => {
                     *passed += 1;
                     if *passed <= limits::STEPS_IN_A_TICK {
-                        (self.entered_at, self.entries) = (engine.tick, self.entries + 1);
-                        engine.tell(&script, Happening::Entered(step));
-                        return (0..body.deeds().len())
-                            .try_for_each(|deed| tasks.fire(self, step, deed, engine));
+                        (self.entered_at, self.entries) = (cx.rig.tick, self.entries + 1);
+                        cx.tell(&script, Happening::Entered(step));
+                        return (0..body.deeds().len()).try_for_each(|deed| cx.fire(self, step, deed));
                     }
                 }
             }
@@ -166,19 +169,19 @@ impl Program {
         Ok(())
     }
 
-    fn holds(&self, test: &Test, engine: &Engine, tasks: &Tasks) -> bool {
-        let level = |signal: usize| engine.signals.level(self.places[signal]);
+    fn holds(&self, test: &Test, cx: &Context) -> bool {
+        let level = |signal: usize| cx.rig.signals.level(self.places[signal]);
         match test {
             Test::Immediately => true,
-            Test::Done => !tasks.is_awaited_by(self),
-            Test::Quiet => !tasks.has_any_of(&self.script),
-            Test::Elapsed(ticks) => engine.tick - self.entered_at >= *ticks,
+            Test::Done => !cx.tasks.of(&self.script).any(|task| task.awaited_by == Some(self.entries)),
+            Test::Quiet => !cx.tasks.has_any_of(&self.script),
+            Test::Elapsed(ticks) => cx.rig.tick - self.entered_at >= *ticks,
             Test::Level(signal, wanted) => level(*signal) == *wanted,
             Test::Edge(signal, to) => level(*signal) == *to && self.memory[*signal] != *to,
-            Test::RobotDone(robot) => !tasks.moves_robot(&robot.id) && !engine.is_driven(&robot.id),
-            Test::DeviceDone(mover) => engine.floor.movers[*mover].goal.is_none(),
-            Test::AllOf(tests) => tests.iter().all(|test| self.holds(test, engine, tasks)),
-            Test::AnyOf(tests) => tests.iter().any(|test| self.holds(test, engine, tasks)),
+            Test::RobotDone(robot) => !cx.tasks.moves_robot(&robot.id) && !cx.sources.is_driving(&robot.id),
+            Test::DeviceDone(mover) => cx.scene.movers[*mover].goal.is_none(),
+            Test::AllOf(tests) => tests.iter().all(|test| self.holds(test, cx)),
+            Test::AnyOf(tests) => tests.iter().any(|test| self.holds(test, cx)),
         }
     }
 }

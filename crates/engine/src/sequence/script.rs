@@ -9,6 +9,7 @@ use menagerie_model::{
 };
 use menagerie_motion::{Itinerary, Rejection, Surroundings, Trajectory, World};
 
+use crate::sources::Targets;
 use crate::{Cue, MotionCue, Repertoire};
 
 pub struct Script {
@@ -137,7 +138,7 @@ pub struct MoveList {
 }
 
 impl MoveList {
-    /// Not for the frame thread.
+    /// Planning takes too long for the frame thread.
     pub fn plan(&self, start: &Joints) -> Result<Arc<Trajectory>, Rejection> {
         let (around, empty) =
             (Surroundings { world: &self.world, standing: &[] }, Itinerary::new(self.robot.clone(), *start));
@@ -209,41 +210,35 @@ impl Deed {
         }
     }
 
-    /// The figures that it moves.
-    pub fn figures(&self) -> Vec<&FigureId> {
+    pub(crate) fn targets(&self) -> Targets<'_> {
         match self {
-            Self::Play { cue, .. } => cue.figures().collect(),
-            Self::MotionFile(cue) => cue
-                .arms
-                .iter()
-                .map(|route| &route.mechanism.id)
-                .chain(cue.creatures.iter().map(|route| &route.figure))
-                .collect(),
-            Self::Moves(MoveList { robot, .. }) | Self::ArmRamp { robot, .. } => vec![&robot.id],
-            Self::Ramp { figure, .. } | Self::Look { fixture: figure, .. } => vec![figure],
-            _ => Vec::new(),
+            Self::Play { cue, .. } => Targets::Cue(cue),
+            Self::MotionFile(cue) => Targets::MotionCue(cue),
+            Self::Moves(MoveList { robot, .. }) | Self::ArmRamp { robot, .. } => Targets::Arm(robot),
+            Self::Ramp { figure, universe, .. } => Targets::Figure(figure, *universe),
+            Self::Look { fixture, .. } => Targets::Fixture(fixture),
+            Self::Playlist { .. }
+            | Self::Sound(_)
+            | Self::Set(_)
+            | Self::Offset { .. }
+            | Self::Overlay { .. }
+            | Self::Attach { .. }
+            | Self::Detach(_)
+            | Self::Command { .. } => Targets::Nothing,
         }
     }
 
-    /// It allocates nothing.
-    pub fn robots(&self) -> impl Iterator<Item = &Arc<Mechanism>> {
-        let (parts, routes, only) = match self {
-            Self::Play { cue, .. } => (&cue.arms[..], &[][..], None),
-            Self::MotionFile(cue) => (&[][..], &cue.arms[..], None),
-            Self::Moves(MoveList { robot, .. }) | Self::ArmRamp { robot, .. } => {
-                (&[][..], &[][..], Some(robot))
-            }
-            _ => Default::default(),
-        };
-        parts
-            .iter()
-            .map(|part| &part.mechanism)
-            .chain(routes.iter().map(|route| &route.mechanism))
-            .chain(only)
+    /// The figures that the op moves.
+    pub fn figures(&self) -> Vec<&FigureId> {
+        self.targets()
+            .figures()
+            .map(|(figure, _)| figure)
+            .chain(self.robots().map(|robot| &robot.id))
+            .collect()
     }
 
-    pub(super) fn moves_robot(&self, wanted: &FigureId) -> bool {
-        self.robots().any(|robot| robot.id == *wanted)
+    pub fn robots(&self) -> impl Iterator<Item = &Arc<Mechanism>> {
+        self.targets().robots()
     }
 }
 
@@ -279,6 +274,10 @@ impl Script {
         let handles =
             |deed: &Deed| matches!(deed, Deed::Attach { .. } | Deed::Detach(_) | Deed::Command { .. });
         self.kind != Kind::Trigger || self.deeds().any(handles)
+    }
+
+    pub(super) fn moves_robot(&self, robot: &FigureId) -> bool {
+        self.deeds().any(|deed| deed.targets().has_robot(robot))
     }
 
     pub fn deeds(&self) -> impl Iterator<Item = &Deed> {

@@ -3,7 +3,7 @@
 use menagerie_model::{Frames, Scene};
 use menagerie_motion::World;
 
-use super::rig::{Rig, gimbal};
+use super::one_arm::{OneArm, gimbal};
 use super::sequences::{script, turn_neck};
 use super::*;
 
@@ -48,7 +48,7 @@ fn a_steady_tick_allocates_nothing_with_every_kind_of_source_running() {
 
 #[test]
 fn nor_does_it_with_planned_moves_a_weave_and_an_overlay() {
-    let mut rig = Rig::new(menagerie_testing::mechanism(json!({"model": "ur10e"})));
+    let mut rig = OneArm::new(menagerie_testing::mechanism(json!({"model": "ur10e"})));
     let waves = json!([{"input": "neck", "shape": "noise", "frequency": 1, "amplitude": 9}]);
     rig.engine.cast(creature("owl", 1, json!({"overlay": {"waves": waves, "alpha": 0.2}})));
     for shift in [[0, 90, 0, 0, 0, 0], [0, 0, 90, 0, 0, 0]] {
@@ -62,7 +62,7 @@ fn nor_does_it_with_planned_moves_a_weave_and_an_overlay() {
 
 #[test]
 fn nor_does_it_with_an_arm_that_changes_hands() {
-    let rig = Rig::new(gimbal(json!({})));
+    let rig = OneArm::new(gimbal(json!({})));
     let cue = rig.linked(super::player::file(0, true, &[(0, 0.0), (500, 20.0), (900, 5.0)]));
     let mut rig = rig.playing(cue);
     rig.engine.start(once(rig.cue(&[(0.0, [10.0, 0.0]), (1.0, [40.0, 20.0])])));
@@ -79,8 +79,8 @@ fn nor_does_it_with_an_arm_that_changes_hands() {
 
 #[test]
 fn nor_does_it_with_a_sequence_that_plays_ramps_moves_and_watches_a_sensor() {
-    let Rig { mut engine, arm, profile, .. } =
-        Rig::new(menagerie_testing::mechanism(json!({"model": "ur10e"})));
+    let OneArm { mut engine, arm, profile, .. } =
+        OneArm::new(menagerie_testing::mechanism(json!({"model": "ur10e"})));
     engine.cast(creature("rat", 5, json!({})));
     let scene = json!({"name": "bar",
         "props": [{"name": "cup", "pose": [0, 0, 3000, 0, 0, 0], "shape": {"box": [40, 40, 60]}}],

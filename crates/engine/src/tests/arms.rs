@@ -4,14 +4,14 @@ use menagerie_model::{Feedback, Joints, Trouble};
 use menagerie_testing::{mechanism, seeded};
 use proptest::prelude::*;
 
-use super::rig::{Rig, gimbal};
+use super::one_arm::{OneArm, gimbal};
 use super::*;
 
 /// A bent path, along which pan rises all the way.
 const BEND: [(f64, [f64; 2]); 3] = [(0.0, [0.0, 0.0]), (1.0, [40.0, 50.0]), (2.0, [90.0, 0.0])];
 
-fn rig() -> Rig {
-    Rig::new(gimbal(json!({})))
+fn rig() -> OneArm {
+    OneArm::new(gimbal(json!({})))
 }
 
 #[track_caller]
@@ -40,7 +40,7 @@ fn joint_and_dmx_tracks_leave_on_the_same_tick() {
 
 #[test]
 fn the_whole_animation_waits_for_a_jerk_limited_approach() {
-    let mut rig = Rig::new(gimbal(json!({"home": [-60, 30]})));
+    let mut rig = OneArm::new(gimbal(json!({"home": [-60, 30]})));
     rig.engine.set_lead_in(60);
     rig.engine.start(once(with_sound(rig.cue(&BEND), 2000)));
     while rig.tick()[0] < 0.0 {
@@ -108,7 +108,7 @@ fn an_older_playback_waits_for_its_arm_to_come_back() {
     rig.run(50);
     rig.engine.start(once(rig.cue(&[(0.0, [-20.0, 0.0]), (0.5, [-30.0, 0.0])])));
     rig.until(|rig| rig.engine.playbacks().len() == 1);
-    let position = |rig: &Rig| rig.engine.playbacks()[0].position_ms;
+    let position = |rig: &OneArm| rig.engine.playbacks()[0].position_ms;
     let left_at = position(&rig);
     assert!(rig.until(|rig| position(rig) > left_at) > 30);
     assert_on_path(&cue, &rig.run(50));

@@ -3,6 +3,7 @@
 mod allocation;
 mod arms;
 mod closing;
+mod endings;
 mod figures;
 mod fixtures;
 mod hand_over;
@@ -10,10 +11,10 @@ mod limits;
 mod lockstep;
 mod moves;
 mod offsets;
+mod one_arm;
 mod playback;
 mod player;
 mod playlists;
-mod rig;
 mod sequences;
 mod sounds;
 mod stop;
@@ -22,7 +23,7 @@ mod takes;
 mod week;
 
 use menagerie_model::{
-    Animation, Creature, Document, Fixture, Id, Mode, Purpose, Reason, Sound, Speed, State,
+    Animation, Creature, Document, Fixture, Id, Look, Mode, Purpose, Reason, Sound, Speed, State,
 };
 use menagerie_testing::bytes_of;
 use serde_json::{Value, json};

@@ -5,14 +5,14 @@ use menagerie_motion::{World, forward};
 use menagerie_testing::{mechanism, obstacle, seeded, urdf_arm};
 use proptest::prelude::*;
 
-use super::rig::{Rig, gimbal};
+use super::one_arm::{OneArm, gimbal};
 use super::*;
 
 fn to(pan: f64, tilt: f64, radius: f64) -> Value {
     json!({"angles": [pan, tilt], "r": radius})
 }
 
-impl Rig {
+impl OneArm {
     fn states(&mut self) -> Vec<(u64, MoveState)> {
         let state =
             |event| if let Event::Move(_, index, state) = event { Some((index, state)) } else { None };
@@ -27,7 +27,7 @@ impl Rig {
 
 #[test]
 fn moves_run_in_order_and_a_stop_cancels_them_along_the_path() {
-    let mut rig = Rig::new(gimbal(json!({})));
+    let mut rig = OneArm::new(gimbal(json!({})));
     for wanted in [to(20.0, 0.0, 0.0), to(20.0, 0.0, 0.0), to(80.0, 30.0, 0.0), to(0.0, 0.0, 0.0)] {
         rig.queue("move_j", wanted).unwrap();
     }
@@ -58,7 +58,7 @@ fn moves_run_in_order_and_a_stop_cancels_them_along_the_path() {
 #[test]
 fn a_pause_holds_on_the_path_and_half_speed_takes_twice_as_long() {
     let ticks = |factor: f64, pauses: bool| {
-        let mut rig = Rig::new(gimbal(json!({})));
+        let mut rig = OneArm::new(gimbal(json!({})));
         rig.engine.pace_queue(&rig.arm.id, None, Some(speed(factor)));
         rig.queue("move_j", to(90.0, 45.0, 0.0)).unwrap();
         rig.run(40);
@@ -76,7 +76,7 @@ fn a_pause_holds_on_the_path_and_half_speed_takes_twice_as_long() {
 #[test]
 fn a_move_that_comes_while_another_runs_blends_unless_it_is_too_late() {
     for (ticks, blends) in [(0, true), (40, true), (68, false)] {
-        let mut rig = Rig::new(gimbal(json!({})));
+        let mut rig = OneArm::new(gimbal(json!({})));
         rig.queue("move_j", to(60.0, 0.0, 15.0)).unwrap();
         rig.run(ticks);
         rig.queue("move_j", to(60.0, 60.0, 0.0)).unwrap();
@@ -87,7 +87,7 @@ fn a_move_that_comes_while_another_runs_blends_unless_it_is_too_late() {
 
 #[test]
 fn a_newer_source_cancels_the_queue() {
-    let mut rig = Rig::new(gimbal(json!({})));
+    let mut rig = OneArm::new(gimbal(json!({})));
     rig.queue("move_j", to(60.0, 0.0, 0.0)).unwrap();
     rig.run(20);
     rig.engine.start(once(rig.cue(&[(0.0, [0.0, 0.0]), (1.0, [0.0, 20.0])])));
@@ -97,7 +97,7 @@ fn a_newer_source_cancels_the_queue() {
 
 #[test]
 fn an_obstacle_that_appears_fails_the_move_and_cancels_those_behind_it() {
-    let mut rig = Rig::new(mechanism(json!({"model": "parol6"})));
+    let mut rig = OneArm::new(mechanism(json!({"model": "parol6"})));
     for turn in [-180, 180] {
         rig.queue("move_j", json!({"angles": [turn, 0, 0, 0, 0, 0], "rel": true, "speed": 1, "accel": 1}))
             .unwrap();
@@ -126,7 +126,7 @@ fn boom(name: &str, x: f64, home: f64, accel: f64) -> Arc<Mechanism> {
 #[test]
 fn a_fast_arm_does_not_jump_over_a_thin_new_obstacle() {
     for degrees in (0..12).map(|step| 60.0 + 17.3 * f64::from(step)) {
-        let mut rig = Rig::new(boom("arm", 0.0, -180.0, 80.0));
+        let mut rig = OneArm::new(boom("arm", 0.0, -180.0, 80.0));
         rig.queue("move_j", json!({"angles": [350, 0, 0, 0, 0, 0], "speed": 1, "accel": 1})).unwrap();
         rig.run(20);
         let (sine, cosine) = degrees.to_radians().sin_cos();
@@ -139,12 +139,12 @@ fn a_fast_arm_does_not_jump_over_a_thin_new_obstacle() {
 
 #[test]
 fn an_arm_keeps_out_of_the_way_that_another_needs_for_braking() {
-    let (mut rig, other) = (Rig::new(boom("arm", 0.0, -200.0, 80.0)), boom("other", 1500.0, 90.0, 2000.0));
+    let (mut rig, other) = (OneArm::new(boom("arm", 0.0, -200.0, 80.0)), boom("other", 1500.0, 90.0, 2000.0));
     rig.engine.cast_robot(other.clone());
     rig.engine.set_world(Arc::new(World::new(5.0, [&rig.arm, &other], [])));
     rig.queue("move_j", json!({"angles": [130, 0, 0, 0, 0, 0], "speed": 1, "accel": 1})).unwrap();
     rig.until(|rig| rig.position()[0] > -95.0);
-    let (first, mut second) = (rig.arm.clone(), Rig::new(other.clone()));
+    let (first, mut second) = (rig.arm.clone(), OneArm::new(other.clone()));
     second.engine = rig.engine;
     second.queue("move_j", json!({"angles": [180, 0, 0, 0, 0, 0], "speed": 1, "accel": 1})).unwrap();
     for _ in 0..200 {
@@ -187,7 +187,7 @@ proptest! {
 
     #[test]
     fn random_moves_are_refused_or_run_on_their_plan_to_their_targets(model in 0..4_usize, seed: u64) {
-        let (mut rig, mut dice) = (Rig::new(arms()[model].clone()), fastrand::Rng::with_seed(seed));
+        let (mut rig, mut dice) = (OneArm::new(arms()[model].clone()), fastrand::Rng::with_seed(seed));
         let (arm, mut target) = (rig.arm.clone(), None);
         for _ in 0..4 {
             rig.profile = [Profile::Toppra, Profile::Ruckig, Profile::Quintic, Profile::Trapezoid, Profile::Linear][dice.usize(..5)];
@@ -205,7 +205,7 @@ proptest! {
 
     #[test]
     fn random_offsets_are_followed_or_brake_the_arm(model in 0..4_usize, seed: u64) {
-        let (mut rig, mut dice) = (Rig::new(arms()[model].clone()), fastrand::Rng::with_seed(seed));
+        let (mut rig, mut dice) = (OneArm::new(arms()[model].clone()), fastrand::Rng::with_seed(seed));
         let (kind, arguments, _) = random_move(&rig.arm, &rig.arm.home, &mut dice);
         let _ = rig.queue(kind, arguments);
         for _ in 0..3 {

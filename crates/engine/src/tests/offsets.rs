@@ -5,18 +5,18 @@ use menagerie_model::{Overlay, PathOffset, ToolPose};
 use menagerie_motion::{World, check_weave, forward};
 use menagerie_testing::{mechanism, obstacle};
 
-use super::rig::Rig;
+use super::one_arm::OneArm;
 use super::*;
 
 /// Its tool points down, and its X is the world's Y.
-fn welder(changes: Value) -> Rig {
+fn welder(changes: Value) -> OneArm {
     let mut document =
         json!({"model": "ur10e", "limits": {"max_accel": 2000, "max_jerk": 99999, "tool_accel": 6000}});
     document.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-    Rig::new(mechanism(document))
+    OneArm::new(mechanism(document))
 }
 
-impl Rig {
+impl OneArm {
     /// From where it started.
     fn tool_shift(&self) -> DVec3 {
         let tool = |joints| forward(self.arm.geometry().unwrap(), joints).translation;
@@ -139,7 +139,7 @@ fn default_limits_refuse_both_examples() {
 
 #[test]
 fn the_limits_round_a_filtered_step_and_a_steady_offset_rides_on_a_move_at_full_tilt() {
-    let mut rig = Rig::new(mechanism(json!({"model": "ur5e"})));
+    let mut rig = OneArm::new(mechanism(json!({"model": "ur5e"})));
     rig.offset(json!({"enabled": true, "offset": [20, 0, 0, 0, 0, 0], "alpha": 0.1}));
     rig.run(50);
     assert!(rig.tool_shift().distance(DVec3::X * 20.0) < 1e-4);

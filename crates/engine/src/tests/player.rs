@@ -2,7 +2,7 @@
 
 use menagerie_model::{MotionFile, Rows};
 
-use super::rig::{Rig, gimbal};
+use super::one_arm::{OneArm, gimbal};
 use super::*;
 
 /// One value a row, which the owl's neck takes.
@@ -20,7 +20,7 @@ pub fn file(id: u32, looping: bool, rows: &[(i64, f64)]) -> MotionCue {
     }
 }
 
-impl Rig {
+impl OneArm {
     /// Pan takes the value too.
     pub fn linked(&self, mut cue: MotionCue) -> MotionCue {
         cue.arms
@@ -50,8 +50,8 @@ impl Rig {
     }
 }
 
-fn rig() -> Rig {
-    Rig::new(gimbal(json!({})))
+fn rig() -> OneArm {
+    OneArm::new(gimbal(json!({})))
 }
 
 const STEPS: [(i64, f64); 4] = [(0, 10.0), (20, 20.0), (70, 30.0), (90, 40.0)];
@@ -128,6 +128,15 @@ fn an_arm_closes_each_step_without_passing_it() {
         ([pan[50], pan[100], pan[150], pan[219]], rig.view().held_by),
         ([30.0, 31.0, 50.0, 100.0], HeldBy::Nobody)
     );
+}
+
+#[test]
+fn the_player_stops_when_its_only_creature_does() {
+    let mut rig = rig().playing(file(0, true, &STEPS));
+    rig.run(2);
+    rig.engine.stop(Some(&id("owl")));
+    rig.engine.reset(None);
+    assert_eq!((rig.engine.watch(1, 3), rig.player_is().0), (vec![20; 3], PlayerState::Stopped));
 }
 
 #[test]

@@ -102,6 +102,7 @@ fn of_two_sequences_that_ramp_one_input_the_newer_wins_while_it_lasts() {
     let mut engine = owl_and_lamp();
     engine.run("older", [vec![turn_neck(228.0, 2.0)]]);
     assert_eq!(engine.watch(1, 49)[48], 177);
+    assert_eq!(engine.universe(universe(1)).unwrap().figures.last().unwrap().held_by, HeldBy::Ramp);
     engine.run("newer", [vec![turn_neck(78.0, 0.4)]]);
     let neck = engine.watch(1, 20);
     assert!(neck.iter().rev().is_sorted() && [neck[0], neck[9], neck[19]] == [177, 128, 78], "{neck:?}");

@@ -1,14 +1,14 @@
 //! Seeded random commands: three hours of them, or with `TEST_FAULTS=long` a week.
 //!
 //! The owl has limits and a crossfade. The rat has neither, and each source gives it a value of its own, so its slots
-//! show who holds it. [`Rig`] holds the arm to its limits.
+//! show who holds it. [`OneArm`] holds the arm to its limits. A valve follows a signal.
 
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use menagerie_model::Overlay;
 
-use super::rig::{Rig, gimbal};
+use super::one_arm::{OneArm, gimbal};
 use super::sequences::{script, turn_neck};
 use super::*;
 
@@ -23,8 +23,11 @@ const INTERRUPTING: u8 = 40;
 const LISTED: u8 = 50;
 const IDLING: u8 = 60;
 
+/// What the valve gets while it is open.
+const VENTING: u8 = 255;
+
 struct Simulation {
-    rig: Rig,
+    rig: OneArm,
     dice: Rng,
     /// The owl and the rat.
     figures: [FigureId; 2],
@@ -32,7 +35,11 @@ struct Simulation {
     streams: [u32; 2],
     /// The owl's neck and the rat, as last sent.
     sent: [u8; 2],
-    /// For how many ticks each of the rat's values has been seen.
+    /// The valve's signal, as last set.
+    signal: bool,
+    /// The signal has risen, and nothing has closed the valve since.
+    is_open: bool,
+    /// For how many ticks each of the rat's and the valve's values has been seen.
     seen: BTreeMap<u8, u64>,
 }
 
@@ -41,18 +48,26 @@ fn owl(handover_ms: u32) -> Arc<Figure> {
     creature("owl", 1, json!({"inputs": [neck], "handover_ms": handover_ms}))
 }
 
+fn valve() -> Arc<Figure> {
+    fixture(
+        json!({"name": "valve", "channel_offset": 201, "channels": [{"offset": 0, "name": "air", "signal": "hiss"}]}),
+    )
+}
+
 impl Simulation {
     fn new(seed: u64) -> Self {
-        let mut rig = Rig::new(gimbal(json!({})));
-        [owl(200), creature("rat", 5, json!({})), fixture(json!({}))]
-            .into_iter()
-            .for_each(|it| rig.engine.cast(it));
+        let mut rig = OneArm::new(gimbal(json!({})));
+        for figure in [owl(200), creature("rat", 5, json!({})), fixture(json!({})), valve()] {
+            rig.engine.cast(figure);
+        }
         Self {
             rig,
             dice: Rng::with_seed(seed),
             figures: [id("owl"), id("rat")],
             streams: [0; 2],
             sent: [128; 2],
+            signal: false,
+            is_open: false,
             seen: BTreeMap::new(),
         }
     }
@@ -76,7 +91,7 @@ impl Simulation {
         let playbacks = self.rig.engine.playbacks();
         let session = self.dice.choice(&playbacks).map_or(SessionId::nil(), |playback| playback.session);
         let speed = speed(self.dice.choice([0.5, 1.0, 1.5]).unwrap());
-        let deed = self.dice.u8(..32);
+        let deed = self.dice.u8(..36);
         let play = Play {
             looping: deed == 0,
             speed,
@@ -107,7 +122,10 @@ impl Simulation {
                 self.rig.engine.set_idle(&id("rat"), is_on.then_some((universe(1), &clips)), seed);
             }
             13 | 14 => self.streams[usize::from(is_on)] = self.dice.u32(..400),
-            15 => self.rig.engine.stop(is_on.then_some(&figure)),
+            15 => {
+                self.rig.engine.stop(is_on.then_some(&figure));
+                self.is_open &= is_on;
+            }
             16..21 => self.rig.engine.reset((deed == 16).then_some(&figure)),
             21 => self.rig.engine.cast(owl(self.dice.u32(..1000))),
             22 => {
@@ -148,6 +166,15 @@ impl Simulation {
                 });
             }
             30 => _ = self.rig.engine.play_sound(sound(seed % 5000), false),
+            31 => self.is_open &= self.rig.engine.terminate(universe(1)).is_err(),
+            32 => self.rig.engine.cast(valve()),
+            33 | 34 => {
+                let engine = &mut self.rig.engine;
+                let may_open = !engine.latch().stopped && engine.rig.is_live(universe(1));
+                engine.set_signal("hiss", None, is_on).unwrap();
+                self.is_open = is_on && if self.signal { self.is_open } else { may_open };
+                self.signal = is_on;
+            }
             _ => {}
         }
     }
@@ -170,17 +197,27 @@ impl Simulation {
 
     fn tick(&mut self) {
         let is_commanded = self.dice.u8(..100) == 0;
+        // Frames come first, since they bring a terminated universe back.
+        let mut are_taken = self.stream();
         if is_commanded {
             self.command();
+            let is_streamed = self.rig.engine.rig.is_live(universe(1)) && !self.is_stopped(&self.figures[1]);
+            are_taken = are_taken.map(|is_taken| is_taken && is_streamed);
         }
-        let are_taken = self.stream();
         let has_stalled = self.dice.u16(..20_000) == 0;
         self.rig.tick_after(if has_stalled { self.dice.u64(2..300) } else { 1 });
         self.rig.sent.remove(0);
         self.rig.engine.events().clear();
 
-        let slots = self.rig.engine.frames().next().unwrap().1;
-        let (tick, [neck, rat, jaw]) = (self.rig.engine.tick, [slots[0], slots[4], slots[5]]);
+        let Some((_, slots)) = self.rig.engine.frames().next() else { return };
+        assert_eq!(
+            slots[200],
+            if self.is_open { VENTING } else { 0 },
+            "{}: the valve",
+            self.rig.engine.rig.tick
+        );
+        *self.seen.entry(slots[200]).or_default() += 1;
+        let (tick, [neck, rat, jaw]) = (self.rig.engine.rig.tick, [slots[0], slots[4], slots[5]]);
         let before = std::mem::replace(&mut self.sent, [neck, rat]);
         assert!(
             OWL_RANGE.contains(&neck) && neck.abs_diff(before[0]) <= OWL_STRIDE,
@@ -204,8 +241,9 @@ impl Simulation {
 
     /// Only whoever is said to hold the rat can have moved it.
     fn check_holder(&self, rat: u8, before: u8) {
-        let figures = self.rig.engine.universe(universe(1)).unwrap().figures;
-        let holder = figures.iter().find(|view| view.figure.id == self.figures[1]).unwrap().held_by;
+        let is_rat = |view: &FigureView| view.figure.id == self.figures[1];
+        let view = self.rig.engine.universe(universe(1)).and_then(|it| it.figures.into_iter().find(is_rat));
+        let holder = view.map_or(HeldBy::Nobody, |view| view.held_by);
         let is_its_value = match holder {
             HeldBy::Stream => matches!(rat, 1 | 2),
             HeldBy::Playback(_, Reason::Idle) => rat == IDLING,
@@ -216,7 +254,7 @@ impl Simulation {
         assert!(
             is_its_value || rat == before,
             "{}: {holder:?} holds the rat, which went to {rat}",
-            self.rig.engine.tick
+            self.rig.engine.rig.tick
         );
     }
 
@@ -240,9 +278,11 @@ fn no_limit_is_broken_no_figure_has_two_holders_and_memory_does_not_grow() {
         samples.min().unwrap()
     };
     let quarters = [(); 4].map(|()| least_held());
-    println!("{hours} h: bytes held {quarters:?}, ticks by the rat's value {:?}", simulation.seen);
+    println!("{hours} h: bytes held {quarters:?}, ticks by value {:?}", simulation.seen);
     assert!(quarters[3] < quarters[1] + 16_384, "bytes held: {quarters:?}");
     assert!(
-        [1, 2, PLAYED, INTERRUPTING, LISTED, IDLING].iter().all(|value| simulation.seen.contains_key(value))
+        [1, 2, PLAYED, INTERRUPTING, LISTED, IDLING, VENTING]
+            .iter()
+            .all(|value| simulation.seen.contains_key(value))
     );
 }

@@ -1,0 +1,80 @@
+//! One actor's overlay: what is added to each joint's target in this tick.
+
+use std::sync::Arc;
+
+use menagerie_model::{Figure, Sway};
+use menagerie_motion::{CYCLES_A_SECOND, smooth, wave_at};
+
+use crate::{TICK_SECONDS, smoothstep, ticks_in};
+
+const CYCLES: u64 = (TICK_SECONDS * CYCLES_A_SECOND) as u64;
+
+const FADE_OUT_MS: u32 = 500;
+
+/// Whether an overlay that was set live stays when its creature is edited. It goes by slot.
+pub fn outlasts_edit(old: &Figure, new: &Figure) -> bool {
+    old.overlay == new.overlay
+        && old.joints.iter().map(|joint| joint.slot).eq(new.joints.iter().map(|joint| joint.slot))
+}
+
+#[derive(Clone)]
+pub struct OverlayState {
+    sway: Arc<Sway>,
+    /// After the filter, by slot.
+    values: Vec<f64>,
+    cycle: u64,
+    /// The ticks that are left, once it is fading out.
+    fading: Option<u32>,
+}
+
+impl OverlayState {
+    pub fn new(sway: Arc<Sway>) -> Self {
+        let mut state = Self { sway: sway.clone(), values: Vec::new(), cycle: 0, fading: None };
+        state.replace(Some(sway));
+        state
+    }
+
+    /// The filter goes on from its present values, and waves keep their phase.
+    pub fn replace(&mut self, sway: Option<Arc<Sway>>) {
+        let Some(sway) = sway else {
+            self.fading.get_or_insert(ticks_in(FADE_OUT_MS));
+            return;
+        };
+        let (gain, slots) =
+            (self.gain(), sway.joints.keys().next_back().map_or(0, |last| usize::from(*last) + 1));
+        self.values.iter_mut().for_each(|value| *value *= gain);
+        self.values.resize(self.values.len().max(slots), 0.0);
+        (self.sway, self.fading) = (sway, None);
+    }
+
+    fn gain(&self) -> f64 {
+        let left = self.fading.map_or(1.0, |ticks| f64::from(ticks) / f64::from(ticks_in(FADE_OUT_MS)));
+        smoothstep(left)
+    }
+
+    pub fn value(&self, slot: u16) -> f64 {
+        self.values.get(usize::from(slot)).map_or(0.0, |value| value * self.gain())
+    }
+
+    /// False once it has faded out.
+    pub fn step(&mut self) -> bool {
+        if self.fading == Some(0) {
+            return false;
+        }
+        self.fading = self.fading.map(|ticks| ticks - 1);
+        // Without a filter only the tick's last cycle counts.
+        let cycles = self.cycle + if self.sway.alpha < 1.0 { 1 } else { CYCLES }..=self.cycle + CYCLES;
+        for (slot, value) in (0..).zip(&mut self.values) {
+            let joint = self.sway.joints.get(&slot);
+            let wanted = |cycle| {
+                joint.map_or(0.0, |joint| {
+                    joint.offset + joint.waves.iter().map(|wave| wave_at(wave, cycle)).sum::<f64>()
+                })
+            };
+            *value =
+                cycles.clone().fold(*value, |value, cycle| smooth(value, wanted(cycle), self.sway.alpha));
+        }
+        self.cycle += CYCLES;
+        true
+    }
+}

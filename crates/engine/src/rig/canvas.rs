@@ -1,0 +1,101 @@
+//! A universe's slots, and which of them have ever been written.
+
+use menagerie_model::{Channel, Joint, SLOTS, Slots};
+
+/// Slots by their index.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct SlotSet([u64; SLOTS / 64]);
+
+impl SlotSet {
+    pub const NONE: Self = Self([0; _]);
+    pub const ALL: Self = Self([u64::MAX; _]);
+
+    pub fn union(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    pub fn remove(&mut self, slot: u16) {
+        if let Some(word) = self.0.get_mut(usize::from(slot / 64)) {
+            *word &= !(1 << (slot % 64));
+        }
+    }
+
+    pub fn contains(&self, slot: u16) -> bool {
+        self.0.get(usize::from(slot / 64)).is_some_and(|word| word >> (slot % 64) & 1 == 1)
+    }
+
+    /// Adds a joint's slots, and says whether its first one was free.
+    pub(crate) fn take(&mut self, start: Channel, joint: &Joint) -> bool {
+        let first = start.index() as u16 + joint.slot;
+        let was_free = !self.contains(first);
+        for slot in [first, first + u16::from(joint.wide)] {
+            if let Some(word) = self.0.get_mut(usize::from(slot / 64)) {
+                *word |= 1 << (slot % 64);
+            }
+        }
+        was_free
+    }
+}
+
+/// Never cleared: a slot that nobody writes keeps its value.
+pub struct Canvas {
+    slots: Slots,
+    /// In the others, 0 is no motor's position. Bits would be slower to set, which every joint does in every tick.
+    written: [bool; SLOTS],
+}
+
+impl Default for Canvas {
+    fn default() -> Self {
+        Self { slots: [0; SLOTS], written: [false; SLOTS] }
+    }
+}
+
+impl Canvas {
+    pub fn slots(&self) -> &Slots {
+        &self.slots
+    }
+
+    /// `None` in slots that have never been written.
+    pub fn values(&self) -> impl Iterator<Item = Option<u8>> {
+        self.slots.iter().zip(&self.written).map(|(value, is_written)| is_written.then_some(*value))
+    }
+
+    pub fn set(&mut self, index: usize, value: u8) {
+        if index < SLOTS {
+            (self.slots[index], self.written[index]) = (value, true);
+        }
+    }
+
+    /// Takes what was seen on the wire. A 0 in a slot that has never been written is still no motor's position.
+    pub fn overwrite(&mut self, seen: impl Iterator<Item = Option<u8>>) {
+        for (index, value) in seen.take(SLOTS).enumerate() {
+            if let Some(value) = value.filter(|value| *value != 0 || self.written[index]) {
+                self.set(index, value);
+            }
+        }
+    }
+
+    /// Slots that the caller is about to write, every one.
+    #[inline]
+    pub fn claim(&mut self, start: Channel, count: usize) -> &mut [u8] {
+        let range = start.index()..SLOTS.min(start.index() + count);
+        self.written[range.clone()].fill(true);
+        &mut self.slots[range]
+    }
+
+    pub fn read(&self, start: Channel, joint: &Joint) -> Option<u16> {
+        joint
+            .read(&self.slots[start.index()..])
+            .filter(|_| self.written[start.index() + usize::from(joint.slot)])
+    }
+
+    pub fn write(&mut self, start: Channel, joint: &Joint, value: u16) {
+        let (index, [high, low]) = (start.index() + usize::from(joint.slot), value.to_be_bytes());
+        if !joint.wide {
+            self.set(index, low);
+        } else if index + 1 < SLOTS {
+            self.set(index, high);
+            self.set(index + 1, low);
+        }
+    }
+}

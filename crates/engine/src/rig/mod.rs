@@ -1,0 +1,362 @@
+//! What sources act on: the figures on their universes, the arms and the signals.
+
+mod canvas;
+mod casting;
+mod signals;
+mod universe;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+pub use canvas::{Canvas, SlotSet};
+use menagerie_model::{Figure, FigureId, SLOTS, Slots, Sway, Universe, limits};
+
+use crate::actor::{Actor, ActorKey, Actors, Change};
+use crate::arm::Arms;
+use crate::sources::{Layer, SourceId};
+use crate::{Config, Event, Latch, Pose, Refusal};
+use signals::Signals;
+use universe::UniverseState;
+
+/// Room for this many events besides two for each actor, so that a tick's events need no allocation.
+const EVENT_ROOM: usize = 256;
+
+pub struct Rig {
+    pub config: Config,
+    pub tick: u64,
+    /// How many ticks a sound needs before it can be heard.
+    pub lead_in: u32,
+    figures: BTreeMap<FigureId, FigureState>,
+    actors: Actors,
+    pub arms: Arms,
+    pub signals: Signals,
+    /// The universes of the interrupts that are running, each with its interrupt.
+    pub interrupted: Vec<(Universe, SourceId)>,
+    /// While a take records only some joints of an actor, the slots that its stream must leave alone.
+    pub unrecorded: BTreeMap<ActorKey, SlotSet>,
+    universes: BTreeMap<Universe, Box<UniverseState>>,
+    /// The figures with no home. They rest here once, and every universe shows them behind its own actors.
+    unassigned: UniverseState,
+    /// The slots that those figures have written, and their values.
+    unassigned_slots: Vec<(usize, u8)>,
+    /// Unassigned figures that need an actor of their own on a universe, to ease from what it shows.
+    to_place: Vec<(Arc<Figure>, Universe)>,
+    latch: Latch,
+    is_parked: bool,
+    sources_started: u64,
+    /// The actors whose activity may have changed in the last step.
+    pub changes: Vec<(ActorKey, Change)>,
+    pub events: VecDeque<Event>,
+}
+
+struct FigureState {
+    figure: Arc<Figure>,
+    overlay: Option<Arc<Sway>>,
+    /// The run of the sequence that has set the overlay.
+    overlay_owner: Option<SourceId>,
+    pattern: PatternState,
+    /// By universe. An unassigned figure rests under `None`.
+    actors: BTreeMap<Option<Universe>, ActorKey>,
+}
+
+/// Sized when a fixture is stored, since a binding starts its pattern within a tick.
+#[derive(Default)]
+pub struct PatternState {
+    /// The fixture's latest pattern, which may have ended.
+    pub source: Option<SourceId>,
+    /// The frame from which that pattern fades in.
+    pub start_frame: Box<[u8]>,
+}
+
+impl Rig {
+    pub fn new(config: Config) -> Self {
+        Self {
+            config,
+            tick: 0,
+            lead_in: 0,
+            signals: Signals::default(),
+            interrupted: Vec::new(),
+            unrecorded: BTreeMap::new(),
+            figures: BTreeMap::new(),
+            actors: Actors::default(),
+            arms: Arms::default(),
+            universes: BTreeMap::new(),
+            unassigned: UniverseState::new(),
+            unassigned_slots: Vec::with_capacity(SLOTS),
+            to_place: Vec::new(),
+            latch: Latch::default(),
+            is_parked: false,
+            sources_started: 0,
+            changes: Vec::new(),
+            events: VecDeque::with_capacity(EVENT_ROOM),
+        }
+    }
+
+    /// Gives an id that outranks every other on its layer.
+    pub fn new_source_id(&mut self, layer: Layer) -> SourceId {
+        self.sources_started += 1;
+        SourceId::new(layer, self.sources_started)
+    }
+
+    pub fn is_live(&self, universe: Universe) -> bool {
+        self.universes.get(&universe).is_some_and(|state| state.is_live())
+    }
+
+    pub fn actors(&self) -> impl Iterator<Item = &Actor> {
+        self.actors.values()
+    }
+
+    pub fn actor(&self, key: ActorKey) -> Option<&Actor> {
+        self.actors.get(key)
+    }
+
+    pub fn actor_mut(&mut self, key: ActorKey) -> Option<&mut Actor> {
+        self.actors.get_mut(key)
+    }
+
+    pub fn figure(&self, id: &FigureId) -> Option<&Arc<Figure>> {
+        Some(&self.figures.get(id)?.figure)
+    }
+
+    pub fn home_of(&self, id: &FigureId) -> Option<Universe> {
+        self.figure(id)?.home
+    }
+
+    /// Whether something that nobody has asked for may start on a fixture: neither is it stopped, nor off the wire.
+    pub fn can_drive(&mut self, fixture: &FigureId) -> bool {
+        self.fixture_mut(fixture).is_some_and(|(actor, _)| !actor.is_frozen())
+    }
+
+    /// Gives `None` for a creature, and for a fixture that has no universe.
+    pub fn fixture_mut(&mut self, id: &FigureId) -> Option<(&mut Actor, &mut PatternState)> {
+        let state = self.figures.get_mut(id).filter(|state| !state.figure.roams())?;
+        Some((self.actors.get_mut(*state.actors.get(&state.figure.home)?)?, &mut state.pattern))
+    }
+
+    pub fn find_mut(&mut self, figure: &FigureId, universe: Universe) -> Option<&mut Actor> {
+        self.actor_mut(self.find(figure, universe)?)
+    }
+
+    pub fn find(&self, figure: &FigureId, universe: Universe) -> Option<ActorKey> {
+        self.figures.get(figure)?.actors.get(&Some(universe)).copied()
+    }
+
+    pub fn frames(&self) -> impl Iterator<Item = (Universe, &Slots)> {
+        self.universes
+            .iter()
+            .filter(|(_, state)| state.is_sent())
+            .map(|(universe, state)| (*universe, state.canvas.slots()))
+    }
+
+    /// A live universe's slots and everyone on it, the unassigned included, in painting order.
+    pub fn inspect(&self, universe: Universe) -> Option<(&Slots, impl Iterator<Item = &Actor>)> {
+        let state = self.universes.get(&universe).filter(|state| state.is_live())?;
+        let unassigned = self.unassigned.actors().map(|key| &self.actors[key]);
+        let standing_in = unassigned.filter(move |actor| self.find(&actor.figure.id, universe).is_none());
+        Some((state.canvas.slots(), standing_in.chain(state.actors().map(|key| &self.actors[key]))))
+    }
+
+    /// Hands something that may be large to the engine's caller, to be freed outside the tick.
+    pub fn spend(&mut self, old: Option<Arc<impl Send + Sync + 'static>>) {
+        self.events.extend(old.map(|old| Event::Spent(old)));
+    }
+
+    pub fn write_signal(&mut self, place: usize, level: bool) {
+        self.signals.write(place, level, self.tick, &mut self.events);
+    }
+
+    pub fn set_overlay(&mut self, figure: &FigureId, sway: Option<&Arc<Sway>>, owner: Option<SourceId>) {
+        let Some(state) = self.figures.get_mut(figure) else { return };
+        (state.overlay, state.overlay_owner) = (sway.cloned(), owner);
+        for key in state.actors.values() {
+            self.actors[*key].set_overlay(sway);
+        }
+    }
+
+    /// Fades out a figure's overlay, if that is still the one that `owner` has set.
+    pub fn clear_overlay_of(&mut self, figure: &FigureId, owner: SourceId) {
+        if self.figures.get(figure).is_some_and(|state| state.overlay_owner == Some(owner)) {
+            self.set_overlay(figure, None, None);
+        }
+    }
+
+    /// The universe's actors take their safe values, and no offers until it is live again.
+    pub fn terminate(&mut self, universe: Universe) -> Result<(), Refusal> {
+        let state = self.universes.get_mut(&universe).filter(|state| state.is_live());
+        let state = state.ok_or(Refusal::NotLive(universe))?;
+        let has_safe_values = |key| self.actors[key].figure.has_safe_values();
+        // Receivers ignore the values in a terminated packet.
+        let lingering = if state.actors().any(has_safe_values) {
+            self.config.shortest_pulse.saturating_add(3)
+        } else {
+            0
+        };
+        state.terminate(lingering);
+        for key in state.actors() {
+            self.actors[key].set_terminated(true);
+        }
+        Ok(())
+    }
+
+    pub fn is_parked(&self) -> bool {
+        self.is_parked
+    }
+
+    pub fn park(&mut self) {
+        self.is_parked = true;
+        for state in self.figures.values_mut() {
+            (state.overlay, state.overlay_owner) = (None, None);
+        }
+        self.actors.values_mut().for_each(Actor::park);
+        for arm in self.arms.iter_mut() {
+            arm.end_offset();
+        }
+    }
+
+    /// Stored overlays come back, where no other has been set.
+    pub fn unpark(&mut self) {
+        let was_parked = std::mem::take(&mut self.is_parked);
+        for state in self.figures.values_mut().filter(|state| was_parked && state.overlay.is_none()) {
+            state.overlay = state.figure.overlay.clone();
+            state.actors.values().for_each(|key| self.actors[*key].set_overlay(state.overlay.as_ref()));
+        }
+    }
+
+    pub fn refade_all(&mut self) {
+        self.actors.values_mut().for_each(|actor| actor.refade(|_| true));
+    }
+
+    pub fn latch(&self) -> &Latch {
+        &self.latch
+    }
+
+    /// Freezes or frees every actor and arm as the changed latch has it.
+    pub fn change_latch(&mut self, change: impl FnOnce(&mut Latch)) {
+        change(&mut self.latch);
+        for actor in self.actors.values_mut() {
+            let is_stopped = self.latch.holds(&actor.figure.id);
+            if is_stopped != actor.is_stopped() {
+                actor.set_stopped(is_stopped);
+                if self.is_parked {
+                    actor.park();
+                }
+            }
+        }
+        for arm in self.arms.iter_mut() {
+            arm.set_frozen(self.latch.holds(&arm.mechanism().id));
+        }
+    }
+
+    pub fn step(&mut self) {
+        for arm in self.arms.iter_mut() {
+            arm.step(&mut self.events);
+        }
+        self.hand_over();
+        let unassigned_moved = self.unassigned.step(&mut self.actors, self.config, &mut self.changes);
+        let unassigned_changed = std::mem::take(&mut self.unassigned.rearranged) | unassigned_moved;
+        if unassigned_changed {
+            self.unassigned.canvas = Canvas::default();
+            self.unassigned.paint(&self.actors);
+            self.unassigned_slots.clear();
+            self.unassigned_slots.extend(
+                self.unassigned
+                    .canvas
+                    .values()
+                    .enumerate()
+                    .filter_map(|(index, value)| Some((index, value?))),
+            );
+        }
+        let mut states = self.universes.values_mut().peekable();
+        while let Some(state) = states.next() {
+            states.peek().inspect(|next| next.prefetch_for_step(&self.actors));
+            let moved = state.step(&mut self.actors, self.config, &mut self.changes);
+            let repaint = std::mem::take(&mut state.rearranged) | unassigned_changed;
+            if repaint && state.is_sent() {
+                self.unassigned_slots.iter().for_each(|&(index, value)| state.canvas.set(index, value));
+            }
+            if (repaint || moved) && state.is_sent() {
+                state.paint(&self.actors);
+            }
+        }
+    }
+
+    /// Wherever slots may have changed hands, has their new owners go on from what is on the wire.
+    fn hand_over(&mut self) {
+        self.universes.values().for_each(|state| state.prefetch_for_sort());
+        for (&universe, state) in &mut self.universes {
+            state.sort(&self.actors);
+            if state.rearranged && state.is_sent() {
+                let mut taken = state.hand_over(&mut self.actors);
+                let unassigned = self.unassigned.actors().rev().map(|key| &self.actors[key]);
+                let jumping = unassigned.filter(|actor| actor.would_jump(&state.canvas, &mut taken));
+                self.to_place.extend(jumping.map(|actor| (actor.figure.clone(), universe)));
+            }
+        }
+        while let Some((figure, universe)) = self.to_place.pop() {
+            if self.find(&figure.id, universe).is_none() && self.actors.len() < limits::ACTORS {
+                let key = self.add_actor(&figure, Some(universe));
+                if let Some(state) = self.universes.get_mut(&universe) {
+                    state.admit_behind(key);
+                    state.hand_over(&mut self.actors);
+                }
+            }
+        }
+    }
+
+    pub fn poses(&self) -> Vec<Pose> {
+        let pose = |universe: Universe, state: &UniverseState| {
+            let mut slots: Vec<_> = state.canvas.values().collect();
+            slots.truncate(slots.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+            let figures = state.actors().map(|key| self.actors[key].figure.id.clone()).collect();
+            Pose { universe, slots, figures }
+        };
+        let is_kept =
+            |state: &UniverseState| state.is_live() || state.actors().any(|key| self.actors[key].is_home());
+        self.universes
+            .iter()
+            .filter(|(_, state)| is_kept(state))
+            .map(|(universe, state)| pose(*universe, state))
+            .collect()
+    }
+
+    pub fn restore(&mut self, pose: &Pose) {
+        let place = Some(pose.universe);
+        let canvas = &mut self.state_mut(place).canvas;
+        for (index, value) in
+            pose.slots.iter().enumerate().filter_map(|(index, value)| Some((index, (*value)?)))
+        {
+            canvas.set(index, value);
+        }
+        for figure in &pose.figures {
+            let Some(state) =
+                self.figures.get(figure).filter(|state| state.figure.roams() || state.figure.home == place)
+            else {
+                continue;
+            };
+            let key = state.actors.get(&place).copied();
+            let key = key.unwrap_or_else(|| self.add_actor(&self.figures[figure].figure.clone(), place));
+            self.actors[key].start_from(&self.universes[&pose.universe].canvas);
+            if self.actors[key].is_stopped() || self.actors[key].is_home() {
+                self.state_mut(place).admit(key);
+            } else {
+                self.state_mut(place).admit_behind(key);
+            }
+        }
+    }
+
+    pub fn go_on_from(&mut self, universe: Universe, slots: impl Iterator<Item = Option<u8>>) {
+        let state = self.universes.entry(universe).or_insert_with(|| Box::new(UniverseState::new()));
+        state.canvas.overwrite(slots);
+        state.actors().for_each(|key| self.actors[key].start_from(&state.canvas));
+        state.rearranged = true;
+    }
+
+    fn state_mut(&mut self, place: Option<Universe>) -> &mut UniverseState {
+        match place {
+            Some(universe) => {
+                self.universes.entry(universe).or_insert_with(|| Box::new(UniverseState::new()))
+            }
+            None => &mut self.unassigned,
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! What each op of a step does, and how it is undone when its sequence is stopped.
+
+use std::sync::Arc;
+
+use menagerie_model::limits;
+use menagerie_motion::{Rejection, Trajectory};
+
+use super::program::Program;
+use super::tasks::{Lasts, Task};
+use super::{Context, Deed, Failed, Failure, Happening, MoveList, Script};
+use crate::sources::{End, Layer, MotionFileSource, MoveSource, Scope, SourceId};
+use crate::{Halt, Play, Refusal, SessionId, ticks_in};
+
+impl Context<'_> {
+    pub(super) fn fire(&mut self, program: &Program, step: usize, deed: usize) -> Result<(), Failure> {
+        Refusal::check_room("things that sequences have started", self.tasks.running.len(), limits::TASKS)?;
+        self.tasks.fired += 1;
+        let (script, id) = (&program.script, self.tasks.fired);
+        let Some(lasts) = self.perform(program, [step, deed])? else { return Ok(()) };
+        let mut plan = None;
+        if let Lasts::Source(source) = lasts {
+            plan = self.sources.get::<MoveSource>(source).map(|it| it.cursor.trajectory.clone());
+            self.adopt(source, program);
+        }
+        self.tell(script, Happening::Began { task: id, step, deed, plan });
+        let awaited_by = script.steps[step].body.deeds()[deed].has_end().then_some(program.entries);
+        self.tasks.running.push(Task { id, script: script.clone(), step, deed, awaited_by, lasts });
+        self.retire_if_finished(self.tasks.running.len() - 1).map(drop).map_err(|(.., failure)| failure)
+    }
+
+    /// Makes a new source the program's own, and lets it act in this very tick.
+    fn adopt(&mut self, source: SourceId, program: &Program) {
+        self.sources.set_owner(source, program.run);
+        self.sources.offer_now(source, self.rig);
+    }
+
+    /// Gives what is left to wait for, if anything.
+    fn perform(&mut self, program: &Program, place: [usize; 2]) -> Result<Option<Lasts>, Failure> {
+        let (script, now) = (&program.script, self.rig.tick);
+        let deed = &script.steps[place[0]].body.deeds()[place[1]];
+        self.check_is_free(script, deed)?;
+        let Self { sources, rig, scene, .. } = self;
+        let source = |id| Some(Lasts::Source(id));
+        Ok(match deed {
+            &Deed::Play { ref cue, speed, looping } => {
+                let (session, cue) = (SessionId::from_u64_pair(now, self.tasks.fired), cue.clone());
+                let play = Play { session, cue, looping, speed, start_ms: 0, wait: None, interrupt: None };
+                source(sources.play(&play, rig)?)
+            }
+            Deed::Playlist { universe, clips } => {
+                source(sources.start_playlist(*universe, clips, script.seed, rig)?)
+            }
+            Deed::Sound(sound) => source(sources.play_sound(sound.clone(), false, rig)?),
+            Deed::MotionFile(cue) => {
+                let id = rig.new_source_id(Layer::Foreground);
+                source(sources.start_motion_file(id, MotionFileSource::new(cue.clone()), rig)?)
+            }
+            Deed::ArmRamp { robot, targets, seconds } => {
+                source(sources.start_arm_ramp(robot, targets, *seconds, rig)?)
+            }
+            Deed::Ramp { figure, universe, targets, seconds } => {
+                source(sources.start_ramp((figure, *universe), targets, *seconds, rig)?)
+            }
+            Deed::Moves(list) => Some(self.start_moves(script, place, list)?),
+            Deed::Look { fixture, look, stop_after_ms } => {
+                if let Some(pattern) = sources.show_pattern(fixture, look, *stop_after_ms, rig)? {
+                    self.adopt(pattern, program);
+                }
+                let held_until = (look.hold_ms > 0).then(|| look.fade_in_ms.saturating_add(look.hold_ms));
+                let release_ms = held_until.into_iter().chain(*stop_after_ms).min();
+                release_ms
+                    .map(|ms| Lasts::Until(now + u64::from(ticks_in(ms.saturating_add(look.fade_out_ms)))))
+            }
+            Deed::Command { mover, command } => {
+                scene.command(*mover, *command);
+                scene.write_signals(rig);
+                deed.has_end().then_some(Lasts::Mover(*mover))
+            }
+            Deed::Set(levels) => {
+                for (signal, level) in levels {
+                    rig.write_signal(program.places[*signal], *level);
+                }
+                None
+            }
+            Deed::Offset { robot, change } => {
+                if rig.arms.existing(robot)?.request_offset(change)? {
+                    sources.end(Scope::Robot(robot), End::RobotLost(Halt::Asked), rig);
+                    self.cancel_tasks(|task| task.deed().targets().has_robot(robot));
+                }
+                None
+            }
+            Deed::Overlay { creature, sway } => {
+                rig.set_overlay(creature, sway.as_ref(), Some(program.run));
+                None
+            }
+            Deed::Attach { prop, robot, link } => {
+                scene.attach(*prop, *robot, *link, &rig.arms).map(|()| None)?
+            }
+            Deed::Detach(prop) => scene.detach(*prop).map(|()| None)?,
+        })
+    }
+
+    /// Undoes what an op of a run may have left behind, other than its source.
+    pub(super) fn undo(&mut self, deed: &Deed, run: SourceId) {
+        match deed {
+            Deed::Overlay { creature, .. } => self.rig.clear_overlay_of(creature, run),
+            Deed::Offset { robot, .. } => {
+                if let Some(arm) = self.rig.arms.get_mut(robot) {
+                    arm.end_offset();
+                }
+            }
+            Deed::Command { mover, .. } => self.scene.movers[*mover].goal = None,
+            Deed::Ramp { figure, universe, targets, .. } => {
+                if let Some(actor) = self.rig.find_mut(figure, *universe) {
+                    actor.shut_off(|slot| targets.iter().any(|(ramped, _)| *ramped == slot));
+                }
+            }
+            Deed::Play { .. }
+            | Deed::Playlist { .. }
+            | Deed::Sound(_)
+            | Deed::Look { .. }
+            | Deed::MotionFile(_)
+            | Deed::Moves(_)
+            | Deed::ArmRamp { .. }
+            | Deed::Set(_)
+            | Deed::Attach { .. }
+            | Deed::Detach(_) => {}
+        }
+    }
+
+    /// Only ramps on different joints may share a robot. Any other figure's joint takes one ramp of each sequence at a
+    /// time, and follows the newest.
+    fn check_is_free(&self, script: &Arc<Script>, deed: &Deed) -> Result<(), Failure> {
+        fn overlap<J: PartialEq>(ours: &[(J, f64)], theirs: &[(J, f64)]) -> bool {
+            ours.iter().any(|(joint, _)| theirs.iter().any(|(other, _)| joint == other))
+        }
+        let clashes = |task: &&Task| match (deed, task.deed()) {
+            (Deed::ArmRamp { robot, targets, .. }, Deed::ArmRamp { robot: theirs, targets: others, .. }) => {
+                robot.id == theirs.id && overlap(targets, others)
+            }
+            (
+                Deed::Ramp { figure, universe, targets, .. },
+                Deed::Ramp { figure: theirs, universe: there, targets: others, .. },
+            ) => {
+                Arc::ptr_eq(script, &task.script)
+                    && (figure, universe) == (theirs, there)
+                    && overlap(targets, others)
+            }
+            (_, other) => other.robots().any(|robot| deed.targets().has_robot(&robot.id)),
+        };
+        let Some(task) = self.tasks.iter().find(clashes) else { return Ok(()) };
+        let step = &task.script.steps[task.step].name;
+        Err(Failure::Other(format!("it moves a joint that step {step:?} is still driving")))
+    }
+
+    fn start_moves(
+        &mut self,
+        script: &Arc<Script>,
+        place: [usize; 2],
+        list: &MoveList,
+    ) -> Result<Lasts, Failure> {
+        let start = self.rig.arms.ready(&list.robot)?.intended_on_path();
+        let known =
+            list.foreseen.iter().chain(self.tasks.late_plans(script, place)).find(|it| it.at(0.0) == start);
+        let plan = match known.cloned() {
+            Some(plan) => plan,
+            // A bake's clock waits for the plan.
+            None if self.rig.config.is_rehearsal => {
+                let plan = list.plan(&start).map_err(Failure::Rejected)?;
+                self.tasks.keep_plan(script, place, &plan, self.rig);
+                plan
+            }
+            None => {
+                let (task, [step, deed]) = (self.tasks.fired, place);
+                self.tell(script, Happening::NeedsPlan { task, step, deed, start: Box::new(start) });
+                return Ok(Lasts::Planning);
+            }
+        };
+        Ok(Lasts::Source(self.sources.start_move(&list.robot, plan, self.rig)))
+    }
+
+    pub(super) fn deliver_plan(
+        &mut self,
+        id: u64,
+        plan: &Result<Arc<Trajectory>, Rejection>,
+    ) -> Result<(), Failed> {
+        let Some(task) = self.tasks.running.iter_mut().find(|task| task.id == id) else { return Ok(()) };
+        let (script, place) = (task.script.clone(), [task.step, task.deed]);
+        let plan =
+            plan.as_ref().map_err(|why| (script.clone(), task.step, Failure::Rejected(why.clone())))?;
+        if let Deed::Moves(list) = task.deed() {
+            task.lasts = Lasts::Source(self.sources.start_move(&list.robot, plan.clone(), self.rig));
+        }
+        self.tasks.keep_plan(&script, place, plan, self.rig);
+        Ok(())
+    }
+}

@@ -1,0 +1,365 @@
+//! The source that plays animations: a single one, or clip after clip for a playlist or an idle.
+
+mod arm_sync;
+mod commands;
+mod picker;
+mod playhead;
+
+use std::sync::Arc;
+
+pub use commands::{Adjustment, Interrupt, Play};
+use menagerie_model::{FigureId, Id, Reason, Speed, Universe};
+use uuid::Uuid;
+
+use super::{Description, End, Progress, SoundSource, Sounding, Source, SourceId, Targets, Tick, VoiceId};
+use crate::actor::ActorKey;
+use crate::rig::Rig;
+use crate::{Cue, Event, HeldBy, Repertoire, stride, ticks_in};
+use arm_sync::ArmSync;
+use picker::ClipPicker;
+use playhead::{Moment, Playhead};
+
+pub type SessionId = Uuid;
+
+/// A coming sound is made known this many ticks ahead, which is more than any lead-in.
+const SOUND_NOTICE: u64 = 100;
+
+/// How many clips whose robots cannot move are passed over in one tick.
+const MOST_SKIPPED: usize = 16;
+
+pub struct PlaybackView {
+    pub session: SessionId,
+    pub cue: Arc<Cue>,
+    pub reason: Reason,
+    pub position_ms: u64,
+    pub speed: Speed,
+    pub looping: bool,
+    pub paused: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlaylistView {
+    pub universe: Universe,
+    /// `None` once the playlist has ended.
+    pub playlist: Option<Id>,
+    /// `None` between clips.
+    pub animation: Option<Id>,
+}
+
+#[derive(PartialEq)]
+enum Role {
+    Play,
+    Interrupt,
+    /// Plays along with a take.
+    Backing,
+    Playlist(Universe),
+    Idle(Box<FigureId>, Universe),
+}
+
+pub struct ClipSource {
+    role: Role,
+    /// Chooses what comes next. A single play has none, and nor has a playlist that ends after its present clip.
+    picker: Option<Box<ClipPicker>>,
+    /// The id of a playlist's document.
+    list_id: Option<Id>,
+    /// `None` while a playlist or an idle has nothing to play, or has made way.
+    clip: Option<Clip>,
+    clips_begun: u64,
+    /// A clip's sound has outlasted it, and may still be playing.
+    has_left_sound: bool,
+    /// One for each of the clip's parts.
+    actors: Vec<ActorKey>,
+}
+
+struct Clip {
+    session: SessionId,
+    cue: Arc<Cue>,
+    playhead: Playhead,
+    /// The first frame has been offered.
+    begun: bool,
+    /// The clip loops, but its arms end elsewhere than they start, so each lap waits for them as the first did.
+    restarts: bool,
+    awaits_arm: bool,
+}
+
+impl Clip {
+    /// Moves the time and the arms on. Gives `None` at the clip's end.
+    fn advance(&mut self, tick: &mut Tick) -> Option<Moment> {
+        let Self { cue, playhead, .. } = self;
+        if cue.arms.is_empty() {
+            let ticks = if playhead.paused { 0 } else { tick.elapsed.cast_signed() };
+            return playhead.advance(stride(playhead.speed).saturating_mul(ticks), &cue.animation);
+        }
+        // An arm cannot make up for a missed tick, so the clip falls behind with it.
+        let mut arms = ArmSync { id: tick.id, cue, arms: &mut tick.rig.arms };
+        let pace = arms.pace(playhead);
+        self.awaits_arm = pace.is_none();
+        if self.awaits_arm {
+            playhead.hold(cue.wait(tick.rig.lead_in));
+        }
+        let moment = playhead.advance(pace.unwrap_or(0), &cue.animation);
+        arms.lead(playhead);
+        if moment.is_some() || !self.restarts {
+            return moment;
+        }
+        arms.part();
+        playhead.seek(0);
+        self.awaits_arm = true;
+        playhead.advance(0, &cue.animation)
+    }
+}
+
+impl Source for ClipSource {
+    fn targets(&self) -> Targets<'_> {
+        let cue = self.clip.as_ref().map(|clip| clip.cue.as_ref());
+        match self.role {
+            Role::Playlist(_) => cue.map_or(Targets::Nothing, Targets::ArmsOf),
+            Role::Play | Role::Interrupt | Role::Backing | Role::Idle(..) => {
+                cue.map_or(Targets::Nothing, Targets::Cue)
+            }
+        }
+    }
+
+    fn offer(&mut self, tick: &mut Tick) -> Progress {
+        if self.must_make_way(tick.rig) {
+            tick.leftover = std::mem::take(&mut self.has_left_sound).then_some(None);
+            self.cut(tick.rig);
+        } else if self.perform(tick) {
+            return Progress::Running;
+        } else {
+            self.go_on(tick);
+        }
+        if self.picker.is_some() { Progress::Running } else { self.retire(tick.id, tick.rig) }
+    }
+
+    fn end(&mut self, id: SourceId, why: End, rig: &mut Rig) -> Progress {
+        match (&self.role, why) {
+            // A take goes on after closing time, as its stream does.
+            (Role::Backing, End::Closing) => Progress::Running,
+            // An idle returns when its creature is free, and a playlist has clips that do not need the robot.
+            (Role::Idle(..), End::Stop | End::Closing | End::Terminated)
+            | (Role::Idle(..) | Role::Playlist(_), End::RobotLost(_)) => {
+                self.cut(rig);
+                Progress::Running
+            }
+            _ => self.retire(id, rig),
+        }
+    }
+
+    fn describe(&self) -> Description {
+        let will_end = |clip: &Clip| !(clip.playhead.looping || clip.restarts || clip.playhead.paused);
+        Description {
+            held_by: self
+                .session()
+                .map_or(HeldBy::Nobody, |session| HeldBy::Playback(session, self.reason())),
+            is_mid_scene: !matches!(self.role, Role::Idle(..)) && self.clip.as_ref().is_some_and(will_end),
+            has_run_out: false,
+        }
+    }
+}
+
+impl ClipSource {
+    fn new(role: Role, list: Option<(&Arc<Repertoire>, u64)>) -> Self {
+        let picker = list.map(|(list, seed)| Box::new(ClipPicker::new(list.clone(), seed)));
+        let list_id = list.map(|(list, _)| list.id.clone());
+        let mut source = Self {
+            role,
+            picker,
+            list_id,
+            clip: None,
+            clips_begun: 0,
+            has_left_sound: false,
+            actors: Vec::new(),
+        };
+        source.make_room();
+        source
+    }
+
+    fn reason(&self) -> Reason {
+        match self.role {
+            Role::Play | Role::Backing => Reason::Play,
+            Role::Interrupt => Reason::AdHoc,
+            Role::Playlist(_) => Reason::Playlist,
+            Role::Idle(..) => Reason::Idle,
+        }
+    }
+
+    pub fn session(&self) -> Option<SessionId> {
+        self.clip.as_ref().map(|clip| clip.session)
+    }
+
+    /// The present clip finishes, and the next comes from the new list.
+    fn replace_list(&mut self, list: &Arc<Repertoire>, rig: &mut Rig) {
+        rig.spend(self.picker.as_mut().map(|picker| picker.replace(list.clone())));
+        self.make_room();
+    }
+
+    /// Reserves enough that going on to another clip allocates nothing.
+    fn make_room(&mut self) {
+        let clips = self.picker.iter().flat_map(|picker| &picker.list.clips);
+        self.actors.reserve(clips.map(|clip| clip.cue.parts.len()).max().unwrap_or(0));
+    }
+
+    fn begin(
+        &mut self,
+        id: SourceId,
+        session: SessionId,
+        cue: Arc<Cue>,
+        mut playhead: Playhead,
+        rig: &mut Rig,
+    ) {
+        ArmSync { id, cue: &cue, arms: &mut rig.arms }.part();
+        let restarts = playhead.looping && !cue.arms.iter().all(|part| part.trajectory.is_closed());
+        playhead.looping &= !restarts;
+        self.actors.clear();
+        self.actors
+            .extend(cue.places().map(|(figure, universe)| rig.find(figure, universe).unwrap_or_default()));
+        self.clip = Some(Clip { session, cue, playhead, begun: false, restarts, awaits_arm: false });
+        self.clips_begun += 1;
+    }
+
+    /// Ends the present clip where it is, and its sound with it.
+    fn cut(&mut self, rig: &mut Rig) {
+        if let Some(clip) = self.clip.take() {
+            rig.spend(Some(clip.cue));
+            rig.events.extend(self.playlist().map(Event::Playlist));
+        }
+    }
+
+    fn retire(&mut self, id: SourceId, rig: &mut Rig) -> Progress {
+        rig.interrupted.retain(|(_, interrupt)| *interrupt != id);
+        if let Role::Playlist(universe) = self.role {
+            rig.events.push_back(Event::Playlist(PlaylistView { universe, playlist: None, animation: None }));
+        }
+        Progress::Ended
+    }
+
+    fn must_make_way(&self, rig: &mut Rig) -> bool {
+        match &self.role {
+            Role::Playlist(universe) => rig.interrupted.iter().any(|(other, _)| other == universe),
+            Role::Idle(creature, universe) => {
+                rig.is_parked() || !rig.find_mut(creature, *universe).is_some_and(|actor| actor.may_idle())
+            }
+            Role::Play | Role::Interrupt | Role::Backing => false,
+        }
+    }
+
+    /// Begins the list's next clip, if there is one that can play.
+    fn go_on(&mut self, tick: &mut Tick) {
+        let Some(picker) = &mut self.picker else { return };
+        let (was_playing, gap) = (self.clip.is_some(), ticks_in(picker.list.gap_ms));
+        let is_playable = |(_, cue): &(SessionId, Arc<Cue>)| tick.rig.arms.check(cue.robots()).is_ok();
+        let next = std::iter::from_fn(|| picker.advance()).take(MOST_SKIPPED).find(is_playable);
+        tick.rig.spend(self.clip.take().map(|clip| clip.cue));
+        if let Some((session, cue)) = next {
+            // A clip that follows another has had its sound made known already, unless an arm might delay it.
+            let lead_in = if was_playing && cue.arms.is_empty() { 0 } else { cue.wait(tick.rig.lead_in) };
+            let wait = if was_playing { gap.max(lead_in) } else { lead_in };
+            self.begin(tick.id, session, cue, Playhead::new(0, Speed::NORMAL, false, wait), tick.rig);
+            self.perform(tick);
+        }
+        if was_playing && self.clip.as_ref().is_none_or(|clip| !clip.begun) {
+            tick.rig.events.extend(self.playlist().map(Event::Playlist));
+        }
+    }
+
+    /// Offers the present clip's values. Gives false if there is no clip, or it has just come to its end.
+    fn perform(&mut self, tick: &mut Tick) -> bool {
+        let Some(clip) = &mut self.clip else { return false };
+        let (id, moment) = (tick.id, clip.advance(tick));
+        let is_waiting = clip.awaits_arm || clip.playhead.is_waiting();
+        if is_waiting && !clip.begun {
+            return true;
+        }
+        let is_held = is_waiting || clip.playhead.paused;
+        let is_first = !std::mem::replace(&mut clip.begun, true);
+        let exact_frame = moment.filter(|_| !is_held).and_then(Moment::exact_frame);
+        for (part, key) in clip.cue.parts.iter().zip(&mut self.actors) {
+            if tick.rig.actor(*key).is_none() {
+                // The figure has been deleted, and may have been stored again.
+                *key = tick.rig.find(&part.figure, part.universe).unwrap_or_default();
+            }
+            let Some(actor) = tick.rig.actor_mut(*key) else { continue };
+            if is_first {
+                actor.restart(id);
+            }
+            let frames = &clip.cue.animation.tracks[part.track].frames;
+            match (exact_frame, moment) {
+                (Some(frame), _) => actor.offer_frame(id, frames.held_at(frame)),
+                (None, Some(moment)) => {
+                    let (slots, value_of) = moment.read(frames);
+                    actor.offer_unless_held(id, slots, is_held, value_of);
+                }
+                (None, None) => {
+                    // At any speed but 1, the last tick may have fallen short of the last frame.
+                    actor.leave(id, frames.held_at(usize::MAX));
+                    continue;
+                }
+            }
+            actor.suspend_idle();
+        }
+        let speed = clip.playhead.speed;
+        if moment.is_none()
+            && let Some(sounding) = self.sounding(id)
+        {
+            (tick.leftover, self.has_left_sound) = (Some(Some(SoundSource { sounding, speed })), true);
+        }
+        if is_first {
+            tick.rig.events.extend(self.playlist().map(Event::Playlist));
+        }
+        moment.is_some()
+    }
+
+    fn sounding(&self, id: SourceId) -> Option<Sounding> {
+        let Clip { cue, playhead, .. } =
+            self.clip.as_ref().filter(|clip| !clip.playhead.paused && !clip.awaits_arm)?;
+        let sound = cue.sound.clone()?;
+        // Arms take time to change speed, and the sound keeps with them.
+        let is_governed = !cue.arms.is_empty() && playhead.last_stride() > 0;
+        let stride_ns = if is_governed { playhead.last_stride() } else { stride(playhead.speed) };
+        Some(Sounding {
+            id: VoiceId(id, self.clips_begun),
+            sound,
+            position_ns: playhead.position_ns(),
+            speed: (stride_ns as f64 / stride(Speed::NORMAL) as f64).max(0.01),
+            lap_ms: playhead.looping.then(|| cue.animation.duration_ms()),
+        })
+    }
+
+    fn next_sounding(&self, id: SourceId) -> Option<Sounding> {
+        let (picker, clip) = (self.picker.as_ref()?, self.clip.as_ref()?);
+        let sound = picker.upcoming().filter(|cue| cue.arms.is_empty())?.sound.as_ref()?;
+        let ticks = clip.playhead.ticks_left(&clip.cue.animation)? + u64::from(ticks_in(picker.list.gap_ms));
+        (ticks <= SOUND_NOTICE).then(|| Sounding {
+            id: VoiceId(id, self.clips_begun + 1),
+            sound: sound.clone(),
+            position_ns: -ticks.cast_signed() * stride(Speed::NORMAL),
+            speed: 1.0,
+            lap_ms: None,
+        })
+    }
+
+    pub(super) fn sounds(&self, id: SourceId) -> impl Iterator<Item = Sounding> {
+        self.sounding(id).into_iter().chain(self.next_sounding(id))
+    }
+
+    pub fn view(&self) -> Option<PlaybackView> {
+        let Clip { session, cue, playhead, restarts, .. } = self.clip.as_ref()?;
+        Some(PlaybackView {
+            session: *session,
+            cue: cue.clone(),
+            reason: self.reason(),
+            position_ms: playhead.position_ms(&cue.animation),
+            speed: playhead.speed,
+            looping: playhead.looping || *restarts,
+            paused: playhead.paused,
+        })
+    }
+
+    fn playlist(&self) -> Option<PlaylistView> {
+        let Role::Playlist(universe) = self.role else { return None };
+        let animation =
+            self.clip.as_ref().filter(|clip| clip.begun).map(|clip| clip.cue.animation.id.clone());
+        Some(PlaylistView { universe, playlist: self.list_id.clone(), animation })
+    }
+}

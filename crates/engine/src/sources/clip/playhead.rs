@@ -1,0 +1,166 @@
+//! A position in an animation, and the joint values there.
+
+use menagerie_model::{Animation, Frames, Joint, Speed};
+
+use crate::stride;
+
+const NANOSECONDS_PER_MS: i64 = 1_000_000;
+
+/// How far back a `step` joint looks for a pulse in frames that one tick passed over.
+const MOST_SKIPPED: usize = 64;
+
+/// Counts whole nanoseconds, so frame n is due at exactly n periods however long it plays.
+#[derive(Clone, Copy, Debug)]
+pub struct Playhead {
+    pub speed: Speed,
+    pub looping: bool,
+    pub paused: bool,
+    /// It counts on through the laps of a loop, and is below `start` while the playback waits to begin.
+    position: i64,
+    start: i64,
+    /// The position was just set, and the next tick shows it before time moves on.
+    cued: bool,
+    /// How far the last tick moved what it shows.
+    last_stride: i64,
+}
+
+/// The place of one tick among an animation's frames.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    frame: usize,
+    next_frame: usize,
+    /// How far from `frame` to `next_frame`, from 0 to 1.
+    fraction: f64,
+    /// How many frames on from the tick before.
+    advanced: usize,
+    frame_count: usize,
+}
+
+fn nanoseconds(milliseconds: u64) -> i64 {
+    milliseconds.cast_signed().saturating_mul(NANOSECONDS_PER_MS)
+}
+
+impl Playhead {
+    /// Its first frame is `wait` ticks after the next.
+    pub fn new(start_ms: u64, speed: Speed, looping: bool, wait: u32) -> Self {
+        let start = nanoseconds(start_ms);
+        Self {
+            speed,
+            looping,
+            paused: false,
+            position: start - i64::from(wait) * stride(speed),
+            start,
+            cued: true,
+            last_stride: 0,
+        }
+    }
+
+    pub fn position_ns(&self) -> i64 {
+        self.position
+    }
+
+    /// Its position, or its start while it waits for that.
+    pub fn shown_ns(&self) -> i64 {
+        self.position.max(self.start)
+    }
+
+    pub fn last_stride(&self) -> i64 {
+        self.last_stride
+    }
+
+    pub fn lap_ns(&self, animation: &Animation) -> Option<i64> {
+        self.looping.then(|| nanoseconds(animation.duration_ms()))
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.position < self.start
+    }
+
+    /// Whether the next tick would move what it shows.
+    pub fn is_under_way(&self) -> bool {
+        !self.cued && !self.is_waiting()
+    }
+
+    /// Within the lap.
+    pub fn position_ms(&self, animation: &Animation) -> u64 {
+        let position_ms = (self.shown_ns() / NANOSECONDS_PER_MS).unsigned_abs();
+        position_ms.checked_rem(animation.duration_ms()).filter(|_| self.looping).unwrap_or(position_ms)
+    }
+
+    /// In how many ticks it will be over, if it goes on as it is.
+    pub fn ticks_left(&self, animation: &Animation) -> Option<u64> {
+        let left = (nanoseconds(animation.duration_ms()) - self.position).max(0).unsigned_abs();
+        (!self.looping && !self.paused).then(|| left.div_ceil(stride(self.speed).unsigned_abs()))
+    }
+
+    pub fn seek(&mut self, position_ms: u64) {
+        (self.position, self.start, self.cued) = (nanoseconds(position_ms), nanoseconds(position_ms), true);
+        self.last_stride = 0;
+    }
+
+    /// Stays where it is for this tick. When it is let go, it waits for `wait` more ticks at least.
+    pub fn hold(&mut self, wait: u32) {
+        let (shown, stride) = (self.shown_ns(), stride(self.speed));
+        self.position = self.position.saturating_add(stride).min(shown - i64::from(wait) * stride);
+        (self.start, self.cued) = (shown, true);
+    }
+
+    /// Moves on by `nanoseconds_on`. `None` if that takes it past the end.
+    pub fn advance(&mut self, nanoseconds_on: i64, animation: &Animation) -> Option<Moment> {
+        let period = nanoseconds(animation.metadata.milliseconds_per_frame.max(1).into());
+        let frame_count = animation.metadata.number_of_frames as usize;
+        let before = self.shown_ns();
+        if !std::mem::take(&mut self.cued) {
+            self.position = self.position.saturating_add(nanoseconds_on);
+        }
+        self.last_stride = self.shown_ns() - before;
+        let (frames_before, frames) = ((before / period) as usize, (self.shown_ns() / period) as usize);
+        if frame_count == 0 || (frames >= frame_count && !self.looping && !self.paused) {
+            return None;
+        }
+        let within_lap =
+            |frames: usize| if self.looping { frames % frame_count } else { frames.min(frame_count - 1) };
+        Some(Moment {
+            frame: within_lap(frames),
+            next_frame: within_lap(frames + 1),
+            fraction: (self.shown_ns() % period) as f64 / period as f64,
+            advanced: frames - frames_before,
+            frame_count,
+        })
+    }
+}
+
+impl Moment {
+    /// The frame whose bytes are this tick's values, if there is nothing to blend and no pulse to catch.
+    pub fn exact_frame(self) -> Option<usize> {
+        (self.fraction == 0.0 && self.advanced <= 1).then_some(self.frame)
+    }
+
+    /// The length of the track's frame here, and the value of any joint within it.
+    pub fn read(self, frames: &Frames) -> (usize, impl Fn(&Joint) -> Option<f64>) {
+        let here = frames.held_at(self.frame);
+        let next = if self.fraction > 0.0 { frames.held_at(self.next_frame) } else { here };
+        let value_of = move |joint: &Joint| {
+            let value = joint.read(here)?;
+            if joint.step {
+                return Some(self.skipped_pulse(frames, joint, value).unwrap_or(value).into());
+            }
+            let (from, to) = (f64::from(value), f64::from(joint.read(next).unwrap_or(value)));
+            Some(from + (to - from) * self.fraction)
+        };
+        (here.len(), value_of)
+    }
+
+    /// A value that came and went between two ticks. A one-frame trigger must survive a fast or late tick.
+    fn skipped_pulse(&self, frames: &Frames, joint: &Joint, now: u16) -> Option<u16> {
+        if self.advanced > MOST_SKIPPED {
+            return None;
+        }
+        let back = |count: usize| {
+            joint.read(
+                frames.held_at((self.frame + self.frame_count * MOST_SKIPPED - count) % self.frame_count),
+            )
+        };
+        (1..self.advanced).filter_map(back).find(|value| *value != now && Some(*value) != back(self.advanced))
+    }
+}

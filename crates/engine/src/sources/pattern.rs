@@ -1,0 +1,172 @@
+//! A fixture's pattern, or its live values. A fixture runs one at a time.
+
+use std::sync::Arc;
+
+use menagerie_model::{FigureId, Look, SLOTS};
+
+use super::table::AnySource;
+use super::{Description, End, Layer, Progress, Scope, Source, SourceId, Sources, Targets, Tick};
+use crate::rig::Rig;
+use crate::{Engine, HeldBy, Refusal, TICK_MS};
+
+pub struct PatternSource {
+    fixture: FigureId,
+    look: Arc<Look>,
+    is_live: bool,
+    age_ms: u64,
+    /// The age at which the fade out begins.
+    release_ms: u64,
+}
+
+impl Source for PatternSource {
+    fn targets(&self) -> Targets<'_> {
+        Targets::Fixture(&self.fixture)
+    }
+
+    fn offer(&mut self, Tick { id, elapsed, rig, .. }: &mut Tick) -> Progress {
+        let Some((actor, pattern)) = rig.fixture_mut(&self.fixture) else { return Progress::Ended };
+        if actor.is_frozen() {
+            return Progress::running_if(!actor.figure.has_safe_values());
+        }
+        // The first tick counts as one however late it is, so that a short flash is not lost.
+        self.age_ms += if self.age_ms == 0 { TICK_MS } else { *elapsed * TICK_MS };
+        let share =
+            |part: u64, whole: u32| if part >= whole.into() { 1.0 } else { part as f64 / f64::from(whole) };
+        let faded_in = share(self.age_ms.min(self.release_ms), self.look.fade_in_ms);
+        let is_released = self.age_ms > self.release_ms;
+        let faded_out =
+            if is_released { share(self.age_ms - self.release_ms, self.look.fade_out_ms) } else { 0.0 };
+        let mut top = [0; SLOTS];
+        if faded_out == 1.0 {
+            actor.leave(*id, &top);
+            return Progress::Ended;
+        }
+        for &(slot, value) in self.look.values.iter().filter(|(slot, _)| usize::from(*slot) < SLOTS) {
+            top[usize::from(slot)] = value;
+        }
+        actor.offer(*id, SLOTS, |joint| {
+            let (from, to) = (f64::from(joint.read(&pattern.start_frame)?), f64::from(joint.read(&top)?));
+            Some((from + (to - from) * faded_in) * (1.0 - faded_out))
+        });
+        Progress::Running
+    }
+
+    fn end(&mut self, _: SourceId, why: End, rig: &mut Rig) -> Progress {
+        match why {
+            End::Cancelled => {
+                self.release_ms = self.release_ms.min(self.age_ms.max(TICK_MS));
+                Progress::Running
+            }
+            // A work light waits out a stop. What was made safe must not start again with the reset.
+            End::Stop => {
+                Progress::running_if(rig.figure(&self.fixture).is_some_and(|it| !it.has_safe_values()))
+            }
+            End::Closing | End::Terminated | End::RobotLost(_) | End::Replaced => Progress::Ended,
+        }
+    }
+
+    fn describe(&self) -> Description {
+        let held_by = if self.is_live { HeldBy::Stream } else { HeldBy::Pattern };
+        Description { held_by, is_mid_scene: false, has_run_out: false }
+    }
+}
+
+impl Sources {
+    /// The pattern or the live values that a fixture is running.
+    pub fn pattern_on(&self, fixture: &FigureId, rig: &mut Rig) -> Option<SourceId> {
+        rig.fixture_mut(fixture)?.1.source.filter(|id| self.describe(*id).is_some())
+    }
+
+    /// Takes the place of the fixture's pattern. Gives `None` if live values are in the way.
+    pub fn start_pattern(
+        &mut self,
+        fixture: &FigureId,
+        look: Arc<Look>,
+        stop_after_ms: Option<u32>,
+        layer: Layer,
+        rig: &mut Rig,
+    ) -> Option<SourceId> {
+        if let Some(old) = self.pattern_on(fixture, rig) {
+            if old.is_on(Layer::Stream) {
+                return None;
+            }
+            self.end(Scope::Source(old), End::Replaced, rig);
+        }
+        let id = rig.new_source_id(layer);
+        let (actor, pattern) = rig.fixture_mut(fixture)?;
+        pattern.source = Some(id);
+        pattern.start_frame.copy_from_slice(actor.read(&mut [0; SLOTS]));
+        let held_until = (look.hold_ms > 0).then(|| u64::from(look.fade_in_ms) + u64::from(look.hold_ms));
+        let release_ms = held_until.into_iter().chain(stop_after_ms.map(u64::from)).min();
+        let source = PatternSource {
+            fixture: fixture.clone(),
+            look,
+            is_live: layer == Layer::Stream,
+            age_ms: 0,
+            release_ms: release_ms.unwrap_or(u64::MAX).max(TICK_MS),
+        };
+        Some(self.insert(id, AnySource::Pattern(source)))
+    }
+
+    /// Starts a pattern that has been asked for, which brings the fixture's universe back if it was terminated.
+    pub fn show_pattern(
+        &mut self,
+        fixture: &FigureId,
+        look: &Look,
+        stop_after_ms: Option<u32>,
+        rig: &mut Rig,
+    ) -> Result<Option<SourceId>, Refusal> {
+        enter(fixture, rig)?;
+        Ok(self.start_pattern(fixture, Arc::new(look.clone()), stop_after_ms, Layer::Foreground, rig))
+    }
+}
+
+fn enter(fixture: &FigureId, rig: &mut Rig) -> Result<(), Refusal> {
+    rig.latch().check([fixture])?;
+    let home = rig.figure(fixture).filter(|figure| !figure.roams()).and_then(|figure| figure.home);
+    rig.enter(fixture, home.ok_or_else(|| Refusal::NoSuchFigure(fixture.clone()))?).map(drop)
+}
+
+impl Engine {
+    /// Runs a pattern on a fixture. Gives false if live values are in its way.
+    pub fn show_look(
+        &mut self,
+        fixture: &FigureId,
+        look: &Look,
+        stop_after_ms: Option<u32>,
+    ) -> Result<bool, Refusal> {
+        Ok(self.sources.show_pattern(fixture, look, stop_after_ms, &mut self.rig)?.is_some())
+    }
+
+    /// Takes the place of any pattern. Values add to those before, and all drop to 0 after the timeout.
+    pub fn set_live(
+        &mut self,
+        fixture: &FigureId,
+        values: &[(u16, u8)],
+        timeout_ms: u32,
+    ) -> Result<(), Refusal> {
+        let Self { sources, rig, .. } = self;
+        enter(fixture, rig)?;
+        let running = sources.pattern_on(fixture, rig).filter(|id| id.is_on(Layer::Stream));
+        let id = running.or_else(|| sources.start_pattern(fixture, Arc::default(), None, Layer::Stream, rig));
+        if let Some(live) = id.and_then(|id| sources.get_mut::<PatternSource>(id)) {
+            let all = &mut Arc::make_mut(&mut live.look).values;
+            all.retain(|(old, _)| values.iter().all(|(new, _)| new != old));
+            all.extend(values);
+            (live.age_ms, live.release_ms) = (0, u64::from(timeout_ms).max(TICK_MS));
+        }
+        Ok(())
+    }
+
+    /// Fades out a fixture's pattern, or drops its live values or whatever it has been left at.
+    pub fn release_look(&mut self, fixture: &FigureId) {
+        let Self { sources, rig, .. } = self;
+        let is_left =
+            rig.fixture_mut(fixture).is_some_and(|(actor, _)| actor.holder().is_none() && !actor.is_frozen());
+        if let Some(running) = sources.pattern_on(fixture, rig) {
+            self.cancel(running);
+        } else if is_left {
+            sources.start_pattern(fixture, Arc::default(), Some(0), Layer::Foreground, rig);
+        }
+    }
+}

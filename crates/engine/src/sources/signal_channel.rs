@@ -1,0 +1,118 @@
+//! A fixture's channel that follows a signal.
+//!
+//! Each rise starts a source, and nothing else does. So fog that has been switched off stays off, whatever ended it
+//! and whatever is reset or stored afterwards.
+
+use std::sync::Arc;
+
+use menagerie_model::{Figure, FigureId};
+
+use super::table::AnySource;
+use super::{Description, End, Layer, Progress, Scope, Source, SourceId, Sources, Targets, Tick};
+use crate::HeldBy;
+use crate::rig::Rig;
+
+#[derive(Clone)]
+pub struct SignalSource {
+    fixture: FigureId,
+    slot: u16,
+    on: u8,
+    off: u8,
+}
+
+impl SignalSource {
+    fn offer_value(&self, id: SourceId, value: u8, rig: &mut Rig) -> Progress {
+        let Some((actor, _)) = rig.fixture_mut(&self.fixture) else { return Progress::Ended };
+        actor.offer(id, 0, |joint| (joint.slot == self.slot).then_some(value.into()));
+        Progress::Running
+    }
+}
+
+impl Source for SignalSource {
+    fn targets(&self) -> Targets<'_> {
+        Targets::Fixture(&self.fixture)
+    }
+
+    fn offer(&mut self, tick: &mut Tick) -> Progress {
+        self.offer_value(tick.id, self.on, tick.rig)
+    }
+
+    fn end(&mut self, id: SourceId, _: End, rig: &mut Rig) -> Progress {
+        self.offer_value(id, self.off, rig);
+        Progress::Ended
+    }
+
+    fn describe(&self) -> Description {
+        Description { held_by: HeldBy::Signal, is_mid_scene: false, has_run_out: false }
+    }
+}
+
+/// Watches the signals that channels follow.
+#[derive(Default)]
+pub struct SignalChannels(Vec<Channel>);
+
+struct Channel {
+    template: SignalSource,
+    /// The signal's place among the rig's.
+    signal: usize,
+    was_high: bool,
+    /// The source that the last rise started, which may have ended since.
+    source: Option<SourceId>,
+}
+
+impl Channel {
+    fn release(&mut self, sources: &mut Sources, rig: &mut Rig) {
+        if let Some(source) = self.source.take() {
+            sources.end(Scope::Source(source), End::Cancelled, rig);
+        }
+    }
+}
+
+impl SignalChannels {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Takes a fixture's channels as they now are. One that keeps its slot and its signal goes on as it is, and a new
+    /// one waits for a rise.
+    pub fn set(&mut self, id: &FigureId, figure: Option<&Arc<Figure>>, sources: &mut Sources, rig: &mut Rig) {
+        let mut old: Vec<_> = self.0.extract_if(.., |channel| channel.template.fixture == *id).collect();
+        for relay in figure.iter().flat_map(|figure| &figure.relays) {
+            let Ok(signal) = rig.signals.place_of(&relay.signal, None) else { continue };
+            let template =
+                SignalSource { fixture: id.clone(), slot: relay.slot, on: relay.on, off: relay.off };
+            let kept = old.iter_mut().find(|old| (old.template.slot, old.signal) == (relay.slot, signal));
+            let (was_high, source) =
+                kept.map_or((rig.signals.level(signal), None), |kept| (kept.was_high, kept.source.take()));
+            if let Some(running) = source.and_then(|source| sources.get_mut::<SignalSource>(source)) {
+                running.clone_from(&template);
+            }
+            self.0.push(Channel { template, signal, was_high, source });
+        }
+        for channel in &mut old {
+            channel.release(sources, rig);
+        }
+    }
+
+    /// Discards the rises that have happened or been asked for, but that no tick has acted on yet.
+    pub fn ignore_rises(&mut self, scope: Scope, rig: &Rig) {
+        for channel in self.0.iter_mut().filter(|channel| scope.covers(channel.template.targets(), rig)) {
+            channel.was_high |= rig.signals.level(channel.signal) || rig.signals.is_changing(channel.signal);
+        }
+    }
+
+    /// Starts and ends sources for this tick's edges.
+    pub fn follow(&mut self, sources: &mut Sources, rig: &mut Rig) {
+        for channel in &mut self.0 {
+            let is_high = rig.signals.level(channel.signal);
+            let was_high = std::mem::replace(&mut channel.was_high, is_high);
+            if !is_high {
+                channel.release(sources, rig);
+            } else if !was_high && rig.can_drive(&channel.template.fixture) {
+                let id = rig.new_source_id(Layer::Foreground);
+                channel.source = Some(sources.insert(id, AnySource::Signal(channel.template.clone())));
+                sources.offer_now(id, rig);
+            }
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use menagerie_engine::{Refusal, Unfit};
+use menagerie_engine::{Refusal, StopScope, Unfit};
 use menagerie_model::Invalid;
 use menagerie_motion::{Flaw, Rejection};
 
@@ -132,6 +132,15 @@ impl From<Refusal> for Error {
                 "{} is stopped; when it is safe, reset it with `menagerie reset` or POST /stop/reset",
                 figure.id()
             )),
+            Refusal::Overtaken(StopScope::Show | StopScope::Figure(_)) => Fault::Stopped.because(
+                "the show or the figure was stopped after this was asked for; ask again when it is safe",
+            ),
+            Refusal::Overtaken(StopScope::Queue(_)) => {
+                Fault::Cancelled.because("the robot's queue was stopped while the move was planned")
+            }
+            Refusal::Overtaken(StopScope::Sequence(_) | StopScope::Player) => {
+                Fault::Cancelled.because("a stop came while this start was being prepared, and stands")
+            }
             Refusal::Unfit(robot, why) => unfit(&robot.name, why),
             Refusal::Sequence(cause) => Fault::Conflict.because(cause),
             Refusal::Streaming(figure) => {

@@ -49,6 +49,7 @@ pub(super) struct Loaded {
     watches: Watches,
     world: Arc<World>,
     latch: menagerie_engine::Latch,
+    stop_counter: menagerie_engine::StopCounter,
     before: Running,
 }
 
@@ -140,6 +141,7 @@ impl Loaded {
             watches,
             world,
             latch,
+            stop_counter: engine.stop_counter().clone(),
             before,
         };
         Ok((loaded, engine, links))
@@ -152,28 +154,39 @@ impl Loaded {
         let (runtime, notifier, tally) =
             (Arc::new(runtime), Arc::<Notifier>::default(), Arc::<Tally>::default());
         let has_resumed = !before.ongoing.is_empty();
-        let stops = part!(Stops, [runtime, stations], self.latch.figures);
+        let stops = part!(Stops, [runtime, stations], self.latch.figures, self.stop_counter);
         let sounds = part!(
             Sounds,
-            [folder, database, runtime, notifier, tally, stations],
+            [folder, database, runtime, notifier, tally, stations, stops],
             self.sound_files,
             SoundSharing::new(&folder)
         );
-        let robots = part!(Robots, [config, library, runtime, notifier, stations], self.watches, self.world);
+        let robots =
+            part!(Robots, [config, library, runtime, notifier, stations, stops], self.watches, self.world);
         let activities = part!(Activities, [library, notifier, stops]);
         let motion_player = config.motion_player.clone().map(|files| {
-            part!(MotionPlayer, [library, runtime, stations, robots], files, config.machine_robot.clone())
+            part!(
+                MotionPlayer,
+                [library, runtime, stations, stops, robots],
+                files,
+                config.machine_robot.clone()
+            )
         });
         let cues = part!(Cues, [library, stations, sounds]);
         let playbacks = part!(Playbacks, [clock, runtime, notifier, tally, stops, robots, cues]);
         let playlists = part!(Playlists, [library, runtime, notifier, tally, stations, stops, robots, cues]);
-        let sequences =
-            part!(Sequences, [config, library, runtime, notifier, stations, sounds, robots, motion_player]);
+        let sequences = part!(
+            Sequences,
+            [config, library, runtime, notifier, stations, stops, sounds, robots, motion_player]
+        );
         let triggers =
             part!(Triggers, [config, library, runtime, notifier, stations, day, playlists, sequences]);
         let editor = part!(
             Editor,
-            [database, library, runtime, notifier, stations, day, robots, activities, playlists, triggers]
+            [
+                database, library, runtime, notifier, stations, stops, day, robots, activities, playlists,
+                triggers
+            ]
         );
         let saver = part!(Saver, [folder, runtime, stations, stops]);
         let restart = part!(
@@ -219,7 +232,7 @@ impl Loaded {
         let scheduler = part!(
             Scheduler,
             [
-                config, clock, folder, library, runtime, notifier, stations, day, robots, playlists,
+                config, clock, folder, library, runtime, notifier, stations, stops, day, robots, playlists,
                 sequences, triggers, restart
             ]
         );
@@ -253,7 +266,7 @@ impl Loaded {
                 Creatures,
                 [library, runtime, notifier, stations, activities, playlists, editor]
             ),
-            fixtures: part!(Fixtures, [library, runtime, notifier, stations, editor]),
+            fixtures: part!(Fixtures, [library, runtime, notifier, stations, stops, editor]),
             interchange: part!(Interchange, [library, sounds, editor]),
             lip_sync: part!(LipSync, [library, notifier, sounds, editor]),
             recordings: part!(Recordings, [library, runtime, notifier, stations, stops, cues, editor]),

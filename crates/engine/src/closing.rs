@@ -1,7 +1,7 @@
 //! The end of a day: what is playing runs out, and then everything rests until the next.
 
-use crate::Engine;
 use crate::sources::{End, Scope};
+use crate::{Engine, StopScope};
 
 impl Engine {
     /// Playlists end after their present clip, and sequences that repeat for ever after their present lap.
@@ -21,6 +21,9 @@ impl Engine {
     /// until [`Self::open`], but whatever is started meanwhile plays as usual.
     pub fn park(&mut self) {
         self.end_scope(Scope::All, End::Closing);
+        for arm in self.rig.arms.iter() {
+            self.rig.stops.record_now(StopScope::Queue(arm.mechanism().id.clone()));
+        }
         self.rig.park();
     }
 

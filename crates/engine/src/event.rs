@@ -6,7 +6,7 @@ use menagerie_model::{Figure, FigureId, Footprint, Mechanism, Trouble, Universe}
 use menagerie_motion::World;
 
 use super::sources::EndedSource;
-use super::{Activity, Halt, Happening, MoveState, PlaylistView, Script, SessionId, Unfit};
+use super::{Activity, Halt, Happening, MoveState, PlaylistView, Script, SessionId, StopScope, Unfit};
 
 pub enum Event {
     Ended(EndedSource),
@@ -38,6 +38,8 @@ pub enum Refusal {
     Stopped,
     /// This figure alone is stopped.
     FigureStopped(FigureId),
+    /// A stop of this scope was asked for after the command.
+    Overtaken(StopScope),
     Unfit(Arc<Mechanism>, Unfit),
     /// Why a sequence cannot run beside the others.
     Sequence(String),

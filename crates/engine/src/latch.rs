@@ -6,7 +6,7 @@ use menagerie_model::FigureId;
 use serde::{Deserialize, Serialize};
 
 use super::sources::{End, Scope};
-use super::{Engine, Halt, Refusal};
+use super::{Engine, Halt, Refusal, StopCount, StopScope};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Latch {
@@ -50,6 +50,12 @@ impl Engine {
     /// Freezes one figure, or the whole show, until [`Self::reset`]. Arms brake. What has no figure left to move ends,
     /// and so does whatever moves a stopped robot.
     pub fn stop(&mut self, figure: Option<&FigureId>) {
+        self.stop_as_of(figure, self.stop_counter().raise());
+    }
+
+    /// Makes a stop that was counted when it was asked for.
+    pub fn stop_as_of(&mut self, figure: Option<&FigureId>, count: StopCount) {
+        self.rig.stops.record(figure.cloned().map_or(StopScope::Show, StopScope::Figure), count);
         self.rig.change_latch(|latch| match figure {
             Some(figure) => latch.figures.extend([figure.clone()]),
             None => latch.stopped = true,
@@ -65,11 +71,13 @@ impl Engine {
     }
 
     /// Clears one figure's own stop, or every stop.
-    pub fn reset(&mut self, figure: Option<&FigureId>) {
+    pub fn reset(&mut self, figure: Option<&FigureId>, asked_at: StopCount) -> Result<(), Refusal> {
+        self.rig.stops.check_reset(figure, asked_at)?;
         self.rig.change_latch(|latch| match figure {
             Some(figure) => latch.figures.retain(|other| other != figure),
             None => *latch = Latch::default(),
         });
+        Ok(())
     }
 
     pub fn latch(&self) -> &Latch {
@@ -83,11 +91,10 @@ impl Engine {
     }
 
     pub fn add_to_latch(&mut self, latch: &Latch) {
-        let new: Vec<_> = latch.figures.difference(&self.latch().figures).cloned().collect();
-        for figure in &new {
+        for figure in &latch.figures {
             self.stop(Some(figure));
         }
-        if latch.stopped && !self.latch().stopped {
+        if latch.stopped {
             self.stop(None);
         }
     }

@@ -23,6 +23,7 @@ mod rig;
 mod robots;
 mod sequence;
 mod sources;
+mod stop_count;
 mod take;
 #[cfg(test)]
 mod tests;
@@ -50,6 +51,7 @@ pub use sources::{
     Adjustment, ConsoleId, Halt, Interrupt, MoveState, Play, PlaybackView, PlaylistView, QueueView,
     SessionId, Sounding, Submission, VoiceId,
 };
+pub use stop_count::{StopCount, StopCounter, StopScope};
 pub use take::{Reel, Take};
 pub use view::{FigureView, HeldBy};
 
@@ -159,6 +161,12 @@ impl Engine {
             Scope::All => self.player.stop(&mut self.sources, &mut self.rig),
             _ => self.player.notice_ending(&mut self.sources, &mut self.rig),
         }
+    }
+
+    /// Ends whatever moves a robot, and voids the moves that are being planned for it.
+    fn lose_robot(&mut self, robot: &FigureId, halt: Halt) {
+        self.rig.stops.record_now(StopScope::Queue(robot.clone()));
+        self.end_scope(Scope::Robot(robot), End::RobotLost(halt));
     }
 
     fn cancel(&mut self, source: SourceId) {

@@ -6,8 +6,7 @@ use menagerie_model::{FigureId, OffsetChange, Trouble};
 use menagerie_motion::{Lookout, World};
 
 use crate::arm::{Arm, OffsetFault};
-use crate::sources::{End, Scope};
-use crate::{Engine, Event, Halt, Refusal};
+use crate::{Engine, Event, Halt, Refusal, StopCount, StopScope};
 
 impl Engine {
     /// Gives back the old world.
@@ -16,9 +15,18 @@ impl Engine {
     }
 
     /// Disabling a running offset also ends whatever moves the arm.
-    pub fn change_offset(&mut self, robot: &FigureId, change: &OffsetChange) -> Result<(), Refusal> {
+    pub fn change_offset(
+        &mut self,
+        robot: &FigureId,
+        change: &OffsetChange,
+        asked_at: StopCount,
+    ) -> Result<(), Refusal> {
+        if change.enabled == Some(true) {
+            self.rig.stops.check(StopScope::Show, asked_at)?;
+            self.rig.stops.check(StopScope::Figure(robot.clone()), asked_at)?;
+        }
         if self.rig.arms.existing(robot)?.request_offset(change)? {
-            self.end_scope(Scope::Robot(robot), End::RobotLost(Halt::Asked));
+            self.lose_robot(robot, Halt::Asked);
         }
         Ok(())
     }
@@ -63,7 +71,7 @@ impl Engine {
                 self.collisions.world().clone(),
             ));
             self.rig.arms.get_mut(robot).map(Arm::end_offset);
-            self.end_scope(Scope::Robot(robot), End::RobotLost(halt));
+            self.lose_robot(robot, halt);
             if latches {
                 self.latch_robot(mechanism, Trouble::Collision);
             }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use menagerie_model::MotionFile;
 
 use crate::rig::Rig;
-use crate::sources::{AtEnd, End, Layer, MotionFileSource, Scope, SourceId, Sources};
-use crate::{Engine, MotionCue, Refusal, TICK_MS};
+use crate::sources::{AtEnd, End, Layer, MotionFileSource, Scope, SourceId, Sources, Targets};
+use crate::{Engine, MotionCue, Refusal, StopCount, StopScope, TICK_MS};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum PlayerState {
@@ -67,8 +67,9 @@ impl Engine {
         self.player.view.clone()
     }
 
-    /// If the command is refused, the rest has still been written.
-    pub fn change_player(&mut self, change: &PlayerChange) -> Result<(), Refusal> {
+    /// `count` is that of a pause or a stop, or else the one at which the change was asked for. If the command is
+    /// refused, the rest has still been written.
+    pub fn change_player(&mut self, change: &PlayerChange, count: StopCount) -> Result<(), Refusal> {
         use PlayerCommand::{Pause, Play, Stop};
         use PlayerState::{Finished, Paused, Playing, Stopped};
 
@@ -82,10 +83,19 @@ impl Engine {
             }
         }
         player.time_scale = change.time_scale.or(player.time_scale);
+        if matches!(change.command, Some(Pause | Stop)) {
+            rig.stops.record(StopScope::Player, count);
+        }
         match (change.command, player.view.state) {
+            // The play is dropped, as if it had come in its turn and been stopped.
+            (Some(Play), _) if rig.stops.last(&StopScope::Player) > count => {}
             (Some(Play), Paused) => player.view.state = Playing,
             (Some(Play), Stopped | Finished) => {
-                player.play(rig.new_source_id(Layer::Foreground), sources, rig)?
+                rig.stops.check_start(
+                    player.selected.as_deref().map_or(Targets::Nothing, Targets::MotionCue),
+                    count,
+                )?;
+                player.play(rig.new_source_id(Layer::Foreground), sources, rig)?;
             }
             (Some(Pause), Playing) => player.view.state = Paused,
             // A stopped player may still be taking its arms to a queued file's first row.

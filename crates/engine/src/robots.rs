@@ -42,7 +42,7 @@ impl Engine {
     pub fn dismiss_robot(&mut self, robot: &FigureId) {
         self.end_scope(Scope::Robot(robot), End::RobotLost(Halt::Asked));
         self.rig.arms.dismiss(robot);
-        self.reset(Some(robot));
+        self.rig.change_latch(|latch| latch.figures.retain(|other| other != robot));
     }
 
     /// Puts a robot where a scenario starts it.

@@ -4,8 +4,8 @@ use menagerie_model::{FigureId, Frames, SLOTS, Universe, limits};
 use uuid::Uuid;
 
 use super::actor::ActorKey;
-use super::sources::SourceId;
-use super::{Engine, Play, Refusal, SlotSet};
+use super::sources::{SourceId, Targets};
+use super::{Engine, Play, Refusal, SlotSet, StopCount};
 
 pub struct Take {
     pub id: Uuid,
@@ -65,12 +65,13 @@ pub struct TakeView {
 
 impl Engine {
     /// On a refusal the take is left where it was, for the caller to free.
-    pub fn record(&mut self, offered: &mut Option<Take>) -> Result<(), Refusal> {
+    pub fn record(&mut self, offered: &mut Option<Take>, asked_at: StopCount) -> Result<(), Refusal> {
         let Some(take) = offered else { return Ok(()) };
         Refusal::check_room("recordings", self.takes.len(), limits::RECORDINGS)?;
         self.rig.check_entry(take.reels.iter().map(|reel| (&reel.figure, reel.universe)))?;
         for reel in &take.reels {
             self.rig.latch().check([&reel.figure])?;
+            self.rig.stops.check_start(Targets::Figure(&reel.figure, reel.universe), asked_at)?;
             let mut others = self.takes.iter().filter(|other| other.rolling).flat_map(|other| &other.reels);
             if others.any(|other| other.figure == reel.figure && other.universe == reel.universe) {
                 return Err(Refusal::AlreadyRecording(reel.figure.clone()));

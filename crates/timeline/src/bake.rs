@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use menagerie_engine::{Config, Engine, Failure, Refusal, Repertoire, Scenery, Script, TICK_SECONDS};
+use menagerie_engine::{
+    Config, Engine, Failure, Refusal, Repertoire, Scenery, Script, StopCount, TICK_SECONDS,
+};
 use menagerie_model::{Figure, FigureId, Invalid, Joints, Obstacle, Scenario, Universe, limits};
 use menagerie_motion::World;
 
@@ -112,7 +114,7 @@ impl BakeInput {
         // Idles, and the patterns bound to them, are older than the sequences, or they would win over them.
         engine.step(1);
         engine.events().clear();
-        engine.start_sequences(&self.scripts, &self.scenery, seed)?;
+        engine.start_sequences(&self.scripts, &self.scenery, seed, StopCount::default())?;
         Ok(engine)
     }
 

@@ -73,7 +73,7 @@ pub struct Recordings {
 
 impl Recordings {
     pub async fn start(&self, request: RecordingRequest) -> Result<RecordingReport> {
-        self.stops.check_may_start()?;
+        let asked_at = self.stops.check_may_start()?;
         if let Some(title) = &request.title {
             Invalid::check_name("title", title)?;
         }
@@ -102,7 +102,7 @@ impl Recordings {
         let (id, creature_ids) =
             (Uuid::new_v4(), creatures.iter().map(|creature| creature.id.clone()).collect());
         let mut take = Some(Take::new(id, reels, backing, most_frames));
-        self.runtime.ticket()?.command(move |engine| engine.record(&mut take)).await??;
+        self.runtime.ticket()?.command(move |engine| engine.record(&mut take, asked_at)).await??;
         let report = RecordingReport {
             id,
             creature_ids,

@@ -83,9 +83,10 @@ fn end(opener: &Opener, parts: &Scheduler) -> Result<()> {
         opener.playlist.as_ref().and_then(|name| Some(parts.library.find::<Playlist>(name).ok()?.id.clone()));
     let sequence =
         opener.sequence.as_ref().and_then(|name| Some(parts.library.find::<Sequence>(name).ok()?.id.clone()));
+    let count = parts.stops.raise();
     parts.runtime.ticket()?.tell(move |engine| {
         playlist.iter().for_each(|playlist| engine.stop_playlist_by_id(playlist, true));
-        sequence.iter().for_each(|sequence| engine.stop_sequence(sequence));
+        sequence.iter().for_each(|sequence| engine.stop_sequence(sequence, count));
     });
     Ok(())
 }

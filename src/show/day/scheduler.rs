@@ -17,7 +17,7 @@ use super::outlook::{Schedules, Wanted};
 use crate::runtime::Runtime;
 use crate::show::{
     Cause, Clock, Config, Day, FireRequest, Notification, Notifier, Playlists, Restart, Result, Robots,
-    Sequences, SharedLibrary, Stations, Triggers, off_thread,
+    Sequences, SharedLibrary, Stations, Stops, Triggers, off_thread,
 };
 use crate::store::DataFolder;
 
@@ -34,6 +34,7 @@ pub struct Scheduler {
     pub(super) runtime: Arc<Runtime>,
     pub(super) notifier: Arc<Notifier>,
     pub(super) stations: Arc<Stations>,
+    pub(super) stops: Arc<Stops>,
     pub(super) day: Arc<Day>,
     robots: Arc<Robots>,
     pub(super) playlists: Arc<Playlists>,

@@ -12,7 +12,7 @@ use super::{Editable, Entry, InLibrary};
 use crate::runtime::{Runtime, Ticket};
 use crate::show::{
     Activities, Day, Fault, Notification, Notifier, Playlists, Precondition, Result, RobotReport, Robots,
-    Saved, SharedLibrary, Stations, Triggers,
+    Saved, SharedLibrary, Stations, Stops, Triggers,
 };
 use crate::store::{Database, DatabaseError, Revision, Write};
 
@@ -37,6 +37,7 @@ pub struct Editor {
     runtime: Arc<Runtime>,
     notifier: Arc<Notifier>,
     stations: Arc<Stations>,
+    stops: Arc<Stops>,
     day: Arc<Day>,
     robots: Arc<Robots>,
     activities: Arc<Activities>,
@@ -227,7 +228,10 @@ impl Editor {
             AnyEntry::Robot(robot) => self.robots.remove(robot.derived.id.clone(), ticket),
             AnyEntry::Trigger(_) => self.triggers.forget(&id),
             // A sequence that ran on could no longer be named, and so not be stopped.
-            AnyEntry::Sequence(_) => ticket.tell(move |engine| engine.stop_sequence(&id)),
+            AnyEntry::Sequence(_) => {
+                let count = self.stops.raise();
+                ticket.tell(move |engine| engine.stop_sequence(&id, count));
+            }
             AnyEntry::Obstacle(_)
             | AnyEntry::Animation(_)
             | AnyEntry::Playlist(_)

@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use std::sync::Arc;
 use std::time::Duration;
 
-use menagerie_engine::{Refusal, SlotSet};
+use menagerie_engine::{Refusal, SlotSet, StopCount};
 use menagerie_model::{Creature, Figure, FigureId, Invalid, SLOTS, Slots};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
@@ -26,7 +26,7 @@ struct Held {
     frame: Slots,
     untouched: SlotSet,
     moved_at: Instant,
-    stops_asked: u64,
+    last_stop: StopCount,
 }
 
 impl Faders {
@@ -83,14 +83,14 @@ impl Faders {
 impl Held {
     fn new(consoles: &Arc<Consoles>, figure: Arc<Figure>) -> Self {
         let (console, refusals) = consoles.connect();
-        let (moved_at, stops_asked) = (Instant::now(), consoles.stops.count());
-        Self { console, refusals, figure, frame: [0; SLOTS], untouched: SlotSet::ALL, moved_at, stops_asked }
+        let (moved_at, last_stop) = (Instant::now(), consoles.stops.last_latched());
+        Self { console, refusals, figure, frame: [0; SLOTS], untouched: SlotSet::ALL, moved_at, last_stop }
     }
 
     /// A reset must not bring back positions from before the stop, and an edit may have moved the inputs.
     fn is_current(&self, consoles: &Consoles) -> bool {
         let stored = consoles.library.find::<Creature>(self.figure.id.id().as_str());
-        self.stops_asked == consoles.stops.count()
+        self.last_stop == consoles.stops.last_latched()
             && stored.is_ok_and(|stored| Arc::ptr_eq(&stored.derived, &self.figure))
     }
 

@@ -3,17 +3,16 @@
 pub mod routes;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use derive_new::new;
-use menagerie_engine::{Engine, MotionCue, PlayerChange, PlayerCommand, PlayerState, PlayerView};
+use menagerie_engine::{Engine, MotionCue, PlayerChange, PlayerCommand, PlayerState, PlayerView, StopCount};
 use menagerie_model::Invalid;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::robots::world::check_file_is_clear;
-use super::{Error, Result, Robots, SharedLibrary, Stations, off_thread};
+use super::{Error, Result, Robots, SharedLibrary, Stations, Stops, off_thread};
 use crate::runtime::Runtime;
 use crate::store::{MotionFiles, MotionFolder, SkippedFile};
 
@@ -24,6 +23,7 @@ pub struct MotionPlayer {
     library: Arc<SharedLibrary>,
     runtime: Arc<Runtime>,
     stations: Arc<Stations>,
+    stops: Arc<Stops>,
     robots: Arc<Robots>,
     pub folder: MotionFolder,
     /// The robot that the stock link means.
@@ -33,9 +33,6 @@ pub struct MotionPlayer {
     sent: tokio::sync::Mutex<Option<Arc<MotionCue>>>,
     #[new(default)]
     written: Mutex<Written>,
-    /// How many pauses and stops have been asked for. A play must not undo one that came after it.
-    #[new(default)]
-    halts: Arc<AtomicU64>,
 }
 
 #[derive(Clone)]
@@ -221,11 +218,11 @@ impl MotionPlayer {
             }
         };
         let is_halt = matches!(request.command, Some(2 | 3));
-        let halts = self.halts.fetch_add(is_halt.into(), SeqCst);
+        let count = if is_halt { self.stops.raise() } else { self.stops.count() };
         if request.profile_id.is_none() && is_halt {
             // These must not wait for a reload.
             return self
-                .tell_player(request, halts, PlayerChange { select: None, time_scale, command })
+                .tell_player(request, count, PlayerChange { select: None, time_scale, command })
                 .await;
         }
         let mut sent = self.sent.lock().await;
@@ -242,23 +239,17 @@ impl MotionPlayer {
             }
         }
         sent.clone_from(&cue);
-        self.tell_player(request, halts, PlayerChange { select: Some(cue), time_scale, command }).await
+        self.tell_player(request, count, PlayerChange { select: Some(cue), time_scale, command }).await
     }
 
     async fn tell_player(
         &self,
         request: &PlayerRequest,
-        halts_before: u64,
-        mut change: PlayerChange,
+        count: StopCount,
+        change: PlayerChange,
     ) -> Result<PlayerReport> {
-        let halts = self.halts.clone();
-        let write = move |engine: &mut Engine| {
-            change
-                .command
-                .take_if(|command| *command == PlayerCommand::Play && halts.load(SeqCst) != halts_before);
-            engine.change_player(&change)
-        };
-        let outcome = self.runtime.ticket()?.command(write).await?;
+        let outcome =
+            self.runtime.ticket()?.command(move |engine| engine.change_player(&change, count)).await?;
         {
             let mut written = self.written.lock();
             written.profile_id = request.profile_id.unwrap_or(written.profile_id);
@@ -282,7 +273,7 @@ impl MotionPlayer {
             let (ticket, change) =
                 (self.runtime.ticket()?, PlayerChange { select: Some(cue.clone()), ..Default::default() });
             // Only a play can be refused.
-            ticket.tell(move |engine| drop(engine.change_player(&change)));
+            ticket.tell(move |engine| drop(engine.change_player(&change, StopCount::default())));
             *sent = cue;
         }
         Ok(())

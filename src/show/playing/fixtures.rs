@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use crate::runtime::Runtime;
 use crate::show::library::Entry;
-use crate::show::{Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Stations};
+use crate::show::{Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Stations, Stops};
 
 #[derive(Serialize, ToSchema)]
 pub struct FixtureReport {
@@ -57,6 +57,7 @@ pub struct Fixtures {
     runtime: Arc<Runtime>,
     notifier: Arc<Notifier>,
     stations: Arc<Stations>,
+    stops: Arc<Stops>,
     editor: Arc<Editor>,
 }
 
@@ -137,13 +138,14 @@ impl Fixtures {
         look: Look,
         stop_after_ms: Option<u32>,
     ) -> Result<FixtureReport> {
+        let asked_at = self.stops.count();
         Invalid::check_range("stop_after_ms", stop_after_ms.unwrap_or(1), 1..=limits::FIXTURE_TIMEOUT_MS)?;
         self.check_assigned(entry)?;
         let figure = entry.derived.id.clone();
         let runs = self
             .runtime
             .ticket()?
-            .command(move |engine| engine.show_look(&figure, &look, stop_after_ms))
+            .command(move |engine| engine.show_look(&figure, &look, stop_after_ms, asked_at))
             .await??;
         let mut report = self.report_fixture(entry);
         report
@@ -159,11 +161,15 @@ impl Fixtures {
         values: &[ChannelValue],
         timeout_ms: u32,
     ) -> Result<FixtureReport> {
+        let asked_at = self.stops.count();
         let entry = self.library.find::<Fixture>(reference)?;
         Invalid::check_range("timeout_ms", timeout_ms, 1..=limits::FIXTURE_TIMEOUT_MS)?;
         let (figure, values) = (entry.derived.id.clone(), resolve(&entry, values)?);
         self.check_assigned(&entry)?;
-        self.runtime.ticket()?.command(move |engine| engine.set_live(&figure, &values, timeout_ms)).await??;
+        self.runtime
+            .ticket()?
+            .command(move |engine| engine.set_live(&figure, &values, timeout_ms, asked_at))
+            .await??;
         Ok(self.report_fixture(&entry))
     }
 

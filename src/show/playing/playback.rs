@@ -117,7 +117,7 @@ impl Playbacks {
     }
 
     async fn begin(&self, request: &PlayRequest, interrupt: Option<Interrupt>) -> Result<SessionId> {
-        self.stops.check_may_start()?;
+        let asked_at = self.stops.check_may_start()?;
         if interrupt.is_some() && request.start_at.is_some() {
             return Err(Invalid::field("start_at", "an interrupt starts at once; use a play").into());
         }
@@ -143,7 +143,7 @@ impl Playbacks {
             if let Some(due) = due {
                 play.start_in(due.as_nanos() as i64 - tick_due.as_nanos() as i64)?;
             }
-            engine.play(&play)
+            engine.play(&play, asked_at)
         };
         self.runtime.ticket()?.command_in_time(start).await??;
         self.tally.count(Counter::AnimationsPlayed);

@@ -1,6 +1,6 @@
 //! Storing and running playlists.
 
-use menagerie_engine::{Engine, PlaylistView};
+use menagerie_engine::{Engine, PlaylistView, StopCount};
 use menagerie_model::{FigureId, Id, Invalid, Playlist, Universe};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -34,6 +34,15 @@ impl Playlists {
     /// Without a universe it is the playlist of its first creature's home, or with only robots of the first.
     /// Gives that universe, and what it has to skip.
     pub async fn start(&self, reference: &str, named: Option<Universe>) -> Result<(Universe, Vec<String>)> {
+        self.start_as_of(reference, named, self.stops.count()).await
+    }
+
+    pub(in crate::show) async fn start_as_of(
+        &self,
+        reference: &str,
+        named: Option<Universe>,
+        asked_at: StopCount,
+    ) -> Result<(Universe, Vec<String>)> {
         self.stops.check_may_start()?;
         let mut sent = self.sent.lock().await;
         let playlist = self.library.find::<Playlist>(reference)?;
@@ -56,7 +65,10 @@ impl Playlists {
             .ok_or_else(|| Invalid::field("universe", "name one, because the playlist moves no creature"))?;
 
         let (clips, seed, troubles) = (loaded.clips.clone(), seed(), loaded.troubles.clone());
-        self.runtime.ticket()?.command(move |engine| engine.start_playlist(universe, &clips, seed)).await??;
+        self.runtime
+            .ticket()?
+            .command(move |engine| engine.start_playlist(universe, &clips, seed, asked_at))
+            .await??;
         sent.playlists.insert(universe, loaded);
         self.note_request(universe, named.is_some());
         self.report_troubles(&sent);

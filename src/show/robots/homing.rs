@@ -15,13 +15,14 @@ const HOMING: Duration = Duration::from_secs(120);
 impl Robots {
     /// Answers once it is there.
     pub async fn home(&self, reference: &str) -> Result<String> {
+        let asked_at = self.stops.count();
         let mechanism = self.stations.own_robot(reference)?.derived.clone();
         let (robot, name) = (mechanism.id.clone(), &mechanism.name);
         // A controller's own homing takes a way that we do not know.
         if !mechanism.link.homes_itself() {
             self.check_way_home(&mechanism).await?;
         }
-        self.runtime.ticket()?.command(move |engine| engine.home(&robot)).await??;
+        self.runtime.ticket()?.command(move |engine| engine.home(&robot, asked_at)).await??;
         let view = self
             .poll(&mechanism.id, HOMING, |view| view.homing || view.fitness == Err(Unfit::NotReady))
             .await?;
@@ -46,12 +47,13 @@ impl Robots {
     }
 
     async fn park_robot(&self, robot: &Arc<Mechanism>) -> Result<()> {
+        let asked_at = self.stops.count();
         let id = robot.id.clone();
         if self.poll(&id, HOMING, |view| view.moving).await?.joints == robot.home {
             return Ok(());
         }
         self.check_way_home(robot).await?;
-        self.runtime.ticket()?.command(move |engine| engine.park_robot(&id)).await??;
+        self.runtime.ticket()?.command(move |engine| engine.park_robot(&id, asked_at)).await??;
         self.poll(&robot.id, HOMING, |view| view.homing).await.map(drop)
     }
 

@@ -22,7 +22,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::library::Entry;
-use super::{Config, HolderKind, Notifier, Result, SharedLibrary, Stations};
+use super::{Config, HolderKind, Notifier, Result, SharedLibrary, Stations, Stops};
 use crate::output::robot::{Port, Watch};
 use crate::runtime::{Runtime, Ticket};
 
@@ -129,6 +129,7 @@ pub struct Robots {
     runtime: Arc<Runtime>,
     notifier: Arc<Notifier>,
     stations: Arc<Stations>,
+    stops: Arc<Stops>,
     watches: Watches,
     #[new(into)]
     world: RwLock<Arc<World>>,

@@ -45,8 +45,6 @@ pub struct MoveLog {
     /// Held while a move is planned, with the last plan that the engine accepted.
     pub planning: tokio::sync::Mutex<Option<Itinerary>>,
     pub last_index: AtomicU64,
-    /// How often its queue has been asked to stop. A move must not outlive a stop that came after it.
-    pub stops: AtomicU64,
     pub offsets: Arc<OffsetFeed>,
     /// The moves by index, with the error of each that did not complete.
     pub moves: watch::Sender<BTreeMap<u64, (Progress, Option<Error>)>>,

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::Instant;
 
 use derive_new::new;
-use menagerie_engine::{Engine, Refusal, RobotView, Submission, TICK_SECONDS};
+use menagerie_engine::{Engine, Refusal, RobotView, StopScope, Submission, TICK_SECONDS};
 use menagerie_model::json::{Extra, excerpt};
 use menagerie_model::{
     Animation, FigureId, Id, Invalid, JointTrack, Joints, Move, MoveArguments, MoveKind, Patch, Profile,
@@ -121,24 +121,15 @@ impl Moves {
     pub(in crate::show) async fn enqueue(&self, robot: &Entry<Robot>, wanted: Move) -> Result<u64> {
         let (id, profile) = (&robot.derived.id, robot.profile.get().unwrap_or_default());
         let (log, wanted) = (self.robots.move_logs.of(id), Arc::new(wanted));
-        let (stops, mut flushes) = (log.stops.load(SeqCst), None);
-        let mut accepted = match log.planning.try_lock() {
-            Ok(turn) => turn,
-            Err(_) => {
-                // Whatever empties the queue while this waits its turn must cancel it too.
-                let (view, turn) = tokio::join!(self.robots.view(id), log.planning.lock());
-                flushes = Some(view?.queue.flushes);
-                turn
-            }
-        };
+        let asked_at = self.robots.stops.count();
+        let mut accepted = log.planning.lock().await;
         let index = log.last_index.load(SeqCst) + 1;
         for attempt in 0..ATTEMPTS {
             let views = self.robots.views().await?;
             let RobotView { mechanism, queue, rest_on_path, fitness, .. } = view_of(&views, id)?;
             fitness.map_err(|why| Refusal::Unfit(mechanism.clone(), why))?;
-            if log.stops.load(SeqCst) != stops || *flushes.get_or_insert(queue.flushes) != queue.flushes {
-                return Err(Fault::Cancelled
-                    .because(format!("{}'s queue was stopped while the move was planned", robot.name)));
+            if queue.emptied_at > asked_at || *mechanism != robot.derived {
+                return Err(Refusal::Overtaken(StopScope::Queue(id.clone())).into());
             }
             let (running, queue) = (&queue.plan, queue.clone());
             if running.as_ref().is_some_and(|plan| plan.ends.len() - queue.running >= limits::QUEUED_MOVES) {
@@ -169,7 +160,7 @@ impl Moves {
             if self
                 .runtime
                 .ticket()?
-                .command(move |engine: &mut Engine| engine.enqueue(&submission))
+                .command(move |engine: &mut Engine| engine.enqueue(&submission, asked_at))
                 .await??
             {
                 *accepted = Some(itinerary);

@@ -68,6 +68,7 @@ impl Robots {
     }
 
     pub async fn change_path_offset(&self, reference: &str, change: OffsetChange) -> Result<OffsetReport> {
+        let asked_at = self.stops.count();
         let robot = self.stations.own_robot(reference)?.derived.clone();
         robot.geometry()?;
         let (id, before) = (robot.id.clone(), self.view(&robot.id).await?.offset);
@@ -78,7 +79,7 @@ impl Robots {
         if change.enabled == Some(true) {
             *self.move_logs.of(&id).halt.lock() = None;
         }
-        self.runtime.ticket()?.command(move |engine| engine.change_offset(&id, &change)).await??;
+        self.runtime.ticket()?.command(move |engine| engine.change_offset(&id, &change, asked_at)).await??;
         self.path_offset(reference).await
     }
 

@@ -101,9 +101,8 @@ impl Robots {
     /// Cancels every move, and answers once the arm has braked. It latches nothing.
     pub async fn stop_queue(&self, reference: &str) -> Result<QueueReport> {
         let robot = self.stations.own_robot(reference)?.derived.id.clone();
-        self.move_logs.of(&robot).stops.fetch_add(1, SeqCst);
-        let stopped = robot.clone();
-        self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_queue(&stopped)).await?;
+        let (stopped, count) = (robot.clone(), self.stops.raise());
+        self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_queue(&stopped, count)).await?;
         let is_braking =
             |view: &RobotView| view.moving_on_path && view.held_by == menagerie_engine::HeldBy::Nobody;
         Ok(self.poll(&robot, BRAKING, is_braking).await?.queue.into())

@@ -6,7 +6,7 @@ pub mod timelines;
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_engine::{Deed, Engine, LaneKind, Scenery, Script};
+use menagerie_engine::{Deed, Engine, LaneKind, Scenery, Script, StopCount};
 use menagerie_model::{Document, Id, Invalid, Joints, Purpose, Sequence};
 use menagerie_motion::Flaw;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use super::library::Library;
 use super::studio::{Studio, Wants};
 use super::triggers::TriggerEntry;
 use super::{
-    Config, Fault, MotionPlayer, Notifier, Result, Robots, SharedLibrary, Sounds, Stations, off_thread,
+    Config, Fault, MotionPlayer, Notifier, Result, Robots, SharedLibrary, Sounds, Stations, Stops, off_thread,
 };
 use crate::runtime::Runtime;
 use run_log::SequenceStatus;
@@ -48,6 +48,7 @@ pub struct SequenceVerdict {
 pub struct Programme {
     pub scripts: Vec<Arc<Script>>,
     scenery: Arc<Scenery>,
+    pub asked_at: StopCount,
 }
 
 impl SignalReport {
@@ -65,6 +66,7 @@ pub struct Sequences {
     runtime: Arc<Runtime>,
     notifier: Arc<Notifier>,
     stations: Arc<Stations>,
+    stops: Arc<Stops>,
     sounds: Arc<Sounds>,
     robots: Arc<Robots>,
     motion_player: Option<Arc<MotionPlayer>>,
@@ -137,6 +139,8 @@ impl Sequences {
         sequences: Vec<String>,
         trigger: Option<Arc<TriggerEntry>>,
     ) -> Result<Programme> {
+        // A trigger's firing may stop sequences too, so it counts as a stop.
+        let asked_at = if trigger.is_some() { self.stops.raise() } else { self.stops.count() };
         let trigger = trigger.filter(|trigger| !trigger.derived.actions.is_empty());
         let wants = |library: &Library| {
             let mut wants = Wants::default();
@@ -165,14 +169,16 @@ impl Sequences {
             Ok(Programme {
                 scripts: scripts.map(foresee).collect::<Result<_>>()?,
                 scenery: setting.scenes.scenery,
+                asked_at,
             })
         })
         .await?
     }
 
     pub(super) async fn start_programme(&self, programme: Programme, seed: Option<u64>) -> Result<()> {
-        let start =
-            move |engine: &mut Engine| engine.start_sequences(&programme.scripts, &programme.scenery, seed);
+        let start = move |engine: &mut Engine| {
+            engine.start_sequences(&programme.scripts, &programme.scenery, seed, programme.asked_at)
+        };
         self.runtime.ticket()?.command(start).await??;
         self.notifier.note_turnover();
         Ok(())
@@ -181,8 +187,8 @@ impl Sequences {
     pub async fn stop(&self, reference: &str) -> Result<String> {
         let entry = self.library.find::<Sequence>(reference)?;
         self.stations.check_on_duty()?;
-        let id = entry.id.clone();
-        self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_sequence(&id)).await?;
+        let (id, count) = (entry.id.clone(), self.stops.raise());
+        self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_sequence(&id, count)).await?;
         Ok(entry.name.clone())
     }
 

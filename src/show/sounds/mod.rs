@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use utoipa::ToSchema;
 
-use super::{Counter, Error, Fault, Notification, Notifier, Result, Stations, Tally, off_thread};
+use super::{Counter, Error, Fault, Notification, Notifier, Result, Stations, Stops, Tally, off_thread};
 use crate::runtime::Runtime;
 use crate::store::{DataFolder, Database, SoundFile, SoundFolder};
 
@@ -163,6 +163,7 @@ pub struct Sounds {
     notifier: Arc<Notifier>,
     tally: Arc<Tally>,
     stations: Arc<Stations>,
+    stops: Arc<Stops>,
     #[new(into)]
     files: Arc<SoundFiles>,
     sharing: sharing::SoundSharing,
@@ -245,11 +246,15 @@ impl Sounds {
     }
 
     pub async fn play(&self, request: &SoundRequest) -> Result<()> {
+        let asked_at = self.stops.count();
         self.stations.check_on_duty()?;
         let purpose =
             if request.background == Some(true) { Purpose::Background } else { Purpose::Foreground };
         let (sound, looping) = (self.load(&request.file_name, purpose).await?, request.looping == Some(true));
-        self.runtime.ticket()?.command(move |engine| engine.play_sound(sound.clone(), looping)).await??;
+        self.runtime
+            .ticket()?
+            .command(move |engine| engine.play_sound(sound.clone(), looping, asked_at))
+            .await??;
         self.tally.count(Counter::SoundsPlayed);
         Ok(())
     }

@@ -1,11 +1,10 @@
 //! Stops and resets.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use derive_new::new;
-use menagerie_engine::{Engine, Latch, Unfit};
+use menagerie_engine::{Engine, Latch, StopCount, Unfit};
 use menagerie_model::json::excerpt;
 use menagerie_model::{Creature, FigureId, Invalid, Robot};
 use serde::{Deserialize, Serialize};
@@ -68,7 +67,7 @@ impl StopControl {
     pub async fn stop(&self, request: &StopRequest) -> Result<String> {
         let (figure, name) = self.figure_to_stop(request)?.unzip();
         let latch = Latch { stopped: figure.is_none(), figures: figure.iter().cloned().collect() };
-        self.note_stop(latch.stopped);
+        let count = self.note_stop(latch.stopped);
         if let Some(station) = self.stations.own() {
             station.note_stop(&latch);
         }
@@ -77,7 +76,7 @@ impl StopControl {
         let stop = move |engine: &mut Engine| {
             let before = engine.latch();
             let is_new = !stopped.as_ref().map_or(before.stopped, |figure| before.figures.contains(figure));
-            engine.stop(stopped.as_ref());
+            engine.stop_as_of(stopped.as_ref(), count);
             is_new
         };
         let is_new = self.runtime.urgent_ticket().await?.command(stop).await?;
@@ -122,13 +121,15 @@ impl StopControl {
     }
 
     /// Counts a stop before the engine is told of it, and drops what was waiting to start.
-    pub(in crate::show) fn note_stop(&self, is_of_everything: bool) {
-        self.stops.asked.fetch_add(1, SeqCst);
+    pub(in crate::show) fn note_stop(&self, is_of_everything: bool) -> StopCount {
+        let count = self.stops.raise();
+        *self.stops.last_latched.lock() = count;
         if is_of_everything {
             self.triggers.drop_queues();
             self.restart.forgo_resuming();
             self.day.note_stop();
         }
+        count
     }
 
     /// Resets one figure's own stop, or every stop.
@@ -136,14 +137,14 @@ impl StopControl {
         self.stations.check_on_duty()?;
         let (figure, name) = self.figure_to_stop(request)?.unzip();
         let robot = figure.clone().filter(|figure| matches!(figure, FigureId::Robot(_)));
-        let (stops, asked_before) = (self.stops.clone(), self.stops.count());
+        let (stops, asked_at) = (self.stops.clone(), self.stops.count());
         // The lock is taken first, so that resets queue here and never fill the stop's lane.
         let mut saving = self.saver.lock().await?;
         let reset = move |engine: &mut Engine| {
-            (stops.count() == asked_before).then(|| {
-                engine.reset(figure.as_ref());
-                engine.latch().clone()
-            })
+            // A stop may be right behind this reset, where the engine cannot see it yet.
+            let is_reset =
+                stops.last_latched() <= asked_at && engine.reset(figure.as_ref(), asked_at).is_ok();
+            is_reset.then(|| engine.latch().clone())
         };
         let overtaken = || {
             Fault::Stopped.because("a stop came after this reset, and stands; reset again when it is safe")

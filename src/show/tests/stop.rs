@@ -60,3 +60,14 @@ async fn a_shutdown_is_no_stop_and_resumes_what_a_stop_would_have_ended() {
         assert_eq!(test.stepper.engine().playlists().len(), usize::from(!is_stopped));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_start_that_was_asked_for_before_a_stop_is_void_after_the_reset() {
+    let mut test = TestShow::new().await;
+    let asked_at = test.show.stops.count();
+    test.run(async |show| show.stop_control.stop(&EVERYTHING).await).await.unwrap();
+    test.run(async |show| show.stop_control.reset(&EVERYTHING).await).await.unwrap();
+    let late = test.run(async move |show| show.playlists.start_as_of("night", None, asked_at).await).await;
+    assert_eq!(late.err().map(|error| error.fault), Some(Fault::Stopped));
+    assert!(test.stepper.engine().playlists().is_empty());
+}

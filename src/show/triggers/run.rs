@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use menagerie_engine::{Engine, Script};
+use menagerie_engine::{Engine, Script, StopCount};
 use menagerie_model::{Id, Playlist, Sequence, Universe};
 
 use super::TriggerEntry;
@@ -34,8 +34,8 @@ impl Run {
         self.running_scripts(engine).is_empty() && self.running_playlists(engine).is_empty()
     }
 
-    fn end(&self, engine: &mut Engine) {
-        self.running_scripts(engine).iter().for_each(|script| engine.stop_sequence(script));
+    fn end(&self, engine: &mut Engine, count: StopCount) {
+        self.running_scripts(engine).iter().for_each(|script| engine.stop_sequence(script, count));
         self.running_playlists(engine).into_iter().for_each(|universe| engine.stop_playlist(universe, false));
     }
 }
@@ -57,10 +57,10 @@ impl Triggers {
             self.sequences.programme(orders.start_sequences.clone(), Some(trigger.clone())).await?;
 
         // Commands keep their order, so these need not be waited for, and no tick falls between old and new.
-        let replaced = run.clone();
+        let (replaced, count) = (run.clone(), programme.asked_at);
         self.runtime.ticket()?.tell(move |engine| {
-            replaced.iter().for_each(|run| run.end(engine));
-            sequences_to_stop.iter().for_each(|sequence| engine.stop_sequence(sequence));
+            replaced.iter().for_each(|run| run.end(engine, count));
+            sequences_to_stop.iter().for_each(|sequence| engine.stop_sequence(sequence, count));
             to_stop
                 .iter()
                 .for_each(|(playlist, let_finish)| engine.stop_playlist_by_id(playlist, *let_finish));
@@ -71,7 +71,7 @@ impl Triggers {
         let is_empty = scripts.is_empty();
         *run = (!is_empty || to_start.is_empty()).then_some(Run { scripts, playlists: Vec::new() });
         for (playlist, named) in to_start {
-            let (universe, _) = self.playlists.start(playlist.as_str(), named).await?;
+            let (universe, _) = self.playlists.start_as_of(playlist.as_str(), named, count).await?;
             run.get_or_insert_default().playlists.push((universe, playlist));
         }
         Ok(())

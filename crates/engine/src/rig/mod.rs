@@ -14,6 +14,7 @@ use menagerie_model::{Figure, FigureId, SLOTS, Slots, Sway, Universe, limits};
 use crate::actor::{Actor, ActorKey, Actors, Change};
 use crate::arm::Arms;
 use crate::sources::{Layer, SourceId};
+use crate::stop_count::StopLog;
 use crate::{Config, Event, Latch, Pose, Refusal};
 use signals::Signals;
 use universe::UniverseState;
@@ -42,6 +43,7 @@ pub struct Rig {
     /// Unassigned figures that need an actor of their own on a universe, to ease from what it shows.
     to_place: Vec<(Arc<Figure>, Universe)>,
     latch: Latch,
+    pub stops: StopLog,
     is_parked: bool,
     sources_started: u64,
     /// The actors whose activity may have changed in the last step.
@@ -85,6 +87,7 @@ impl Rig {
             unassigned_slots: Vec::with_capacity(SLOTS),
             to_place: Vec::new(),
             latch: Latch::default(),
+            stops: StopLog::default(),
             is_parked: false,
             sources_started: 0,
             changes: Vec::new(),

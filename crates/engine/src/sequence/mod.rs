@@ -23,7 +23,7 @@ use menagerie_motion::{Flaw, Rejection, Trajectory};
 
 use crate::rig::Rig;
 use crate::sources::{End, Layer, Scope, Sources};
-use crate::{Engine, Event, Halt, Refusal};
+use crate::{Engine, Event, Halt, Refusal, StopCount, StopScope};
 use program::Program;
 use tasks::Tasks;
 
@@ -79,9 +79,11 @@ impl Engine {
         scripts: &[Arc<Script>],
         scenery: &Arc<Scenery>,
         seed: Option<u64>,
+        asked_at: StopCount,
     ) -> Result<(), Refusal> {
         let (programs, mut cx) = self.programs();
         cx.rig.latch().check([])?;
+        cx.rig.stops.check(StopScope::Show, asked_at)?;
         if !programs.is_empty() && scripts.iter().any(|it| it.needs_scenery()) && *scenery != cx.scene.scenery
         {
             return Err(Refusal::Sequence(
@@ -94,6 +96,10 @@ impl Engine {
             let mut others = programs.iter().map(|program| &program.script).chain(&scripts[..place]);
             others.try_for_each(|other| script.check_beside(other)).map_err(Refusal::Sequence)?;
             cx.rig.arms.check(script.deeds().flat_map(Deed::robots))?;
+            cx.rig.stops.check(StopScope::Sequence(script.id.clone()), asked_at)?;
+            for robot in script.deeds().flat_map(Deed::robots) {
+                cx.rig.stops.check(StopScope::Figure(robot.id.clone()), asked_at)?;
+            }
         }
         if programs.is_empty() && !scripts.is_empty() {
             cx.cancel_tasks(|task| matches!(task.deed(), Deed::Command { .. }));
@@ -112,7 +118,8 @@ impl Engine {
     }
 
     /// Ends a sequence, and undoes what it may have left running. It need not be running itself.
-    pub fn stop_sequence(&mut self, id: &Id) {
+    pub fn stop_sequence(&mut self, id: &Id, count: StopCount) {
+        self.rig.stops.record(StopScope::Sequence(id.clone()), count);
         let (programs, mut cx) = self.programs();
         cx.abort(programs, id, Happening::Stopped);
     }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use menagerie_model::{FigureId, Mechanism};
 
-use super::{Description, End, Layer, Progress, Scope, Source, SourceId, Targets, Tick};
+use super::{Description, End, Layer, Progress, Source, SourceId, Targets, Tick};
 use crate::arm::Contact;
 use crate::rig::Rig;
-use crate::{Engine, Halt, HeldBy, Refusal, Unfit};
+use crate::{Engine, Halt, HeldBy, Refusal, StopCount, Unfit};
 
 pub struct HomingSource(Arc<Mechanism>);
 
@@ -35,7 +35,8 @@ impl Source for HomingSource {
 
 impl Engine {
     /// Ends what moves a robot. Then the robot goes to its `home`, or its controller homes it.
-    pub fn home(&mut self, robot: &FigureId) -> Result<(), Refusal> {
+    pub fn home(&mut self, robot: &FigureId, asked_at: StopCount) -> Result<(), Refusal> {
+        self.check_robot_start(robot, asked_at)?;
         let arm = self.rig.arms.existing(robot)?;
         let (mechanism, homes_itself) = (arm.mechanism().clone(), arm.mechanism().link.homes_itself());
         match arm.fitness() {
@@ -44,7 +45,7 @@ impl Engine {
             Err(why) => return Err(Refusal::Unfit(mechanism, why)),
         }
         arm.end_offset();
-        self.end_scope(Scope::Robot(robot), End::RobotLost(Halt::Asked));
+        self.lose_robot(robot, Halt::Asked);
         if !homes_itself {
             self.sources.start(self.rig.new_source_id(Layer::Foreground), HomingSource(mechanism));
         }
@@ -52,7 +53,8 @@ impl Engine {
     }
 
     /// After closing time, sends an idle arm to its `home`, even one whose controller has a homing of its own.
-    pub fn park_robot(&mut self, robot: &FigureId) -> Result<(), Refusal> {
+    pub fn park_robot(&mut self, robot: &FigureId, asked_at: StopCount) -> Result<(), Refusal> {
+        self.check_robot_start(robot, asked_at)?;
         let mechanism = self.rig.arms.existing(robot)?.mechanism().clone();
         self.rig.arms.ready(&mechanism)?;
         if self.rig.is_parked() && !self.sources.is_driving(robot) {

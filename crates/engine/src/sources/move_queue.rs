@@ -9,7 +9,7 @@ use super::planned_move::MoveSource;
 use super::{Description, End, HomingSource, Layer, Progress, Scope, Source, SourceId, Targets, Tick};
 use crate::arm::{Arm, OffsetFault};
 use crate::rig::Rig;
-use crate::{Engine, Event, Refusal};
+use crate::{Engine, Event, Refusal, StopCount, StopScope};
 
 pub struct Plan {
     pub mechanism: Arc<Mechanism>,
@@ -23,7 +23,6 @@ pub struct Submission {
     plan: Arc<Plan>,
     /// Until when it is the same as the running plan. `None` if there was none.
     agrees_until: Option<f64>,
-    flushes: u64,
 }
 
 impl Submission {
@@ -33,7 +32,7 @@ impl Submission {
         let agrees_until = queue.plan.as_ref().map(|running| running.trajectory.agrees_until(&trajectory));
         let plan =
             Plan { mechanism: itinerary.mechanism().clone(), trajectory, ends: itinerary.ends().collect() };
-        Self { plan: Arc::new(plan), agrees_until, flushes: queue.flushes }
+        Self { plan: Arc::new(plan), agrees_until }
     }
 }
 
@@ -91,27 +90,20 @@ pub struct QueueView {
     /// Whether its time stands still.
     pub at_rest: bool,
     pub speed: Speed,
-    /// How often it has been emptied before its end. A move that was planned before then must not run.
-    pub flushes: u64,
+    /// When the queue was last emptied. A move that was asked for before then need not be planned.
+    pub emptied_at: StopCount,
 }
 
 /// A queue's settings, which its arm keeps while it is empty too.
 #[derive(Clone, Copy)]
 pub struct QueuePace {
-    paused: bool,
+    pub(super) paused: bool,
     speed: Speed,
-    flushes: u64,
 }
 
 impl Default for QueuePace {
     fn default() -> Self {
-        Self { paused: false, speed: Speed::NORMAL, flushes: 0 }
-    }
-}
-
-impl QueuePace {
-    pub fn flush(&mut self) {
-        (self.flushes, self.paused) = (self.flushes + 1, false);
+        Self { paused: false, speed: Speed::NORMAL }
     }
 }
 
@@ -145,7 +137,10 @@ impl Source for QueueSource {
     fn offer(&mut self, tick: &mut Tick) -> Progress {
         let pace = tick.rig.arms.get(&self.plan.mechanism.id).map(|arm| arm.queue).unwrap_or_default();
         match self.motion.advance((!pace.paused).then_some(pace.speed), tick) {
-            None => return self.end(tick.id, End::RobotLost(Halt::Taken), tick.rig),
+            None => {
+                tick.rig.stops.record_now(StopScope::Queue(self.plan.mechanism.id.clone()));
+                return self.end(tick.id, End::RobotLost(Halt::Taken), tick.rig);
+            }
             Some(false) => return Progress::Running,
             Some(true) => {}
         }
@@ -178,7 +173,7 @@ impl Source for QueueSource {
             );
         }
         if let Some(arm) = rig.arms.get_mut(&self.plan.mechanism.id) {
-            arm.queue.flush();
+            arm.queue.paused = false;
         }
         Progress::Ended
     }
@@ -190,10 +185,11 @@ impl Source for QueueSource {
 
 impl Engine {
     /// Gives false if the queue has moved on, and the move must be planned again.
-    pub fn enqueue(&mut self, submission: &Submission) -> Result<bool, Refusal> {
+    pub fn enqueue(&mut self, submission: &Submission, asked_at: StopCount) -> Result<bool, Refusal> {
+        self.check_robot_start(&submission.plan.mechanism.id, asked_at)?;
         let (Self { sources, rig, .. }, plan) = (self, submission.plan.clone());
-        let is_current = rig.arms.ready(&plan.mechanism)?.queue.flushes == submission.flushes;
-        let Some(&(index, _)) = plan.ends.last().filter(|_| is_current) else { return Ok(false) };
+        rig.arms.ready(&plan.mechanism)?;
+        let Some(&(index, _)) = plan.ends.last() else { return Ok(false) };
         let running = sources.find_moving::<QueueSource>(&plan.mechanism.id);
         match (running.and_then(|id| sources.get_mut::<QueueSource>(id)), submission.agrees_until) {
             (Some(queue), Some(time)) if queue.time() <= time => {
@@ -212,9 +208,10 @@ impl Engine {
     }
 
     /// Empties the queue, and ends a homing, or an offset that would keep the arm moving. It latches nothing.
-    pub fn stop_queue(&mut self, robot: &FigureId) {
+    pub fn stop_queue(&mut self, robot: &FigureId, count: StopCount) {
+        self.rig.stops.record(StopScope::Queue(robot.clone()), count);
         let Some(arm) = self.rig.arms.get_mut(robot) else { return };
-        arm.queue.flush();
+        arm.queue.paused = false;
         if arm.offset().is_changing() && arm.end_offset() {
             self.end_scope(Scope::Robot(robot), End::RobotLost(Halt::Asked));
         }
@@ -231,6 +228,11 @@ impl Engine {
         }
     }
 
+    pub(super) fn check_robot_start(&self, robot: &FigureId, asked_at: StopCount) -> Result<(), Refusal> {
+        let scopes = [StopScope::Show, StopScope::Figure(robot.clone()), StopScope::Queue(robot.clone())];
+        scopes.into_iter().try_for_each(|scope| self.rig.stops.check(scope, asked_at))
+    }
+
     pub(crate) fn queue_of(&self, robot: &FigureId) -> Option<SourceId> {
         self.sources.find_moving::<QueueSource>(robot)
     }
@@ -244,7 +246,7 @@ impl Engine {
             paused: arm.queue.paused,
             at_rest: queue.is_none_or(|queue| queue.motion.cursor.stride_ns == 0),
             speed: arm.queue.speed,
-            flushes: arm.queue.flushes,
+            emptied_at: self.rig.stops.last(&StopScope::Queue(arm.mechanism().id.clone())),
         }
     }
 }

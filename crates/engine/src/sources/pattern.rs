@@ -7,7 +7,7 @@ use menagerie_model::{FigureId, Look, SLOTS};
 use super::table::AnySource;
 use super::{Description, End, Layer, Progress, Scope, Source, SourceId, Sources, Targets, Tick};
 use crate::rig::Rig;
-use crate::{Engine, HeldBy, Refusal, TICK_MS};
+use crate::{Engine, HeldBy, Refusal, StopCount, TICK_MS};
 
 pub struct PatternSource {
     fixture: FigureId,
@@ -134,7 +134,9 @@ impl Engine {
         fixture: &FigureId,
         look: &Look,
         stop_after_ms: Option<u32>,
+        asked_at: StopCount,
     ) -> Result<bool, Refusal> {
+        self.rig.stops.check_start(Targets::Fixture(fixture), asked_at)?;
         Ok(self.sources.show_pattern(fixture, look, stop_after_ms, &mut self.rig)?.is_some())
     }
 
@@ -144,7 +146,9 @@ impl Engine {
         fixture: &FigureId,
         values: &[(u16, u8)],
         timeout_ms: u32,
+        asked_at: StopCount,
     ) -> Result<(), Refusal> {
+        self.rig.stops.check_start(Targets::Fixture(fixture), asked_at)?;
         let Self { sources, rig, .. } = self;
         enter(fixture, rig)?;
         let running = sources.pattern_on(fixture, rig).filter(|id| id.is_on(Layer::Stream));

@@ -9,7 +9,7 @@ use menagerie_model::{Sound, Speed, limits};
 use super::table::AnySource;
 use super::{ClipSource, Description, End, Layer, Progress, Scope, Source, SourceId, Sources, Targets, Tick};
 use crate::rig::Rig;
-use crate::{Engine, HeldBy, Refusal, TICK_MS, stride, ticks_in};
+use crate::{Engine, HeldBy, Refusal, StopCount, TICK_MS, stride, ticks_in};
 
 /// One sound's place at this tick.
 #[derive(Clone, Debug)]
@@ -107,7 +107,13 @@ impl Engine {
         self.rig.lead_in = ticks_in(milliseconds);
     }
 
-    pub fn play_sound(&mut self, sound: Arc<Sound>, looping: bool) -> Result<(), Refusal> {
+    pub fn play_sound(
+        &mut self,
+        sound: Arc<Sound>,
+        looping: bool,
+        asked_at: StopCount,
+    ) -> Result<(), Refusal> {
+        self.rig.stops.check_start(Targets::Nothing, asked_at)?;
         self.sources.play_sound(sound, looping, &mut self.rig).map(drop)
     }
 

@@ -217,7 +217,7 @@ impl Sources {
         // A queue can be paused while it is empty, and so has no source to hear of this.
         for index in 0..rig.arms.len() {
             if scope.covers(Targets::Arm(rig.arms[index].mechanism()), rig) {
-                rig.arms[index].queue.flush();
+                rig.arms[index].queue.paused = false;
             }
         }
     }

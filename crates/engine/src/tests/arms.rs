@@ -65,7 +65,7 @@ fn a_stop_brakes_along_the_path_and_a_reset_moves_nothing() {
         let braking = rig.run(15);
         assert_on_path(&cue, &braking);
         assert!(!rig.view().moving && braking[0] != braking[14]);
-        rig.engine.reset(None);
+        rig.engine.reset(None, NOW).unwrap();
         assert_eq!(rig.run(20)[19], braking[14]);
     }
 }
@@ -126,7 +126,7 @@ fn a_long_gap_latches_only_a_moving_arm_and_a_short_one_never_steps_it() {
     rig.tick_after(6);
     assert_eq!(rig.view().fitness, Err(Unfit::Stopped(Some(Trouble::Gap { milliseconds: 120 }))));
     assert_eq!(rig.engine.playbacks().len(), 1);
-    assert!(matches!(rig.engine.play(&once(rig.cue(&BEND))), Err(Refusal::Unfit(..))));
+    assert!(matches!(rig.engine.play(&once(rig.cue(&BEND)), NOW), Err(Refusal::Unfit(..))));
     rig.until(|rig| !rig.view().moving);
 }
 
@@ -134,12 +134,12 @@ fn a_long_gap_latches_only_a_moving_arm_and_a_short_one_never_steps_it() {
 fn a_playlist_passes_over_the_clips_of_a_stopped_robot() {
     let mut rig = rig();
     let clips = [(rig.cue(&BEND), 1), (cue(20, &[("owl", ramp([222; 5]))]), 1)];
-    rig.engine.start_playlist(universe(1), &repertoire(Mode::Ordered, 0, clips), 1).unwrap();
+    rig.engine.start_playlist(universe(1), &repertoire(Mode::Ordered, 0, clips), 1, NOW).unwrap();
     rig.run(20);
     rig.engine.stop(Some(&rig.arm.id));
     let rest = rig.run(20)[19];
     assert!((0..200).all(|_| rig.tick() == rest && rig.neck() == 222));
-    rig.engine.reset(Some(&rig.arm.id));
+    rig.engine.reset(Some(&rig.arm.id), NOW).unwrap();
     rig.until(|rig| rig.position()[0] == 90.0);
 }
 
@@ -153,7 +153,7 @@ fn an_edit_ends_the_playback_and_brakes_within_the_old_limits() {
     assert_eq!(rig.engine.playbacks().len(), 1);
     rig.engine.cast_robot(gimbal(json!({"limits": {"max_accel": 5, "max_speed": 1}})));
     assert_on_path(&cue, &rig.run(15));
-    assert!(!rig.view().moving && rig.engine.play(&once(cue)).is_err());
+    assert!(!rig.view().moving && rig.engine.play(&once(cue), NOW).is_err());
 }
 
 #[test]
@@ -167,13 +167,13 @@ fn a_real_arm_is_taken_from_where_it_is_and_latched_when_it_does_not_follow() {
     };
     engine.cast_robot(arm.clone());
     assert!(!demand(&mut engine, None).follow);
-    assert_eq!(engine.home(&arm.id), Err(Refusal::Unfit(arm.clone(), Unfit::Disconnected)));
+    assert_eq!(engine.home(&arm.id, NOW), Err(Refusal::Unfit(arm.clone(), Unfit::Disconnected)));
     let drifting = |tick: i32| found.plus(f64::from(tick) / 500.0, &arm.home);
     assert!((-20..0).all(|tick| !demand(&mut engine, Some(drifting(tick))).follow));
     let first = (0..9).map(|_| demand(&mut engine, Some(found))).last().unwrap();
     assert!(first.follow && first.joints == found);
 
-    engine.home(&arm.id).unwrap();
+    engine.home(&arm.id, NOW).unwrap();
     let jammed = std::iter::repeat_with(|| demand(&mut engine, Some(found)))
         .take(99)
         .find(|sent| sent.stopped)
@@ -182,11 +182,11 @@ fn a_real_arm_is_taken_from_where_it_is_and_latched_when_it_does_not_follow() {
     assert!(matches!(engine.robots()[0].trouble, Some(Trouble::FollowingError { joint: 1, .. })));
 
     let pushed = found.plus(0.1, &arm.home);
-    engine.reset(Some(&arm.id));
+    engine.reset(Some(&arm.id), NOW).unwrap();
     assert!((0..50).all(|_| demand(&mut engine, Some(pushed)).joints == pushed));
 
     // After a stop it is followed for as long as it may lag.
-    engine.home(&arm.id).unwrap();
+    engine.home(&arm.id, NOW).unwrap();
     assert!((0..9).all(|_| demand(&mut engine, Some(pushed)).follow));
     engine.stop(None);
     let followed = (0..99).take_while(|_| demand(&mut engine, Some(pushed)).follow).count();
@@ -205,7 +205,7 @@ proptest! {
             let mut adjust = |paused, speed, position_ms| rig.engine.adjust(session, Adjustment { paused, speed, position_ms });
             match command {
                 0 | 1 => {
-                    rig.engine.reset(None);
+                    rig.engine.reset(None, NOW).unwrap();
                     let start_ms = if ticks % 2 == 0 { 0 } else { (amount * 1500.0) as u64 };
                     session = rig.engine.start(Play { start_ms, ..looped(cues[command as usize].clone()) });
                 }
@@ -213,13 +213,13 @@ proptest! {
                 3 => drop(adjust(None, Some(speed(amount)), None)),
                 4 => drop(adjust(None, None, Some((amount * 1700.0) as u64))),
                 5 => drop(rig.engine.end(session)),
-                6 => drop(rig.engine.home(&rig.arm.id)),
+                6 => drop(rig.engine.home(&rig.arm.id, NOW)),
                 _ => rig.engine.stop(None),
             }
             rig.run(ticks);
         }
-        rig.engine.reset(None);
-        rig.engine.home(&rig.arm.id).unwrap();
+        rig.engine.reset(None, NOW).unwrap();
+        rig.engine.home(&rig.arm.id, NOW).unwrap();
         rig.until(|rig| !rig.view().homing);
         prop_assert_eq!(rig.position(), rig.arm.home);
     }

@@ -21,8 +21,8 @@ fn a_playlist_finishes_its_clip_and_then_everything_eases_to_rest_until_opening(
         Engine::with([creature("owl", 1, sway), creature("bat", 3, json!({})), fixture(json!({}))]);
     let clips = |name, values| repertoire(Mode::Ordered, 0, [(cue(20, &[(name, ramp(values))]), 1)]);
     engine.set_idle(&id("bat"), Some((universe(1), &clips("bat", 10..=10))), 0);
-    engine.start_playlist(universe(1), &clips("owl", 201..=250), 0).unwrap();
-    engine.show_look(&lamp(), &Look { values: vec![(0, 200)], ..Look::default() }, None).unwrap();
+    engine.start_playlist(universe(1), &clips("owl", 201..=250), 0, NOW).unwrap();
+    engine.show_look(&lamp(), &Look { values: vec![(0, 200)], ..Look::default() }, None, NOW).unwrap();
     engine.watch(1, 10);
     assert_eq!((run_out(&mut engine), engine.next(1, 3)), (41, vec![250, 148, 10]));
 
@@ -43,7 +43,7 @@ fn an_endless_sequence_finishes_its_lap_but_waits_for_no_guest() {
     waiting.signals.push(SignalUse { name: "guest".into(), initial: Some(false), is_written: false });
     waiting.steps[1].body = Body::Do { deeds: vec![], until: Test::Edge(0, true) };
     let scripts = [forever(waiting), forever(script("hours", [vec![], vec![]]))];
-    engine.start_sequences(&scripts, &Arc::default(), None).unwrap();
+    engine.start_sequences(&scripts, &Arc::default(), None, NOW).unwrap();
     engine.start(looped(cue(20, &[("owl", ramp(1..9))])));
     engine.watch(1, 1);
     assert_eq!((run_out(&mut engine), engine.sequences().len()), (360_000, 1));
@@ -59,7 +59,7 @@ fn a_stopped_figure_is_not_parked_until_its_reset() {
     engine.stop(Some(&id("owl")));
     engine.park();
     assert_eq!(engine.watch(1, 200), [9; 200]);
-    engine.reset(None);
+    engine.reset(None, NOW).unwrap();
     let way = engine.watch(1, 200);
     assert!(way[199] == 128 && largest_step(&way) <= 2, "{way:?}");
 }

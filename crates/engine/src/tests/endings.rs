@@ -32,23 +32,25 @@ fn fog_file() -> Arc<MotionCue> {
 fn run(engine: &mut Engine, deed: Deed) {
     let mut script = script("show", [vec![deed]]);
     script.signals.push(SignalUse { name: "fog".into(), initial: Some(false), is_written: true });
-    engine.start_sequences(&[Arc::new(script)], &Arc::default(), None).unwrap();
+    engine.start_sequences(&[Arc::new(script)], &Arc::default(), None, NOW).unwrap();
 }
 
 type Case = (&'static str, fn(&mut Engine));
 
 const OWN_SOURCES: [Case; 8] = [
     ("a signal", |engine| engine.set_signal("fog", None, true).unwrap()),
-    ("a pattern", |engine| assert!(engine.show_look(&lamp(), &burst(), None).unwrap())),
-    ("live values", |engine| engine.set_live(&lamp(), &[(0, 255)], 60_000).unwrap()),
+    ("a pattern", |engine| assert!(engine.show_look(&lamp(), &burst(), None, NOW).unwrap())),
+    ("live values", |engine| engine.set_live(&lamp(), &[(0, 255)], 60_000, NOW).unwrap()),
     ("a binding", |engine| _ = engine.start(looped(cue(20, &[("owl", ramp([1]))])))),
     ("a play", |engine| _ = engine.start(looped(fog_scene(false)))),
     ("a playlist", |engine| {
-        engine.start_playlist(universe(1), &repertoire(Mode::Ordered, 0, [(fog_scene(false), 1)]), 0).unwrap()
+        engine
+            .start_playlist(universe(1), &repertoire(Mode::Ordered, 0, [(fog_scene(false), 1)]), 0, NOW)
+            .unwrap()
     }),
     ("the motion player", |engine| {
         let (select, command) = (Some(Some(fog_file())), Some(PlayerCommand::Play));
-        engine.change_player(&PlayerChange { select, time_scale: None, command }).unwrap();
+        engine.change_player(&PlayerChange { select, time_scale: None, command }, NOW).unwrap();
     }),
     ("a ramp that is still under way", |engine| {
         engine.start(once(fog_scene(false)));
@@ -74,7 +76,9 @@ const SEQUENCES: [Case; 4] = [
 const SHARED_SOURCES: [Case; 2] = [
     ("a play on two universes", |engine| _ = engine.start(looped(fog_scene(true)))),
     ("another universe's playlist", |engine| {
-        engine.start_playlist(universe(2), &repertoire(Mode::Ordered, 0, [(fog_scene(true), 1)]), 0).unwrap()
+        engine
+            .start_playlist(universe(2), &repertoire(Mode::Ordered, 0, [(fog_scene(true), 1)]), 0, NOW)
+            .unwrap()
     }),
 ];
 
@@ -82,7 +86,7 @@ const ENDINGS: [Case; 4] = [
     ("a stop", |engine| engine.stop(None)),
     ("a stop and a reset in one tick", |engine| {
         engine.stop(None);
-        engine.reset(None);
+        engine.reset(None, NOW).unwrap();
     }),
     ("closing time", Engine::park),
     ("termination", |engine| engine.terminate(universe(1)).unwrap()),
@@ -117,7 +121,7 @@ fn fog_goes_off_at_once_and_no_reset_opening_or_save_brings_it_back() {
             if ending == "termination" && SHARED_SOURCES.iter().any(|(name, _)| *name == source.0) {
                 continue;
             }
-            engine.reset(None);
+            engine.reset(None, NOW).unwrap();
             engine.open();
             engine.cast(fogger());
             assert_no_fog(&mut engine, &format!("{case} and a save"));
@@ -129,7 +133,7 @@ fn fog_goes_off_at_once_and_no_reset_opening_or_save_brings_it_back() {
 fn a_sequences_fog_ends_with_it() {
     for source in SEQUENCES {
         let mut engine = fogging(source);
-        engine.stop_sequence(&Id::derived_from("show"));
+        engine.stop_sequence(&Id::derived_from("show"), NOW);
         assert_no_fog(&mut engine, source.0);
     }
 }
@@ -142,7 +146,7 @@ fn only_a_new_rise_starts_a_signals_channel() {
             engine.step(1);
             engine.set_signal("fog", None, true).unwrap();
             engine.stop(None);
-            engine.reset(None);
+            engine.reset(None, NOW).unwrap();
         }),
         ("a rise while the universe is terminated", |engine| {
             engine.terminate(universe(1)).unwrap();

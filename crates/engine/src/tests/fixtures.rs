@@ -8,7 +8,9 @@ fn red(value: u8, fade_in_ms: u32, hold_ms: u32, fade_out_ms: u32) -> Look {
 
 fn lit(changes: Value) -> Engine {
     let mut engine = Engine::with([fixture(changes)]);
-    engine.show_look(&lamp(), &Look { values: vec![(0, 200), (1, 90)], ..red(0, 0, 0, 0) }, None).unwrap();
+    engine
+        .show_look(&lamp(), &Look { values: vec![(0, 200), (1, 90)], ..red(0, 0, 0, 0) }, None, NOW)
+        .unwrap();
     assert_eq!(engine.next(101, 2), [200, 90]);
     engine
 }
@@ -16,26 +18,26 @@ fn lit(changes: Value) -> Engine {
 #[test]
 fn a_pattern_fades_in_holds_and_fades_out() {
     let mut engine = Engine::with([fixture(json!({}))]);
-    engine.show_look(&lamp(), &red(200, 80, 40, 40), None).unwrap();
+    engine.show_look(&lamp(), &red(200, 80, 40, 40), None, NOW).unwrap();
     assert_eq!(engine.watch(101, 9), [50, 100, 150, 200, 200, 200, 100, 0, 0]);
-    engine.show_look(&lamp(), &red(200, 80, 0, 40), Some(40)).unwrap();
+    engine.show_look(&lamp(), &red(200, 80, 0, 40), Some(40), NOW).unwrap();
     assert_eq!(engine.watch(101, 4), [50, 100, 50, 0]);
 }
 
 #[test]
 fn the_newest_pattern_fades_from_the_one_before_and_covers_every_channel() {
     let mut engine = lit(json!({}));
-    engine.show_look(&lamp(), &red(100, 40, 0, 0), None).unwrap();
+    engine.show_look(&lamp(), &red(100, 40, 0, 0), None, NOW).unwrap();
     assert_eq!([engine.next(101, 2), engine.next(101, 2)], [[150, 45], [100, 0]]);
 }
 
 #[test]
 fn live_values_merge_block_patterns_and_time_out() {
     let mut engine = lit(json!({}));
-    engine.set_live(&lamp(), &[(0, 7)], 40).unwrap();
+    engine.set_live(&lamp(), &[(0, 7)], 40, NOW).unwrap();
     assert_eq!(engine.next(101, 2), [7, 0]);
-    engine.set_live(&lamp(), &[(1, 8)], 40).unwrap();
-    assert_eq!(engine.show_look(&lamp(), &red(255, 0, 0, 0), None), Ok(false));
+    engine.set_live(&lamp(), &[(1, 8)], 40, NOW).unwrap();
+    assert_eq!(engine.show_look(&lamp(), &red(255, 0, 0, 0), None, NOW), Ok(false));
     assert_eq!([engine.next(101, 2), engine.next(101, 2), engine.next(101, 2)], [[7, 8], [7, 8], [0, 0]]);
 }
 
@@ -74,8 +76,8 @@ fn a_stop_keeps_work_lights_on_and_turns_fog_off() {
         let mut engine = lit(changes);
         engine.stop(None);
         assert_eq!(engine.next(101, 2), expected);
-        assert_eq!(engine.set_live(&lamp(), &[(1, 255)], 40), Err(Refusal::Stopped));
-        engine.reset(None);
+        assert_eq!(engine.set_live(&lamp(), &[(1, 255)], 40, NOW), Err(Refusal::Stopped));
+        engine.reset(None, NOW).unwrap();
         assert_eq!(engine.next(101, 2), expected);
     }
 }
@@ -114,11 +116,11 @@ fn fog_goes_off_when_its_clip_is_cut_and_a_light_holds() {
 #[test]
 fn a_lights_timeout_waits_out_a_stop() {
     let mut engine = lit(json!({}));
-    engine.set_live(&lamp(), &[(0, 7)], 40).unwrap();
+    engine.set_live(&lamp(), &[(0, 7)], 40, NOW).unwrap();
     engine.step(1);
     engine.stop(None);
     assert_eq!(engine.watch(101, 9), [7; 9]);
-    engine.reset(None);
+    engine.reset(None, NOW).unwrap();
     assert_eq!(engine.watch(101, 2), [7, 0]);
 }
 

@@ -65,7 +65,7 @@ fn while_stopped_no_edit_changes_a_slot_that_has_been_written() {
     assert_eq!(engine.next(1, 2), [250, 0]);
     engine.cast(slow("bat", 5, json!(1)));
     assert_eq!(engine.watch(1, 3), [250; 3]);
-    engine.reset(None);
+    engine.reset(None, NOW).unwrap();
     assert_eases_from_250_to(&mut engine, 5);
 }
 

@@ -82,11 +82,11 @@ proptest! {
             let seek = Adjustment { position_ms: Some(value.into()), ..Adjustment::default() };
             let _refusal = match command {
                 0 | 1 => engine.stream(ConsoleId(command.into()), &id("owl"), universe(1), &[value]).err(),
-                2 | 3 => engine.play(&play).map(|()| session = play.session).err(),
+                2 | 3 => engine.play(&play, NOW).map(|()| session = play.session).err(),
                 4 => engine.adjust(session, seek).err(),
                 5 => engine.end(session).err(),
                 6 => { engine.stop(None); None }
-                _ => { engine.reset(None); None }
+                _ => { engine.reset(None, NOW).unwrap(); None }
             };
             engine.step(elapsed);
             wire.extend(engine.slots_on(1, 1, 1));

@@ -34,11 +34,13 @@ fn perform(inputs: &[Value], handover_ms: u32, moves: &[(u8, i8)], padding: usiz
         let frame = |level| vec![level; width + padding];
         match deed {
             0..5 => {
-                _ = engine
-                    .play(&once(cue(20, &[("owl", (0..40).map(|by| frame(level ^ (by / 4))).collect())])))
+                _ = engine.play(
+                    &once(cue(20, &[("owl", (0..40).map(|by| frame(level ^ (by / 4))).collect())])),
+                    NOW,
+                )
             }
             5 => engine.stop(None),
-            6..20 => engine.reset(None),
+            6..20 => engine.reset(None, NOW).unwrap(),
             20..23 => engine.end_stream(CONSOLE, &id("owl"), universe(1)),
             23 => engine.cast(owl()),
             24 => engine.step(9),

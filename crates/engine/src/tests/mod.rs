@@ -18,6 +18,7 @@ mod playlists;
 mod sequences;
 mod sounds;
 mod stop;
+mod stop_counts;
 mod streams;
 mod takes;
 mod week;
@@ -30,6 +31,9 @@ use serde_json::{Value, json};
 
 use super::view::Census;
 use super::*;
+
+/// No stop comes after what is asked for at this count.
+const NOW: StopCount = StopCount(u64::MAX);
 
 const CONSOLE: ConsoleId = ConsoleId(1);
 
@@ -159,7 +163,7 @@ impl Engine {
     }
 
     fn start(&mut self, play: Play) -> SessionId {
-        self.play(&play).unwrap();
+        self.play(&play, NOW).unwrap();
         play.session
     }
 

@@ -32,7 +32,7 @@ fn moves_run_in_order_and_a_stop_cancels_them_along_the_path() {
         rig.queue("move_j", wanted).unwrap();
     }
     rig.until(|rig| rig.position()[0] > 40.0);
-    rig.engine.stop_queue(&rig.arm.id);
+    rig.engine.stop_queue(&rig.arm.id, NOW);
     let braking = rig.run(10);
     assert!(
         braking.iter().all(|joints| (joints[0] - 20.0 - 2.0 * joints[1]).abs() < 1e-9) && !rig.view().moving

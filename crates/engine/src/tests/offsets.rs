@@ -223,6 +223,6 @@ fn a_stop_freezes_an_overlay_and_a_reset_does_not_add_it_twice() {
     engine.stop(None);
     overlaid(&mut engine, json!({"offsets": {"neck": 30}}));
     assert_eq!(engine.watch(1, 3), [158; 3]);
-    engine.reset(None);
+    engine.reset(None, NOW).unwrap();
     assert_eq!(engine.watch(1, 3), [158; 3]);
 }

@@ -61,7 +61,7 @@ impl OneArm {
                 self.profile,
                 &Surroundings { world: self.engine.collisions.world(), standing: &[] },
             )?;
-            if self.engine.enqueue(&Submission::new(&longer, &queue)).unwrap() {
+            if self.engine.enqueue(&Submission::new(&longer, &queue), NOW).unwrap() {
                 self.itinerary = (longer, index);
                 return Ok(());
             }
@@ -71,7 +71,7 @@ impl OneArm {
     }
 
     pub fn offset(&mut self, change: Value) {
-        self.engine.change_offset(&self.arm.id, &serde_json::from_value(change).unwrap()).unwrap();
+        self.engine.change_offset(&self.arm.id, &serde_json::from_value(change).unwrap(), NOW).unwrap();
     }
 
     /// Until its queue is empty and it is at rest.

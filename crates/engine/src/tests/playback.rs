@@ -125,7 +125,7 @@ fn a_seek_crossfades() {
 fn a_track_for_an_unknown_creature_is_refused_before_anything_moves() {
     let mut engine = owl_and_bat(0);
     let play = once(cue(20, &[("owl", ramp([1])), ("yeti", ramp([1]))]));
-    assert_eq!(engine.play(&play), Err(Refusal::NoSuchFigure(id("yeti"))));
+    assert_eq!(engine.play(&play, NOW), Err(Refusal::NoSuchFigure(id("yeti"))));
     assert_eq!(engine.next(1, 1), [128]);
 }
 

@@ -30,13 +30,13 @@ impl OneArm {
 
     fn select(&mut self, cue: MotionCue) {
         self.engine
-            .change_player(&PlayerChange { select: Some(Some(Arc::new(cue))), ..Default::default() })
+            .change_player(&PlayerChange { select: Some(Some(Arc::new(cue))), ..Default::default() }, NOW)
             .unwrap();
     }
 
     fn press(&mut self, command: PlayerCommand, time_scale: f64) {
         let change = PlayerChange { select: None, time_scale: Some(time_scale), command: Some(command) };
-        self.engine.change_player(&change).unwrap();
+        self.engine.change_player(&change, NOW).unwrap();
     }
 
     pub fn playing(mut self, cue: MotionCue) -> Self {
@@ -135,7 +135,7 @@ fn the_player_stops_when_its_only_creature_does() {
     let mut rig = rig().playing(file(0, true, &STEPS));
     rig.run(2);
     rig.engine.stop(Some(&id("owl")));
-    rig.engine.reset(None);
+    rig.engine.reset(None, NOW).unwrap();
     assert_eq!((rig.engine.watch(1, 3), rig.player_is().0), (vec![20; 3], PlayerState::Stopped));
 }
 
@@ -148,7 +148,7 @@ fn a_stopped_robot_stops_the_player() {
     assert!(rig.until(|rig| !rig.view().moving) < 15 && rig.player_is().0 == PlayerState::Stopped);
     assert!(
         rig.engine
-            .change_player(&PlayerChange { command: Some(PlayerCommand::Play), ..Default::default() })
+            .change_player(&PlayerChange { command: Some(PlayerCommand::Play), ..Default::default() }, NOW)
             .is_err()
     );
 }

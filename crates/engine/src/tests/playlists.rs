@@ -8,7 +8,7 @@ fn owl(frames: impl IntoIterator<Item = u8>) -> (Arc<Cue>, u32) {
 
 fn running(clips: Arc<Repertoire>) -> Engine {
     let mut engine = Engine::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
-    engine.start_playlist(universe(1), &clips, 7).unwrap();
+    engine.start_playlist(universe(1), &clips, 7, NOW).unwrap();
     engine
 }
 
@@ -85,7 +85,7 @@ fn a_stream_refuses_an_interrupt_and_never_ends_a_playlist() {
     let mut engine =
         running(repertoire(Mode::Ordered, 0, [(cue(20, &[("owl", ramp([1])), ("bat", ramp([2, 3]))]), 1)]));
     engine.send("owl", &[200]);
-    assert_eq!(engine.play(&interrupt(false)), Err(Refusal::Streaming(id("owl"))));
+    assert_eq!(engine.play(&interrupt(false), NOW), Err(Refusal::Streaming(id("owl"))));
     assert_eq!([engine.next(1, 3), engine.next(1, 3)], [[200, 128, 2], [200, 128, 3]]);
     assert_eq!(engine.watch(1, 60).last(), Some(&1));
 }
@@ -118,7 +118,7 @@ fn idle_waits_out_a_stop_and_returns_after_the_reset() {
     let first = engine.next(1, 1)[0];
     engine.stop(None);
     assert_eq!((engine.watch(1, 40), engine.census().playbacks), (vec![first; 40], 0));
-    engine.reset(None);
+    engine.reset(None, NOW).unwrap();
     assert_eq!(engine.next(1, 1), [120 - first]);
 }
 

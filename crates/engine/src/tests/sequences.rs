@@ -17,7 +17,7 @@ pub fn script(name: &str, steps: impl IntoIterator<Item = Vec<Deed>>) -> Script 
 impl Engine {
     /// Starts a sequence, and takes its first tick.
     fn run(&mut self, name: &str, steps: impl IntoIterator<Item = Vec<Deed>>) {
-        self.start_sequences(&[Arc::new(script(name, steps))], &Arc::default(), None).unwrap();
+        self.start_sequences(&[Arc::new(script(name, steps))], &Arc::default(), None, NOW).unwrap();
         self.step(1);
     }
 
@@ -28,7 +28,7 @@ impl Engine {
     }
 
     fn settled_without(&mut self, sequence: &str) -> [u8; 2] {
-        self.stop_sequence(&Id::derived_from(sequence));
+        self.stop_sequence(&Id::derived_from(sequence), NOW);
         self.settled()
     }
 }
@@ -68,7 +68,7 @@ fn it_leaves_those_that_were_set_from_outside_since() {
     let mut engine = owl_and_lamp();
     engine.run("show", [lean_and_glow(10)]);
     engine.set_overlay(&id("owl"), Some(&lean(30)));
-    engine.show_look(&lamp(), &red(30), None).unwrap();
+    engine.show_look(&lamp(), &red(30), None, NOW).unwrap();
     assert_eq!(engine.settled_without("show"), [158, 30]);
 }
 
@@ -76,7 +76,7 @@ fn it_leaves_those_that_were_set_from_outside_since() {
 fn it_leaves_those_of_a_step_that_it_never_reached() {
     let mut engine = owl_and_lamp();
     engine.set_overlay(&id("owl"), Some(&lean(30)));
-    engine.set_live(&lamp(), &[(0, 30)], 60_000).unwrap();
+    engine.set_live(&lamp(), &[(0, 30)], 60_000, NOW).unwrap();
     engine.run("show", [vec![], lean_and_glow(10)]);
     assert_eq!(engine.settled_without("show"), [158, 30]);
 }

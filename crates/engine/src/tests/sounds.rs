@@ -32,10 +32,10 @@ fn a_sound_follows_pause_seek_and_the_stop() {
     assert!(places_ms(&mut engine).is_empty());
     engine.adjust(session, Adjustment { paused: Some(false), speed: None, position_ms: Some(1500) }).unwrap();
     assert_eq!(places_ms(&mut engine), [1500]);
-    engine.play_sound(sound(9000), true).unwrap();
+    engine.play_sound(sound(9000), true, NOW).unwrap();
     engine.stop(None);
     assert!(places_ms(&mut engine).is_empty());
-    assert_eq!(engine.play_sound(sound(9000), false), Err(Refusal::Stopped));
+    assert_eq!(engine.play_sound(sound(9000), false, NOW), Err(Refusal::Stopped));
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn a_playlists_next_sound_is_known_ahead_and_keeps_its_voice() {
         [(cue(20, &[("owl", ramp([1, 2]))]), 1), (with_sound(cue(20, &[("owl", ramp([7; 9]))]), 100), 1)],
     );
     let mut engine = engine();
-    engine.start_playlist(universe(1), &clips, 0).unwrap();
+    engine.start_playlist(universe(1), &clips, 0, NOW).unwrap();
     let ticks: Vec<_> = (0..4)
         .map(|_| (places_ms(&mut engine)[0], engine.slots_on(1, 1, 1)[0], engine.sounds().next().unwrap().id))
         .collect();
@@ -72,7 +72,7 @@ fn a_playlists_next_sound_is_known_ahead_and_keeps_its_voice() {
 fn a_playlists_long_sounds_do_not_pile_up_or_outlast_a_cut() {
     let clips = repertoire(Mode::Ordered, 0, [(with_sound(cue(20, &[("owl", ramp([1, 2]))]), 60_000), 1)]);
     let mut engine = engine();
-    engine.start_playlist(universe(1), &clips, 0).unwrap();
+    engine.start_playlist(universe(1), &clips, 0, NOW).unwrap();
     engine.watch(1, 50);
     assert_eq!(places_ms(&mut engine).len(), 3, "the last, the present and the next");
     engine.stop_playlist(universe(1), false);

@@ -8,10 +8,10 @@ fn a_stop_freezes_mid_fade_and_refuses_everything_until_the_reset() {
     engine.start(looped(cue(20, &[("owl", ramp([228]))])));
     assert_eq!(engine.watch(1, 5).last(), Some(&178));
     engine.stop(None);
-    assert_eq!(engine.play(&once(cue(20, &[("owl", ramp([0]))]))), Err(Refusal::Stopped));
+    assert_eq!(engine.play(&once(cue(20, &[("owl", ramp([0]))])), NOW), Err(Refusal::Stopped));
     assert_eq!(engine.stream(CONSOLE, &id("owl"), universe(1), &[0]), Err(Refusal::Stopped));
     assert_eq!((engine.watch(1, 3), engine.census()), (vec![178; 3], Census::default()));
-    engine.reset(None);
+    engine.reset(None, NOW).unwrap();
     assert_eq!(engine.watch(1, 3), [178; 3], "a reset moves nothing by itself");
     engine.send("owl", &[0]);
     assert_eq!(engine.watch(1, 10).last(), Some(&0));
@@ -22,7 +22,7 @@ fn a_frame_staged_before_the_stop_is_dropped() {
     let mut engine = Engine::with([creature("owl", 1, json!({}))]);
     engine.send("owl", &[0]);
     engine.stop(None);
-    engine.reset(None);
+    engine.reset(None, NOW).unwrap();
     assert_eq!(engine.next(1, 1), [128]);
 }
 
@@ -36,7 +36,7 @@ fn an_edit_moves_nothing_while_stopped() {
         json!({"handover_ms": 80, "inputs": [{"name": "neck", "slot": 0, "max": 48}]}),
     ));
     assert_eq!(engine.watch(1, 2), [128, 128]);
-    engine.reset(None);
+    engine.reset(None, NOW).unwrap();
     assert_eq!(engine.watch(1, 4), [116, 88, 61, 48]);
 }
 
@@ -81,10 +81,10 @@ fn one_creature_is_stopped_while_the_others_play_on() {
     engine.stop(Some(&id("owl")));
     assert_eq!((engine.next(1, 3), engine.census().playbacks), (vec![200, 128, 1], 1));
     let refusal = Err(Refusal::FigureStopped(id("owl")));
-    assert_eq!(engine.play(&once(cue(20, &[("owl", ramp([0]))]))), refusal);
+    assert_eq!(engine.play(&once(cue(20, &[("owl", ramp([0]))])), NOW), refusal);
     assert_eq!(engine.stream(CONSOLE, &id("owl"), universe(2), &[0]), refusal);
 
     engine.stop(None);
-    engine.reset(Some(&id("owl")));
+    engine.reset(Some(&id("owl")), NOW).unwrap();
     assert!(engine.latch().holds(&id("owl")), "the whole show is still stopped");
 }

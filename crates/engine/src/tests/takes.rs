@@ -8,7 +8,7 @@ fn rolling(slots: Option<Vec<u16>>, backing: Option<Play>, most_frames: usize) -
     let mut engine = Engine::with([creature("owl", 1, json!({"handover_ms": 200}))]);
     engine.set_lead_in(40);
     let reel = Reel::new(id("owl"), universe(1), slots, Frames::with_room(most_frames, 2));
-    engine.record(&mut Some(Take::new(SessionId::nil(), vec![reel], backing, most_frames))).unwrap();
+    engine.record(&mut Some(Take::new(SessionId::nil(), vec![reel], backing, most_frames)), NOW).unwrap();
     engine
 }
 

@@ -98,12 +98,12 @@ impl Simulation {
             ..once(self.clip(if deed == 3 { INTERRUPTING } else { PLAYED }))
         };
         match deed {
-            0..3 => _ = self.rig.engine.play(&play),
+            0..3 => _ = self.rig.engine.play(&play, NOW),
             3 => {
                 _ = self
                     .rig
                     .engine
-                    .play(&Play { interrupt: Some(Interrupt { universe: None, resume: is_on }), ..play })
+                    .play(&Play { interrupt: Some(Interrupt { universe: None, resume: is_on }), ..play }, NOW)
             }
             4..8 => _ = self.rig.engine.end(session),
             8 | 9 => {
@@ -114,7 +114,7 @@ impl Simulation {
             }
             10 => {
                 let clips = self.clips(LISTED);
-                _ = self.rig.engine.start_playlist(universe(1), &clips, seed);
+                _ = self.rig.engine.start_playlist(universe(1), &clips, seed, NOW);
             }
             11 => self.rig.engine.stop_playlist(universe(1), is_on),
             12 => {
@@ -126,7 +126,7 @@ impl Simulation {
                 self.rig.engine.stop(is_on.then_some(&figure));
                 self.is_open &= is_on;
             }
-            16..21 => self.rig.engine.reset((deed == 16).then_some(&figure)),
+            16..21 => self.rig.engine.reset((deed == 16).then_some(&figure), NOW).unwrap(),
             21 => self.rig.engine.cast(owl(self.dice.u32(..1000))),
             22 => {
                 let overlay = Overlay { offsets: [("neck".into(), angle)].into(), ..Overlay::default() };
@@ -137,16 +137,16 @@ impl Simulation {
             }
             23 => {
                 let look = Look { values: vec![(0, seed as u8)], ..Look::default() };
-                _ = self.rig.engine.show_look(&lamp(), &look, is_on.then_some(900));
+                _ = self.rig.engine.show_look(&lamp(), &look, is_on.then_some(900), NOW);
             }
             24 => {
                 let turn = script("turn", [vec![turn_neck(128.0 + 3.0 * angle, 1.0)]]);
-                _ = self.rig.engine.start_sequences(&[Arc::new(turn)], &Arc::default(), None);
+                _ = self.rig.engine.start_sequences(&[Arc::new(turn)], &Arc::default(), None, NOW);
             }
-            25 => self.rig.engine.stop_sequence(&Id::derived_from("turn")),
+            25 => self.rig.engine.stop_sequence(&Id::derived_from("turn"), NOW),
             26 => {
                 let swing = self.rig.cue(&[(0.0, [angle, 0.0]), (2.0, [0.0, angle])]);
-                _ = self.rig.engine.play(&once(swing));
+                _ = self.rig.engine.play(&once(swing), NOW);
             }
             27 if self.rig.view().fitness.is_ok()
                 && !self.is_stopped(&self.rig.arm.id)
@@ -154,18 +154,17 @@ impl Simulation {
             {
                 _ = self.rig.queue("move_j", json!({"angles": [2.0 * angle, -angle]}));
             }
-            28 => _ = self.rig.engine.home(&self.rig.arm.id),
+            28 => _ = self.rig.engine.home(&self.rig.arm.id, NOW),
             29 => {
                 let file =
                     self.rig.linked(super::player::file(0, is_on, &[(0, 0.0), (2000, angle), (4000, 0.0)]));
                 let command = Some(if seed % 2 == 0 { PlayerCommand::Play } else { PlayerCommand::Stop });
-                _ = self.rig.engine.change_player(&PlayerChange {
-                    select: Some(Some(file.into())),
-                    command,
-                    time_scale: None,
-                });
+                _ = self.rig.engine.change_player(
+                    &PlayerChange { select: Some(Some(file.into())), command, time_scale: None },
+                    NOW,
+                );
             }
-            30 => _ = self.rig.engine.play_sound(sound(seed % 5000), false),
+            30 => _ = self.rig.engine.play_sound(sound(seed % 5000), false, NOW),
             31 => self.is_open &= self.rig.engine.terminate(universe(1)).is_err(),
             32 => self.rig.engine.cast(valve()),
             33 | 34 => {

@@ -8,8 +8,8 @@ use super::arm_sync::ArmSync;
 use super::playhead::Playhead;
 use super::{ClipSource, PlaybackView, PlaylistView, Role, SessionId};
 use crate::rig::Rig;
-use crate::sources::{End, Layer, Scope, SourceId, Sources};
-use crate::{Cue, Engine, Refusal, Repertoire, TICK_MS, stride};
+use crate::sources::{End, Layer, Scope, SourceId, Sources, Targets};
+use crate::{Cue, Engine, Refusal, Repertoire, StopCount, TICK_MS, stride};
 
 pub struct Play {
     pub session: SessionId,
@@ -149,7 +149,8 @@ impl Sources {
 
 impl Engine {
     /// Starts an animation on the next step, or after the lead-in if it has a sound.
-    pub fn play(&mut self, play: &Play) -> Result<(), Refusal> {
+    pub fn play(&mut self, play: &Play, asked_at: StopCount) -> Result<(), Refusal> {
+        self.rig.stops.check_start(Targets::Cue(&play.cue), asked_at)?;
         for (figure, universe) in play.cue.places().filter(|_| play.interrupt.is_some()) {
             if self.stream_on(figure, universe).is_some() {
                 return Err(Refusal::Streaming(figure.clone()));
@@ -193,7 +194,9 @@ impl Engine {
         universe: Universe,
         clips: &Arc<Repertoire>,
         seed: u64,
+        asked_at: StopCount,
     ) -> Result<(), Refusal> {
+        self.rig.stops.check_start(Targets::Nothing, asked_at)?;
         self.sources.start_playlist(universe, clips, seed, &mut self.rig).map(drop)
     }
 

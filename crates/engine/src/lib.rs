@@ -3,6 +3,8 @@
 //!
 //! The engine is pure. It has no clock, socket or unseeded randomness, and time is a count of ticks.
 
+#![forbid(unsafe_code)]
+
 mod activity;
 mod actor;
 mod arm;
@@ -12,12 +14,10 @@ mod cue;
 mod event;
 mod latch;
 mod limit_hits;
-mod lockstep;
 mod motion_cue;
 mod offsets;
 mod player;
 mod pose;
-mod posture;
 mod prefetch;
 mod rig;
 mod robots;
@@ -137,6 +137,7 @@ impl Engine {
     /// Works out the next frame. `elapsed` is 1, or more if ticks were missed.
     pub fn step(&mut self, elapsed: u64) {
         self.rig.tick += elapsed;
+        self.rig.prefetch_actors();
         if elapsed > LONGEST_UNEASED_GAP {
             self.rig.refade_all();
         }

@@ -4,19 +4,17 @@
 
 const CACHE_LINE: usize = 64;
 
-/// Only a hint: it changes nothing but timing.
+/// The cache that is asked to hold the lines.
+const SECOND_LEVEL: i32 = 1;
+
+/// This is only a hint, and changes nothing but timing.
 #[inline]
 pub fn prefetch<T: ?Sized>(value: &T) {
     let start = std::ptr::from_ref(value).cast::<i8>();
     let (mut line, end) =
         (start.map_addr(|address| address & !(CACHE_LINE - 1)), start.wrapping_add(size_of_val(value)));
     while line < end {
-        #[cfg(target_arch = "x86_64")]
-        #[expect(unsafe_code)]
-        // SAFETY: every x86-64 processor has the instruction, and it cannot fault.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(line);
-        }
+        branches::prefetch_read_data::<_, SECOND_LEVEL>(line);
         line = line.wrapping_add(CACHE_LINE);
     }
 }

@@ -6,7 +6,7 @@ use menagerie_model::{Figure, Joint};
 
 use super::Actor;
 use super::joint_state::JointState;
-use crate::posture::Posture;
+use super::joint_states::JointStates;
 use crate::rig::{Canvas, SlotSet};
 use crate::ticks_in;
 
@@ -52,8 +52,8 @@ impl Actor {
     /// Takes a changed document. Joints that kept their slot keep their state, and resting ones follow their rest.
     pub fn recast(&mut self, figure: Arc<Figure>) {
         let old_figure = std::mem::replace(&mut self.figure, figure);
-        let mut old_posture = std::mem::take(&mut self.posture);
-        let old_states = &*old_posture.states_mut();
+        let mut previous = std::mem::take(&mut self.states);
+        let old_states = &*previous.states_mut();
         let old = |joint: &Joint| {
             let index = old_figure.joints.binary_search_by_key(&joint.slot, |old| old.slot).ok()?;
             Some((old_figure.joints[index], *old_states.get(index)?))
@@ -75,7 +75,7 @@ impl Actor {
         let count =
             if self.figure.declared_slots.is_some() { usize::MAX } else { old_states.len().min(self.reach) };
         let states = self.figure.joints.iter().take(count).map(carry_over).collect();
-        self.posture = Posture::new(&self.figure.joints, states);
+        self.states = JointStates::new(&self.figure.joints, states);
         (self.start, self.restless) = (self.figure.start, true);
         if self.is_frozen() {
             self.joints_mut()

@@ -1,18 +1,20 @@
 //! A figure on one universe. The same creature can rehearse on one while it performs on another.
 
 mod continuity;
-pub mod joint_state;
+mod fast_path;
+mod joint_state;
+mod joint_states;
 mod overlay;
 
 use std::sync::Arc;
 
 use menagerie_model::{Channel, Figure, Footprint, Joint, Reason, Slots, State, Sway, Universe};
 
-use super::posture::Posture;
 use super::{Config, Limit, ticks_in};
 use crate::rig::Canvas;
 use crate::sources::{Layer, SourceId};
 use joint_state::JointState;
+use joint_states::JointStates;
 use overlay::OverlayState;
 pub use overlay::outlasts_edit;
 
@@ -33,7 +35,7 @@ pub struct Actor {
     /// Its figure's, which a steady tick then need not look up.
     start: Channel,
     /// For a figure without inputs, only as many joints as it has been sent.
-    posture: Posture,
+    states: JointStates,
     overlay: Option<Box<OverlayState>>,
     /// How many slots it may write.
     reach: usize,
@@ -77,7 +79,7 @@ impl Actor {
             figure: figure.clone(),
             universe,
             start: figure.start,
-            posture: Posture::default(),
+            states: JointStates::default(),
             overlay: None,
             reach: 0,
             holder: None,
@@ -155,7 +157,7 @@ impl Actor {
 
     /// Whether a speed limit has just held back a joint of this holder's.
     pub fn lags_behind(&self, holder: SourceId) -> bool {
-        self.posture.states().any(|state| state.holder() == Some(holder) && state.hit == Some(Limit::Speed))
+        self.states.states().any(|state| state.holder() == Some(holder) && state.hit == Some(Limit::Speed))
     }
 
     /// Those of the chosen slots whose safe value is 0 take it, as when a track is cut short.
@@ -176,7 +178,7 @@ impl Actor {
 
     /// Its frame as its holders want it, with 0 in slots that it has never written.
     pub fn read<'a>(&self, frame: &'a mut Slots) -> &'a [u8] {
-        let length = self.figure.declared_slots.unwrap_or(self.posture.len());
+        let length = self.figure.declared_slots.unwrap_or(self.states.len());
         frame[..length].fill(0);
         for (joint, state) in self.joints() {
             state.target().into_iter().for_each(|value| joint.write(value, frame));
@@ -195,7 +197,7 @@ impl Actor {
     }
 
     pub fn footprint(&self) -> Footprint {
-        Footprint::new(self.start, self.figure.declared_slots.unwrap_or(self.posture.len()))
+        Footprint::new(self.start, self.figure.declared_slots.unwrap_or(self.states.len()))
     }
 
     /// Offers a value for any of its joints. `slots` is the length of the source's frame.
@@ -204,8 +206,8 @@ impl Actor {
             return;
         }
         let slots = slots.min(self.reach);
-        if self.figure.declared_slots.is_none() && self.posture.len() < slots {
-            self.posture.resize(&self.figure.joints, slots);
+        if self.figure.declared_slots.is_none() && self.states.len() < slots {
+            self.states.resize(&self.figure.joints, slots);
         }
         let mut wanted = false;
         for (joint, state) in self.joints_mut() {
@@ -220,7 +222,7 @@ impl Actor {
     /// Offers every value that is in a frame.
     #[inline]
     pub fn offer_frame(&mut self, holder: SourceId, frame: &[u8]) {
-        if self.posture.accept(holder, &frame[..frame.len().min(self.reach)]) {
+        if self.states.accept(holder, &frame[..frame.len().min(self.reach)]) {
             self.wanted = true;
         } else {
             self.offer(holder, frame.len(), |joint| joint.read(frame).map(f64::from));
@@ -299,7 +301,7 @@ impl Actor {
     }
 
     pub fn set_overlay(&mut self, sway: Option<&Arc<Sway>>) {
-        self.posture.leave_lockstep();
+        self.states.leave_fast_path();
         match &mut self.overlay {
             Some(overlay) => overlay.replace(sway.cloned()),
             None => self.overlay = sway.map(|sway| Box::new(OverlayState::new(sway.clone()))),
@@ -328,7 +330,7 @@ impl Actor {
     #[inline]
     pub fn step(&mut self, config: Config) -> bool {
         (self.limited, self.idle_suspended) = (false, false);
-        if self.posture.step_together() {
+        if self.states.step_together() {
             self.wanted = false;
             return true;
         }
@@ -352,13 +354,13 @@ impl Actor {
         let handover_ticks = self.handover_ticks();
         let (mut moving, mut holder) = (self.overlay.is_some(), None);
         self.overlay.take_if(|overlay| !overlay.step());
-        for (joint, state) in self.figure.joints.iter().zip(self.posture.states_mut()) {
+        for (joint, state) in self.figure.joints.iter().zip(self.states.states_mut()) {
             moving |= state.step(joint, added(&self.overlay, joint), handover_ticks, config.shortest_pulse);
             holder = holder.max(state.holder());
             self.limited |= state.hit.is_some();
         }
         if self.overlay.is_none() {
-            self.posture.try_lockstep();
+            self.states.try_fast_path();
         }
         if holder != self.holder {
             self.change.get_or_insert(Change::NewHolder);
@@ -369,7 +371,7 @@ impl Actor {
 
     #[inline]
     pub fn paint(&self, canvas: &mut Canvas) {
-        if !self.posture.paint_together(self.start, canvas) {
+        if !self.states.paint_together(self.start, canvas) {
             self.posed_joints().for_each(|(joint, value)| canvas.write(self.start, joint, value));
         }
     }
@@ -388,7 +390,7 @@ impl Actor {
     /// Keeps a figure without inputs out of the slots of the one after it.
     pub fn confine(&mut self, slots: usize) {
         self.reach = slots;
-        self.posture.resize(&self.figure.joints, slots.min(self.posture.len()));
+        self.states.resize(&self.figure.joints, slots.min(self.states.len()));
     }
 
     fn handover_ticks(&self) -> u16 {
@@ -396,11 +398,11 @@ impl Actor {
     }
 
     fn joints(&self) -> impl Iterator<Item = (&Joint, JointState)> {
-        self.figure.joints.iter().zip(self.posture.states())
+        self.figure.joints.iter().zip(self.states.states())
     }
 
     fn joints_mut(&mut self) -> impl Iterator<Item = (&Joint, &mut JointState)> {
         self.restless = true;
-        self.figure.joints.iter().zip(self.posture.states_mut())
+        self.figure.joints.iter().zip(self.states.states_mut())
     }
 }

@@ -13,6 +13,7 @@ use menagerie_model::{Figure, FigureId, SLOTS, Slots, Sway, Universe, limits};
 
 use crate::actor::{Actor, ActorKey, Actors, Change};
 use crate::arm::Arms;
+use crate::prefetch::prefetch;
 use crate::sources::{Layer, SourceId};
 use crate::stop_count::StopLog;
 use crate::{Config, Event, Latch, Pose, Refusal};
@@ -223,6 +224,11 @@ impl Rig {
             state.overlay = state.figure.overlay.clone();
             state.actors.values().for_each(|key| self.actors[*key].set_overlay(state.overlay.as_ref()));
         }
+    }
+
+    /// Goes through the actors as they lie, which is many times as fast as the order in which they are needed.
+    pub fn prefetch_actors(&self) {
+        self.actors.values().for_each(prefetch);
     }
 
     pub fn refade_all(&mut self) {

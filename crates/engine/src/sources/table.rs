@@ -14,6 +14,9 @@ use super::{
 use crate::Event;
 use crate::rig::Rig;
 
+/// How many sources ahead of the one that is offering each level of a clip's pointers is followed.
+const PREFETCH_DISTANCES: [usize; 5] = [6, 5, 4, 3, 1];
+
 /// The kinds that can start in a steady tick are held inline, since such a tick must not allocate.
 pub enum AnySource {
     Boxed(Box<dyn Source>),
@@ -171,7 +174,14 @@ impl Sources {
     }
 
     fn offer_range(&mut self, range: Range<usize>, elapsed: u64, rig: &mut Rig) {
-        for index in range.rev() {
+        for index in range.clone().rev() {
+            for (depth, ahead) in PREFETCH_DISTANCES.into_iter().enumerate() {
+                if index >= range.start + ahead
+                    && let Some(clip) = self.entries[index - ahead].source.downcast::<ClipSource>()
+                {
+                    clip.prefetch(depth, rig);
+                }
+            }
             let Entry { id, progress: Progress::Running, source, .. } = &mut self.entries[index] else {
                 continue;
             };

@@ -13,6 +13,7 @@ use uuid::Uuid;
 
 use super::{Description, End, Progress, SoundSource, Sounding, Source, SourceId, Targets, Tick, VoiceId};
 use crate::actor::ActorKey;
+use crate::prefetch::prefetch;
 use crate::rig::Rig;
 use crate::{Cue, Event, HeldBy, Repertoire, stride, ticks_in};
 use arm_sync::ArmSync;
@@ -260,6 +261,32 @@ impl ClipSource {
         }
         if was_playing && self.clip.as_ref().is_none_or(|clip| !clip.begun) {
             tick.rig.events.extend(self.playlist().map(Event::Playlist));
+        }
+    }
+
+    /// Asks for what [`Self::perform`] will read, following one more pointer with each `depth`.
+    #[inline]
+    pub(super) fn prefetch(&self, depth: usize, rig: &Rig) {
+        if depth == 0 {
+            return prefetch(self);
+        }
+        let Some(Clip { cue, playhead, .. }) = &self.clip else { return };
+        let tracks = || cue.parts.iter().map(|part| &cue.animation.tracks[part.track].frames);
+        match depth {
+            1 => {
+                prefetch(cue.as_ref());
+                prefetch(&self.actors[..]);
+            }
+            2 => {
+                prefetch(cue.animation.as_ref());
+                prefetch(&cue.parts[..]);
+            }
+            3 => tracks().for_each(prefetch),
+            _ => {
+                let frame = playhead.coming_frame(&cue.animation);
+                tracks().map(|frames| frames.held_at(frame)).for_each(prefetch);
+                self.actors.iter().filter_map(|key| rig.actor(*key)).for_each(prefetch);
+            }
         }
     }
 

@@ -87,6 +87,12 @@ impl Playhead {
         position_ms.checked_rem(animation.duration_ms()).filter(|_| self.looping).unwrap_or(position_ms)
     }
 
+    /// The frame that the next tick shows, or one beside it.
+    pub fn coming_frame(&self, animation: &Animation) -> usize {
+        (self.position_ms(animation) / u64::from(animation.metadata.milliseconds_per_frame.max(1))) as usize
+            + 1
+    }
+
     /// In how many ticks it will be over, if it goes on as it is.
     pub fn ticks_left(&self, animation: &Animation) -> Option<u64> {
         let left = (nanoseconds(animation.duration_ms()) - self.position).max(0).unsigned_abs();

@@ -2,22 +2,22 @@
 //!
 //! That is most figures in most ticks: no crossfade, no overlay, and no limit in the way. All that is to be known about
 //! such a joint is its value. Whatever else happens to the figure first turns these values back into [`JointState`]s, so
-//! the bytes are the same either way.
+//! the bytes are the same either way. Without this a large show's tick takes four times as long.
 
 use menagerie_model::{Channel, Joint};
 use smallvec::SmallVec;
 
-use super::TICK_SECONDS;
-use crate::actor::joint_state::JointState;
+use super::joint_state::JointState;
+use crate::TICK_SECONDS;
 use crate::rig::Canvas;
 use crate::sources::SourceId;
 
 #[derive(Clone, Default)]
-pub struct Lockstep {
+pub struct FastPath {
     /// `None` while the figure takes the long way.
     holder: Option<SourceId>,
     /// One for each joint. Most figures have few, and following a pointer to them would take longer than the work.
-    gauges: SmallVec<[Gauge; 8]>,
+    joints: SmallVec<[FastJoint; 8]>,
     /// How many slots they span.
     width: u16,
     /// The holder has offered a frame since the last step.
@@ -26,7 +26,7 @@ pub struct Lockstep {
 
 /// A joint's value, and what its next one must keep to for no limit to act.
 #[derive(Clone, Copy)]
-struct Gauge {
+struct FastJoint {
     value: u16,
     offered: u16,
     min: u16,
@@ -35,7 +35,7 @@ struct Gauge {
     wide: bool,
 }
 
-impl Gauge {
+impl FastJoint {
     fn new(joint: &Joint) -> Self {
         // A switch has a pulse length to keep, so any change of it takes the long way.
         let stride = if joint.step { 0 } else { (joint.max_speed * TICK_SECONDS) as u16 };
@@ -49,10 +49,10 @@ impl Gauge {
     }
 }
 
-impl Lockstep {
+impl FastPath {
     pub fn new(joints: &[Joint]) -> Self {
         let width = joints.last().map_or(0, Joint::end) as u16;
-        Self { holder: None, gauges: joints.iter().map(Gauge::new).collect(), width, is_fed: false }
+        Self { holder: None, joints: joints.iter().map(FastJoint::new).collect(), width, is_fed: false }
     }
 
     pub fn is_engaged(&self) -> bool {
@@ -61,10 +61,10 @@ impl Lockstep {
 
     /// After a step, if every joint is just where `holder` wants it.
     pub fn engage(&mut self, holder: SourceId, states: &[JointState]) {
-        let take = |(gauge, state): (&mut Gauge, &JointState)| {
-            state.plain_value(holder).map(|value| gauge.value = value).is_some()
+        let take = |(fast, state): (&mut FastJoint, &JointState)| {
+            state.plain_value(holder).map(|value| fast.value = value).is_some()
         };
-        self.holder = self.gauges.iter_mut().zip(states).all(take).then_some(holder);
+        self.holder = self.joints.iter_mut().zip(states).all(take).then_some(holder);
     }
 
     pub fn release(&mut self, states: &mut [JointState]) {
@@ -78,8 +78,8 @@ impl Lockstep {
 
     /// `None` unless it is engaged.
     pub fn state(&self, joint: usize) -> Option<JointState> {
-        let (holder, gauge) = (self.holder?, self.gauges.get(joint)?);
-        Some(JointState::plain(holder, gauge.value, self.is_fed.then_some(gauge.offered)))
+        let (holder, fast) = (self.holder?, self.joints.get(joint)?);
+        Some(JointState::plain(holder, fast.value, self.is_fed.then_some(fast.offered)))
     }
 
     /// False if the frame has to be offered joint by joint.
@@ -88,13 +88,13 @@ impl Lockstep {
         if self.holder != Some(holder) || frame.len() != usize::from(self.width) {
             return false;
         }
-        let gauges = self.gauges.as_mut_slice();
-        let is_accepted = if gauges.len() == frame.len() {
-            gauges.iter_mut().zip(frame).all(|(gauge, byte)| gauge.accept((*byte).into()))
+        let joints = self.joints.as_mut_slice();
+        let is_accepted = if joints.len() == frame.len() {
+            joints.iter_mut().zip(frame).all(|(fast, byte)| fast.accept((*byte).into()))
         } else {
-            gauges.iter_mut().all(|gauge| {
-                let bytes = frame.split_off(..1 + usize::from(gauge.wide)).unwrap_or_default();
-                gauge.accept(bytes.iter().fold(0, |value, byte| value << 8 | u16::from(*byte)))
+            joints.iter_mut().all(|fast| {
+                let bytes = frame.split_off(..1 + usize::from(fast.wide)).unwrap_or_default();
+                fast.accept(bytes.iter().fold(0, |value, byte| value << 8 | u16::from(*byte)))
             })
         };
         self.is_fed |= is_accepted;
@@ -105,19 +105,19 @@ impl Lockstep {
     #[inline]
     pub fn step(&mut self) -> bool {
         if self.is_fed {
-            self.gauges.iter_mut().for_each(|gauge| gauge.value = gauge.offered);
+            self.joints.iter_mut().for_each(|fast| fast.value = fast.offered);
         }
         std::mem::take(&mut self.is_fed)
     }
 
     #[inline]
     pub fn paint(&self, start: Channel, canvas: &mut Canvas) {
-        let (gauges, slots) = (self.gauges.as_slice(), canvas.claim(start, self.width.into()));
-        if gauges.len() == usize::from(self.width) {
-            slots.iter_mut().zip(gauges).for_each(|(slot, gauge)| *slot = gauge.value as u8);
+        let (joints, slots) = (self.joints.as_slice(), canvas.claim(start, self.width.into()));
+        if joints.len() == usize::from(self.width) {
+            slots.iter_mut().zip(joints).for_each(|(slot, fast)| *slot = fast.value as u8);
         } else {
-            let bytes = |gauge: &Gauge| gauge.value.to_be_bytes().into_iter().skip((!gauge.wide).into());
-            slots.iter_mut().zip(gauges.iter().flat_map(bytes)).for_each(|(slot, byte)| *slot = byte);
+            let bytes = |fast: &FastJoint| fast.value.to_be_bytes().into_iter().skip((!fast.wide).into());
+            slots.iter_mut().zip(joints.iter().flat_map(bytes)).for_each(|(slot, byte)| *slot = byte);
         }
     }
 }

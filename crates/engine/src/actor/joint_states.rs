@@ -2,25 +2,25 @@
 
 use menagerie_model::{Channel, Joint};
 
-use super::lockstep::Lockstep;
-use crate::actor::joint_state::JointState;
+use super::fast_path::FastPath;
+use super::joint_state::JointState;
 use crate::rig::Canvas;
 use crate::sources::SourceId;
 
-/// It keeps them in one of two forms, and hides which.
+/// The states are kept in one of two forms, and callers cannot tell which.
 #[derive(Clone, Default)]
-pub struct Posture {
-    /// Out of date while the lockstep is engaged.
+pub struct JointStates {
+    /// Out of date while the fast path is engaged.
     states: Box<[JointState]>,
-    lockstep: Lockstep,
+    fast_path: FastPath,
     /// The last holder to have offered a whole frame since the last step.
     framed_by: Option<SourceId>,
 }
 
-impl Posture {
+impl JointStates {
     /// There may be more joints than states.
     pub fn new(joints: &[Joint], states: Box<[JointState]>) -> Self {
-        Self { lockstep: Lockstep::new(&joints[..states.len()]), states, framed_by: None }
+        Self { fast_path: FastPath::new(&joints[..states.len()]), states, framed_by: None }
     }
 
     pub fn len(&self) -> usize {
@@ -36,41 +36,41 @@ impl Posture {
     }
 
     pub fn states(&self) -> impl Iterator<Item = JointState> {
-        self.states.iter().enumerate().map(|(joint, state)| self.lockstep.state(joint).unwrap_or(*state))
+        self.states.iter().enumerate().map(|(joint, state)| self.fast_path.state(joint).unwrap_or(*state))
     }
 
     pub fn states_mut(&mut self) -> &mut [JointState] {
-        self.leave_lockstep();
+        self.leave_fast_path();
         &mut self.states
     }
 
-    pub fn leave_lockstep(&mut self) {
-        self.lockstep.release(&mut self.states);
+    pub fn leave_fast_path(&mut self) {
+        self.fast_path.release(&mut self.states);
     }
 
     /// False if the frame still has to be offered joint by joint.
     #[inline]
     pub fn accept(&mut self, holder: SourceId, frame: &[u8]) -> bool {
         self.framed_by = Some(holder);
-        self.lockstep.accept(holder, frame)
+        self.fast_path.accept(holder, frame)
     }
 
     /// False if the joints still have to be stepped one by one.
     #[inline]
     pub fn step_together(&mut self) -> bool {
-        self.lockstep.step()
+        self.fast_path.step()
     }
 
     /// After the joints have been stepped one by one, with nothing added to them.
-    pub fn try_lockstep(&mut self) {
+    pub fn try_fast_path(&mut self) {
         if let Some(holder) = self.framed_by.take() {
-            self.lockstep.engage(holder, &self.states);
+            self.fast_path.engage(holder, &self.states);
         }
     }
 
     /// False if the joints still have to be painted one by one.
     #[inline]
     pub fn paint_together(&self, start: Channel, canvas: &mut Canvas) -> bool {
-        self.lockstep.is_engaged().then(|| self.lockstep.paint(start, canvas)).is_some()
+        self.fast_path.is_engaged().then(|| self.fast_path.paint(start, canvas)).is_some()
     }
 }

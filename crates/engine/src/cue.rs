@@ -43,7 +43,7 @@ pub struct Choice {
     pub cue: Arc<Cue>,
     /// Above 0.
     pub weight: u32,
-    /// Its place in the document's list, which missing clips do not shift.
+    /// The clip's place in the document's list, which missing clips do not shift.
     pub place: usize,
 }
 

@@ -18,7 +18,7 @@ pub enum Event {
     Halted(Arc<Mechanism>, Halt, Arc<World>),
     /// The move with this index.
     Move(Arc<Mechanism>, u64, MoveState),
-    /// In this tick.
+    /// A sequence's event, with its tick.
     Sequence(Arc<Script>, u64, Happening),
     Signal(Arc<str>, bool, u64),
     Activity(Activity),

@@ -15,10 +15,14 @@ impl Engine {
     /// Gives each joint that was held back in the last step: a robot's by its number, and any other by its slot.
     pub fn limit_hits(&self, mut visit: impl FnMut(&FigureId, usize, Limit)) {
         for arm in self.rig.arms.iter() {
-            arm.limit_hits().for_each(|(joint, limit)| visit(&arm.mechanism().id, joint, limit));
+            for (joint, limit) in arm.limit_hits() {
+                visit(&arm.mechanism().id, joint, limit);
+            }
         }
         for actor in self.rig.actors().filter(|actor| actor.is_limited()) {
-            actor.limit_hits().for_each(|(slot, limit)| visit(&actor.figure.id, slot.into(), limit));
+            for (slot, limit) in actor.limit_hits() {
+                visit(&actor.figure.id, slot.into(), limit);
+            }
         }
     }
 }

@@ -35,7 +35,7 @@ pub struct ArmRoute {
 pub struct CreatureRoute {
     pub figure: FigureId,
     pub universe: Universe,
-    /// By slot.
+    /// One for each slot.
     pub columns: Vec<Option<Column>>,
 }
 

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Engine;
 
-/// By slot and not by figure, because a motor goes on following slots that its figure has left.
+/// A pose goes by slot and not by figure, because a motor goes on following slots that its figure has left.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pose {
     pub universe: Universe,
-    /// From slot 1 to the last that has been written, with `None` in those that have not.
+    /// The values from slot 1 to the last that has been written, with `None` in those that have not.
     pub slots: Vec<Option<u8>>,
-    /// In painting order, so that shared slots keep their winner.
+    /// The figures are in painting order, so that shared slots keep their winner.
     pub figures: Vec<FigureId>,
 }
 
@@ -24,7 +24,9 @@ impl Engine {
         for (place, actor) in self.rig.actors().enumerate().filter(|(_, actor)| actor.is_still()) {
             digest.write_usize(place);
             digest.write_usize(actor.figure.start.index());
-            actor.posed_joints().for_each(|(_, value)| digest.write_u16(value));
+            for (_, value) in actor.posed_joints() {
+                digest.write_u16(value);
+            }
         }
         digest.finish()
     }

@@ -12,13 +12,13 @@ use super::{Engine, Event, Halt, QueueView};
 pub struct RobotView {
     pub mechanism: Arc<Mechanism>,
     pub joints: Joints,
-    /// Without its offset: where it is, and about where it could stop.
+    /// Without its offset, where the arm is, and about where it could stop.
     pub on_path: Joints,
     pub rest_on_path: Joints,
     pub moving_on_path: bool,
     pub queue: QueueView,
     pub offset: PathOffset,
-    /// After the filter, with whether it was clipped.
+    /// The offset after the filter, with whether it was clipped.
     pub applied: (Offset, bool),
     pub feedback: Feedback,
     pub fitness: Result<(), Unfit>,
@@ -107,7 +107,7 @@ impl Engine {
         }
     }
 
-    /// After a crash or a takeover nobody knows what has become of them.
+    /// Latches every robot, since after a crash or a takeover nobody knows what has become of them.
     pub fn latch_robots(&mut self, trouble: Trouble) {
         let free = self
             .rig

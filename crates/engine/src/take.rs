@@ -143,7 +143,9 @@ impl Engine {
                     Some(actor) => {
                         let mut buffer = [0; SLOTS];
                         let frame = actor.read(&mut buffer);
-                        (reel.frames.len()..take.frames).for_each(|_| reel.frames.push(frame));
+                        for _ in reel.frames.len()..take.frames {
+                            reel.frames.push(frame);
+                        }
                     }
                     None => (0..due).for_each(|_| reel.frames.repeat_last()),
                 }

@@ -78,9 +78,9 @@ impl Actor {
         self.states = JointStates::new(&self.figure.joints, states);
         (self.start, self.restless) = (self.figure.start, true);
         if self.is_frozen() {
-            self.joints_mut()
-                .filter(|(joint, _)| joint.safe.is_some())
-                .for_each(|(joint, state)| state.freeze(joint, 0.0));
+            for (joint, state) in self.joints_mut().filter(|(joint, _)| joint.safe.is_some()) {
+                state.freeze(joint, 0.0);
+            }
         }
     }
 }

@@ -105,7 +105,9 @@ impl FastPath {
     #[inline]
     pub fn step(&mut self) -> bool {
         if self.is_fed {
-            self.joints.iter_mut().for_each(|fast| fast.value = fast.offered);
+            for fast in self.joints.iter_mut() {
+                fast.value = fast.offered;
+            }
         }
         std::mem::take(&mut self.is_fed)
     }

@@ -51,9 +51,9 @@ pub struct Actor {
     idle_suspended: bool,
     /// The latch holds it, with the whole show or alone.
     stopped: bool,
-    /// Its universe is off the wire.
+    /// The actor's universe is off the wire.
     terminated: bool,
-    /// Its latest stream, which may have ended.
+    /// The actor's latest stream, which may have ended.
     pub stream: Option<SourceId>,
     /// What it was last reported to be doing.
     pub activity: (State, Reason),
@@ -65,7 +65,7 @@ pub struct Actor {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Change {
     NewHolder,
-    /// Its holder's clip came to its natural end.
+    /// The holder's clip came to its natural end.
     Finished,
 }
 
@@ -163,7 +163,9 @@ impl Actor {
     /// Those of the chosen slots whose safe value is 0 take it, as when a track is cut short.
     pub fn shut_off(&mut self, is_chosen: impl Fn(u16) -> bool) {
         let switched = self.joints_mut().filter(|(joint, _)| joint.safe == Some(0) && is_chosen(joint.slot));
-        switched.for_each(|(_, state)| state.ease_to(0, 0));
+        for (_, state) in switched {
+            state.ease_to(0, 0);
+        }
         self.restless = true;
     }
 
@@ -181,7 +183,9 @@ impl Actor {
         let length = self.figure.declared_slots.unwrap_or(self.states.len());
         frame[..length].fill(0);
         for (joint, state) in self.joints() {
-            state.target().into_iter().for_each(|value| joint.write(value, frame));
+            if let Some(value) = state.target() {
+                joint.write(value, frame);
+            }
         }
         &frame[..length]
     }
@@ -279,7 +283,9 @@ impl Actor {
     /// Ends every movement where it is, and gives joints their safe values.
     fn make_safe(&mut self) {
         let overlay = self.overlay.take();
-        self.joints_mut().for_each(|(joint, state)| state.freeze(joint, added(&overlay, joint)));
+        for (joint, state) in self.joints_mut() {
+            state.freeze(joint, added(&overlay, joint));
+        }
         self.overlay = overlay;
         self.wanted = false;
         if self.holder.take().is_some() {
@@ -346,10 +352,10 @@ impl Actor {
             self.change = Some(Change::Finished);
         }
         if self.holder.is_some() && !self.wanted && self.change != Some(Change::Finished) {
-            // Its clip was cut before the frame that would have turned the fog off.
-            self.joints_mut()
-                .filter(|(joint, _)| joint.safe == Some(0))
-                .for_each(|(joint, state)| state.freeze(joint, 0.0));
+            // The clip was cut before the frame that would have turned the fog off.
+            for (joint, state) in self.joints_mut().filter(|(joint, _)| joint.safe == Some(0)) {
+                state.freeze(joint, 0.0);
+            }
         }
         let handover_ticks = self.handover_ticks();
         let (mut moving, mut holder) = (self.overlay.is_some(), None);
@@ -372,14 +378,18 @@ impl Actor {
     #[inline]
     pub fn paint(&self, canvas: &mut Canvas) {
         if !self.states.paint_together(self.start, canvas) {
-            self.posed_joints().for_each(|(joint, value)| canvas.write(self.start, joint, value));
+            for (joint, value) in self.posed_joints() {
+                canvas.write(self.start, joint, value);
+            }
         }
     }
 
     /// Slots that an actor leaves keep their values, and a fogger must not be left running in them.
     pub fn paint_safe_values(&self, canvas: &mut Canvas) {
         for (joint, _) in self.posed_joints() {
-            joint.safe.inspect(|safe| canvas.write(self.figure.start, joint, (*safe).into()));
+            if let Some(safe) = joint.safe {
+                canvas.write(self.figure.start, joint, safe.into());
+            }
         }
     }
 

@@ -20,7 +20,7 @@ pub fn outlasts_edit(old: &Figure, new: &Figure) -> bool {
 #[derive(Clone)]
 pub struct OverlayState {
     sway: Arc<Sway>,
-    /// After the filter, by slot.
+    /// Each slot's value after the filter.
     values: Vec<f64>,
     cycle: u64,
     /// The ticks that are left, once it is fading out.
@@ -42,7 +42,9 @@ impl OverlayState {
         };
         let (gain, slots) =
             (self.gain(), sway.joints.keys().next_back().map_or(0, |last| usize::from(*last) + 1));
-        self.values.iter_mut().for_each(|value| *value *= gain);
+        for value in &mut self.values {
+            *value *= gain;
+        }
         self.values.resize(self.values.len().max(slots), 0.0);
         (self.sway, self.fading) = (sway, None);
     }

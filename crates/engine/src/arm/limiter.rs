@@ -79,13 +79,13 @@ impl Limiter {
         (step - self.step[joint]).abs() <= most_change(axis) + SLACK && step.abs() <= most_step(axis)
     }
 
-    /// For a target that moves smoothly. If it keeps to the limits, it is matched exactly.
+    /// Follows a target that moves smoothly. One that keeps to the limits is matched exactly.
     pub fn follow(&mut self, target: &Joints, axes: &[Axis]) {
         self.wary = 0;
         self.pursue(target, axes, |joint| [axes[joint].min, axes[joint].max]);
     }
 
-    /// For a target that may jump, and never leaves `span`. A jump is closed without passing it.
+    /// Chases a target that may jump, and never leaves `span`. A jump is closed without passing it.
     pub fn chase(&mut self, target: &Joints, axes: &[Axis], span: &[Joints; 2]) {
         let change = target.minus(&self.target).minus(&self.target_step);
         let has_jumped =

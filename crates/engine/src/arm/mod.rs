@@ -56,7 +56,7 @@ pub struct Arm {
     is_remote: bool,
     frozen: bool,
     trouble: Option<Trouble>,
-    /// Its controller is to home it, as soon as it is at rest.
+    /// The controller is to home the arm, as soon as it is at rest.
     wants_homing: bool,
     ticks: u64,
     pub queue: QueuePace,

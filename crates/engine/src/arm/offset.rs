@@ -28,7 +28,7 @@ pub enum OffsetFault {
 #[derive(Default)]
 pub struct Offsetter {
     pub settings: PathOffset,
-    /// While it is enabled.
+    /// `None` while the offset is disabled.
     running: Option<Running>,
 }
 
@@ -54,7 +54,7 @@ impl Offsetter {
         self.running.as_ref().map(|running| &running.output)
     }
 
-    /// With whether it was clipped.
+    /// The offset after the filter, with whether it was clipped.
     pub fn applied(&self) -> (Offset, bool) {
         self.running
             .as_ref()
@@ -65,7 +65,7 @@ impl Offsetter {
         self.running.as_ref().is_some_and(|running| running.is_changing)
     }
 
-    /// It does not end one that is running: [`Self::end`] does.
+    /// A change does not end an offset that is running: [`Self::end`] does.
     pub fn change(&mut self, change: &OffsetChange, chain: &Chain, on_path: &Limiter) {
         let (old, new) = (self.settings, self.settings.changed(change));
         self.settings = new;

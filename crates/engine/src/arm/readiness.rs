@@ -16,14 +16,14 @@ pub enum Unfit {
     Disconnected,
     NotHomed,
     Homing,
-    /// Its controller is not taking positions.
+    /// The robot's controller is not taking positions.
     NotReady,
-    /// It has been edited or deleted since the source was checked against it.
+    /// The robot has been edited or deleted since the source was checked against it.
     Changed,
 }
 
 impl Arm {
-    /// Its link is closed or opened in the same tick.
+    /// The robot's link is closed or opened in the same tick.
     pub fn set_remote(&mut self, is_remote: bool) {
         if std::mem::replace(&mut self.is_remote, is_remote) != is_remote
             && let Some(tracker) = &mut self.tracker
@@ -99,7 +99,7 @@ impl Arm {
                 .or((dropped_out && is_busy).then_some(Trouble::LinkLost))
                 .or_else(|| tracker.following_error(self.mechanism.following_error));
             let is_wanted = !self.frozen && !self.wants_homing && trouble.is_none();
-            // With trouble it is not where we think, so it is left to its controller to halt it.
+            // A robot in trouble is not where we think, so its controller is left to halt it.
             if trouble.is_some() || dropped_out || (!is_wanted && tracker.has_caught_up()) {
                 tracker.disengage();
             }

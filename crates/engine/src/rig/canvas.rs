@@ -2,7 +2,7 @@
 
 use menagerie_model::{Channel, Joint, SLOTS, Slots};
 
-/// Slots by their index.
+/// A set of slots, which count from 0.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct SlotSet([u64; SLOTS / 64]);
 
@@ -40,7 +40,7 @@ impl SlotSet {
 /// Never cleared: a slot that nobody writes keeps its value.
 pub struct Canvas {
     slots: Slots,
-    /// In the others, 0 is no motor's position. Bits would be slower to set, which every joint does in every tick.
+    /// In an unwritten slot, 0 is no motor's position. Bits would be slower to set, which every joint does in every tick.
     written: [bool; SLOTS],
 }
 

@@ -113,7 +113,9 @@ impl Rig {
         let is_full = self.universes.len() >= limits::UNIVERSES && !self.universes.contains_key(&universe);
         if is_full && let Some(abandoned) = self.abandoned_universe() {
             let visitors: Vec<_> = self.universes[&abandoned].actors().collect();
-            visitors.into_iter().for_each(|key| self.remove_actor(key));
+            for key in visitors {
+                self.remove_actor(key);
+            }
             self.universes.remove(&abandoned);
         }
         let key = self.add_actor(&figure, Some(universe));
@@ -178,6 +180,8 @@ impl Rig {
             Some(universe) => self.universes.range_mut(universe..=universe),
             None => self.universes.range_mut(..),
         };
-        affected.for_each(|(_, state)| state.confine(&mut self.actors, &self.unassigned));
+        for (_, state) in affected {
+            state.confine(&mut self.actors, &self.unassigned);
+        }
     }
 }

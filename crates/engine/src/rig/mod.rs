@@ -58,7 +58,7 @@ struct FigureState {
     /// The run of the sequence that has set the overlay.
     overlay_owner: Option<SourceId>,
     pattern: PatternState,
-    /// By universe. An unassigned figure rests under `None`.
+    /// The figure's actor on each universe. An unassigned figure rests under `None`.
     actors: BTreeMap<Option<Universe>, ActorKey>,
 }
 
@@ -222,7 +222,9 @@ impl Rig {
         let was_parked = std::mem::take(&mut self.is_parked);
         for state in self.figures.values_mut().filter(|state| was_parked && state.overlay.is_none()) {
             state.overlay = state.figure.overlay.clone();
-            state.actors.values().for_each(|key| self.actors[*key].set_overlay(state.overlay.as_ref()));
+            for key in state.actors.values() {
+                self.actors[*key].set_overlay(state.overlay.as_ref());
+            }
         }
     }
 
@@ -232,7 +234,9 @@ impl Rig {
     }
 
     pub fn refade_all(&mut self) {
-        self.actors.values_mut().for_each(|actor| actor.refade(|_| true));
+        for actor in self.actors.values_mut() {
+            actor.refade(|_| true);
+        }
     }
 
     pub fn latch(&self) -> &Latch {
@@ -281,7 +285,9 @@ impl Rig {
             let moved = state.step(&mut self.actors, self.config, &mut self.changes);
             let repaint = std::mem::take(&mut state.rearranged) | unassigned_changed;
             if repaint && state.is_sent() {
-                self.unassigned_slots.iter().for_each(|&(index, value)| state.canvas.set(index, value));
+                for &(index, value) in &self.unassigned_slots {
+                    state.canvas.set(index, value);
+                }
             }
             if (repaint || moved) && state.is_sent() {
                 state.paint(&self.actors);
@@ -291,7 +297,9 @@ impl Rig {
 
     /// Wherever slots may have changed hands, has their new owners go on from what is on the wire.
     fn hand_over(&mut self) {
-        self.universes.values().for_each(|state| state.prefetch_for_sort());
+        for state in self.universes.values() {
+            state.prefetch_for_sort();
+        }
         for (&universe, state) in &mut self.universes {
             state.sort(&self.actors);
             if state.rearranged && state.is_sent() {
@@ -356,7 +364,9 @@ impl Rig {
     pub fn go_on_from(&mut self, universe: Universe, slots: impl Iterator<Item = Option<u8>>) {
         let state = self.universes.entry(universe).or_insert_with(|| Box::new(UniverseState::new()));
         state.canvas.overwrite(slots);
-        state.actors().for_each(|key| self.actors[key].start_from(&state.canvas));
+        for key in state.actors() {
+            self.actors[key].start_from(&state.canvas);
+        }
         state.rearranged = true;
     }
 

@@ -22,7 +22,7 @@ struct Signal {
     level: bool,
     /// Changes that have yet to happen. Each gets a tick of its own, so a short pulse is still seen.
     pending: u8,
-    /// Until then its level is only the default.
+    /// Until a signal is declared, its level is only the default.
     is_declared: bool,
     is_stuck: bool,
 }

@@ -13,7 +13,7 @@ pub struct UniverseState {
     live: bool,
     /// Ticks for which it is still sent after being terminated, so that safe values arrive.
     lingering: u8,
-    /// In painting order, so that the last wins where footprints overlap.
+    /// Actors are painted in this order, so that the last wins where footprints overlap.
     places: Vec<Place>,
     /// The source of [`Place::since`].
     changes: u64,
@@ -123,7 +123,9 @@ impl UniverseState {
     /// A motor follows its slot whoever writes it, so a slot that changes hands must not jump.
     pub fn hand_over(&self, actors: &mut Actors) -> SlotSet {
         let mut taken = SlotSet::default();
-        self.actors().rev().for_each(|key| actors[key].go_on_from(&self.canvas, &mut taken));
+        for key in self.actors().rev() {
+            actors[key].go_on_from(&self.canvas, &mut taken);
+        }
         taken
     }
 

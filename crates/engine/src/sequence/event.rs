@@ -9,7 +9,7 @@ use crate::Refusal;
 
 /// Steps and deeds are given by their places in the script.
 pub enum Happening {
-    /// With every signal's level.
+    /// The run has begun, with these levels of every signal.
     Started(Vec<(Arc<str>, bool)>),
     Entered(usize),
     Left,
@@ -27,7 +27,7 @@ pub enum Happening {
     Over {
         task: u64,
     },
-    /// Its step waits for [`crate::Engine::deliver_plan`].
+    /// The step waits for [`crate::Engine::deliver_plan`].
     NeedsPlan {
         task: u64,
         step: usize,
@@ -36,7 +36,7 @@ pub enum Happening {
     },
     Finished,
     Stopped,
-    /// In this step.
+    /// The run has failed in this step.
     Failed(usize, Failure),
 }
 

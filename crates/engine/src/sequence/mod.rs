@@ -29,7 +29,7 @@ use tasks::Tasks;
 
 #[derive(Default)]
 pub struct Sequencer {
-    /// In scan order. Those that have yet to begin come last.
+    /// Programs are scanned in this order. Those that have yet to begin come last.
     programs: Vec<Program>,
     tasks: Tasks,
     scene: Floor,

@@ -24,7 +24,7 @@ pub struct Program {
     entered_at: u64,
     /// How many steps it has entered. Tasks carry this, to say which entry started them.
     pub entries: u64,
-    /// It ends where it would begin another lap of an endless repeat.
+    /// The run ends where it would begin another lap of an endless repeat.
     pub is_on_last_lap: bool,
     dice: Rng,
 }

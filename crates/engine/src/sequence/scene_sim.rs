@@ -27,7 +27,7 @@ pub struct Floor {
 pub struct MoverState {
     pub position: f64,
     speed: f64,
-    /// While it moves. It is infinite for one that runs on.
+    /// Where the mover is going, which is infinite if it runs on.
     pub goal: Option<f64>,
 }
 
@@ -35,7 +35,7 @@ pub struct PropState {
     pub pose: DAffine3,
     pub is_stowed: bool,
     pub grip: Option<Grip>,
-    /// Its mover, and its pose when that is at 0. It leaves for good when it is first held.
+    /// The prop's mover, and its pose when that is at 0. A prop leaves its mover for good when it is first held.
     ride: Option<(usize, DAffine3)>,
     /// The conveyor that could not move it in this tick.
     pub stalled_on: Option<usize>,

@@ -39,14 +39,14 @@ pub enum LaneKind {
 }
 
 impl Scenery {
-    /// By id or name.
+    /// Finds a robot by its id or its name.
     pub fn robot_named(&self, name: &str) -> Result<usize, Invalid> {
         let by_id = Invalid::find("", name, self.robots.iter().map(|robot| robot.it.id.id().as_str()));
         by_id
             .or_else(|_| Invalid::find("robot", name, self.robots.iter().map(|robot| robot.it.name.as_str())))
     }
 
-    /// What it writes: each sensor, and then each mover followed by its stops.
+    /// The signals that the scenery writes: each sensor, and then each mover followed by its stops.
     pub fn lanes(&self) -> Vec<(String, LaneKind)> {
         let mut lanes: Vec<_> =
             self.sensors.iter().map(|watcher| (watcher.sensor.name.clone(), LaneKind::Sensor)).collect();

@@ -13,7 +13,7 @@ use crate::sources::Targets;
 use crate::{Cue, MotionCue, Repertoire};
 
 pub struct Script {
-    /// Of the document that it was made from: a sequence or a trigger.
+    /// The kind of document that the script was made from: a sequence or a trigger.
     pub kind: Kind,
     pub id: Id,
     pub name: String,
@@ -28,7 +28,7 @@ pub struct Script {
 
 pub struct SignalUse {
     pub name: Arc<str>,
-    /// Its level at the start, if this sequence declares it.
+    /// The signal's level at the start, if this sequence declares it.
     pub initial: Option<bool>,
     pub is_written: bool,
 }
@@ -47,7 +47,7 @@ pub enum Body {
         until: Test,
     },
     Select(Vec<(Test, Block)>),
-    /// By weight.
+    /// Each block has its weight.
     Choose(Vec<(u32, Block)>),
     /// This many laps, or for ever.
     Repeat(Option<u32>, Block),
@@ -151,7 +151,7 @@ impl MoveList {
 }
 
 impl Test {
-    /// In ticks.
+    /// The most ticks that the test waits for time alone.
     pub(super) fn longest_wait(&self) -> u64 {
         match self {
             Self::Elapsed(ticks) => *ticks,
@@ -243,7 +243,7 @@ impl Deed {
 }
 
 impl Script {
-    /// With no steps yet.
+    /// Makes a script with no steps yet.
     pub fn new(id: Id, name: &str) -> Self {
         let steps = vec![ScriptStep { name: String::new(), body: Body::Repeat(Some(1), Vec::new()) }];
         Self {

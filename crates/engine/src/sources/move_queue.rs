@@ -21,7 +21,7 @@ pub struct Plan {
 /// A plan, and the state of the queue that it was made for.
 pub struct Submission {
     plan: Arc<Plan>,
-    /// Until when it is the same as the running plan. `None` if there was none.
+    /// The plan is the same as the running one until this time, or `None` if none was running.
     agrees_until: Option<f64>,
 }
 
@@ -48,7 +48,7 @@ pub enum MoveState {
 /// Why an arm was taken off its path.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Halt {
-    /// Its queue was stopped, or it was homed, edited or its offset disabled.
+    /// The queue was stopped, or the arm was homed, edited or its offset disabled.
     Asked,
     Stop,
     /// A newer source took it.

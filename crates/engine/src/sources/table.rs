@@ -77,7 +77,7 @@ struct Entry {
 
 #[derive(Default)]
 pub struct Sources {
-    /// By rising id. One that has ended stays only until the call that ended it returns.
+    /// Entries are sorted by id. One that has ended stays only until the call that ended it returns.
     entries: Vec<Entry>,
     has_ended_entries: bool,
     /// How many sources bindings and signals can have running.

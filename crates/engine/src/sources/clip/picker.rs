@@ -13,7 +13,7 @@ pub struct ClipPicker {
     upcoming: Option<usize>,
     /// The place and the animation of the clip that began last.
     last: Option<(usize, Id)>,
-    /// For a shuffle, which clips have had their turn.
+    /// Which clips have had their turn in a shuffle.
     played: Vec<bool>,
 }
 

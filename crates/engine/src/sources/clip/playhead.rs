@@ -15,7 +15,7 @@ pub struct Playhead {
     pub speed: Speed,
     pub looping: bool,
     pub paused: bool,
-    /// It counts on through the laps of a loop, and is below `start` while the playback waits to begin.
+    /// The position counts on through the laps of a loop, and is below `start` while the playback waits to begin.
     position: i64,
     start: i64,
     /// The position was just set, and the next tick shows it before time moves on.
@@ -41,7 +41,7 @@ fn nanoseconds(milliseconds: u64) -> i64 {
 }
 
 impl Playhead {
-    /// Its first frame is `wait` ticks after the next.
+    /// The first frame is `wait` ticks after the next.
     pub fn new(start_ms: u64, speed: Speed, looping: bool, wait: u32) -> Self {
         let start = nanoseconds(start_ms);
         Self {
@@ -59,7 +59,7 @@ impl Playhead {
         self.position
     }
 
-    /// Its position, or its start while it waits for that.
+    /// The position, or the start while the playhead waits for that.
     pub fn shown_ns(&self) -> i64 {
         self.position.max(self.start)
     }
@@ -81,7 +81,7 @@ impl Playhead {
         !self.cued && !self.is_waiting()
     }
 
-    /// Within the lap.
+    /// The position within the lap.
     pub fn position_ms(&self, animation: &Animation) -> u64 {
         let position_ms = (self.shown_ns() / NANOSECONDS_PER_MS).unsigned_abs();
         position_ms.checked_rem(animation.duration_ms()).filter(|_| self.looping).unwrap_or(position_ms)
@@ -93,7 +93,7 @@ impl Playhead {
             + 1
     }
 
-    /// In how many ticks it will be over, if it goes on as it is.
+    /// The ticks until the clip is over, if it goes on as it is.
     pub fn ticks_left(&self, animation: &Animation) -> Option<u64> {
         let left = (nanoseconds(animation.duration_ms()) - self.position).max(0).unsigned_abs();
         (!self.looping && !self.paused).then(|| left.div_ceil(stride(self.speed).unsigned_abs()))

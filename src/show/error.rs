@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use menagerie_engine::{Refusal, StopScope, Unfit};
+use menagerie_engine::{NotReady, Refusal, StopScope};
 use menagerie_model::Invalid;
 use menagerie_motion::{Flaw, Rejection};
 
@@ -141,7 +141,7 @@ impl From<Refusal> for Error {
             Refusal::Overtaken(StopScope::Sequence(_) | StopScope::Player) => {
                 Fault::Cancelled.because("a stop came while this start was being prepared, and stands")
             }
-            Refusal::Unfit(robot, why) => unfit(&robot.name, why),
+            Refusal::NotReady(robot, why) => not_ready(&robot.name, why),
             Refusal::Sequence(cause) => Fault::Conflict.because(cause),
             Refusal::Streaming(figure) => {
                 Fault::Streaming.because(format!("a console is streaming {}", figure.id()))
@@ -177,21 +177,21 @@ impl From<Refusal> for Error {
     }
 }
 
-fn unfit(robot: &str, why: Unfit) -> Error {
+fn not_ready(robot: &str, why: NotReady) -> Error {
     let (fault, cause) = match why {
-        Unfit::Stopped(trouble) => {
+        NotReady::Stopped(trouble) => {
             let because = trouble.map(|trouble| format!(" because {trouble}")).unwrap_or_default();
             let remedy = "when it is safe, reset it with `menagerie reset` or POST /stop/reset";
             return Fault::Stopped.because(format!("{robot} is stopped{because}; {remedy}"));
         }
-        Unfit::Remote => (Fault::Elsewhere, "is run by another server; GET /station lists them"),
-        Unfit::Disconnected => (Fault::Disconnected, "is not connected; `menagerie status` says why"),
-        Unfit::NotReady => {
+        NotReady::Remote => (Fault::Elsewhere, "is run by another server; GET /station lists them"),
+        NotReady::Disconnected => (Fault::Disconnected, "is not connected; `menagerie status` says why"),
+        NotReady::Controller => {
             (Fault::Disconnected, "is connected, but not ready to follow; `menagerie status` says why")
         }
-        Unfit::NotHomed => (Fault::NotHomed, "is not homed; home it with POST /robot/{id}/home"),
-        Unfit::Homing => (Fault::NotHomed, "is being homed; try again when it is done"),
-        Unfit::Changed => (Fault::Conflict, "has just been changed or deleted; try again"),
+        NotReady::NotHomed => (Fault::NotHomed, "is not homed; home it with POST /robot/{id}/home"),
+        NotReady::Homing => (Fault::NotHomed, "is being homed; try again when it is done"),
+        NotReady::Changed => (Fault::Conflict, "has just been changed or deleted; try again"),
     };
     fault.because(format!("{robot} {cause}"))
 }

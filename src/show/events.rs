@@ -46,8 +46,8 @@ impl EventRouter {
             }
             Report::Event(Event::Halted(robot, halt, world)) => self.robots.note_halt(&robot, halt, &world),
             Report::Event(Event::Move(robot, index, state)) => self.robots.note_move(&robot, index, state),
-            Report::Event(Event::Sequence(script, tick, happening)) => {
-                self.sequences.note_sequence(script, tick, happening)
+            Report::Event(Event::Sequence(script, tick, event)) => {
+                self.sequences.note_sequence(script, tick, event)
             }
             Report::Event(Event::Signal(name, level, tick)) => {
                 self.sequences.note_signal(&name, level, tick);

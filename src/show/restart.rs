@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use derive_new::new;
-use menagerie_engine::{Body, Cue, Deed, Engine, Part, Script};
+use menagerie_engine::{Body, Cue, Engine, Op, Part, Script};
 use menagerie_model::{Kind, Universe};
 use parking_lot::Mutex;
 use tokio::time::Instant;
@@ -145,7 +145,7 @@ impl Restart {
         let of_triggers: Vec<_> = sequences
             .iter()
             .filter(|view| view.script.kind == Kind::Trigger)
-            .flat_map(|view| view.script.deeds())
+            .flat_map(|view| view.script.ops())
             .collect();
         let playlists = playlists.into_iter().rev().filter_map(|view| {
             Some(Ongoing::Playlist {
@@ -159,9 +159,12 @@ impl Restart {
         };
         let sequences = sequences.iter().filter(|view| is_endless(&view.script));
         let looping = playbacks.iter().filter_map(|view| {
-            let is_its_play = |deed: &&Deed| matches!(deed, Deed::Play { cue, looping: true, .. } if Arc::ptr_eq(cue, &view.cue));
-            let triggered = || of_triggers.iter().any(is_its_play).then(|| (self.away_universe(&view.cue), None));
-            let (universe, start_at) = loops.remove(&view.session).or_else(triggered).filter(|_| !view.paused)?;
+            let is_its_play =
+                |op: &&Op| matches!(op, Op::Play { cue, looping: true, .. } if Arc::ptr_eq(cue, &view.cue));
+            let triggered =
+                || of_triggers.iter().any(is_its_play).then(|| (self.away_universe(&view.cue), None));
+            let (universe, start_at) =
+                loops.remove(&view.session).or_else(triggered).filter(|_| !view.paused)?;
             Some(Ongoing::Loop { id: view.cue.animation.id.clone(), universe, speed: view.speed, start_at })
         });
         let running = playlists

@@ -1,4 +1,6 @@
 //! What each creature is doing, worked out from who holds it.
+//!
+//! Only this and the bindings use Creature Server's states and reasons, since fixtures' documents are written in them.
 
 use std::sync::Arc;
 
@@ -6,7 +8,7 @@ use menagerie_model::{Figure, Id, Nature, Reason, State, Universe};
 
 use super::actor::{Actor, Change};
 use super::sources::{ClipSource, Sources};
-use super::{Engine, Event, SessionId};
+use super::{Engine, Event, PlaybackKind, SessionId};
 
 pub struct Activity {
     pub figure: Arc<Figure>,
@@ -15,6 +17,17 @@ pub struct Activity {
     pub reason: Reason,
     /// The session and the animation, while one is running.
     pub clip: Option<(SessionId, Id)>,
+}
+
+impl From<PlaybackKind> for Reason {
+    fn from(kind: PlaybackKind) -> Self {
+        match kind {
+            PlaybackKind::Play => Self::Play,
+            PlaybackKind::Interrupt => Self::AdHoc,
+            PlaybackKind::Playlist => Self::Playlist,
+            PlaybackKind::Idle => Self::Idle,
+        }
+    }
 }
 
 impl Engine {
@@ -37,7 +50,7 @@ fn activity_of(actor: &Actor, change: Change, sources: &Sources) -> Option<Activ
     let (_, last_reason) = actor.activity;
     let playback = actor.holder().and_then(|holder| sources.get::<ClipSource>(holder)?.view());
     let (state, reason) = match &playback {
-        Some(playback) => (State::Running, playback.reason),
+        Some(playback) => (State::Running, playback.kind.into()),
         _ if actor.is_streamed() => (State::Running, Reason::Streaming),
         // A motion file or a ramp holds it.
         _ if actor.holder().is_some() => (State::Running, Reason::Play),

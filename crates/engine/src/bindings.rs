@@ -72,14 +72,14 @@ impl Bindings {
         for (fixture, bindings) in &mut self.0 {
             for binding in bindings.iter_mut().filter(|it| activity.figure.answers_to(&it.reaction.creature))
             {
-                let Reaction { reason, state, look, .. } = &binding.reaction;
+                let Reaction { reason, state, pattern, .. } = &binding.reaction;
                 let matches = reason.is_none_or(|reason| reason == activity.reason)
                     && state.is_none_or(|state| state == activity.state);
                 if !matches {
                     binding.release(sources, rig);
                 } else if !std::mem::replace(&mut binding.matches, true) && rig.can_drive(fixture) {
                     binding.pattern =
-                        sources.start_pattern(fixture, look.clone(), None, Layer::Foreground, rig);
+                        sources.start_pattern(fixture, pattern.clone(), None, Layer::Foreground, rig);
                 }
             }
         }

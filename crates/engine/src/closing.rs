@@ -5,7 +5,7 @@ use crate::{Engine, StopScope};
 
 impl Engine {
     /// Playlists end after their present clip, and sequences that repeat for ever after their present lap.
-    pub fn wind_up(&mut self) {
+    pub fn begin_closing(&mut self) {
         for view in self.playlists() {
             self.stop_playlist(view.universe, true);
         }

@@ -30,16 +30,16 @@ pub struct ArmPart {
 
 /// The clips of a playlist, or of a creature's idle.
 #[derive(PartialEq)]
-pub struct Repertoire {
+pub struct ClipList {
     /// The playlist's, or the creature's.
     pub id: Id,
-    pub clips: Vec<Choice>,
+    pub clips: Vec<ClipItem>,
     pub mode: Mode,
     pub gap_ms: u32,
 }
 
 #[derive(PartialEq)]
-pub struct Choice {
+pub struct ClipItem {
     pub cue: Arc<Cue>,
     /// Above 0.
     pub weight: u32,

@@ -6,7 +6,7 @@ use menagerie_model::{Figure, FigureId, Footprint, Mechanism, Trouble, Universe}
 use menagerie_motion::World;
 
 use super::sources::EndedSource;
-use super::{Activity, Halt, Happening, MoveState, PlaylistView, Script, SessionId, StopScope, Unfit};
+use super::{Activity, Halt, MoveState, NotReady, PlaylistView, Script, SequenceEvent, SessionId, StopScope};
 
 pub enum Event {
     Ended(EndedSource),
@@ -19,7 +19,7 @@ pub enum Event {
     /// The move with this index.
     Move(Arc<Mechanism>, u64, MoveState),
     /// A sequence's event, with its tick.
-    Sequence(Arc<Script>, u64, Happening),
+    Sequence(Arc<Script>, u64, SequenceEvent),
     Signal(Arc<str>, bool, u64),
     Activity(Activity),
     /// A playlist has begun a clip, has paused between two, or has ended.
@@ -40,7 +40,7 @@ pub enum Refusal {
     FigureStopped(FigureId),
     /// A stop of this scope was asked for after the command.
     Overtaken(StopScope),
-    Unfit(Arc<Mechanism>, Unfit),
+    NotReady(Arc<Mechanism>, NotReady),
     /// Why a sequence cannot run beside the others.
     Sequence(String),
     HeldByAnotherConsole,

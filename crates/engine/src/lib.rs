@@ -33,8 +33,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use activity::Activity;
-pub use arm::{OffsetFault, Unfit};
-pub use cue::{ArmPart, Choice, Cue, Part, Repertoire};
+pub use arm::{NotReady, OffsetFault};
+pub use cue::{ArmPart, ClipItem, ClipList, Cue, Part};
 pub use event::{Event, Refusal};
 pub use latch::Latch;
 pub use limit_hits::Limit;
@@ -44,20 +44,20 @@ pub use pose::Pose;
 pub use rig::SlotSet;
 pub use robots::RobotView;
 pub use sequence::{
-    Block, Body, Deed, Failure, Floor, Happening, LaneKind, MoveList, Rider, Scenery, Script, ScriptStep,
-    SequenceView, SignalUse, Test, Watcher, displacement,
+    Block, Body, Failure, LaneKind, MoveList, Op, Rider, SceneSim, Scenery, Script, ScriptStep,
+    SequenceEvent, SequenceView, SignalUse, Test, Watcher, displacement,
 };
 pub use sources::{
-    Adjustment, ConsoleId, Halt, Interrupt, MoveState, Play, PlaybackView, PlaylistView, QueueView,
-    SessionId, Sounding, Submission, VoiceId,
+    Adjustment, ConsoleId, Halt, Interrupt, MoveState, Play, PlaybackKind, PlaybackView, PlaylistView,
+    QueueView, SessionId, Sounding, Submission, VoiceId,
 };
 pub use stop_count::{StopCount, StopCounter, StopScope};
-pub use take::{Reel, Take};
+pub use take::{Take, TakeTrack};
 pub use view::{FigureView, HeldBy};
 
 pub use menagerie_model::TICK_MS;
 
-use menagerie_model::{Figure, FigureId, Slots, Speed, Sway, Universe};
+use menagerie_model::{Figure, FigureId, OverlayCue, Slots, Speed, Universe};
 use menagerie_motion::Lookout;
 
 use bindings::Bindings;
@@ -221,8 +221,8 @@ impl Engine {
     }
 
     /// Takes the place of a creature's stored overlay, until that is edited. With `None` the overlay fades out.
-    pub fn set_overlay(&mut self, creature: &FigureId, sway: Option<&Arc<Sway>>) {
-        self.rig.set_overlay(creature, sway, None);
+    pub fn set_overlay(&mut self, creature: &FigureId, cue: Option<&Arc<OverlayCue>>) {
+        self.rig.set_overlay(creature, cue, None);
     }
 
     /// Takes a universe off the wire, until a figure is next stored or driven there.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use menagerie_model::{Demand, Feedback, FigureId, Joints, Mechanism, Offset, PathOffset, Trouble};
 
-use super::arm::{Arm, Unfit};
+use super::arm::{Arm, NotReady};
 use super::sources::{End, HomingSource, Scope};
 use super::view::HeldBy;
 use super::{Engine, Event, Halt, QueueView};
@@ -21,7 +21,7 @@ pub struct RobotView {
     /// The offset after the filter, with whether it was clipped.
     pub applied: (Offset, bool),
     pub feedback: Feedback,
-    pub fitness: Result<(), Unfit>,
+    pub readiness: Result<(), NotReady>,
     pub trouble: Option<Trouble>,
     pub moving: bool,
     pub engaged: bool,
@@ -82,7 +82,7 @@ impl Engine {
                 offset: arm.offset().settings,
                 applied: arm.offset().applied(),
                 feedback: arm.feedback(),
-                fitness: arm.fitness(),
+                readiness: arm.readiness(),
                 trouble: arm.trouble(),
                 moving: arm.is_moving(),
                 engaged: arm.is_engaged(),
@@ -113,7 +113,7 @@ impl Engine {
             .rig
             .arms
             .iter()
-            .filter(|arm| arm.fitness() != Err(Unfit::Remote))
+            .filter(|arm| arm.readiness() != Err(NotReady::Remote))
             .map(Arm::mechanism)
             .filter(|robot| !self.latch().figures.contains(&robot.id));
         for robot in free.cloned().collect::<Vec<_>>() {

@@ -9,10 +9,10 @@ use super::{Engine, Play, Refusal, SlotSet, StopCount};
 
 pub struct Take {
     pub id: Uuid,
-    pub reels: Vec<Reel>,
+    pub tracks: Vec<TakeTrack>,
     /// Plays along, and its first frame is the take's first.
     pub backing: Option<Play>,
-    /// Frames beyond this many are not kept. Each reel has room for them.
+    /// Frames beyond this many are not kept. Each track has room for them.
     pub most_frames: usize,
     backing_source: Option<SourceId>,
     /// Ticks until the first frame.
@@ -24,7 +24,7 @@ pub struct Take {
 }
 
 /// One creature's part of a take.
-pub struct Reel {
+pub struct TakeTrack {
     pub figure: FigureId,
     pub universe: Universe,
     /// If only some joints are recorded, the slots on which they start. The stream then drives no others.
@@ -34,17 +34,17 @@ pub struct Reel {
     actor: ActorKey,
 }
 
-impl Reel {
+impl TakeTrack {
     pub fn new(figure: FigureId, universe: Universe, slots: Option<Vec<u16>>, frames: Frames) -> Self {
         Self { figure, universe, slots, frames, actor: ActorKey::default() }
     }
 }
 
 impl Take {
-    pub fn new(id: Uuid, reels: Vec<Reel>, backing: Option<Play>, most_frames: usize) -> Self {
+    pub fn new(id: Uuid, tracks: Vec<TakeTrack>, backing: Option<Play>, most_frames: usize) -> Self {
         Self {
             id,
-            reels,
+            tracks,
             backing,
             most_frames,
             backing_source: None,
@@ -68,23 +68,25 @@ impl Engine {
     pub fn record(&mut self, offered: &mut Option<Take>, asked_at: StopCount) -> Result<(), Refusal> {
         let Some(take) = offered else { return Ok(()) };
         Refusal::check_room("recordings", self.takes.len(), limits::RECORDINGS)?;
-        self.rig.check_entry(take.reels.iter().map(|reel| (&reel.figure, reel.universe)))?;
-        for reel in &take.reels {
-            self.rig.latch().check([&reel.figure])?;
-            self.rig.stops.check_start(Targets::Figure(&reel.figure, reel.universe), asked_at)?;
-            let mut others = self.takes.iter().filter(|other| other.rolling).flat_map(|other| &other.reels);
-            if others.any(|other| other.figure == reel.figure && other.universe == reel.universe) {
-                return Err(Refusal::AlreadyRecording(reel.figure.clone()));
+        self.rig.check_entry(take.tracks.iter().map(|track| (&track.figure, track.universe)))?;
+        for track in &take.tracks {
+            self.rig.latch().check([&track.figure])?;
+            self.rig.stops.check_start(Targets::Figure(&track.figure, track.universe), asked_at)?;
+            let mut others = self.takes.iter().filter(|other| other.rolling).flat_map(|other| &other.tracks);
+            if others.any(|other| other.figure == track.figure && other.universe == track.universe) {
+                return Err(Refusal::AlreadyRecording(track.figure.clone()));
             }
         }
-        for reel in &mut take.reels {
-            reel.actor = self.rig.enter(&reel.figure, reel.universe)?;
+        for track in &mut take.tracks {
+            track.actor = self.rig.enter(&track.figure, track.universe)?;
         }
         if let Some(backing) = &take.backing {
             take.backing_source = Some(self.sources.play_backing(backing, &mut self.rig)?);
             take.wait = backing.cue.wait(self.rig.lead_in).into();
         }
-        for (actor, slots) in take.reels.iter().filter_map(|reel| Some((reel.actor, reel.slots.as_ref()?))) {
+        for (actor, slots) in
+            take.tracks.iter().filter_map(|track| Some((track.actor, track.slots.as_ref()?)))
+        {
             let unrecorded = self.rig.unrecorded.entry(actor).or_insert(SlotSet::ALL);
             for slot in slots {
                 unrecorded.remove(*slot);
@@ -110,7 +112,7 @@ impl Engine {
 
     pub(super) fn halt_stopped_takes(&mut self) {
         for index in 0..self.takes.len() {
-            if self.takes[index].reels.iter().any(|reel| self.latch().holds(&reel.figure)) {
+            if self.takes[index].tracks.iter().any(|track| self.latch().holds(&track.figure)) {
                 self.halt_take(index);
             }
         }
@@ -119,7 +121,7 @@ impl Engine {
     fn halt_take(&mut self, index: usize) {
         let take = &mut self.takes[index];
         if std::mem::take(&mut take.rolling) {
-            self.rig.unrecorded.retain(|actor, _| take.reels.iter().all(|reel| reel.actor != *actor));
+            self.rig.unrecorded.retain(|actor, _| take.tracks.iter().all(|track| track.actor != *actor));
             if let Some(backing) = take.backing_source {
                 self.cancel(backing);
             }
@@ -137,17 +139,17 @@ impl Engine {
                 continue;
             }
             take.frames += due;
-            for reel in &mut take.reels {
+            for track in &mut take.tracks {
                 // The first frame also stands for the time before it, and the last for a silence, so neither jumps.
-                match self.rig.actor(reel.actor).filter(|actor| actor.is_streamed()) {
+                match self.rig.actor(track.actor).filter(|actor| actor.is_streamed()) {
                     Some(actor) => {
                         let mut buffer = [0; SLOTS];
                         let frame = actor.read(&mut buffer);
-                        for _ in reel.frames.len()..take.frames {
-                            reel.frames.push(frame);
+                        for _ in track.frames.len()..take.frames {
+                            track.frames.push(frame);
                         }
                     }
-                    None => (0..due).for_each(|_| reel.frames.repeat_last()),
+                    None => (0..due).for_each(|_| track.frames.repeat_last()),
                 }
             }
             if take.frames == take.most_frames {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{Figure, Footprint, Reason, Slots, Universe};
+use menagerie_model::{Figure, Footprint, Slots, Universe};
 
 use crate::actor::Actor;
 use crate::sources::{ClipSource, SourceId, StreamSource};
-use crate::{Engine, SessionId};
+use crate::{Engine, PlaybackKind, SessionId};
 
 pub struct UniverseView {
     pub slots: Slots,
@@ -24,7 +24,7 @@ pub struct FigureView {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HeldBy {
     Nobody,
-    Playback(SessionId, Reason),
+    Playback(SessionId, PlaybackKind),
     MotionPlayer,
     Move,
     Pattern,

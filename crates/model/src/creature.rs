@@ -169,8 +169,8 @@ impl Creature {
             handover_ms: self.handover_ms.get().unwrap_or(DEFAULT_HANDOVER_MS),
             joints: if self.inputs.is_empty() { Joint::all_plain().into() } else { self.joints().into() },
             declared_slots: self.declared_slots(),
-            overlay: self.overlay.as_ref().and_then(|overlay| overlay.sway(self).ok()).map(Into::into),
-            relays: Vec::new(),
+            overlay: self.overlay.as_ref().and_then(|overlay| overlay.cue(self).ok()).map(Into::into),
+            signal_channels: Vec::new(),
             nature: Nature::Creature { idle_enabled: self.idles() },
         }
     }
@@ -342,7 +342,7 @@ impl Document for Creature {
 
     fn validate(&self) -> Result<(), Invalid> {
         let check_overlay = |overlay: &Overlay| {
-            overlay.sway(self).map(drop).map_err(|cause| Invalid::new(format!("overlay.{cause}")))
+            overlay.cue(self).map(drop).map_err(|cause| Invalid::new(format!("overlay.{cause}")))
         };
         self.overlay.as_ref().map_or(Ok(()), check_overlay)?;
         Invalid::check_name("name", &self.name)?;

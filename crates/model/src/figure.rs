@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Channel, Footprint, Id, Kind, Reason, SLOTS, State, Sway, Universe};
+use super::{Channel, Footprint, Id, Kind, OverlayCue, Reason, SLOTS, State, Universe};
 
 /// Figures of different kinds may have the same id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,14 +43,14 @@ pub struct Figure {
     pub joints: Cow<'static, [Joint]>,
     /// How many slots its inputs span. With no inputs it takes what it is sent, up to the next figure.
     pub declared_slots: Option<usize>,
-    pub overlay: Option<Arc<Sway>>,
-    pub relays: Vec<Relay>,
+    pub overlay: Option<Arc<OverlayCue>>,
+    pub signal_channels: Vec<SignalChannel>,
     pub nature: Nature,
 }
 
 /// A slot that follows a signal.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Relay {
+pub struct SignalChannel {
     pub signal: String,
     pub slot: u16,
     pub on: u8,
@@ -63,19 +63,19 @@ pub enum Nature {
     Fixture { reactions: Vec<Reaction> },
 }
 
-/// A fixture's binding: the look that it takes while a creature's activity matches.
+/// A fixture's binding: the pattern that it takes while a creature's activity matches.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reaction {
     /// An id or a name, as a key.
     pub creature: String,
     pub reason: Option<Reason>,
     pub state: Option<State>,
-    pub look: Arc<Look>,
+    pub pattern: Arc<PatternCue>,
 }
 
 /// A fixture's pattern, ready to run.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Look {
+pub struct PatternCue {
     /// By slot within the fixture. All others are 0.
     pub values: Vec<(u16, u8)>,
     pub fade_in_ms: u32,

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use super::document::named;
 use super::json::{self, Extra, null_as_default};
 use super::{
-    Channel, Document, Figure, FigureId, Id, Invalid, Joint, Kind, Look, Nature, Patch, Reaction, Reason,
-    Reference, Relay, State, Universe, limits,
+    Channel, Document, Figure, FigureId, Id, Invalid, Joint, Kind, Nature, Patch, PatternCue, Reaction,
+    Reason, Reference, SignalChannel, State, Universe, limits,
 };
 
 /// A fixture. Keys beyond these are kept.
@@ -126,17 +126,17 @@ impl Fixture {
             let safe = channel.and_then(|channel| channel.safe.get()).or(is_switched.then_some(0));
             Joint { rest: Some(0), safe, ..Joint::plain(slot) }
         };
-        let relay = |channel: &FixtureChannel| {
+        let signal_channel = |channel: &FixtureChannel| {
             let (on, off) = (channel.on.get().unwrap_or(u8::MAX), channel.safe.get().unwrap_or(0));
-            Some(Relay { signal: channel.signal.get()?, slot: channel.offset, on, off })
+            Some(SignalChannel { signal: channel.signal.get()?, slot: channel.offset, on, off })
         };
         let react = |binding: &Binding| {
-            let look = Arc::new(self.look(self.pattern(&binding.pattern_id)?).ok()?);
+            let pattern = Arc::new(self.pattern_cue(self.pattern(&binding.pattern_id)?).ok()?);
             Some(Reaction {
                 creature: Id::key_of(&binding.creature_id),
                 reason: binding.on_reason,
                 state: binding.on_state,
-                look,
+                pattern,
             })
         };
         Figure {
@@ -149,7 +149,7 @@ impl Fixture {
             joints: (0..self.slots() as u16).map(joint).collect(),
             declared_slots: Some(self.slots()),
             overlay: None,
-            relays: self.channels.iter().filter_map(relay).collect(),
+            signal_channels: self.channels.iter().filter_map(signal_channel).collect(),
             nature: Nature::Fixture { reactions: self.bindings.iter().filter_map(react).collect() },
         }
     }
@@ -164,9 +164,9 @@ impl Fixture {
             .or(named.next().filter(|_| named.next().is_none()))
     }
 
-    pub fn look(&self, pattern: &Pattern) -> Result<Look, Invalid> {
+    pub fn pattern_cue(&self, pattern: &Pattern) -> Result<PatternCue, Invalid> {
         let Pattern { fade_in_ms, fade_out_ms, hold_ms, .. } = *pattern;
-        Ok(Look { values: self.resolve(&pattern.values)?, fade_in_ms, hold_ms, fade_out_ms })
+        Ok(PatternCue { values: self.resolve(&pattern.values)?, fade_in_ms, hold_ms, fade_out_ms })
     }
 
     /// Each value with its channel's offset.
@@ -230,7 +230,7 @@ impl Fixture {
                     format!("two patterns have the id {}", pattern.id),
                 ));
             }
-            self.look(pattern).map_err(|cause| Invalid::new(format!("patterns[{index}].{cause}")))?;
+            self.pattern_cue(pattern).map_err(|cause| Invalid::new(format!("patterns[{index}].{cause}")))?;
         }
         Invalid::check_count("bindings", self.bindings.len(), limits::BINDINGS)?;
         for (index, binding) in self.bindings.iter().enumerate() {

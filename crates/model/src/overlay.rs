@@ -46,7 +46,7 @@ pub enum WaveShape {
 
 /// An overlay as the engine sees it.
 #[derive(Debug, PartialEq)]
-pub struct Sway {
+pub struct OverlayCue {
     pub alpha: f64,
     /// By the slot on which a joint starts.
     pub joints: BTreeMap<u16, JointSway>,
@@ -60,9 +60,9 @@ pub struct JointSway {
 }
 
 impl Overlay {
-    pub fn sway(&self, creature: &Creature) -> Result<Sway, Invalid> {
-        let mut sway = Sway { alpha: self.alpha.unwrap_or(1.0), joints: BTreeMap::new() };
-        Invalid::check_range("alpha", sway.alpha, 0.0..=1.0)?;
+    pub fn cue(&self, creature: &Creature) -> Result<OverlayCue, Invalid> {
+        let mut cue = OverlayCue { alpha: self.alpha.unwrap_or(1.0), joints: BTreeMap::new() };
+        Invalid::check_range("alpha", cue.alpha, 0.0..=1.0)?;
         Invalid::check_count("waves", self.waves.len(), limits::WAVES)?;
         let slot_for = |field: &str, name: &str, value: f64| {
             let missing =
@@ -78,7 +78,7 @@ impl Overlay {
             Invalid::check_range(field, value, -most..=most).map(|()| input.slot)
         };
         for (name, offset) in &self.offsets {
-            sway.joints.entry(slot_for("offsets", name, *offset)?).or_default().offset = *offset;
+            cue.joints.entry(slot_for("offsets", name, *offset)?).or_default().offset = *offset;
         }
         let own_seed = creature.id.seed();
         for (index, wave) in self.waves.iter().enumerate() {
@@ -89,8 +89,8 @@ impl Overlay {
                 limits::FREQUENCIES,
             )?;
             let seed = wave.seed.or(Some(own_seed ^ (u64::from(slot) << 48) ^ ((index as u64) << 32)));
-            sway.joints.entry(slot).or_default().waves.push(Wave { seed, ..wave.clone() });
+            cue.joints.entry(slot).or_default().waves.push(Wave { seed, ..wave.clone() });
         }
-        Ok(sway)
+        Ok(cue)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use menagerie_engine::{
-    Config, Engine, Failure, Refusal, Repertoire, Scenery, Script, StopCount, TICK_SECONDS,
+    ClipList, Config, Engine, Failure, Refusal, Scenery, Script, StopCount, TICK_SECONDS,
 };
 use menagerie_model::{Figure, FigureId, Invalid, Joints, Obstacle, Scenario, Universe, limits};
 use menagerie_motion::World;
@@ -29,7 +29,7 @@ pub struct FigureSetup {
     pub figure: Arc<Figure>,
     /// Each named joint, and its slot.
     pub joints: Vec<(String, u16)>,
-    pub idle: Option<(Universe, Arc<Repertoire>)>,
+    pub idle: Option<(Universe, Arc<ClipList>)>,
 }
 
 pub enum BakeError {
@@ -146,7 +146,7 @@ impl BakeInput {
         }
         for (name, pose) in &scenario.poses {
             let prop = Invalid::find("prop", name, props.iter().map(|prop| prop.it.name.as_str()))?;
-            engine.floor().place_prop(prop, pose.transform());
+            engine.scene_sim().place_prop(prop, pose.transform());
         }
         for (robot, joints) in self.placements(scenario)? {
             engine.place_robot(&robot, joints);

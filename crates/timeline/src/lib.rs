@@ -45,7 +45,7 @@ pub struct Timeline {
     pub lanes: Vec<Waveform>,
     /// The robots first, in the scenery's order, and then creatures and fixtures.
     pub figures: Vec<BakedFigure>,
-    /// The first plan that each deed of moves had, by the places of its script, its step and itself.
+    /// The first plan that each op of moves had, by the places of its script, its step and itself.
     pub plans: BTreeMap<[usize; 3], Arc<Trajectory>>,
     pub universes: BTreeMap<Universe, SlotSeries>,
     /// Each prop's rows hold its rotation's columns, its place, and 1 if it is visible.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use menagerie_engine::{
-    Cue, Deed, Engine, Event, Failure, Floor, Happening, LaneKind, Limit, PlaylistView, Script,
+    Cue, Engine, Event, Failure, LaneKind, Limit, Op, PlaylistView, SceneSim, Script, SequenceEvent,
 };
 use menagerie_model::{FigureId, Id, Invalid, Universe};
 use twox_hash::XxHash3_128;
@@ -118,9 +118,10 @@ impl<'a> Recorder<'a> {
     /// A sensor or a device can only be stuck, and not set. A signal that only fixtures follow has no lane.
     pub fn check_signal(&self, name: &str, is_stuck: bool) -> Result<(), Invalid> {
         let lanes = self.timeline.lanes.iter().filter(|lane| is_stuck || lane.kind == LaneKind::Signal);
-        let relays = self.input.members.iter().flat_map(|member| &member.figure.relays);
-        let followed =
-            relays.map(|relay| &relay.signal).filter(|name| !self.lanes.contains_key(&Id::key_of(name)));
+        let channels = self.input.members.iter().flat_map(|member| &member.figure.signal_channels);
+        let followed = channels
+            .map(|channel| &channel.signal)
+            .filter(|name| !self.lanes.contains_key(&Id::key_of(name)));
         Invalid::find("signal", name, lanes.map(|lane| &lane.name).chain(followed).map(String::as_str))
             .map(drop)
     }
@@ -146,13 +147,13 @@ impl<'a> Recorder<'a> {
             }
         }
         engine.limit_hits(|figure, joint, limit| self.record_hit(tick, figure, joint, limit));
-        self.record_scene(tick, engine.floor());
+        self.record_scene(tick, engine.scene_sim());
         Ok(self.running > 0)
     }
 
     fn on_event(&mut self, tick: u32, event: Event) -> Result<(), BakeError> {
         match event {
-            Event::Sequence(script, _, happening) => return self.on_sequence_event(tick, &script, happening),
+            Event::Sequence(script, _, event) => return self.on_sequence_event(tick, &script, event),
             Event::Signal(name, level, _) => {
                 if let Some(edges) = self.edges_of(&name).filter(|edges| !edges.is_empty()) {
                     edges.push((seconds(tick), level));
@@ -179,31 +180,31 @@ impl<'a> Recorder<'a> {
         &mut self,
         tick: u32,
         script: &Arc<Script>,
-        happening: Happening,
+        event: SequenceEvent,
     ) -> Result<(), BakeError> {
         let (scripts, now) = (&self.input.scripts, seconds(tick));
         let place = scripts.iter().position(|other| Arc::ptr_eq(other, script)).unwrap_or(0);
         self.entries += 1;
-        match happening {
-            Happening::Started(levels) => {
+        match event {
+            SequenceEvent::Started(levels) => {
                 for (name, level) in levels {
                     if let Some(edges) = self.edges_of(&name).filter(|edges| edges.is_empty()) {
                         edges.push((0.0, level));
                     }
                 }
             }
-            Happening::Entered(step) => {
+            SequenceEvent::Entered(step) => {
                 let name = &script.steps[step].name;
                 let name = if scripts.len() > 1 { format!("{}/{name}", script.name) } else { name.clone() };
                 self.open_spans[place] = Some(self.timeline.spans.len());
                 self.timeline.spans.push(Span { name, start: now, end: f64::INFINITY });
             }
-            Happening::Left => {
+            SequenceEvent::Left => {
                 if let Some(span) = self.open_spans[place].take() {
                     self.timeline.spans[span].end = now;
                 }
             }
-            Happening::Took { step, arm } => {
+            SequenceEvent::Took { step, arm } => {
                 self.timeline.branches.push(Branch {
                     sequence: script.name.clone(),
                     step: script.steps[step].name.clone(),
@@ -211,16 +212,16 @@ impl<'a> Recorder<'a> {
                     place: [place, step],
                 });
             }
-            Happening::Began { task, step, deed, plan } => {
+            SequenceEvent::Began { task, step, op, plan } => {
                 let planned = plan.as_ref().map(|plan| plan.seconds());
                 if let Some(plan) = plan {
-                    self.timeline.plans.entry([place, step, deed]).or_insert(plan);
+                    self.timeline.plans.entry([place, step, op]).or_insert(plan);
                 }
-                let (step, deed) = (&script.steps[step], &script.steps[step].body.deeds()[deed]);
-                let (label, length, homes) = match deed {
-                    Deed::Play { cue, .. } => (cue.animation.metadata.title.as_str(), None, places_of(cue)),
-                    Deed::ArmRamp { seconds, .. } => ("ramp", Some(*seconds), Vec::new()),
-                    Deed::Ramp { figure, universe, seconds, .. } => {
+                let (step, op) = (&script.steps[step], &script.steps[step].body.ops()[op]);
+                let (label, length, homes) = match op {
+                    Op::Play { cue, .. } => (cue.animation.metadata.title.as_str(), None, places_of(cue)),
+                    Op::ArmRamp { seconds, .. } => ("ramp", Some(*seconds), Vec::new()),
+                    Op::Ramp { figure, universe, seconds, .. } => {
                         ("ramp", Some(*seconds), vec![(figure, *universe)])
                     }
                     _ => (step.name.as_str(), planned, Vec::new()),
@@ -229,19 +230,19 @@ impl<'a> Recorder<'a> {
                     task,
                     Span { name: label.into(), start: now, end: f64::INFINITY },
                     length,
-                    deed.figures(),
+                    op.figures(),
                     &homes,
                 );
             }
-            Happening::Over { task } => self.end_moves(task, tick),
-            Happening::Failed(step, failure) => {
+            SequenceEvent::Over { task } => self.end_moves(task, tick),
+            SequenceEvent::Failed(step, failure) => {
                 return Err(BakeError::Failed(
                     format!("at {now} s, step {:?} of {:?}", script.steps[step].name, script.name),
                     failure,
                 ));
             }
-            Happening::Finished | Happening::Stopped => self.running -= 1,
-            Happening::NeedsPlan { .. } => {}
+            SequenceEvent::Finished | SequenceEvent::Stopped => self.running -= 1,
+            SequenceEvent::NeedsPlan { .. } => {}
         }
         Ok(())
     }
@@ -287,11 +288,9 @@ impl<'a> Recorder<'a> {
         if let [_, .., span] = &mut self.timeline.spans[..] {
             span.end = span.end.min(now);
         }
-        let lists = input.scripts.iter().flat_map(|script| script.deeds());
+        let lists = input.scripts.iter().flat_map(|script| script.ops());
         let mut cues = lists
-            .filter_map(
-                |deed| if let Deed::Playlist { clips, .. } = deed { Some(&clips.clips) } else { None },
-            )
+            .filter_map(|op| if let Op::Playlist { clips, .. } = op { Some(&clips.clips) } else { None })
             .flatten();
         if let Some(clip) = cues.find(|clip| view.animation.as_ref() == Some(&clip.cue.animation.id)) {
             let span =
@@ -325,12 +324,12 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn record_scene(&mut self, tick: u32, floor: &Floor) {
+    fn record_scene(&mut self, tick: u32, scene_sim: &SceneSim) {
         let Timeline { props, movers, grasps, stalls, scenery, .. } = &mut self.timeline;
-        for (series, mover) in movers.iter_mut().zip(&floor.movers) {
+        for (series, mover) in movers.iter_mut().zip(&scene_sim.movers) {
             series.record(tick, &[mover.position]);
         }
-        for (prop, state) in floor.props.iter().enumerate() {
+        for (prop, state) in scene_sim.props.iter().enumerate() {
             let mut row = [f64::from(!state.is_stowed); 13];
             state.pose.write_cols_to_slice(&mut row);
             props[prop].record(tick, &row);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_engine::{Cue, Engine, Play, Reel, Refusal, TICK_MS, Take};
+use menagerie_engine::{Cue, Engine, Play, Refusal, TICK_MS, Take, TakeTrack};
 use menagerie_model::json::excerpt;
 use menagerie_model::{Animation, Creature, Figure, Frames, Id, Invalid, Speed, Track, Universe, limits};
 use serde::{Deserialize, Serialize};
@@ -82,7 +82,7 @@ impl Recordings {
             request.creature_ids.iter().map(|id| self.library.find::<Creature>(id)).collect::<Result<_>>()?;
         let mut seen = std::collections::BTreeSet::new();
         creatures.retain(|creature| seen.insert(creature.id.clone()));
-        let (reels, most_frames) = reels(&creatures, &request)?;
+        let (take_tracks, most_frames) = take_tracks(&creatures, &request)?;
         for creature in &creatures {
             self.stations.check_universe(universe_for(&creature.derived, request.universe)?)?;
         }
@@ -92,7 +92,7 @@ impl Recordings {
             let animation = self.library.animation(reference).await?;
             animation_id = Some(animation.id.clone());
             if animation.duration_ms() > 0 {
-                backing = Some(self.backing(reference, request.universe, &reels).await?);
+                backing = Some(self.backing(reference, request.universe, &take_tracks).await?);
             }
         }
         let mut recordings = self.open.lock().await;
@@ -101,7 +101,7 @@ impl Recordings {
         }
         let (id, creature_ids) =
             (Uuid::new_v4(), creatures.iter().map(|creature| creature.id.clone()).collect());
-        let mut take = Some(Take::new(id, reels, backing, most_frames));
+        let mut take = Some(Take::new(id, take_tracks, backing, most_frames));
         self.runtime.ticket()?.command(move |engine| engine.record(&mut take, asked_at)).await??;
         let report = RecordingReport {
             id,
@@ -116,12 +116,19 @@ impl Recordings {
     }
 
     /// The animation without the tracks that the take replaces whole.
-    async fn backing(&self, reference: &str, universe: Option<Universe>, reels: &[Reel]) -> Result<Play> {
+    async fn backing(
+        &self,
+        reference: &str,
+        universe: Option<Universe>,
+        take_tracks: &[TakeTrack],
+    ) -> Result<Play> {
         let (whole, silent_because) =
             self.cues.load(reference, Casting::Dmx(universe), Speed::NORMAL).await?;
         silent_because.into_iter().for_each(|cause| self.notifier.warn(cause));
         let mut parts = whole.parts.clone();
-        parts.retain(|part| !reels.iter().any(|reel| reel.figure == part.figure && reel.slots.is_none()));
+        parts.retain(|part| {
+            !take_tracks.iter().any(|recorded| recorded.figure == part.figure && recorded.slots.is_none())
+        });
         let cue = Arc::new(Cue {
             animation: whole.animation.clone(),
             parts,
@@ -164,7 +171,7 @@ impl Recordings {
         let id = recording.report.id;
         if let Some(take) = self.runtime.ticket()?.command(move |engine| engine.finish_take(id)).await? {
             recording.report.number_of_frames =
-                take.reels.iter().map(|reel| reel.frames.len()).max().unwrap_or(0);
+                take.tracks.iter().map(|recorded| recorded.frames.len()).max().unwrap_or(0);
             (recording.report.rolling, recording.take) = (false, Some(take.into()));
         }
         Ok(recording)
@@ -207,7 +214,7 @@ impl Recordings {
         let mut recordings = self.open.lock().await;
         let recording = self.halt(&mut recordings, id).await?;
         let id = recording.report.id;
-        let has_frames = |take: &Arc<Take>| take.reels.iter().any(|reel| reel.frames.len() > 0);
+        let has_frames = |take: &Arc<Take>| take.tracks.iter().any(|recorded| recorded.frames.len() > 0);
         let Some(take) = recording.take.clone().filter(has_frames) else {
             recordings.remove(&id);
             return Err(Fault::Conflict
@@ -231,8 +238,8 @@ impl Recordings {
         };
         let library = self.library.clone();
         let animation = off_thread(move || {
-            for reel in take.reels.iter().filter(|reel| reel.frames.len() > 0) {
-                lay_in(&mut animation, reel, &library.read());
+            for recorded in take.tracks.iter().filter(|recorded| recorded.frames.len() > 0) {
+                lay_in(&mut animation, recorded, &library.read());
             }
             animation.tidy();
             animation
@@ -245,7 +252,10 @@ impl Recordings {
 }
 
 /// Gives a buffer for each creature, and how many frames each has room for.
-fn reels(creatures: &[Arc<Entry<Creature>>], request: &RecordingRequest) -> Result<(Vec<Reel>, usize)> {
+fn take_tracks(
+    creatures: &[Arc<Entry<Creature>>],
+    request: &RecordingRequest,
+) -> Result<(Vec<TakeTrack>, usize)> {
     if let Some(names) = &request.inputs {
         Invalid::check_range("the number of inputs", names.len(), 1..=menagerie_model::SLOTS)?;
         if let Some(unknown) =
@@ -261,35 +271,35 @@ fn reels(creatures: &[Arc<Entry<Creature>>], request: &RecordingRequest) -> Resu
     let width = |creature: &Entry<Creature>| creature.declared_slots().unwrap_or(UNDECLARED_SLOTS);
     let most_frames = limits::RECORDING_FRAMES
         .min(limits::RECORDING_BYTES / creatures.iter().map(|creature| width(creature)).sum::<usize>());
-    let reel = |creature: &Arc<Entry<Creature>>| {
+    let recorded = |creature: &Arc<Entry<Creature>>| {
         let slots = request
             .inputs
             .as_ref()
             .map(|names| names.iter().filter_map(|name| Some(creature.input(name)?.slot)).collect());
         let universe = universe_for(&creature.derived, request.universe)?;
-        Ok(Reel::new(
+        Ok(TakeTrack::new(
             creature.derived.id.clone(),
             universe,
             slots,
             Frames::with_room(most_frames, width(creature)),
         ))
     };
-    Ok((creatures.iter().map(reel).collect::<Result<_>>()?, most_frames))
+    Ok((creatures.iter().map(recorded).collect::<Result<_>>()?, most_frames))
 }
 
 /// Replaces the creature's track, or only the recorded joints in it, at the animation's own frame period.
-fn lay_in(animation: &mut Animation, reel: &Reel, library: &Library) {
-    let Some(figure) = library.creatures.get(reel.figure.id()).map(|creature| &creature.derived) else {
-        return animation.tracks.push(Track::for_creature(reel.figure.id(), reel.frames.clone()));
+fn lay_in(animation: &mut Animation, recorded: &TakeTrack, library: &Library) {
+    let Some(figure) = library.creatures.get(recorded.figure.id()).map(|creature| &creature.derived) else {
+        return animation.tracks.push(Track::for_creature(recorded.figure.id(), recorded.frames.clone()));
     };
     let (period, tick) = (animation.metadata.milliseconds_per_frame as usize, TICK_MS as usize);
-    let taken = |index: usize| reel.frames.held_at((index * period + tick / 2) / tick);
-    let length = (reel.frames.len() * tick).div_ceil(period).min(limits::FRAMES);
+    let taken = |index: usize| recorded.frames.held_at((index * period + tick / 2) / tick);
+    let length = (recorded.frames.len() * tick).div_ceil(period).min(limits::FRAMES);
     // Of two tracks for one creature, the later is the one that plays.
     let Some(track) = animation.tracks.iter_mut().rfind(|track| library.is_track_of(track, figure)) else {
         return animation.tracks.push(Track::for_creature(figure.id.id(), (0..length).map(taken).collect()));
     };
-    track.frames = match &reel.slots {
+    track.frames = match &recorded.slots {
         Some(slots) => (0..length.max(track.frames.len()))
             .map(|index| {
                 overdub(

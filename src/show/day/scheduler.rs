@@ -159,7 +159,7 @@ impl ScheduleLoop {
                 self.tell(false);
                 self.parts.triggers.drop_queues();
                 self.parts.restart.forgo_resuming();
-                ticket.tell(Engine::wind_up);
+                ticket.tell(Engine::begin_closing);
                 self.phase = Phase::Closing { deadline, was_quiet: false };
             }
             Phase::Closing { deadline, was_quiet } => {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use derive_new::new;
-use menagerie_engine::{Engine, FigureView, HeldBy, Refusal};
-use menagerie_model::{Footprint, Id, Reason, Universe};
+use menagerie_engine::{Engine, FigureView, HeldBy, PlaybackKind, Refusal};
+use menagerie_model::{Footprint, Id, Universe};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -82,8 +82,8 @@ impl HolderKind {
             HeldBy::Move => (HolderKind::Move, None),
             HeldBy::Stop => (HolderKind::Stop, None),
             HeldBy::Stream => (HolderKind::Stream, None),
-            HeldBy::Playback(session, Reason::Playlist) => (HolderKind::Playlist, Some(session)),
-            HeldBy::Playback(session, Reason::Idle) => (HolderKind::Idle, Some(session)),
+            HeldBy::Playback(session, PlaybackKind::Playlist) => (HolderKind::Playlist, Some(session)),
+            HeldBy::Playback(session, PlaybackKind::Idle) => (HolderKind::Idle, Some(session)),
             HeldBy::Playback(session, _) => (HolderKind::Playback, Some(session)),
             HeldBy::Pattern | HeldBy::Signal => (HolderKind::Pattern, None),
             HeldBy::Ramp => (HolderKind::Ramp, None),

@@ -136,9 +136,9 @@ impl Creatures {
     pub async fn set_overlay(&self, reference: &str, overlay: Option<&Overlay>) -> Result<String> {
         let creature = self.library.find::<Creature>(reference)?;
         creature.derived.home.iter().try_for_each(|home| self.stations.check_universe(*home))?;
-        let sway = overlay.map(|overlay| overlay.sway(&creature)).transpose()?.map(Arc::new);
+        let cue = overlay.map(|overlay| overlay.cue(&creature)).transpose()?.map(Arc::new);
         let figure = creature.derived.id.clone();
-        self.runtime.ticket()?.command(move |engine| engine.set_overlay(&figure, sway.as_ref())).await?;
+        self.runtime.ticket()?.command(move |engine| engine.set_overlay(&figure, cue.as_ref())).await?;
         Ok(creature.name.clone())
     }
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_engine::{Choice, Cue, Engine, Repertoire};
+use menagerie_engine::{ClipItem, ClipList, Cue, Engine};
 use menagerie_model::{FigureId, Id, Mode, Playlist, Speed, Universe};
 use tokio::sync::Mutex;
 
@@ -23,7 +23,7 @@ pub struct Sent {
 }
 
 pub struct LoadedClips {
-    pub clips: Arc<Repertoire>,
+    pub clips: Arc<ClipList>,
     pub subject: String,
     pub troubles: Vec<String>,
     /// Where a clip that is left to another station plays.
@@ -202,7 +202,7 @@ impl Playlists {
     async fn load_clips(
         &self,
         subject: String,
-        mut repertoire: Repertoire,
+        mut clip_list: ClipList,
         items: Vec<(&str, u32)>,
         casting: Casting<'_>,
         universe: Option<Universe>,
@@ -217,7 +217,7 @@ impl Playlists {
             match self.clip(reference, casting).await {
                 Ok((cue, silent_because)) => {
                     troubles.extend(silent_because);
-                    repertoire.clips.push(Choice { cue, weight, place });
+                    clip_list.clips.push(ClipItem { cue, weight, place });
                 }
                 Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
                 Err(error) if error.fault == Fault::Elsewhere => elsewhere = Some(error),
@@ -226,10 +226,10 @@ impl Playlists {
         }
         troubles.dedup();
         troubles.truncate(MOST_TROUBLES);
-        Ok(LoadedClips { clips: Arc::new(repertoire), subject, troubles, elsewhere, universe })
+        Ok(LoadedClips { clips: Arc::new(clip_list), subject, troubles, elsewhere, universe })
     }
 }
 
-fn blank(id: &Id, mode: Mode, gap_ms: u32) -> Repertoire {
-    Repertoire { id: id.clone(), clips: Vec::new(), mode, gap_ms }
+fn blank(id: &Id, mode: Mode, gap_ms: u32) -> ClipList {
+    ClipList { id: id.clone(), clips: Vec::new(), mode, gap_ms }
 }

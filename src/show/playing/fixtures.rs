@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use derive_new::new;
 use menagerie_model::json::excerpt;
-use menagerie_model::{ChannelValue, Fixture, Invalid, Look, Neighbours, Patch, Universe, limits};
+use menagerie_model::{ChannelValue, Fixture, Invalid, Neighbours, Patch, PatternCue, Universe, limits};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -120,22 +120,22 @@ impl Fixtures {
                 excerpt(pattern)
             ))
         };
-        let look = entry.look(entry.pattern(pattern).ok_or_else(missing)?)?;
-        self.show_look(&entry, look, stop_after_ms).await
+        let cue = entry.pattern_cue(entry.pattern(pattern).ok_or_else(missing)?)?;
+        self.show_pattern(&entry, cue, stop_after_ms).await
     }
 
     pub async fn preview_pattern(&self, reference: &str, preview: &Preview) -> Result<FixtureReport> {
         let entry = self.library.find::<Fixture>(reference)?;
         let [fade_in_ms, hold_ms, fade_out_ms] =
             [preview.fade_in_ms, preview.hold_ms, preview.fade_out_ms].map(Option::unwrap_or_default);
-        let look = Look { values: resolve(&entry, &preview.values)?, fade_in_ms, hold_ms, fade_out_ms };
-        self.show_look(&entry, look, preview.stop_after_ms).await
+        let cue = PatternCue { values: resolve(&entry, &preview.values)?, fade_in_ms, hold_ms, fade_out_ms };
+        self.show_pattern(&entry, cue, preview.stop_after_ms).await
     }
 
-    async fn show_look(
+    async fn show_pattern(
         &self,
         entry: &Entry<Fixture>,
-        look: Look,
+        cue: PatternCue,
         stop_after_ms: Option<u32>,
     ) -> Result<FixtureReport> {
         let asked_at = self.stops.count();
@@ -145,7 +145,7 @@ impl Fixtures {
         let runs = self
             .runtime
             .ticket()?
-            .command(move |engine| engine.show_look(&figure, &look, stop_after_ms, asked_at))
+            .command(move |engine| engine.show_pattern(&figure, &cue, stop_after_ms, asked_at))
             .await??;
         let mut report = self.report_fixture(entry);
         report
@@ -177,7 +177,7 @@ impl Fixtures {
         let entry = self.library.find::<Fixture>(reference)?;
         entry.derived.home.iter().try_for_each(|home| self.stations.check_universe(*home))?;
         let figure = entry.derived.id.clone();
-        self.runtime.ticket()?.command(move |engine| engine.release_look(&figure)).await?;
+        self.runtime.ticket()?.command(move |engine| engine.release_pattern(&figure)).await?;
         Ok(self.report_fixture(&entry))
     }
 }

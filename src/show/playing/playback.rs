@@ -77,7 +77,7 @@ impl From<PlaybackView> for PlaybackReport {
             session_id: view.session,
             animation_id: view.cue.animation.id.clone(),
             title: view.cue.animation.metadata.title.clone(),
-            reason: view.reason,
+            reason: view.kind.into(),
             universe: universes.first().copied(),
             universes: universes.into_iter().collect(),
             position_ms: view.position_ms,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use menagerie_engine::{Refusal, Unfit};
+use menagerie_engine::{NotReady, Refusal};
 use menagerie_model::Mechanism;
 
 use super::world::placed;
@@ -24,14 +24,14 @@ impl Robots {
         }
         self.runtime.ticket()?.command(move |engine| engine.home(&robot, asked_at)).await??;
         let view = self
-            .poll(&mechanism.id, HOMING, |view| view.homing || view.fitness == Err(Unfit::NotReady))
+            .poll(&mechanism.id, HOMING, |view| view.homing || view.readiness == Err(NotReady::Controller))
             .await?;
         let is_home = mechanism.link.homes_itself() || view.joints == mechanism.home;
-        match view.fitness {
+        match view.readiness {
             _ if view.homing => Ok(format!("{name} is still on its way home")),
             Ok(()) if is_home => Ok(format!("{name} is homed")),
             Ok(()) => Err(Fault::Conflict.because(format!("something else took {name} on its way home"))),
-            Err(why) => Err(Refusal::Unfit(mechanism.clone(), why).into()),
+            Err(why) => Err(Refusal::NotReady(mechanism.clone(), why).into()),
         }
     }
 

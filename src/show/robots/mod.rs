@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use derive_new::new;
-use menagerie_engine::{Engine, Refusal, RobotView, Unfit};
+use menagerie_engine::{Engine, NotReady, Refusal, RobotView};
 use menagerie_model::{Axis, Capsule, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose, Trouble};
 use menagerie_motion::World;
 use parking_lot::{Mutex, RwLock};
@@ -228,8 +228,8 @@ impl Robots {
             pose: chain.map(|chain| menagerie_motion::forward(chain, &view.joints).into()),
             connected: view.feedback.measured.is_some(),
             homed: view.feedback.homed,
-            stopped: matches!(view.fitness, Err(Unfit::Stopped(_))),
-            ready: view.fitness.is_ok(),
+            stopped: matches!(view.readiness, Err(NotReady::Stopped(_))),
+            ready: view.readiness.is_ok(),
             moving: view.moving,
             holder,
             session_id,

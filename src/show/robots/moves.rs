@@ -126,8 +126,8 @@ impl Moves {
         let index = log.last_index.load(SeqCst) + 1;
         for attempt in 0..ATTEMPTS {
             let views = self.robots.views().await?;
-            let RobotView { mechanism, queue, rest_on_path, fitness, .. } = view_of(&views, id)?;
-            fitness.map_err(|why| Refusal::Unfit(mechanism.clone(), why))?;
+            let RobotView { mechanism, queue, rest_on_path, readiness, .. } = view_of(&views, id)?;
+            readiness.map_err(|why| Refusal::NotReady(mechanism.clone(), why))?;
             if queue.emptied_at > asked_at || *mechanism != robot.derived {
                 return Err(Refusal::Overtaken(StopScope::Queue(id.clone())).into());
             }

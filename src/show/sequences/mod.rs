@@ -6,7 +6,7 @@ pub mod timelines;
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_engine::{Deed, Engine, LaneKind, Scenery, Script, StopCount};
+use menagerie_engine::{Engine, LaneKind, Op, Scenery, Script, StopCount};
 use menagerie_model::{Document, Id, Invalid, Joints, Purpose, Sequence};
 use menagerie_motion::Flaw;
 use serde::{Deserialize, Serialize};
@@ -206,13 +206,13 @@ impl Sequences {
         self: Arc<Self>,
         script: Arc<Script>,
         task: u64,
-        [step, deed]: [usize; 2],
+        [step, op]: [usize; 2],
         start: Box<Joints>,
     ) -> Result<()> {
         let plan = move || {
             crate::fail_point::pass("planner");
-            match &script.steps[step].body.deeds()[deed] {
-                Deed::Moves(list) => Some(list.plan(&start)),
+            match &script.steps[step].body.ops()[op] {
+                Op::Moves(list) => Some(list.plan(&start)),
                 _ => None,
             }
         };

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use menagerie_engine::{Happening, Script};
+use menagerie_engine::{Script, SequenceEvent};
 use menagerie_formats::trace::Trace;
 use menagerie_model::{Id, Kind, Sequence};
 use menagerie_timeline::seconds;
@@ -100,20 +100,23 @@ impl Sequences {
         self: &Arc<Self>,
         script: Arc<Script>,
         tick: u64,
-        happening: Happening,
+        event: SequenceEvent,
     ) {
         let ended = |state| SequenceStatus { state, ..SequenceStatus::running(&script, None) };
         if matches!(
-            happening,
-            Happening::Finished | Happening::Stopped | Happening::Failed(..) | Happening::Over { .. }
+            event,
+            SequenceEvent::Finished
+                | SequenceEvent::Stopped
+                | SequenceEvent::Failed(..)
+                | SequenceEvent::Over { .. }
         ) {
             self.notifier.note_turnover();
         }
-        let status = match happening {
-            Happening::NeedsPlan { task, step, deed, start } => {
-                return drop(tokio::spawn(self.clone().plan_late(script, task, [step, deed], start)));
+        let status = match event {
+            SequenceEvent::NeedsPlan { task, step, op, start } => {
+                return drop(tokio::spawn(self.clone().plan_late(script, task, [step, op], start)));
             }
-            Happening::Failed(_, failure) if script.kind == Kind::Trigger => {
+            SequenceEvent::Failed(_, failure) if script.kind == Kind::Trigger => {
                 return self.notifier.warn(format!(
                     "trigger {:?} failed: {}",
                     script.name,
@@ -121,11 +124,11 @@ impl Sequences {
                 ));
             }
             _ if script.kind == Kind::Trigger => return,
-            Happening::Started(levels) => return self.runs.begin(&script, tick, &levels),
-            Happening::Entered(step) => SequenceStatus::running(&script, Some(step)),
-            Happening::Finished => ended(SequenceState::Finished),
-            Happening::Stopped => ended(SequenceState::Stopped),
-            Happening::Failed(step, failure) => {
+            SequenceEvent::Started(levels) => return self.runs.begin(&script, tick, &levels),
+            SequenceEvent::Entered(step) => SequenceStatus::running(&script, Some(step)),
+            SequenceEvent::Finished => ended(SequenceState::Finished),
+            SequenceEvent::Stopped => ended(SequenceState::Stopped),
+            SequenceEvent::Failed(step, failure) => {
                 let (error, name) = (Error::from(failure).to_string(), &script.steps[step].name);
                 self.notifier.warn(format!("sequence {:?} failed in step {name:?}: {error}", script.name));
                 SequenceStatus {
@@ -134,7 +137,10 @@ impl Sequences {
                     ..ended(SequenceState::Failed)
                 }
             }
-            Happening::Left | Happening::Took { .. } | Happening::Began { .. } | Happening::Over { .. } => {
+            SequenceEvent::Left
+            | SequenceEvent::Took { .. }
+            | SequenceEvent::Began { .. }
+            | SequenceEvent::Over { .. } => {
                 return;
             }
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use derive_new::new;
-use menagerie_engine::{Engine, Latch, StopCount, Unfit};
+use menagerie_engine::{Engine, Latch, NotReady, StopCount};
 use menagerie_model::json::excerpt;
 use menagerie_model::{Creature, FigureId, Invalid, Robot};
 use serde::{Deserialize, Serialize};
@@ -182,7 +182,7 @@ impl StopControl {
         {
             let view = self
                 .robots
-                .poll(&robot.id, PATIENCE_WITH_ROBOTS, |view| view.fitness == Err(Unfit::NotReady))
+                .poll(&robot.id, PATIENCE_WITH_ROBOTS, |view| view.readiness == Err(NotReady::Controller))
                 .await?;
             relatched = relatched
                 .or(view.trouble.map(|trouble| format!("{} stays stopped because {trouble}", robot.name)));

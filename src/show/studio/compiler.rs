@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use menagerie_engine::{Block, Body, Deed, Script, ScriptStep, SignalUse, Test};
+use menagerie_engine::{Block, Body, Op, Script, ScriptStep, SignalUse, Test};
 use menagerie_model::{
     Action, Condition, Form, Id, Invalid, Kind, Mechanism, Repeat, Sequence, Step, Trigger, limits,
 };
@@ -36,8 +36,10 @@ impl Library {
     /// Every signal that a sequence declares, or a fixture or a trigger names, by key, with its name and its level at
     /// the start.
     pub fn signals(&self) -> BTreeMap<String, (String, bool)> {
-        let followed =
-            self.figures().flat_map(|figure| &figure.relays).map(|relay| (relay.signal.as_str(), &false));
+        let followed = self
+            .figures()
+            .flat_map(|figure| &figure.signal_channels)
+            .map(|channel| (channel.signal.as_str(), &false));
         let declared = self.sequences.iter().flat_map(|sequence| &sequence.signals);
         let of_triggers = self.triggers.iter().flat_map(|trigger| {
             let watched = trigger.edge().map(|(signal, _)| signal.as_str());
@@ -115,7 +117,7 @@ impl Studio {
         let id = Id::derived_from(&format!("trigger\n{}", trigger.id.key()));
         let mut compiler =
             self.compiler(Script { kind: Kind::Trigger, ..Script::new(id, &trigger.name) }, setting);
-        let body = Body::Do { deeds: compiler.deeds(actions)?, until: Test::Quiet };
+        let body = Body::Do { ops: compiler.ops(actions)?, until: Test::Quiet };
         compiler.script.steps.push(ScriptStep { name: "do".into(), body });
         compiler.script.steps[0].body = Body::Repeat(Some(1), vec![1]);
         Ok(compiler.script)
@@ -137,11 +139,11 @@ impl Compiler<'_> {
         let blame = |error: Error| error.fault.because(step.blame(&error));
         let body = match step.form()? {
             Form::Do(actions, until) => {
-                let deeds = self.deeds(actions).map_err(blame)?;
+                let ops = self.ops(actions).map_err(blame)?;
                 let until = until
-                    .map_or(Ok(Test::Done), |until| self.test(&until, deeds.iter().any(Deed::has_end)))
+                    .map_or(Ok(Test::Done), |until| self.test(&until, ops.iter().any(Op::has_end)))
                     .map_err(blame)?;
-                Body::Do { deeds, until }
+                Body::Do { ops, until }
             }
             Form::Select(arms) => {
                 let guards = arms

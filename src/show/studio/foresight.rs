@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use menagerie_engine::{Body, Deed, Script};
+use menagerie_engine::{Body, Op, Script};
 use menagerie_model::{FigureId, Joints};
 use menagerie_motion::Trajectory;
 
@@ -24,7 +24,7 @@ type Poses = BTreeMap<FigureId, Vec<Joints>>;
 
 struct Seer<'a> {
     script: &'a Script,
-    /// By step and deed.
+    /// By step and op.
     plans: BTreeMap<[usize; 2], Vec<Arc<Trajectory>>>,
     /// The moves that were refused from every start at which they were first met, in the order of meeting.
     refusals: Vec<([usize; 2], Error)>,
@@ -40,9 +40,9 @@ impl Studio {
         if let Some((_, error)) = refusals.into_iter().next() {
             return Err(error);
         }
-        for ([step, deed], plans) in plans {
-            if let Body::Do { deeds, .. } = &mut script.steps[step].body
-                && let Deed::Moves(list) = &mut deeds[deed]
+        for ([step, op], plans) in plans {
+            if let Body::Do { ops, .. } = &mut script.steps[step].body
+                && let Op::Moves(list) = &mut ops[op]
             {
                 list.foreseen = plans;
             }
@@ -89,9 +89,7 @@ impl<'a> Seer<'a> {
     fn step(&mut self, step: usize, poses: &mut Poses, is_first: bool) {
         self.visits += 1;
         match &self.script.steps[step].body {
-            Body::Do { deeds, .. } => {
-                (0..deeds.len()).for_each(|deed| self.deed([step, deed], poses, is_first))
-            }
+            Body::Do { ops, .. } => (0..ops.len()).for_each(|op| self.op([step, op], poses, is_first)),
             Body::Repeat(laps, block) => {
                 for lap in 0..laps.unwrap_or(MOST_LAPS).min(MOST_LAPS) {
                     let before = poses.clone();
@@ -112,7 +110,7 @@ impl<'a> Seer<'a> {
         }
     }
 
-    fn deed(&mut self, place: [usize; 2], poses: &mut Poses, is_first: bool) {
+    fn op(&mut self, place: [usize; 2], poses: &mut Poses, is_first: bool) {
         let step = &self.script.steps[place[0]];
         let mut lead = |robot: &FigureId, end: &mut dyn FnMut(&Joints) -> Option<Joints>| {
             let (known, mut ends) = (poses.entry(robot.clone()).or_default(), Vec::new());
@@ -120,8 +118,8 @@ impl<'a> Seer<'a> {
             *known = ends;
             known.len()
         };
-        match &step.body.deeds()[place[1]] {
-            Deed::Moves(list) => {
+        match &step.body.ops()[place[1]] {
+            Op::Moves(list) => {
                 let (plans, mut refusal) = (self.plans.entry(place).or_default(), None);
                 let ends = lead(&list.robot.id, &mut |start| {
                     if self.planned < MOST_PLANS && plans.iter().all(|plan| plan.at(0.0) != *start) {
@@ -137,18 +135,18 @@ impl<'a> Seer<'a> {
                     self.refusals.push((place, error.fault.because(cause)));
                 }
             }
-            Deed::ArmRamp { robot, targets, .. } => {
+            Op::ArmRamp { robot, targets, .. } => {
                 let end = |start: &Joints, joint| {
                     targets.iter().find(|(other, _)| *other == joint).map_or(start[joint], |(_, to)| *to)
                 };
                 lead(&robot.id, &mut |start| Some(Joints::from_fn(start.len(), |joint| end(start, joint))));
             }
-            Deed::Play { cue, .. } => {
+            Op::Play { cue, .. } => {
                 for part in &cue.arms {
                     lead(&part.mechanism.id, &mut |_| Some(part.trajectory.at(f64::INFINITY)));
                 }
             }
-            Deed::MotionFile(cue) => {
+            Op::MotionFile(cue) => {
                 for route in &cue.arms {
                     lead(&route.mechanism.id, &mut |start| {
                         Some(route.pose(cue.file.rows.row(cue.file.times.len() - 1), start))

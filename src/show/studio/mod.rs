@@ -1,8 +1,8 @@
 //! Gets sequences ready to run or to bake. It needs no server: only a library, and what that refers to.
 
 mod compiler;
-mod deeds;
 mod foresight;
+mod ops;
 mod rehearsal;
 mod report;
 mod scenery;

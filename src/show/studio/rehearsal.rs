@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use menagerie_engine::{Body, Choice, Deed, Failure, Repertoire, Script, ScriptStep, Test};
+use menagerie_engine::{Body, ClipItem, ClipList, Failure, Op, Script, ScriptStep, Test};
 use menagerie_model::{BASELINE, Id, Invalid, Mode, Scenario, Sequence, Speed, Universe, limits};
 use menagerie_timeline::{BakeError, BakeInput, FigureSetup, Timeline, seconds};
 use serde::{Deserialize, Serialize};
@@ -100,11 +100,11 @@ impl Studio {
                     self.cue(reference, casting, Speed::NORMAL, |cue| setting.world_of(cue.robots()))?;
                 let (id, title) = (cue.animation.id.clone(), cue.animation.metadata.title.clone());
                 max_duration = limits::TRACK_SECONDS;
-                vec![single(id, &title, Deed::Play { cue, speed: Speed::NORMAL, looping: false }, Some(1))]
+                vec![single(id, &title, Op::Play { cue, speed: Speed::NORMAL, looping: false }, Some(1))]
             }
             Subject::Playlist(reference) => {
                 let playlist = named(&self.library.playlists, reference)?;
-                let mut clips = Repertoire {
+                let mut clips = ClipList {
                     id: playlist.id.clone(),
                     clips: Vec::new(),
                     mode: playlist.mode.get().unwrap_or_default(),
@@ -114,13 +114,13 @@ impl Studio {
                     let cue = self.cue(&item.animation_id, casting, Speed::NORMAL, |cue| {
                         setting.world_of(cue.robots())
                     })?;
-                    clips.clips.push(Choice { cue, weight: item.weight, place });
+                    clips.clips.push(ClipItem { cue, weight: item.weight, place });
                 }
                 let universe = request.universe.unwrap_or(Universe::FIRST);
                 vec![single(
                     playlist.id.clone(),
                     &playlist.name,
-                    Deed::Playlist { universe, clips: Arc::new(clips) },
+                    Op::Playlist { universe, clips: Arc::new(clips) },
                     None,
                 )]
             }
@@ -145,7 +145,7 @@ impl Studio {
                         setting.world.clone()
                     })
                     .ok()?;
-                Some(Choice { cue, weight: 1, place })
+                Some(ClipItem { cue, weight: 1, place })
             };
             let clips: Vec<_> = creature
                 .idle_animation_ids
@@ -156,7 +156,7 @@ impl Studio {
                 .filter_map(choice)
                 .collect();
             let clips = (!clips.is_empty()).then(|| {
-                Arc::new(Repertoire { id: creature.id.clone(), clips, mode: Mode::Shuffle, gap_ms: 0 })
+                Arc::new(ClipList { id: creature.id.clone(), clips, mode: Mode::Shuffle, gap_ms: 0 })
             });
             FigureSetup {
                 figure: creature.derived.clone(),
@@ -173,13 +173,11 @@ impl Studio {
     }
 }
 
-/// One step with one deed.
-fn single(id: Id, name: &str, deed: Deed, laps: Option<u32>) -> Script {
+/// One step with one op.
+fn single(id: Id, name: &str, op: Op, laps: Option<u32>) -> Script {
     let mut script = Script::new(id, name);
     script.steps[0].body = Body::Repeat(laps, vec![1]);
-    script
-        .steps
-        .push(ScriptStep { name: name.into(), body: Body::Do { deeds: vec![deed], until: Test::Done } });
+    script.steps.push(ScriptStep { name: name.into(), body: Body::Do { ops: vec![op], until: Test::Done } });
     script
 }
 

@@ -8,7 +8,7 @@ mod overlay;
 
 use std::sync::Arc;
 
-use menagerie_model::{Channel, Figure, Footprint, Joint, Reason, Slots, State, Sway, Universe};
+use menagerie_model::{Channel, Figure, Footprint, Joint, OverlayCue, Reason, Slots, State, Universe};
 
 use super::{Config, Limit, ticks_in};
 use crate::rig::Canvas;
@@ -306,11 +306,11 @@ impl Actor {
         }
     }
 
-    pub fn set_overlay(&mut self, sway: Option<&Arc<Sway>>) {
+    pub fn set_overlay(&mut self, cue: Option<&Arc<OverlayCue>>) {
         self.states.leave_fast_path();
         match &mut self.overlay {
-            Some(overlay) => overlay.replace(sway.cloned()),
-            None => self.overlay = sway.map(|sway| Box::new(OverlayState::new(sway.clone()))),
+            Some(overlay) => overlay.replace(cue.cloned()),
+            None => self.overlay = cue.map(|cue| Box::new(OverlayState::new(cue.clone()))),
         }
         self.restless = true;
     }

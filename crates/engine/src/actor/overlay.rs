@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{Figure, Sway};
+use menagerie_model::{Figure, OverlayCue};
 use menagerie_motion::{CYCLES_A_SECOND, smooth, wave_at};
 
 use crate::{TICK_SECONDS, smoothstep, ticks_in};
@@ -19,7 +19,7 @@ pub fn outlasts_edit(old: &Figure, new: &Figure) -> bool {
 
 #[derive(Clone)]
 pub struct OverlayState {
-    sway: Arc<Sway>,
+    cue: Arc<OverlayCue>,
     /// Each slot's value after the filter.
     values: Vec<f64>,
     cycle: u64,
@@ -28,25 +28,25 @@ pub struct OverlayState {
 }
 
 impl OverlayState {
-    pub fn new(sway: Arc<Sway>) -> Self {
-        let mut state = Self { sway: sway.clone(), values: Vec::new(), cycle: 0, fading: None };
-        state.replace(Some(sway));
+    pub fn new(cue: Arc<OverlayCue>) -> Self {
+        let mut state = Self { cue: cue.clone(), values: Vec::new(), cycle: 0, fading: None };
+        state.replace(Some(cue));
         state
     }
 
     /// The filter goes on from its present values, and waves keep their phase.
-    pub fn replace(&mut self, sway: Option<Arc<Sway>>) {
-        let Some(sway) = sway else {
+    pub fn replace(&mut self, cue: Option<Arc<OverlayCue>>) {
+        let Some(cue) = cue else {
             self.fading.get_or_insert(ticks_in(FADE_OUT_MS));
             return;
         };
         let (gain, slots) =
-            (self.gain(), sway.joints.keys().next_back().map_or(0, |last| usize::from(*last) + 1));
+            (self.gain(), cue.joints.keys().next_back().map_or(0, |last| usize::from(*last) + 1));
         for value in &mut self.values {
             *value *= gain;
         }
         self.values.resize(self.values.len().max(slots), 0.0);
-        (self.sway, self.fading) = (sway, None);
+        (self.cue, self.fading) = (cue, None);
     }
 
     fn gain(&self) -> f64 {
@@ -65,16 +65,15 @@ impl OverlayState {
         }
         self.fading = self.fading.map(|ticks| ticks - 1);
         // Without a filter only the tick's last cycle counts.
-        let cycles = self.cycle + if self.sway.alpha < 1.0 { 1 } else { CYCLES }..=self.cycle + CYCLES;
+        let cycles = self.cycle + if self.cue.alpha < 1.0 { 1 } else { CYCLES }..=self.cycle + CYCLES;
         for (slot, value) in (0..).zip(&mut self.values) {
-            let joint = self.sway.joints.get(&slot);
+            let joint = self.cue.joints.get(&slot);
             let wanted = |cycle| {
                 joint.map_or(0.0, |joint| {
                     joint.offset + joint.waves.iter().map(|wave| wave_at(wave, cycle)).sum::<f64>()
                 })
             };
-            *value =
-                cycles.clone().fold(*value, |value, cycle| smooth(value, wanted(cycle), self.sway.alpha));
+            *value = cycles.clone().fold(*value, |value, cycle| smooth(value, wanted(cycle), self.cue.alpha));
         }
         self.cycle += CYCLES;
         true

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use menagerie_model::{FigureId, Joints, Mechanism};
 
-use super::{Arm, Order, Unfit};
+use super::{Arm, NotReady, Order};
 use crate::Refusal;
 use crate::sources::SourceId;
 
@@ -71,8 +71,8 @@ impl Arms {
     pub fn check<'a>(&self, mut all: impl Iterator<Item = &'a Arc<Mechanism>>) -> Result<(), Refusal> {
         all.try_for_each(|mechanism| {
             let arm = self.get(&mechanism.id).filter(|arm| arm.mechanism() == mechanism);
-            arm.map_or(Err(Unfit::Changed), Arm::fitness)
-                .map_err(|why| Refusal::Unfit(mechanism.clone(), why))
+            arm.map_or(Err(NotReady::Changed), Arm::readiness)
+                .map_err(|why| Refusal::NotReady(mechanism.clone(), why))
         })
     }
 

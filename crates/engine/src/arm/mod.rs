@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub use arms::{Arms, Contact};
 pub use cursor::TrajectoryCursor;
 pub use offset::OffsetFault;
-pub use readiness::Unfit;
+pub use readiness::NotReady;
 
 use menagerie_model::{Joints, Mechanism, OffsetChange, Trouble};
 use menagerie_motion::Braking;
@@ -212,8 +212,8 @@ impl Arm {
         if change.enabled == Some(true) {
             // An offset that kept the arm moving would keep an edit from taking effect.
             let settled =
-                if self.edited.is_some() && self.is_moving() { Err(Unfit::Changed) } else { Ok(()) };
-            self.fitness().and(settled).map_err(|why| Refusal::Unfit(self.mechanism().clone(), why))?;
+                if self.edited.is_some() && self.is_moving() { Err(NotReady::Changed) } else { Ok(()) };
+            self.readiness().and(settled).map_err(|why| Refusal::NotReady(self.mechanism().clone(), why))?;
         }
         let has_ended = change.enabled == Some(false) && self.end_offset();
         self.change_offset(change);
@@ -266,7 +266,7 @@ impl Arm {
 
     /// Whether `holder` is the highest so far.
     fn claim(&mut self, holder: SourceId) -> bool {
-        if Some(holder) > self.bidder && self.fitness().is_ok() {
+        if Some(holder) > self.bidder && self.readiness().is_ok() {
             self.bidder = Some(holder);
             self.order = None;
         }

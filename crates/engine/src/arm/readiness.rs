@@ -9,7 +9,7 @@ use crate::{LONGEST_UNEASED_GAP, TICK_MS};
 
 /// Why a robot cannot be moved now.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Unfit {
+pub enum NotReady {
     /// Another server runs it.
     Remote,
     Stopped(Option<Trouble>),
@@ -17,7 +17,7 @@ pub enum Unfit {
     NotHomed,
     Homing,
     /// The robot's controller is not taking positions.
-    NotReady,
+    Controller,
     /// The robot has been edited or deleted since the source was checked against it.
     Changed,
 }
@@ -55,14 +55,14 @@ impl Arm {
         self.wants_homing || self.tracker.as_ref().is_some_and(FeedbackTracker::is_homing)
     }
 
-    pub fn fitness(&self) -> Result<(), Unfit> {
+    pub fn readiness(&self) -> Result<(), NotReady> {
         Err(match &self.tracker {
-            _ if self.is_remote => Unfit::Remote,
-            _ if self.frozen => Unfit::Stopped(self.trouble),
-            _ if !self.is_located() => Unfit::Disconnected,
-            _ if self.is_homing() => Unfit::Homing,
-            Some(tracker) if !tracker.feedback.homed => Unfit::NotHomed,
-            Some(tracker) if !tracker.is_engaged() => Unfit::NotReady,
+            _ if self.is_remote => NotReady::Remote,
+            _ if self.frozen => NotReady::Stopped(self.trouble),
+            _ if !self.is_located() => NotReady::Disconnected,
+            _ if self.is_homing() => NotReady::Homing,
+            Some(tracker) if !tracker.feedback.homed => NotReady::NotHomed,
+            Some(tracker) if !tracker.is_engaged() => NotReady::Controller,
             _ => return Ok(()),
         })
     }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 pub use canvas::{Canvas, SlotSet};
-use menagerie_model::{Figure, FigureId, SLOTS, Slots, Sway, Universe, limits};
+use menagerie_model::{Figure, FigureId, OverlayCue, SLOTS, Slots, Universe, limits};
 
 use crate::actor::{Actor, ActorKey, Actors, Change};
 use crate::arm::Arms;
@@ -54,7 +54,7 @@ pub struct Rig {
 
 struct FigureState {
     figure: Arc<Figure>,
-    overlay: Option<Arc<Sway>>,
+    overlay: Option<Arc<OverlayCue>>,
     /// The run of the sequence that has set the overlay.
     overlay_owner: Option<SourceId>,
     pattern: PatternState,
@@ -169,11 +169,11 @@ impl Rig {
         self.signals.write(place, level, self.tick, &mut self.events);
     }
 
-    pub fn set_overlay(&mut self, figure: &FigureId, sway: Option<&Arc<Sway>>, owner: Option<SourceId>) {
+    pub fn set_overlay(&mut self, figure: &FigureId, cue: Option<&Arc<OverlayCue>>, owner: Option<SourceId>) {
         let Some(state) = self.figures.get_mut(figure) else { return };
-        (state.overlay, state.overlay_owner) = (sway.cloned(), owner);
+        (state.overlay, state.overlay_owner) = (cue.cloned(), owner);
         for key in state.actors.values() {
-            self.actors[*key].set_overlay(sway);
+            self.actors[*key].set_overlay(cue);
         }
     }
 

@@ -7,8 +7,8 @@ use menagerie_motion::{Rejection, Trajectory};
 
 use crate::Refusal;
 
-/// Steps and deeds are given by their places in the script.
-pub enum Happening {
+/// Steps and ops are given by their places in the script.
+pub enum SequenceEvent {
     /// The run has begun, with these levels of every signal.
     Started(Vec<(Arc<str>, bool)>),
     Entered(usize),
@@ -17,11 +17,11 @@ pub enum Happening {
         step: usize,
         arm: usize,
     },
-    /// A deed that takes time has begun.
+    /// An op that takes time has begun.
     Began {
         task: u64,
         step: usize,
-        deed: usize,
+        op: usize,
         plan: Option<Arc<Trajectory>>,
     },
     Over {
@@ -31,7 +31,7 @@ pub enum Happening {
     NeedsPlan {
         task: u64,
         step: usize,
-        deed: usize,
+        op: usize,
         start: Box<Joints>,
     },
     Finished,

@@ -13,10 +13,10 @@ mod tasks;
 
 use std::sync::Arc;
 
-pub use event::{Failure, Happening};
-pub use scene_sim::Floor;
+pub use event::{Failure, SequenceEvent};
+pub use scene_sim::SceneSim;
 pub use scenery::{LaneKind, Rider, Scenery, Watcher, displacement};
-pub use script::{Block, Body, Deed, MoveList, Script, ScriptStep, SignalUse, Test};
+pub use script::{Block, Body, MoveList, Op, Script, ScriptStep, SignalUse, Test};
 
 use menagerie_model::{Id, limits};
 use menagerie_motion::{Flaw, Rejection, Trajectory};
@@ -32,13 +32,13 @@ pub struct Sequencer {
     /// Programs are scanned in this order. Those that have yet to begin come last.
     programs: Vec<Program>,
     tasks: Tasks,
-    scene: Floor,
+    scene: SceneSim,
 }
 
 /// What programs act on.
 struct Context<'a> {
     tasks: &'a mut Tasks,
-    scene: &'a mut Floor,
+    scene: &'a mut SceneSim,
     sources: &'a mut Sources,
     rig: &'a mut Rig,
 }
@@ -95,15 +95,15 @@ impl Engine {
             Refusal::check_room("sequences running", programs.len() + place, limits::RUNNING_SEQUENCES)?;
             let mut others = programs.iter().map(|program| &program.script).chain(&scripts[..place]);
             others.try_for_each(|other| script.check_beside(other)).map_err(Refusal::Sequence)?;
-            cx.rig.arms.check(script.deeds().flat_map(Deed::robots))?;
+            cx.rig.arms.check(script.ops().flat_map(Op::robots))?;
             cx.rig.stops.check(StopScope::Sequence(script.id.clone()), asked_at)?;
-            for robot in script.deeds().flat_map(Deed::robots) {
+            for robot in script.ops().flat_map(Op::robots) {
                 cx.rig.stops.check(StopScope::Figure(robot.id.clone()), asked_at)?;
             }
         }
         if programs.is_empty() && !scripts.is_empty() {
-            cx.cancel_tasks(|task| matches!(task.deed(), Deed::Command { .. }));
-            let old = std::mem::replace(cx.scene, Floor::new(scenery.clone(), cx.rig)?);
+            cx.cancel_tasks(|task| matches!(task.op(), Op::Command { .. }));
+            let old = std::mem::replace(cx.scene, SceneSim::new(scenery.clone(), cx.rig)?);
             cx.rig.spend(Some(old.scenery));
         }
         for script in scripts {
@@ -121,7 +121,7 @@ impl Engine {
     pub fn stop_sequence(&mut self, id: &Id, count: StopCount) {
         self.rig.stops.record(StopScope::Sequence(id.clone()), count);
         let (programs, mut cx) = self.programs();
-        cx.abort(programs, id, Happening::Stopped);
+        cx.abort(programs, id, SequenceEvent::Stopped);
     }
 
     pub fn sequences(&self) -> Vec<SequenceView> {
@@ -139,7 +139,7 @@ impl Engine {
         tasks.has_any_of(script) || programs.iter().any(|program| Arc::ptr_eq(&program.script, script))
     }
 
-    /// Answers [`Happening::NeedsPlan`].
+    /// Answers [`SequenceEvent::NeedsPlan`].
     pub fn deliver_plan(&mut self, task: u64, plan: &Result<Arc<Trajectory>, Rejection>) {
         let (programs, mut cx) = self.programs();
         let refused = cx.deliver_plan(task, plan).err();
@@ -160,7 +160,7 @@ impl Engine {
         self.rig.signals.levels()
     }
 
-    pub fn floor(&mut self) -> &mut Floor {
+    pub fn scene_sim(&mut self) -> &mut SceneSim {
         &mut self.sequencer.scene
     }
 
@@ -179,11 +179,11 @@ impl Engine {
         while let Some(program) =
             programs.iter().find(|it| robot.is_none_or(|robot| it.script.moves_robot(robot)))
         {
-            let failed = |_| Happening::Failed(program.step().unwrap_or(0), Failure::Other(cause.into()));
-            let (id, ending) = (program.script.id.clone(), robot.map_or(Happening::Stopped, failed));
+            let failed = |_| SequenceEvent::Failed(program.step().unwrap_or(0), Failure::Other(cause.into()));
+            let (id, ending) = (program.script.id.clone(), robot.map_or(SequenceEvent::Stopped, failed));
             cx.abort(programs, &id, ending);
         }
-        cx.cancel_tasks(|task| robot.is_none_or(|robot| task.deed().targets().has_robot(robot)));
+        cx.cancel_tasks(|task| robot.is_none_or(|robot| task.op().targets().has_robot(robot)));
     }
 
     pub(super) fn scan_sequences(&mut self, elapsed: u64) {
@@ -214,7 +214,7 @@ impl Engine {
         for program in &mut programs[running..] {
             program.has_begun = true;
             program.remember(cx.rig);
-            cx.tell(&program.script, Happening::Started(cx.rig.signals.levels()));
+            cx.tell(&program.script, SequenceEvent::Started(cx.rig.signals.levels()));
         }
         cx.rig.signals.take_pending(cx.rig.tick, &mut cx.rig.events);
         cx.run_each(programs, running, Program::begin);
@@ -223,8 +223,8 @@ impl Engine {
 }
 
 impl Context<'_> {
-    fn tell(&mut self, script: &Arc<Script>, happening: Happening) {
-        self.rig.events.push_back(Event::Sequence(script.clone(), self.rig.tick, happening));
+    fn tell(&mut self, script: &Arc<Script>, event: SequenceEvent) {
+        self.rig.events.push_back(Event::Sequence(script.clone(), self.rig.tick, event));
     }
 
     /// Lets the programs from `index` on act in order, and removes those that end.
@@ -241,7 +241,7 @@ impl Context<'_> {
                     let script = programs.remove(index).script;
                     self.cancel_tasks(|task| task.awaited_by.is_none() && task.script.id == script.id);
                     self.tasks.forget_plans_of(&script, self.rig);
-                    self.tell(&script, Happening::Finished);
+                    self.tell(&script, SequenceEvent::Finished);
                 }
                 (Err(failure), step) => {
                     let failed = (program.script.clone(), step.unwrap_or(0), failure);
@@ -270,18 +270,18 @@ impl Context<'_> {
 
     fn fail(&mut self, programs: &mut Vec<Program>, failed: Option<Failed>) {
         if let Some((script, step, failure)) = failed {
-            self.abort(programs, &script.id, Happening::Failed(step, failure));
+            self.abort(programs, &script.id, SequenceEvent::Failed(step, failure));
         }
     }
 
-    fn abort(&mut self, programs: &mut Vec<Program>, id: &Id, ending: Happening) {
+    fn abort(&mut self, programs: &mut Vec<Program>, id: &Id, ending: SequenceEvent) {
         self.cancel_tasks(|task| task.script.id == *id);
         let Some(program) = programs.extract_if(.., |program| program.script.id == *id).next() else {
             return;
         };
         self.sources.end(Scope::OwnedBy(program.run), End::Cancelled, self.rig);
-        for deed in program.script.deeds() {
-            self.undo(deed, program.run);
+        for op in program.script.ops() {
+            self.undo(op, program.run);
         }
         self.scene.write_signals(self.rig);
         program.rewind_signals(self.rig);

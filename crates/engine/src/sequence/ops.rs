@@ -7,24 +7,24 @@ use menagerie_motion::{Rejection, Trajectory};
 
 use super::program::Program;
 use super::tasks::{Lasts, Task};
-use super::{Context, Deed, Failed, Failure, Happening, MoveList, Script};
+use super::{Context, Failed, Failure, MoveList, Op, Script, SequenceEvent};
 use crate::sources::{End, Layer, MotionFileSource, MoveSource, Scope, SourceId};
 use crate::{Halt, Play, Refusal, SessionId, ticks_in};
 
 impl Context<'_> {
-    pub(super) fn fire(&mut self, program: &Program, step: usize, deed: usize) -> Result<(), Failure> {
+    pub(super) fn fire(&mut self, program: &Program, step: usize, op: usize) -> Result<(), Failure> {
         Refusal::check_room("things that sequences have started", self.tasks.running.len(), limits::TASKS)?;
         self.tasks.fired += 1;
         let (script, id) = (&program.script, self.tasks.fired);
-        let Some(lasts) = self.perform(program, [step, deed])? else { return Ok(()) };
+        let Some(lasts) = self.perform(program, [step, op])? else { return Ok(()) };
         let mut plan = None;
         if let Lasts::Source(source) = lasts {
             plan = self.sources.get::<MoveSource>(source).map(|it| it.cursor.trajectory.clone());
             self.adopt(source, program);
         }
-        self.tell(script, Happening::Began { task: id, step, deed, plan });
-        let awaited_by = script.steps[step].body.deeds()[deed].has_end().then_some(program.entries);
-        self.tasks.running.push(Task { id, script: script.clone(), step, deed, awaited_by, lasts });
+        self.tell(script, SequenceEvent::Began { task: id, step, op, plan });
+        let awaited_by = script.steps[step].body.ops()[op].has_end().then_some(program.entries);
+        self.tasks.running.push(Task { id, script: script.clone(), step, op, awaited_by, lasts });
         self.retire_if_finished(self.tasks.running.len() - 1).map(drop).map_err(|(.., failure)| failure)
     }
 
@@ -37,116 +37,116 @@ impl Context<'_> {
     /// Gives what is left to wait for, if anything.
     fn perform(&mut self, program: &Program, place: [usize; 2]) -> Result<Option<Lasts>, Failure> {
         let (script, now) = (&program.script, self.rig.tick);
-        let deed = &script.steps[place[0]].body.deeds()[place[1]];
-        self.check_is_free(script, deed)?;
+        let op = &script.steps[place[0]].body.ops()[place[1]];
+        self.check_is_free(script, op)?;
         let Self { sources, rig, scene, .. } = self;
         let source = |id| Some(Lasts::Source(id));
-        Ok(match deed {
-            &Deed::Play { ref cue, speed, looping } => {
+        Ok(match op {
+            &Op::Play { ref cue, speed, looping } => {
                 let (session, cue) = (SessionId::from_u64_pair(now, self.tasks.fired), cue.clone());
                 let play = Play { session, cue, looping, speed, start_ms: 0, wait: None, interrupt: None };
                 source(sources.play(&play, rig)?)
             }
-            Deed::Playlist { universe, clips } => {
+            Op::Playlist { universe, clips } => {
                 source(sources.start_playlist(*universe, clips, script.seed, rig)?)
             }
-            Deed::Sound(sound) => source(sources.play_sound(sound.clone(), false, rig)?),
-            Deed::MotionFile(cue) => {
+            Op::Sound(sound) => source(sources.play_sound(sound.clone(), false, rig)?),
+            Op::MotionFile(cue) => {
                 let id = rig.new_source_id(Layer::Foreground);
                 source(sources.start_motion_file(id, MotionFileSource::new(cue.clone()), rig)?)
             }
-            Deed::ArmRamp { robot, targets, seconds } => {
+            Op::ArmRamp { robot, targets, seconds } => {
                 source(sources.start_arm_ramp(robot, targets, *seconds, rig)?)
             }
-            Deed::Ramp { figure, universe, targets, seconds } => {
+            Op::Ramp { figure, universe, targets, seconds } => {
                 source(sources.start_ramp((figure, *universe), targets, *seconds, rig)?)
             }
-            Deed::Moves(list) => Some(self.start_moves(script, place, list)?),
-            Deed::Look { fixture, look, stop_after_ms } => {
-                if let Some(pattern) = sources.show_pattern(fixture, look, *stop_after_ms, rig)? {
+            Op::Moves(list) => Some(self.start_moves(script, place, list)?),
+            Op::Pattern { fixture, cue, stop_after_ms } => {
+                if let Some(pattern) = sources.show_pattern(fixture, cue, *stop_after_ms, rig)? {
                     self.adopt(pattern, program);
                 }
-                let held_until = (look.hold_ms > 0).then(|| look.fade_in_ms.saturating_add(look.hold_ms));
+                let held_until = (cue.hold_ms > 0).then(|| cue.fade_in_ms.saturating_add(cue.hold_ms));
                 let release_ms = held_until.into_iter().chain(*stop_after_ms).min();
                 release_ms
-                    .map(|ms| Lasts::Until(now + u64::from(ticks_in(ms.saturating_add(look.fade_out_ms)))))
+                    .map(|ms| Lasts::Until(now + u64::from(ticks_in(ms.saturating_add(cue.fade_out_ms)))))
             }
-            Deed::Command { mover, command } => {
+            Op::Command { mover, command } => {
                 scene.command(*mover, *command);
                 scene.write_signals(rig);
-                deed.has_end().then_some(Lasts::Mover(*mover))
+                op.has_end().then_some(Lasts::Mover(*mover))
             }
-            Deed::Set(levels) => {
+            Op::Set(levels) => {
                 for (signal, level) in levels {
                     rig.write_signal(program.places[*signal], *level);
                 }
                 None
             }
-            Deed::Offset { robot, change } => {
+            Op::Offset { robot, change } => {
                 if rig.arms.existing(robot)?.request_offset(change)? {
                     sources.end(Scope::Robot(robot), End::RobotLost(Halt::Asked), rig);
-                    self.cancel_tasks(|task| task.deed().targets().has_robot(robot));
+                    self.cancel_tasks(|task| task.op().targets().has_robot(robot));
                 }
                 None
             }
-            Deed::Overlay { creature, sway } => {
-                rig.set_overlay(creature, sway.as_ref(), Some(program.run));
+            Op::Overlay { creature, cue } => {
+                rig.set_overlay(creature, cue.as_ref(), Some(program.run));
                 None
             }
-            Deed::Attach { prop, robot, link } => {
+            Op::Attach { prop, robot, link } => {
                 scene.attach(*prop, *robot, *link, &rig.arms).map(|()| None)?
             }
-            Deed::Detach(prop) => scene.detach(*prop).map(|()| None)?,
+            Op::Detach(prop) => scene.detach(*prop).map(|()| None)?,
         })
     }
 
     /// Undoes what an op of a run may have left behind, other than its source.
-    pub(super) fn undo(&mut self, deed: &Deed, run: SourceId) {
-        match deed {
-            Deed::Overlay { creature, .. } => self.rig.clear_overlay_of(creature, run),
-            Deed::Offset { robot, .. } => {
+    pub(super) fn undo(&mut self, op: &Op, run: SourceId) {
+        match op {
+            Op::Overlay { creature, .. } => self.rig.clear_overlay_of(creature, run),
+            Op::Offset { robot, .. } => {
                 if let Some(arm) = self.rig.arms.get_mut(robot) {
                     arm.end_offset();
                 }
             }
-            Deed::Command { mover, .. } => self.scene.movers[*mover].goal = None,
-            Deed::Ramp { figure, universe, targets, .. } => {
+            Op::Command { mover, .. } => self.scene.movers[*mover].goal = None,
+            Op::Ramp { figure, universe, targets, .. } => {
                 if let Some(actor) = self.rig.find_mut(figure, *universe) {
                     actor.shut_off(|slot| targets.iter().any(|(ramped, _)| *ramped == slot));
                 }
             }
-            Deed::Play { .. }
-            | Deed::Playlist { .. }
-            | Deed::Sound(_)
-            | Deed::Look { .. }
-            | Deed::MotionFile(_)
-            | Deed::Moves(_)
-            | Deed::ArmRamp { .. }
-            | Deed::Set(_)
-            | Deed::Attach { .. }
-            | Deed::Detach(_) => {}
+            Op::Play { .. }
+            | Op::Playlist { .. }
+            | Op::Sound(_)
+            | Op::Pattern { .. }
+            | Op::MotionFile(_)
+            | Op::Moves(_)
+            | Op::ArmRamp { .. }
+            | Op::Set(_)
+            | Op::Attach { .. }
+            | Op::Detach(_) => {}
         }
     }
 
     /// Only ramps on different joints may share a robot. Any other figure's joint takes one ramp of each sequence at a
     /// time, and follows the newest.
-    fn check_is_free(&self, script: &Arc<Script>, deed: &Deed) -> Result<(), Failure> {
+    fn check_is_free(&self, script: &Arc<Script>, op: &Op) -> Result<(), Failure> {
         fn overlap<J: PartialEq>(ours: &[(J, f64)], theirs: &[(J, f64)]) -> bool {
             ours.iter().any(|(joint, _)| theirs.iter().any(|(other, _)| joint == other))
         }
-        let clashes = |task: &&Task| match (deed, task.deed()) {
-            (Deed::ArmRamp { robot, targets, .. }, Deed::ArmRamp { robot: theirs, targets: others, .. }) => {
+        let clashes = |task: &&Task| match (op, task.op()) {
+            (Op::ArmRamp { robot, targets, .. }, Op::ArmRamp { robot: theirs, targets: others, .. }) => {
                 robot.id == theirs.id && overlap(targets, others)
             }
             (
-                Deed::Ramp { figure, universe, targets, .. },
-                Deed::Ramp { figure: theirs, universe: there, targets: others, .. },
+                Op::Ramp { figure, universe, targets, .. },
+                Op::Ramp { figure: theirs, universe: there, targets: others, .. },
             ) => {
                 Arc::ptr_eq(script, &task.script)
                     && (figure, universe) == (theirs, there)
                     && overlap(targets, others)
             }
-            (_, other) => other.robots().any(|robot| deed.targets().has_robot(&robot.id)),
+            (_, other) => other.robots().any(|robot| op.targets().has_robot(&robot.id)),
         };
         let Some(task) = self.tasks.iter().find(clashes) else { return Ok(()) };
         let step = &task.script.steps[task.step].name;
@@ -171,8 +171,8 @@ impl Context<'_> {
                 plan
             }
             None => {
-                let (task, [step, deed]) = (self.tasks.fired, place);
-                self.tell(script, Happening::NeedsPlan { task, step, deed, start: Box::new(start) });
+                let (task, [step, op]) = (self.tasks.fired, place);
+                self.tell(script, SequenceEvent::NeedsPlan { task, step, op, start: Box::new(start) });
                 return Ok(Lasts::Planning);
             }
         };
@@ -185,10 +185,10 @@ impl Context<'_> {
         plan: &Result<Arc<Trajectory>, Rejection>,
     ) -> Result<(), Failed> {
         let Some(task) = self.tasks.running.iter_mut().find(|task| task.id == id) else { return Ok(()) };
-        let (script, place) = (task.script.clone(), [task.step, task.deed]);
+        let (script, place) = (task.script.clone(), [task.step, task.op]);
         let plan =
             plan.as_ref().map_err(|why| (script.clone(), task.step, Failure::Rejected(why.clone())))?;
-        if let Deed::Moves(list) = task.deed() {
+        if let Op::Moves(list) = task.op() {
             task.lasts = Lasts::Source(self.sources.start_move(&list.robot, plan.clone(), self.rig));
         }
         self.tasks.keep_plan(&script, place, plan, self.rig);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use menagerie_model::limits;
 
-use super::{Body, Context, Failure, Happening, Script, Test};
+use super::{Body, Context, Failure, Script, SequenceEvent, Test};
 use crate::draw_by_weight;
 use crate::rig::Rig;
 use crate::sources::SourceId;
@@ -113,10 +113,10 @@ impl Program {
                 Body::Choose(arms) => draw_by_weight(&mut self.dice, arms.iter().map(|(weight, _)| *weight)),
                 Body::Do { .. } | Body::Repeat(..) => break,
             };
-            cx.tell(&self.script, Happening::Left);
+            cx.tell(&self.script, SequenceEvent::Left);
             match arm {
                 Some(arm) => {
-                    cx.tell(&self.script, Happening::Took { step, arm });
+                    cx.tell(&self.script, SequenceEvent::Took { step, arm });
                     self.stack.push(Frame { owner: step, arm, at: 0, laps: 0 });
                 }
                 None => self.pass_step(),
@@ -127,7 +127,7 @@ impl Program {
         Ok(())
     }
 
-    /// Goes on to the next step that can wait, through the starts and ends of blocks, and fires its deeds.
+    /// Goes on to the next step that can wait, through the starts and ends of blocks, and fires its ops.
     fn enter(&mut self, cx: &mut Context, passed: &mut usize) -> Result<(), Failure> {
         let script = self.script.clone();
         while let Some(frame) = self.stack.last_mut() {
@@ -154,8 +154,8 @@ impl Program {
                     *passed += 1;
                     if *passed <= limits::STEPS_IN_A_TICK {
                         (self.entered_at, self.entries) = (cx.rig.tick, self.entries + 1);
-                        cx.tell(&script, Happening::Entered(step));
-                        return (0..body.deeds().len()).try_for_each(|deed| cx.fire(self, step, deed));
+                        cx.tell(&script, SequenceEvent::Entered(step));
+                        return (0..body.ops().len()).try_for_each(|op| cx.fire(self, step, op));
                     }
                 }
             }

@@ -13,7 +13,7 @@ use crate::rig::Rig;
 use crate::{Refusal, TICK_SECONDS};
 
 #[derive(Default)]
-pub struct Floor {
+pub struct SceneSim {
     pub scenery: Arc<Scenery>,
     pub movers: Vec<MoverState>,
     pub props: Vec<PropState>,
@@ -48,7 +48,7 @@ pub struct Grip {
     offset: DAffine3,
 }
 
-impl Floor {
+impl SceneSim {
     pub(super) fn new(scenery: Arc<Scenery>, rig: &mut Rig) -> Result<Self, Refusal> {
         let lanes = scenery.lanes().into_iter().map(|(name, _)| rig.signals.place_of(&name, None));
         let lanes = lanes.collect::<Result<_, _>>()?;

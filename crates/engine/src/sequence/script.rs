@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use menagerie_model::{
-    FigureId, Id, Joints, Kind, Look, Mechanism, Move, MoverCommand, OffsetChange, Profile, Sound, Speed,
-    Sway, Universe,
+    FigureId, Id, Joints, Kind, Mechanism, Move, MoverCommand, OffsetChange, OverlayCue, PatternCue, Profile,
+    Sound, Speed, Universe,
 };
 use menagerie_motion::{Itinerary, Rejection, Surroundings, Trajectory, World};
 
 use crate::sources::Targets;
-use crate::{Cue, MotionCue, Repertoire};
+use crate::{ClipList, Cue, MotionCue};
 
 pub struct Script {
     /// The kind of document that the script was made from: a sequence or a trigger.
@@ -19,7 +19,7 @@ pub struct Script {
     pub name: String,
     /// The first is a [`Body::Repeat`] around all the others, and has no name.
     pub steps: Vec<ScriptStep>,
-    /// Every signal and sensor that it declares or uses. Tests and deeds give places in this list.
+    /// Every signal and sensor that it declares or uses. Tests and ops give places in this list.
     pub signals: Vec<SignalUse>,
     pub seed: u64,
     /// What no other running sequence may command, such as `robot "Arm"`.
@@ -43,7 +43,7 @@ pub type Block = Vec<usize>;
 
 pub enum Body {
     Do {
-        deeds: Vec<Deed>,
+        ops: Vec<Op>,
         until: Test,
     },
     Select(Vec<(Test, Block)>),
@@ -72,7 +72,7 @@ pub enum Test {
 }
 
 /// Props, movers and robots of the scenery are given by their places in it.
-pub enum Deed {
+pub enum Op {
     Play {
         cue: Arc<Cue>,
         speed: Speed,
@@ -81,12 +81,12 @@ pub enum Deed {
     /// Only a playlist's own bake has this.
     Playlist {
         universe: Universe,
-        clips: Arc<Repertoire>,
+        clips: Arc<ClipList>,
     },
     Sound(Arc<Sound>),
-    Look {
+    Pattern {
         fixture: FigureId,
-        look: Look,
+        cue: PatternCue,
         stop_after_ms: Option<u32>,
     },
     MotionFile(Arc<MotionCue>),
@@ -111,7 +111,7 @@ pub enum Deed {
     },
     Overlay {
         creature: FigureId,
-        sway: Option<Arc<Sway>>,
+        cue: Option<Arc<OverlayCue>>,
     },
     /// To the tool, or else to a link.
     Attach {
@@ -182,18 +182,18 @@ impl Body {
         }
     }
 
-    pub fn deeds(&self) -> &[Deed] {
-        if let Self::Do { deeds, .. } = self { deeds } else { &[] }
+    pub fn ops(&self) -> &[Op] {
+        if let Self::Do { ops, .. } = self { ops } else { &[] }
     }
 }
 
-impl Deed {
+impl Op {
     /// Whether it takes time, and then ends by itself.
     pub fn has_end(&self) -> bool {
         match self {
             Self::Play { looping, .. } => !looping,
             Self::MotionFile(cue) => !cue.file.looping,
-            Self::Look { look, stop_after_ms, .. } => look.hold_ms > 0 || stop_after_ms.is_some(),
+            Self::Pattern { cue, stop_after_ms, .. } => cue.hold_ms > 0 || stop_after_ms.is_some(),
             Self::Command { command, .. } => {
                 matches!(command, MoverCommand::Advance(_) | MoverCommand::MoveTo(_))
             }
@@ -216,7 +216,7 @@ impl Deed {
             Self::MotionFile(cue) => Targets::MotionCue(cue),
             Self::Moves(MoveList { robot, .. }) | Self::ArmRamp { robot, .. } => Targets::Arm(robot),
             Self::Ramp { figure, universe, .. } => Targets::Figure(figure, *universe),
-            Self::Look { fixture, .. } => Targets::Fixture(fixture),
+            Self::Pattern { fixture, .. } => Targets::Fixture(fixture),
             Self::Playlist { .. }
             | Self::Sound(_)
             | Self::Set(_)
@@ -271,16 +271,15 @@ impl Script {
 
     /// A trigger tests no sensor, so it can run on any scenery unless it handles a prop or a mover.
     pub(super) fn needs_scenery(&self) -> bool {
-        let handles =
-            |deed: &Deed| matches!(deed, Deed::Attach { .. } | Deed::Detach(_) | Deed::Command { .. });
-        self.kind != Kind::Trigger || self.deeds().any(handles)
+        let handles = |op: &Op| matches!(op, Op::Attach { .. } | Op::Detach(_) | Op::Command { .. });
+        self.kind != Kind::Trigger || self.ops().any(handles)
     }
 
     pub(super) fn moves_robot(&self, robot: &FigureId) -> bool {
-        self.deeds().any(|deed| deed.targets().has_robot(robot))
+        self.ops().any(|op| op.targets().has_robot(robot))
     }
 
-    pub fn deeds(&self) -> impl Iterator<Item = &Deed> {
-        self.steps.iter().flat_map(|step| step.body.deeds())
+    pub fn ops(&self) -> impl Iterator<Item = &Op> {
+        self.steps.iter().flat_map(|step| step.body.ops())
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use menagerie_model::FigureId;
 use menagerie_motion::Trajectory;
 
-use super::{Context, Deed, Failed, Failure, Happening, Script};
+use super::{Context, Failed, Failure, Op, Script, SequenceEvent};
 use crate::Event;
 use crate::rig::Rig;
 use crate::sources::{End, Scope, SourceId};
@@ -18,7 +18,7 @@ pub struct Task {
     pub id: u64,
     pub script: Arc<Script>,
     pub step: usize,
-    pub deed: usize,
+    pub op: usize,
     /// The program's entry that waits for the task. One that has no end is not waited for.
     pub awaited_by: Option<u64>,
     pub lasts: Lasts,
@@ -36,8 +36,8 @@ pub enum Lasts {
 }
 
 impl Task {
-    pub fn deed(&self) -> &Deed {
-        &self.script.steps[self.step].body.deeds()[self.deed]
+    pub fn op(&self) -> &Op {
+        &self.script.steps[self.step].body.ops()[self.op]
     }
 }
 
@@ -64,7 +64,7 @@ impl Tasks {
     }
 
     pub fn moves_robot(&self, robot: &FigureId) -> bool {
-        self.iter().any(|task| task.deed().targets().has_robot(robot))
+        self.iter().any(|task| task.op().targets().has_robot(robot))
     }
 
     pub fn late_plans<'a>(
@@ -109,7 +109,7 @@ impl Context<'_> {
         let task = &self.tasks.running[index];
         let is_over = match task.lasts {
             Lasts::Source(source) if self.sources.was_displaced(source) => {
-                let robot = task.deed().robots().next().map_or("its robot", |robot| &robot.name);
+                let robot = task.op().robots().next().map_or("its robot", |robot| &robot.name);
                 return Err((
                     task.script.clone(),
                     task.step,
@@ -149,6 +149,6 @@ impl Context<'_> {
 
     fn retire(&mut self, index: usize) {
         let Task { id, script, .. } = self.tasks.running.remove(index);
-        self.rig.events.push_back(Event::Sequence(script, self.rig.tick, Happening::Over { task: id }));
+        self.rig.events.push_back(Event::Sequence(script, self.rig.tick, SequenceEvent::Over { task: id }));
     }
 }

@@ -7,7 +7,7 @@ use menagerie_model::{FigureId, Mechanism};
 use super::{Description, End, Layer, Progress, Source, SourceId, Targets, Tick};
 use crate::arm::Contact;
 use crate::rig::Rig;
-use crate::{Engine, Halt, HeldBy, Refusal, StopCount, Unfit};
+use crate::{Engine, Halt, HeldBy, NotReady, Refusal, StopCount};
 
 pub struct HomingSource(Arc<Mechanism>);
 
@@ -39,10 +39,10 @@ impl Engine {
         self.check_robot_start(robot, asked_at)?;
         let arm = self.rig.arms.existing(robot)?;
         let (mechanism, homes_itself) = (arm.mechanism().clone(), arm.mechanism().link.homes_itself());
-        match arm.fitness() {
-            Ok(()) | Err(Unfit::NotHomed | Unfit::Homing) if homes_itself => arm.ask_for_homing(),
+        match arm.readiness() {
+            Ok(()) | Err(NotReady::NotHomed | NotReady::Homing) if homes_itself => arm.ask_for_homing(),
             Ok(()) => {}
-            Err(why) => return Err(Refusal::Unfit(mechanism, why)),
+            Err(why) => return Err(Refusal::NotReady(mechanism, why)),
         }
         arm.end_offset();
         self.lose_robot(robot, Halt::Asked);

@@ -19,7 +19,9 @@ mod table;
 
 use std::any::Any;
 
-pub use clip::{Adjustment, ClipSource, Interrupt, Play, PlaybackView, PlaylistView, SessionId};
+pub use clip::{
+    Adjustment, ClipSource, Interrupt, Play, PlaybackKind, PlaybackView, PlaylistView, SessionId,
+};
 pub use homing::HomingSource;
 pub use id::{Layer, SourceId};
 pub use motion_file::{AtEnd, MotionFileSource};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{FigureId, Look, SLOTS};
+use menagerie_model::{FigureId, PatternCue, SLOTS};
 
 use super::table::AnySource;
 use super::{Description, End, Layer, Progress, Scope, Source, SourceId, Sources, Targets, Tick};
@@ -11,7 +11,7 @@ use crate::{Engine, HeldBy, Refusal, StopCount, TICK_MS};
 
 pub struct PatternSource {
     fixture: FigureId,
-    look: Arc<Look>,
+    cue: Arc<PatternCue>,
     is_live: bool,
     age_ms: u64,
     /// The age at which the fade out begins.
@@ -32,16 +32,16 @@ impl Source for PatternSource {
         self.age_ms += if self.age_ms == 0 { TICK_MS } else { *elapsed * TICK_MS };
         let share =
             |part: u64, whole: u32| if part >= whole.into() { 1.0 } else { part as f64 / f64::from(whole) };
-        let faded_in = share(self.age_ms.min(self.release_ms), self.look.fade_in_ms);
+        let faded_in = share(self.age_ms.min(self.release_ms), self.cue.fade_in_ms);
         let is_released = self.age_ms > self.release_ms;
         let faded_out =
-            if is_released { share(self.age_ms - self.release_ms, self.look.fade_out_ms) } else { 0.0 };
+            if is_released { share(self.age_ms - self.release_ms, self.cue.fade_out_ms) } else { 0.0 };
         let mut top = [0; SLOTS];
         if faded_out == 1.0 {
             actor.leave(*id, &top);
             return Progress::Ended;
         }
-        for &(slot, value) in self.look.values.iter().filter(|(slot, _)| usize::from(*slot) < SLOTS) {
+        for &(slot, value) in self.cue.values.iter().filter(|(slot, _)| usize::from(*slot) < SLOTS) {
             top[usize::from(slot)] = value;
         }
         actor.offer(*id, SLOTS, |joint| {
@@ -81,7 +81,7 @@ impl Sources {
     pub fn start_pattern(
         &mut self,
         fixture: &FigureId,
-        look: Arc<Look>,
+        cue: Arc<PatternCue>,
         stop_after_ms: Option<u32>,
         layer: Layer,
         rig: &mut Rig,
@@ -96,11 +96,11 @@ impl Sources {
         let (actor, pattern) = rig.fixture_mut(fixture)?;
         pattern.source = Some(id);
         pattern.start_frame.copy_from_slice(actor.read(&mut [0; SLOTS]));
-        let held_until = (look.hold_ms > 0).then(|| u64::from(look.fade_in_ms) + u64::from(look.hold_ms));
+        let held_until = (cue.hold_ms > 0).then(|| u64::from(cue.fade_in_ms) + u64::from(cue.hold_ms));
         let release_ms = held_until.into_iter().chain(stop_after_ms.map(u64::from)).min();
         let source = PatternSource {
             fixture: fixture.clone(),
-            look,
+            cue,
             is_live: layer == Layer::Stream,
             age_ms: 0,
             release_ms: release_ms.unwrap_or(u64::MAX).max(TICK_MS),
@@ -112,12 +112,12 @@ impl Sources {
     pub fn show_pattern(
         &mut self,
         fixture: &FigureId,
-        look: &Look,
+        cue: &PatternCue,
         stop_after_ms: Option<u32>,
         rig: &mut Rig,
     ) -> Result<Option<SourceId>, Refusal> {
         enter(fixture, rig)?;
-        Ok(self.start_pattern(fixture, Arc::new(look.clone()), stop_after_ms, Layer::Foreground, rig))
+        Ok(self.start_pattern(fixture, Arc::new(cue.clone()), stop_after_ms, Layer::Foreground, rig))
     }
 }
 
@@ -129,15 +129,15 @@ fn enter(fixture: &FigureId, rig: &mut Rig) -> Result<(), Refusal> {
 
 impl Engine {
     /// Runs a pattern on a fixture. Gives false if live values are in its way.
-    pub fn show_look(
+    pub fn show_pattern(
         &mut self,
         fixture: &FigureId,
-        look: &Look,
+        cue: &PatternCue,
         stop_after_ms: Option<u32>,
         asked_at: StopCount,
     ) -> Result<bool, Refusal> {
         self.rig.stops.check_start(Targets::Fixture(fixture), asked_at)?;
-        Ok(self.sources.show_pattern(fixture, look, stop_after_ms, &mut self.rig)?.is_some())
+        Ok(self.sources.show_pattern(fixture, cue, stop_after_ms, &mut self.rig)?.is_some())
     }
 
     /// Takes the place of any pattern. Values add to those before, and all drop to 0 after the timeout.
@@ -154,7 +154,7 @@ impl Engine {
         let running = sources.pattern_on(fixture, rig).filter(|id| id.is_on(Layer::Stream));
         let id = running.or_else(|| sources.start_pattern(fixture, Arc::default(), None, Layer::Stream, rig));
         if let Some(live) = id.and_then(|id| sources.get_mut::<PatternSource>(id)) {
-            let all = &mut Arc::make_mut(&mut live.look).values;
+            let all = &mut Arc::make_mut(&mut live.cue).values;
             all.retain(|(old, _)| values.iter().all(|(new, _)| new != old));
             all.extend(values);
             (live.age_ms, live.release_ms) = (0, u64::from(timeout_ms).max(TICK_MS));
@@ -163,7 +163,7 @@ impl Engine {
     }
 
     /// Fades out a fixture's pattern, or drops its live values or whatever it has been left at.
-    pub fn release_look(&mut self, fixture: &FigureId) {
+    pub fn release_pattern(&mut self, fixture: &FigureId) {
         let Self { sources, rig, .. } = self;
         let is_left =
             rig.fixture_mut(fixture).is_some_and(|(actor, _)| actor.holder().is_none() && !actor.is_frozen());

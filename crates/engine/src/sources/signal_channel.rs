@@ -77,11 +77,11 @@ impl SignalChannels {
     /// one waits for a rise.
     pub fn set(&mut self, id: &FigureId, figure: Option<&Arc<Figure>>, sources: &mut Sources, rig: &mut Rig) {
         let mut old: Vec<_> = self.0.extract_if(.., |channel| channel.template.fixture == *id).collect();
-        for relay in figure.iter().flat_map(|figure| &figure.relays) {
-            let Ok(signal) = rig.signals.place_of(&relay.signal, None) else { continue };
+        for channel in figure.iter().flat_map(|figure| &figure.signal_channels) {
+            let Ok(signal) = rig.signals.place_of(&channel.signal, None) else { continue };
             let template =
-                SignalSource { fixture: id.clone(), slot: relay.slot, on: relay.on, off: relay.off };
-            let kept = old.iter_mut().find(|old| (old.template.slot, old.signal) == (relay.slot, signal));
+                SignalSource { fixture: id.clone(), slot: channel.slot, on: channel.on, off: channel.off };
+            let kept = old.iter_mut().find(|old| (old.template.slot, old.signal) == (channel.slot, signal));
             let (was_high, source) =
                 kept.map_or((rig.signals.level(signal), None), |kept| (kept.was_high, kept.source.take()));
             if let Some(running) = source.and_then(|source| sources.get_mut::<SignalSource>(source)) {

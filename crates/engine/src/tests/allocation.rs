@@ -23,15 +23,16 @@ fn a_steady_tick_allocates_nothing_with_every_kind_of_source_running() {
         ),
     ]);
     let clips = |name| [9, 14].map(|length| (with_sound(cue(20, &[(name, ramp(0..length))]), 300), 1));
-    engine.start_playlist(universe(1), &repertoire(Mode::Weighted, 100, clips("rat")), 1, NOW).unwrap();
-    engine.set_idle(&id("rat"), Some((universe(1), &repertoire(Mode::Shuffle, 0, clips("rat")))), 2);
+    engine.start_playlist(universe(1), &clip_list(Mode::Weighted, 100, clips("rat")), 1, NOW).unwrap();
+    engine.set_idle(&id("rat"), Some((universe(1), &clip_list(Mode::Shuffle, 0, clips("rat")))), 2);
     engine.start(looped(cue(33, &[("owl", ramp(0..50))])));
     engine.start(once(cue(20, &[("owl", ramp(0..50))])));
     engine.play_sound(sound(500), true, NOW).unwrap();
     engine.set_signal("hiss", None, true).unwrap();
     engine.set_live(&lamp(), &[(1, 9)], 4000, NOW).unwrap();
-    let (bare, reel) = (id("bare"), Reel::new(id("bare"), universe(1), None, Frames::with_room(999, 3)));
-    engine.record(&mut Some(Take::new(SessionId::nil(), vec![reel], None, 999)), NOW).unwrap();
+    let (bare, track) =
+        (id("bare"), TakeTrack::new(id("bare"), universe(1), None, Frames::with_room(999, 3)));
+    engine.record(&mut Some(Take::new(SessionId::nil(), vec![track], None, 999)), NOW).unwrap();
 
     let (mut handed_back, mut sounds) = (Vec::with_capacity(9999), 0);
     let mut tick = || {
@@ -100,8 +101,8 @@ fn nor_does_it_with_a_sequence_that_plays_ramps_moves_and_watches_a_sensor() {
     let world = Arc::new(World::new(5.0, [&arm], []));
     let mut list = MoveList { robot: arm.clone(), moves: vec![turn], profile, world, foreseen: Vec::new() };
     list.foreseen = vec![list.plan(&arm.home).unwrap()];
-    let play = Deed::Play { cue: cue(20, &[("rat", ramp(0..50))]), speed: Speed::NORMAL, looping: true };
-    let show = script("show", [vec![play, turn_neck(228.0, 8.0), Deed::Moves(list)]]);
+    let play = Op::Play { cue: cue(20, &[("rat", ramp(0..50))]), speed: Speed::NORMAL, looping: true };
+    let show = script("show", [vec![play, turn_neck(228.0, 8.0), Op::Moves(list)]]);
     engine.start_sequences(&[Arc::new(show)], &Arc::new(scenery), None, NOW).unwrap();
     engine.step(1);
 

@@ -122,11 +122,11 @@ fn a_long_gap_latches_only_a_moving_arm_and_a_short_one_never_steps_it() {
     rig.engine.start(once(rig.cue(&BEND)));
     rig.run(20);
     rig.tick_after(5);
-    assert_eq!(rig.view().fitness, Ok(()));
+    assert_eq!(rig.view().readiness, Ok(()));
     rig.tick_after(6);
-    assert_eq!(rig.view().fitness, Err(Unfit::Stopped(Some(Trouble::Gap { milliseconds: 120 }))));
+    assert_eq!(rig.view().readiness, Err(NotReady::Stopped(Some(Trouble::Gap { milliseconds: 120 }))));
     assert_eq!(rig.engine.playbacks().len(), 1);
-    assert!(matches!(rig.engine.play(&once(rig.cue(&BEND)), NOW), Err(Refusal::Unfit(..))));
+    assert!(matches!(rig.engine.play(&once(rig.cue(&BEND)), NOW), Err(Refusal::NotReady(..))));
     rig.until(|rig| !rig.view().moving);
 }
 
@@ -134,7 +134,7 @@ fn a_long_gap_latches_only_a_moving_arm_and_a_short_one_never_steps_it() {
 fn a_playlist_passes_over_the_clips_of_a_stopped_robot() {
     let mut rig = rig();
     let clips = [(rig.cue(&BEND), 1), (cue(20, &[("owl", ramp([222; 5]))]), 1)];
-    rig.engine.start_playlist(universe(1), &repertoire(Mode::Ordered, 0, clips), 1, NOW).unwrap();
+    rig.engine.start_playlist(universe(1), &clip_list(Mode::Ordered, 0, clips), 1, NOW).unwrap();
     rig.run(20);
     rig.engine.stop(Some(&rig.arm.id));
     let rest = rig.run(20)[19];
@@ -167,7 +167,7 @@ fn a_real_arm_is_taken_from_where_it_is_and_latched_when_it_does_not_follow() {
     };
     engine.cast_robot(arm.clone());
     assert!(!demand(&mut engine, None).follow);
-    assert_eq!(engine.home(&arm.id, NOW), Err(Refusal::Unfit(arm.clone(), Unfit::Disconnected)));
+    assert_eq!(engine.home(&arm.id, NOW), Err(Refusal::NotReady(arm.clone(), NotReady::Disconnected)));
     let drifting = |tick: i32| found.plus(f64::from(tick) / 500.0, &arm.home);
     assert!((-20..0).all(|tick| !demand(&mut engine, Some(drifting(tick))).follow));
     let first = (0..9).map(|_| demand(&mut engine, Some(found))).last().unwrap();

@@ -10,19 +10,21 @@ fn forever(mut script: Script) -> Arc<Script> {
 
 /// How many ticks it takes until no scene is under way.
 fn run_out(engine: &mut Engine) -> usize {
-    engine.wind_up();
+    engine.begin_closing();
     (0..1_000_000).take_while(|_| engine.is_mid_scene().then(|| engine.step(1)).is_some()).count()
 }
 
 #[test]
 fn a_playlist_finishes_its_clip_and_then_everything_eases_to_rest_until_opening() {
-    let sway = json!({"overlay": {"offsets": {"jaw": 20}}});
+    let leaning = json!({"overlay": {"offsets": {"jaw": 20}}});
     let mut engine =
-        Engine::with([creature("owl", 1, sway), creature("bat", 3, json!({})), fixture(json!({}))]);
-    let clips = |name, values| repertoire(Mode::Ordered, 0, [(cue(20, &[(name, ramp(values))]), 1)]);
+        Engine::with([creature("owl", 1, leaning), creature("bat", 3, json!({})), fixture(json!({}))]);
+    let clips = |name, values| clip_list(Mode::Ordered, 0, [(cue(20, &[(name, ramp(values))]), 1)]);
     engine.set_idle(&id("bat"), Some((universe(1), &clips("bat", 10..=10))), 0);
     engine.start_playlist(universe(1), &clips("owl", 201..=250), 0, NOW).unwrap();
-    engine.show_look(&lamp(), &Look { values: vec![(0, 200)], ..Look::default() }, None, NOW).unwrap();
+    engine
+        .show_pattern(&lamp(), &PatternCue { values: vec![(0, 200)], ..PatternCue::default() }, None, NOW)
+        .unwrap();
     engine.watch(1, 10);
     assert_eq!((run_out(&mut engine), engine.next(1, 3)), (41, vec![250, 148, 10]));
 
@@ -41,7 +43,7 @@ fn an_endless_sequence_finishes_its_lap_but_waits_for_no_guest() {
     let mut engine = Engine::with([creature("owl", 1, json!({}))]);
     let mut waiting = script("door", [vec![]]);
     waiting.signals.push(SignalUse { name: "guest".into(), initial: Some(false), is_written: false });
-    waiting.steps[1].body = Body::Do { deeds: vec![], until: Test::Edge(0, true) };
+    waiting.steps[1].body = Body::Do { ops: vec![], until: Test::Edge(0, true) };
     let scripts = [forever(waiting), forever(script("hours", [vec![], vec![]]))];
     engine.start_sequences(&scripts, &Arc::default(), None, NOW).unwrap();
     engine.start(looped(cue(20, &[("owl", ramp(1..9))])));

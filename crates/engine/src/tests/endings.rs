@@ -11,8 +11,8 @@ fn fogger() -> Arc<Figure> {
         "patterns": [pattern], "bindings": [{"creature_id": "owl", "pattern_id": "p", "on_state": "running"}]}))
 }
 
-fn burst() -> Look {
-    Look { values: vec![(0, 255)], ..Look::default() }
+fn burst() -> PatternCue {
+    PatternCue { values: vec![(0, 255)], ..PatternCue::default() }
 }
 
 /// The fogger's track, and one for the bat on universe 2 if `with_bat`.
@@ -29,8 +29,8 @@ fn fog_file() -> Arc<MotionCue> {
     Arc::new(file)
 }
 
-fn run(engine: &mut Engine, deed: Deed) {
-    let mut script = script("show", [vec![deed]]);
+fn run(engine: &mut Engine, op: Op) {
+    let mut script = script("show", [vec![op]]);
     script.signals.push(SignalUse { name: "fog".into(), initial: Some(false), is_written: true });
     engine.start_sequences(&[Arc::new(script)], &Arc::default(), None, NOW).unwrap();
 }
@@ -39,13 +39,13 @@ type Case = (&'static str, fn(&mut Engine));
 
 const OWN_SOURCES: [Case; 8] = [
     ("a signal", |engine| engine.set_signal("fog", None, true).unwrap()),
-    ("a pattern", |engine| assert!(engine.show_look(&lamp(), &burst(), None, NOW).unwrap())),
+    ("a pattern", |engine| assert!(engine.show_pattern(&lamp(), &burst(), None, NOW).unwrap())),
     ("live values", |engine| engine.set_live(&lamp(), &[(0, 255)], 60_000, NOW).unwrap()),
     ("a binding", |engine| _ = engine.start(looped(cue(20, &[("owl", ramp([1]))])))),
     ("a play", |engine| _ = engine.start(looped(fog_scene(false)))),
     ("a playlist", |engine| {
         engine
-            .start_playlist(universe(1), &repertoire(Mode::Ordered, 0, [(fog_scene(false), 1)]), 0, NOW)
+            .start_playlist(universe(1), &clip_list(Mode::Ordered, 0, [(fog_scene(false), 1)]), 0, NOW)
             .unwrap()
     }),
     ("the motion player", |engine| {
@@ -56,20 +56,20 @@ const OWN_SOURCES: [Case; 8] = [
         engine.start(once(fog_scene(false)));
         run(
             engine,
-            Deed::Ramp { figure: lamp(), universe: universe(1), targets: vec![(0, 255.0)], seconds: 99.0 },
+            Op::Ramp { figure: lamp(), universe: universe(1), targets: vec![(0, 255.0)], seconds: 99.0 },
         );
     }),
 ];
 
 const SEQUENCES: [Case; 4] = [
-    ("a sequence's signal", |engine| run(engine, Deed::Set(vec![(0, true)]))),
+    ("a sequence's signal", |engine| run(engine, Op::Set(vec![(0, true)]))),
     ("a sequence's pattern", |engine| {
-        run(engine, Deed::Look { fixture: lamp(), look: burst(), stop_after_ms: None })
+        run(engine, Op::Pattern { fixture: lamp(), cue: burst(), stop_after_ms: None })
     }),
     ("a sequence's play", |engine| {
-        run(engine, Deed::Play { cue: fog_scene(false), speed: Speed::NORMAL, looping: true })
+        run(engine, Op::Play { cue: fog_scene(false), speed: Speed::NORMAL, looping: true })
     }),
-    ("a sequence's motion file", |engine| run(engine, Deed::MotionFile(fog_file()))),
+    ("a sequence's motion file", |engine| run(engine, Op::MotionFile(fog_file()))),
 ];
 
 /// These go on elsewhere when universe 1 is terminated.
@@ -77,7 +77,7 @@ const SHARED_SOURCES: [Case; 2] = [
     ("a play on two universes", |engine| _ = engine.start(looped(fog_scene(true)))),
     ("another universe's playlist", |engine| {
         engine
-            .start_playlist(universe(2), &repertoire(Mode::Ordered, 0, [(fog_scene(true), 1)]), 0, NOW)
+            .start_playlist(universe(2), &clip_list(Mode::Ordered, 0, [(fog_scene(true), 1)]), 0, NOW)
             .unwrap()
     }),
 ];

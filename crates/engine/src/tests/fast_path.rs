@@ -29,10 +29,10 @@ fn perform(inputs: &[Value], handover_ms: u32, moves: &[(u8, i8)], padding: usiz
     let inputs: Vec<_> = inputs.iter().map(place).collect();
     let owl = || creature("owl", 1, json!({"inputs": inputs, "handover_ms": handover_ms}));
     let (mut engine, mut level) = (Engine::with([owl()]), 128_u8);
-    let mut perform = |&(deed, change): &(u8, i8)| {
-        level = level.wrapping_add_signed(if deed < 10 { change } else { change / 32 });
+    let mut perform = |&(op, change): &(u8, i8)| {
+        level = level.wrapping_add_signed(if op < 10 { change } else { change / 32 });
         let frame = |level| vec![level; width + padding];
-        match deed {
+        match op {
             0..5 => {
                 _ = engine.play(
                     &once(cue(20, &[("owl", (0..40).map(|by| frame(level ^ (by / 4))).collect())])),

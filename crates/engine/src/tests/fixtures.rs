@@ -2,14 +2,14 @@
 
 use super::*;
 
-fn red(value: u8, fade_in_ms: u32, hold_ms: u32, fade_out_ms: u32) -> Look {
-    Look { values: vec![(0, value)], fade_in_ms, hold_ms, fade_out_ms }
+fn red(value: u8, fade_in_ms: u32, hold_ms: u32, fade_out_ms: u32) -> PatternCue {
+    PatternCue { values: vec![(0, value)], fade_in_ms, hold_ms, fade_out_ms }
 }
 
 fn lit(changes: Value) -> Engine {
     let mut engine = Engine::with([fixture(changes)]);
     engine
-        .show_look(&lamp(), &Look { values: vec![(0, 200), (1, 90)], ..red(0, 0, 0, 0) }, None, NOW)
+        .show_pattern(&lamp(), &PatternCue { values: vec![(0, 200), (1, 90)], ..red(0, 0, 0, 0) }, None, NOW)
         .unwrap();
     assert_eq!(engine.next(101, 2), [200, 90]);
     engine
@@ -18,16 +18,16 @@ fn lit(changes: Value) -> Engine {
 #[test]
 fn a_pattern_fades_in_holds_and_fades_out() {
     let mut engine = Engine::with([fixture(json!({}))]);
-    engine.show_look(&lamp(), &red(200, 80, 40, 40), None, NOW).unwrap();
+    engine.show_pattern(&lamp(), &red(200, 80, 40, 40), None, NOW).unwrap();
     assert_eq!(engine.watch(101, 9), [50, 100, 150, 200, 200, 200, 100, 0, 0]);
-    engine.show_look(&lamp(), &red(200, 80, 0, 40), Some(40), NOW).unwrap();
+    engine.show_pattern(&lamp(), &red(200, 80, 0, 40), Some(40), NOW).unwrap();
     assert_eq!(engine.watch(101, 4), [50, 100, 50, 0]);
 }
 
 #[test]
 fn the_newest_pattern_fades_from_the_one_before_and_covers_every_channel() {
     let mut engine = lit(json!({}));
-    engine.show_look(&lamp(), &red(100, 40, 0, 0), None, NOW).unwrap();
+    engine.show_pattern(&lamp(), &red(100, 40, 0, 0), None, NOW).unwrap();
     assert_eq!([engine.next(101, 2), engine.next(101, 2)], [[150, 45], [100, 0]]);
 }
 
@@ -37,7 +37,7 @@ fn live_values_merge_block_patterns_and_time_out() {
     engine.set_live(&lamp(), &[(0, 7)], 40, NOW).unwrap();
     assert_eq!(engine.next(101, 2), [7, 0]);
     engine.set_live(&lamp(), &[(1, 8)], 40, NOW).unwrap();
-    assert_eq!(engine.show_look(&lamp(), &red(255, 0, 0, 0), None, NOW), Ok(false));
+    assert_eq!(engine.show_pattern(&lamp(), &red(255, 0, 0, 0), None, NOW), Ok(false));
     assert_eq!([engine.next(101, 2), engine.next(101, 2), engine.next(101, 2)], [[7, 8], [7, 8], [0, 0]]);
 }
 
@@ -108,7 +108,7 @@ fn fog_goes_off_when_its_clip_is_cut_and_a_light_holds() {
         assert_eq!(engine.next(101, 1), [255]);
         engine.end(session).unwrap();
         assert_eq!(engine.next(101, 1), expected);
-        engine.release_look(&lamp());
+        engine.release_pattern(&lamp());
         assert_eq!(engine.next(101, 1), [0]);
     }
 }

@@ -24,7 +24,7 @@ mod takes;
 mod week;
 
 use menagerie_model::{
-    Animation, Creature, Document, Fixture, Id, Look, Mode, Purpose, Reason, Sound, Speed, State,
+    Animation, Creature, Document, Fixture, Id, Mode, PatternCue, Purpose, Reason, Sound, Speed, State,
 };
 use menagerie_testing::bytes_of;
 use serde_json::{Value, json};
@@ -110,13 +110,13 @@ fn lamp() -> FigureId {
 }
 
 /// Each cue becomes an animation of its own, with this weight.
-fn repertoire(mode: Mode, gap_ms: u32, cues: impl IntoIterator<Item = (Arc<Cue>, u32)>) -> Arc<Repertoire> {
+fn clip_list(mode: Mode, gap_ms: u32, cues: impl IntoIterator<Item = (Arc<Cue>, u32)>) -> Arc<ClipList> {
     let choice = |(place, (cue, weight)): (usize, (Arc<Cue>, u32))| {
         let animation = Arc::new(Animation {
             id: Id::derived_from(&place.to_string()),
             ..Animation::clone(&cue.animation)
         });
-        Choice {
+        ClipItem {
             cue: Arc::new(Cue {
                 animation,
                 parts: cue.parts.clone(),
@@ -127,7 +127,7 @@ fn repertoire(mode: Mode, gap_ms: u32, cues: impl IntoIterator<Item = (Arc<Cue>,
             place,
         }
     };
-    Arc::new(Repertoire {
+    Arc::new(ClipList {
         id: Id::derived_from("list"),
         clips: cues.into_iter().enumerate().map(choice).collect(),
         mode,

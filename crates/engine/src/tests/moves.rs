@@ -111,7 +111,7 @@ fn an_obstacle_that_appears_fails_the_move_and_cancels_those_behind_it() {
         rig.states()[1..],
         [(1, MoveState::Failed(Halt::Collision(_))), (2, MoveState::Cancelled(_))]
     ));
-    assert_eq!(rig.view().fitness, Ok(()));
+    assert_eq!(rig.view().readiness, Ok(()));
 }
 
 /// A UR5e that is only a thin boom of a metre.

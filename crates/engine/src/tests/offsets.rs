@@ -180,10 +180,10 @@ fn overlaid(engine: &mut Engine, overlay: Value) {
         &json!({"name": "owl", "channel_offset": 1, "inputs": [{"name": "neck", "slot": 0}]}),
     ))
     .unwrap();
-    let sway = serde_json::from_value::<Option<Overlay>>(overlay)
+    let cue = serde_json::from_value::<Option<Overlay>>(overlay)
         .unwrap()
-        .map(|overlay| Arc::new(overlay.sway(&owl).unwrap()));
-    engine.set_overlay(&id("owl"), sway.as_ref());
+        .map(|overlay| Arc::new(overlay.cue(&owl).unwrap()));
+    engine.set_overlay(&id("owl"), cue.as_ref());
 }
 
 #[test]

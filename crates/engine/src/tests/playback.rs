@@ -80,7 +80,7 @@ fn the_newer_animation_holds_a_shared_creature_and_the_older_gets_it_back() {
     assert_eq!(ticks, [(200, 101), (201, 102), (3, 103)]);
     assert_eq!(
         engine.universe(universe(1)).unwrap().figures[0].held_by,
-        HeldBy::Playback(older, Reason::Play)
+        HeldBy::Playback(older, PlaybackKind::Play)
     );
 }
 

@@ -6,14 +6,14 @@ fn owl(frames: impl IntoIterator<Item = u8>) -> (Arc<Cue>, u32) {
     (cue(20, &[("owl", ramp(frames))]), 1)
 }
 
-fn running(clips: Arc<Repertoire>) -> Engine {
+fn running(clips: Arc<ClipList>) -> Engine {
     let mut engine = Engine::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
     engine.start_playlist(universe(1), &clips, 7, NOW).unwrap();
     engine
 }
 
 fn ordered(gap_ms: u32) -> Engine {
-    running(repertoire(Mode::Ordered, gap_ms, [owl([1, 2, 3]), owl([11, 12])]))
+    running(clip_list(Mode::Ordered, gap_ms, [owl([1, 2, 3]), owl([11, 12])]))
 }
 
 fn interrupt(resume: bool) -> Play {
@@ -35,19 +35,19 @@ fn clips_follow_on_the_very_next_tick_or_after_the_gap() {
 
 #[test]
 fn weights_decide_how_often_a_clip_comes() {
-    let wire = running(repertoire(Mode::Weighted, 0, [owl([1]), (owl([2]).0, 3)])).watch(1, 4000);
+    let wire = running(clip_list(Mode::Weighted, 0, [owl([1]), (owl([2]).0, 3)])).watch(1, 4000);
     assert!((2900..3100).contains(&wire.iter().filter(|value| **value == 2).count()));
 }
 
 #[test]
 fn a_shuffle_gives_each_clip_its_turn_and_never_repeats() {
-    let wire = running(repertoire(Mode::Shuffle, 0, [1, 2, 4].map(|value| owl([value])))).watch(1, 300);
+    let wire = running(clip_list(Mode::Shuffle, 0, [1, 2, 4].map(|value| owl([value])))).watch(1, 300);
     assert!(wire.windows(2).all(|pair| pair[0] != pair[1]));
     assert!(
         wire.chunks(3).all(|round| round.iter().sum::<u8>() == 7)
             && wire.chunks(3).any(|round| round != &wire[..3])
     );
-    assert_eq!(running(repertoire(Mode::Shuffle, 0, [owl([1, 2])])).watch(1, 4), [1, 2, 1, 2]);
+    assert_eq!(running(clip_list(Mode::Shuffle, 0, [owl([1, 2])])).watch(1, 4), [1, 2, 1, 2]);
 }
 
 #[test]
@@ -64,9 +64,9 @@ fn stopping_cuts_or_lets_the_clip_finish() {
 fn a_changed_list_takes_over_after_the_present_clip_and_an_empty_one_waits() {
     let mut engine = ordered(0);
     engine.step(1);
-    engine.update_playlist(universe(1), &repertoire(Mode::Ordered, 0, []));
+    engine.update_playlist(universe(1), &clip_list(Mode::Ordered, 0, []));
     assert_eq!((engine.watch(1, 4), engine.playlists().len()), (vec![2, 3, 3, 3], 1));
-    engine.update_playlist(universe(1), &repertoire(Mode::Ordered, 0, [owl([1]), owl([50])]));
+    engine.update_playlist(universe(1), &clip_list(Mode::Ordered, 0, [owl([1]), owl([50])]));
     assert_eq!(engine.watch(1, 2), [50, 1]);
 }
 
@@ -83,7 +83,7 @@ fn an_interrupt_hands_back_to_the_next_clip_or_ends_the_playlist() {
 #[test]
 fn a_stream_refuses_an_interrupt_and_never_ends_a_playlist() {
     let mut engine =
-        running(repertoire(Mode::Ordered, 0, [(cue(20, &[("owl", ramp([1])), ("bat", ramp([2, 3]))]), 1)]));
+        running(clip_list(Mode::Ordered, 0, [(cue(20, &[("owl", ramp([1])), ("bat", ramp([2, 3]))]), 1)]));
     engine.send("owl", &[200]);
     assert_eq!(engine.play(&interrupt(false), NOW), Err(Refusal::Streaming(id("owl"))));
     assert_eq!([engine.next(1, 3), engine.next(1, 3)], [[200, 128, 2], [200, 128, 3]]);
@@ -94,7 +94,7 @@ fn idling(handover_ms: u32) -> Engine {
     let mut engine = Engine::with([creature("owl", 1, json!({"handover_ms": handover_ms}))]);
     engine.set_idle(
         &id("owl"),
-        Some((universe(1), &repertoire(Mode::Shuffle, 0, [owl([20; 30]), owl([100; 30])]))),
+        Some((universe(1), &clip_list(Mode::Shuffle, 0, [owl([20; 30]), owl([100; 30])]))),
         7,
     );
     engine

@@ -4,11 +4,11 @@ use menagerie_model::Overlay;
 
 use super::*;
 
-/// Each step fires its deeds, and then waits for an hour.
-pub fn script(name: &str, steps: impl IntoIterator<Item = Vec<Deed>>) -> Script {
+/// Each step fires its ops, and then waits for an hour.
+pub fn script(name: &str, steps: impl IntoIterator<Item = Vec<Op>>) -> Script {
     let mut script = Script::new(Id::derived_from(name), name);
     let step =
-        |deeds| ScriptStep { name: "step".into(), body: Body::Do { deeds, until: Test::Elapsed(180_000) } };
+        |ops| ScriptStep { name: "step".into(), body: Body::Do { ops, until: Test::Elapsed(180_000) } };
     script.steps.extend(steps.into_iter().map(step));
     script.steps[0].body = Body::Repeat(Some(1), (1..script.steps.len()).collect());
     script
@@ -16,7 +16,7 @@ pub fn script(name: &str, steps: impl IntoIterator<Item = Vec<Deed>>) -> Script 
 
 impl Engine {
     /// Starts a sequence, and takes its first tick.
-    fn run(&mut self, name: &str, steps: impl IntoIterator<Item = Vec<Deed>>) {
+    fn run(&mut self, name: &str, steps: impl IntoIterator<Item = Vec<Op>>) {
         self.start_sequences(&[Arc::new(script(name, steps))], &Arc::default(), None, NOW).unwrap();
         self.step(1);
     }
@@ -37,20 +37,20 @@ fn owl_and_lamp() -> Engine {
     Engine::with([creature("owl", 1, json!({})), fixture(json!({}))])
 }
 
-fn red(value: u8) -> Look {
-    Look { values: vec![(0, value)], ..Look::default() }
+fn red(value: u8) -> PatternCue {
+    PatternCue { values: vec![(0, value)], ..PatternCue::default() }
 }
 
-fn lean(by: u8) -> Arc<Sway> {
+fn lean(by: u8) -> Arc<OverlayCue> {
     let owl = json!({"name": "owl", "channel_offset": 1, "inputs": [{"name": "neck", "slot": 0}]});
     let overlay = Overlay { offsets: [("neck".into(), by.into())].into(), ..Overlay::default() };
-    Arc::new(overlay.sway(&Creature::read(&bytes_of(&owl)).unwrap()).unwrap())
+    Arc::new(overlay.cue(&Creature::read(&bytes_of(&owl)).unwrap()).unwrap())
 }
 
-fn lean_and_glow(value: u8) -> Vec<Deed> {
+fn lean_and_glow(value: u8) -> Vec<Op> {
     vec![
-        Deed::Overlay { creature: id("owl"), sway: Some(lean(value)) },
-        Deed::Look { fixture: lamp(), look: red(value), stop_after_ms: None },
+        Op::Overlay { creature: id("owl"), cue: Some(lean(value)) },
+        Op::Pattern { fixture: lamp(), cue: red(value), stop_after_ms: None },
     ]
 }
 
@@ -68,7 +68,7 @@ fn it_leaves_those_that_were_set_from_outside_since() {
     let mut engine = owl_and_lamp();
     engine.run("show", [lean_and_glow(10)]);
     engine.set_overlay(&id("owl"), Some(&lean(30)));
-    engine.show_look(&lamp(), &red(30), None, NOW).unwrap();
+    engine.show_pattern(&lamp(), &red(30), None, NOW).unwrap();
     assert_eq!(engine.settled_without("show"), [158, 30]);
 }
 
@@ -93,8 +93,8 @@ fn its_overlay_stays_its_own_through_an_edit_that_does_not_replace_it() {
     }
 }
 
-pub fn turn_neck(to: f64, seconds: f64) -> Deed {
-    Deed::Ramp { figure: id("owl"), universe: universe(1), targets: vec![(0, to)], seconds }
+pub fn turn_neck(to: f64, seconds: f64) -> Op {
+    Op::Ramp { figure: id("owl"), universe: universe(1), targets: vec![(0, to)], seconds }
 }
 
 #[test]
@@ -113,5 +113,7 @@ fn of_two_sequences_that_ramp_one_input_the_newer_wins_while_it_lasts() {
 fn one_sequence_cannot_ramp_an_input_twice_at_once() {
     let mut engine = owl_and_lamp();
     engine.run("show", [vec![turn_neck(228.0, 2.0), turn_neck(78.0, 1.0)]]);
-    assert!(engine.events().iter().any(|event| matches!(event, Event::Sequence(.., Happening::Failed(..)))));
+    assert!(
+        engine.events().iter().any(|event| matches!(event, Event::Sequence(.., SequenceEvent::Failed(..))))
+    );
 }

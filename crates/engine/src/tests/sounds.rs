@@ -52,7 +52,7 @@ fn a_sound_rings_on_after_the_last_frame_unless_the_playback_is_ended() {
 
 #[test]
 fn a_playlists_next_sound_is_known_ahead_and_keeps_its_voice() {
-    let clips = repertoire(
+    let clips = clip_list(
         Mode::Ordered,
         20,
         [(cue(20, &[("owl", ramp([1, 2]))]), 1), (with_sound(cue(20, &[("owl", ramp([7; 9]))]), 100), 1)],
@@ -70,7 +70,7 @@ fn a_playlists_next_sound_is_known_ahead_and_keeps_its_voice() {
 
 #[test]
 fn a_playlists_long_sounds_do_not_pile_up_or_outlast_a_cut() {
-    let clips = repertoire(Mode::Ordered, 0, [(with_sound(cue(20, &[("owl", ramp([1, 2]))]), 60_000), 1)]);
+    let clips = clip_list(Mode::Ordered, 0, [(with_sound(cue(20, &[("owl", ramp([1, 2]))]), 60_000), 1)]);
     let mut engine = engine();
     engine.start_playlist(universe(1), &clips, 0, NOW).unwrap();
     engine.watch(1, 50);

@@ -10,9 +10,9 @@ const STARTS: [(&str, Start); 11] = [
     ("owl's play", |it, at| it.engine.play(&once(cue(20, &[("owl", ramp([1]))])), at)),
     ("duet", |it, at| it.engine.play(&once(cue(20, &[("owl", ramp([1])), ("bat", ramp([1]))])), at)),
     ("arm's play", |it, at| it.engine.play(&once(it.cue(&[(0.0, [0.0, 0.0]), (1.0, [9.0, 9.0])])), at)),
-    ("playlist", |it, at| it.engine.start_playlist(universe(1), &repertoire(Mode::Ordered, 0, []), 0, at)),
+    ("playlist", |it, at| it.engine.start_playlist(universe(1), &clip_list(Mode::Ordered, 0, []), 0, at)),
     ("sound", |it, at| it.engine.play_sound(sound(100), false, at)),
-    ("pattern", |it, at| it.engine.show_look(&lamp(), &Look::default(), None, at).map(drop)),
+    ("pattern", |it, at| it.engine.show_pattern(&lamp(), &PatternCue::default(), None, at).map(drop)),
     ("sequence", |it, at| it.engine.start_sequences(&[script("show", []).into()], &Arc::default(), None, at)),
     ("homing", |it, at| it.engine.home(&it.arm.id, at)),
     ("move", |it, at| {

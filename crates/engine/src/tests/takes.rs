@@ -7,13 +7,13 @@ use super::*;
 fn rolling(slots: Option<Vec<u16>>, backing: Option<Play>, most_frames: usize) -> Engine {
     let mut engine = Engine::with([creature("owl", 1, json!({"handover_ms": 200}))]);
     engine.set_lead_in(40);
-    let reel = Reel::new(id("owl"), universe(1), slots, Frames::with_room(most_frames, 2));
-    engine.record(&mut Some(Take::new(SessionId::nil(), vec![reel], backing, most_frames)), NOW).unwrap();
+    let track = TakeTrack::new(id("owl"), universe(1), slots, Frames::with_room(most_frames, 2));
+    engine.record(&mut Some(Take::new(SessionId::nil(), vec![track], backing, most_frames)), NOW).unwrap();
     engine
 }
 
 fn recorded(engine: &mut Engine) -> Vec<Vec<u8>> {
-    engine.finish_take(SessionId::nil()).unwrap().reels[0].frames.iter().map(Vec::from).collect()
+    engine.finish_take(SessionId::nil()).unwrap().tracks[0].frames.iter().map(Vec::from).collect()
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_take_of_one_joint_lines_up_with_the_others_after_the_lead_in() {
 }
 
 #[test]
-fn a_stop_or_a_full_reel_ends_a_take_and_keeps_it() {
+fn a_stop_or_a_full_track_ends_a_take_and_keeps_it() {
     let mut engine = rolling(None, None, 3);
     engine.send("owl", &[1]);
     engine.watch(1, 9);

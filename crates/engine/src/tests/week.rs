@@ -80,8 +80,8 @@ impl Simulation {
         if self.dice.bool() { with_sound(clip, 500) } else { clip }
     }
 
-    fn clips(&mut self, mark: u8) -> Arc<Repertoire> {
-        repertoire(Mode::Shuffle, self.dice.u32(0..500), [(self.clip(mark), 1), (self.clip(mark), 1)])
+    fn clips(&mut self, mark: u8) -> Arc<ClipList> {
+        clip_list(Mode::Shuffle, self.dice.u32(0..500), [(self.clip(mark), 1), (self.clip(mark), 1)])
     }
 
     /// A refusal is as good an outcome as any.
@@ -91,13 +91,10 @@ impl Simulation {
         let playbacks = self.rig.engine.playbacks();
         let session = self.dice.choice(&playbacks).map_or(SessionId::nil(), |playback| playback.session);
         let speed = speed(self.dice.choice([0.5, 1.0, 1.5]).unwrap());
-        let deed = self.dice.u8(..36);
-        let play = Play {
-            looping: deed == 0,
-            speed,
-            ..once(self.clip(if deed == 3 { INTERRUPTING } else { PLAYED }))
-        };
-        match deed {
+        let op = self.dice.u8(..36);
+        let play =
+            Play { looping: op == 0, speed, ..once(self.clip(if op == 3 { INTERRUPTING } else { PLAYED })) };
+        match op {
             0..3 => _ = self.rig.engine.play(&play, NOW),
             3 => {
                 _ = self
@@ -109,7 +106,7 @@ impl Simulation {
             8 | 9 => {
                 let position_ms = is_on.then_some(seed % 2000);
                 let change =
-                    Adjustment { paused: Some(deed == 8 && is_on), speed: Some(Speed::NORMAL), position_ms };
+                    Adjustment { paused: Some(op == 8 && is_on), speed: Some(Speed::NORMAL), position_ms };
                 _ = self.rig.engine.adjust(session, change);
             }
             10 => {
@@ -126,18 +123,18 @@ impl Simulation {
                 self.rig.engine.stop(is_on.then_some(&figure));
                 self.is_open &= is_on;
             }
-            16..21 => self.rig.engine.reset((deed == 16).then_some(&figure), NOW).unwrap(),
+            16..21 => self.rig.engine.reset((op == 16).then_some(&figure), NOW).unwrap(),
             21 => self.rig.engine.cast(owl(self.dice.u32(..1000))),
             22 => {
                 let overlay = Overlay { offsets: [("neck".into(), angle)].into(), ..Overlay::default() };
                 let owl =
                     json!({"name": "owl", "channel_offset": 1, "inputs": [{"name": "neck", "slot": 0}]});
-                let sway = Arc::new(overlay.sway(&Creature::read(&bytes_of(&owl)).unwrap()).unwrap());
-                self.rig.engine.set_overlay(&id("owl"), is_on.then_some(&sway));
+                let cue = Arc::new(overlay.cue(&Creature::read(&bytes_of(&owl)).unwrap()).unwrap());
+                self.rig.engine.set_overlay(&id("owl"), is_on.then_some(&cue));
             }
             23 => {
-                let look = Look { values: vec![(0, seed as u8)], ..Look::default() };
-                _ = self.rig.engine.show_look(&lamp(), &look, is_on.then_some(900), NOW);
+                let cue = PatternCue { values: vec![(0, seed as u8)], ..PatternCue::default() };
+                _ = self.rig.engine.show_pattern(&lamp(), &cue, is_on.then_some(900), NOW);
             }
             24 => {
                 let turn = script("turn", [vec![turn_neck(128.0 + 3.0 * angle, 1.0)]]);
@@ -148,7 +145,7 @@ impl Simulation {
                 let swing = self.rig.cue(&[(0.0, [angle, 0.0]), (2.0, [0.0, angle])]);
                 _ = self.rig.engine.play(&once(swing), NOW);
             }
-            27 if self.rig.view().fitness.is_ok()
+            27 if self.rig.view().readiness.is_ok()
                 && !self.is_stopped(&self.rig.arm.id)
                 && !self.rig.view().moving =>
             {
@@ -245,8 +242,8 @@ impl Simulation {
         let holder = view.map_or(HeldBy::Nobody, |view| view.held_by);
         let is_its_value = match holder {
             HeldBy::Stream => matches!(rat, 1 | 2),
-            HeldBy::Playback(_, Reason::Idle) => rat == IDLING,
-            HeldBy::Playback(_, Reason::Playlist) => rat == LISTED,
+            HeldBy::Playback(_, PlaybackKind::Idle) => rat == IDLING,
+            HeldBy::Playback(_, PlaybackKind::Playlist) => rat == LISTED,
             HeldBy::Playback(..) => matches!(rat, PLAYED | INTERRUPTING),
             _ => false,
         };

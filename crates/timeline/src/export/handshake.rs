@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use menagerie_engine::{Body, Deed, LaneKind, Script, Test};
+use menagerie_engine::{Body, LaneKind, Op, Script, Test};
 use menagerie_model::{FigureId, Id};
 
 use super::decimal;
@@ -155,11 +155,11 @@ fn gather<'a>(script: &'a Script, uses: &mut BTreeMap<Subject, Uses<'a>>) {
             Body::Select(arms) => arms.iter().map(|(guard, _)| guard).collect(),
             Body::Choose(_) | Body::Repeat(..) => Vec::new(),
         };
-        let (deeds, name) = (step.body.deeds(), (script.name.as_str(), step.name.as_str()));
-        for subject in deeds.iter().flat_map(|deed| commanded(script, deed)).collect::<BTreeSet<_>>() {
+        let (ops, name) = (step.body.ops(), (script.name.as_str(), step.name.as_str()));
+        for subject in ops.iter().flat_map(|op| commanded(script, op)).collect::<BTreeSet<_>>() {
             uses.entry(subject).or_default().writers.push(name);
         }
-        for subject in tests.iter().flat_map(|test| awaited(script, deeds, test)).collect::<BTreeSet<_>>() {
+        for subject in tests.iter().flat_map(|test| awaited(script, ops, test)).collect::<BTreeSet<_>>() {
             uses.entry(subject).or_default().readers.push(name);
         }
     }
@@ -169,36 +169,36 @@ fn signal(script: &Script, place: usize) -> Subject {
     Subject::Signal(Id::key_of(&script.signals[place].name))
 }
 
-fn commanded(script: &Script, deed: &Deed) -> Vec<Subject> {
-    match deed {
-        Deed::Set(levels) => levels.iter().map(|(place, _)| signal(script, *place)).collect(),
-        Deed::Command { mover, .. } => vec![Subject::Mover(*mover)],
+fn commanded(script: &Script, op: &Op) -> Vec<Subject> {
+    match op {
+        Op::Set(levels) => levels.iter().map(|(place, _)| signal(script, *place)).collect(),
+        Op::Command { mover, .. } => vec![Subject::Mover(*mover)],
         _ => {
-            let robots = deed.figures().into_iter().filter(|figure| matches!(figure, FigureId::Robot(_)));
+            let robots = op.figures().into_iter().filter(|figure| matches!(figure, FigureId::Robot(_)));
             robots.cloned().map(Subject::Robot).collect()
         }
     }
 }
 
-fn awaited(script: &Script, deeds: &[Deed], test: &Test) -> Vec<Subject> {
+fn awaited(script: &Script, ops: &[Op], test: &Test) -> Vec<Subject> {
     match test {
         Test::Immediately | Test::Elapsed(_) => Vec::new(),
         Test::Done | Test::Quiet => {
-            deeds.iter().filter(|deed| has_an_end(deed)).flat_map(|deed| commanded(script, deed)).collect()
+            ops.iter().filter(|op| has_an_end(op)).flat_map(|op| commanded(script, op)).collect()
         }
         Test::Level(place, _) | Test::Edge(place, _) => vec![signal(script, *place)],
         Test::RobotDone(robot) => vec![Subject::Robot(robot.id.clone())],
         Test::DeviceDone(mover) => vec![Subject::Mover(*mover)],
         Test::AllOf(tests) | Test::AnyOf(tests) => {
-            tests.iter().flat_map(|test| awaited(script, deeds, test)).collect()
+            tests.iter().flat_map(|test| awaited(script, ops, test)).collect()
         }
     }
 }
 
-fn has_an_end(deed: &Deed) -> bool {
+fn has_an_end(op: &Op) -> bool {
     use menagerie_model::MoverCommand::{SetSpeed, Start, Stop};
 
-    !matches!(deed, Deed::Set(_) | Deed::Command { command: Start | Stop | SetSpeed(_), .. })
+    !matches!(op, Op::Set(_) | Op::Command { command: Start | Stop | SetSpeed(_), .. })
 }
 
 /// The gaps between busy spans. A machine that finishes at the very end is done then, too.

@@ -9,7 +9,7 @@ use super::playhead::Playhead;
 use super::{ClipSource, PlaybackView, PlaylistView, Role, SessionId};
 use crate::rig::Rig;
 use crate::sources::{End, Layer, Scope, SourceId, Sources, Targets};
-use crate::{Cue, Engine, Refusal, Repertoire, StopCount, TICK_MS, stride};
+use crate::{ClipList, Cue, Engine, Refusal, StopCount, TICK_MS, stride};
 
 pub struct Play {
     pub session: SessionId,
@@ -107,7 +107,7 @@ impl Sources {
     pub fn start_playlist(
         &mut self,
         universe: Universe,
-        clips: &Arc<Repertoire>,
+        clips: &Arc<ClipList>,
         seed: u64,
         rig: &mut Rig,
     ) -> Result<SourceId, Refusal> {
@@ -192,7 +192,7 @@ impl Engine {
     pub fn start_playlist(
         &mut self,
         universe: Universe,
-        clips: &Arc<Repertoire>,
+        clips: &Arc<ClipList>,
         seed: u64,
         asked_at: StopCount,
     ) -> Result<(), Refusal> {
@@ -201,7 +201,7 @@ impl Engine {
     }
 
     /// Does nothing if another playlist, or none, runs on the universe by now.
-    pub fn update_playlist(&mut self, universe: Universe, clips: &Arc<Repertoire>) {
+    pub fn update_playlist(&mut self, universe: Universe, clips: &Arc<ClipList>) {
         let is_it =
             |it: &ClipSource| it.role == Role::Playlist(universe) && it.list_id.as_ref() == Some(&clips.id);
         let Some((_, playlist)) = self.sources.clip_mut(is_it) else { return };
@@ -226,7 +226,7 @@ impl Engine {
     }
 
     /// Sets what a creature plays on a universe whenever nothing else wants it. An idle outlasts a stop.
-    pub fn set_idle(&mut self, creature: &FigureId, idle: Option<(Universe, &Arc<Repertoire>)>, seed: u64) {
+    pub fn set_idle(&mut self, creature: &FigureId, idle: Option<(Universe, &Arc<ClipList>)>, seed: u64) {
         let idle = idle.map(|(universe, clips)| (Role::Idle(Box::new(creature.clone()), universe), clips));
         let running =
             self.sources.clip_mut(|it| matches!(&it.role, Role::Idle(figure, _) if **figure == *creature));

@@ -8,14 +8,14 @@ mod playhead;
 use std::sync::Arc;
 
 pub use commands::{Adjustment, Interrupt, Play};
-use menagerie_model::{FigureId, Id, Reason, Speed, Universe};
+use menagerie_model::{FigureId, Id, Speed, Universe};
 use uuid::Uuid;
 
 use super::{Description, End, Progress, SoundSource, Sounding, Source, SourceId, Targets, Tick, VoiceId};
 use crate::actor::ActorKey;
 use crate::prefetch::prefetch;
 use crate::rig::Rig;
-use crate::{Cue, Event, HeldBy, Repertoire, stride, ticks_in};
+use crate::{ClipList, Cue, Event, HeldBy, stride, ticks_in};
 use arm_sync::ArmSync;
 use picker::ClipPicker;
 use playhead::{Moment, Playhead};
@@ -28,10 +28,18 @@ const SOUND_NOTICE: u64 = 100;
 /// How many clips whose robots cannot move are passed over in one tick.
 const MOST_SKIPPED: usize = 16;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PlaybackKind {
+    Play,
+    Interrupt,
+    Playlist,
+    Idle,
+}
+
 pub struct PlaybackView {
     pub session: SessionId,
     pub cue: Arc<Cue>,
-    pub reason: Reason,
+    pub kind: PlaybackKind,
     pub position_ms: u64,
     pub speed: Speed,
     pub looping: bool,
@@ -150,9 +158,7 @@ impl Source for ClipSource {
     fn describe(&self) -> Description {
         let will_end = |clip: &Clip| !(clip.playhead.looping || clip.restarts || clip.playhead.paused);
         Description {
-            held_by: self
-                .session()
-                .map_or(HeldBy::Nobody, |session| HeldBy::Playback(session, self.reason())),
+            held_by: self.session().map_or(HeldBy::Nobody, |session| HeldBy::Playback(session, self.kind())),
             is_mid_scene: !matches!(self.role, Role::Idle(..)) && self.clip.as_ref().is_some_and(will_end),
             has_run_out: false,
         }
@@ -160,7 +166,7 @@ impl Source for ClipSource {
 }
 
 impl ClipSource {
-    fn new(role: Role, list: Option<(&Arc<Repertoire>, u64)>) -> Self {
+    fn new(role: Role, list: Option<(&Arc<ClipList>, u64)>) -> Self {
         let picker = list.map(|(list, seed)| Box::new(ClipPicker::new(list.clone(), seed)));
         let list_id = list.map(|(list, _)| list.id.clone());
         let mut source = Self {
@@ -176,12 +182,12 @@ impl ClipSource {
         source
     }
 
-    fn reason(&self) -> Reason {
+    fn kind(&self) -> PlaybackKind {
         match self.role {
-            Role::Play | Role::Backing => Reason::Play,
-            Role::Interrupt => Reason::AdHoc,
-            Role::Playlist(_) => Reason::Playlist,
-            Role::Idle(..) => Reason::Idle,
+            Role::Play | Role::Backing => PlaybackKind::Play,
+            Role::Interrupt => PlaybackKind::Interrupt,
+            Role::Playlist(_) => PlaybackKind::Playlist,
+            Role::Idle(..) => PlaybackKind::Idle,
         }
     }
 
@@ -190,7 +196,7 @@ impl ClipSource {
     }
 
     /// The present clip finishes, and the next comes from the new list.
-    fn replace_list(&mut self, list: &Arc<Repertoire>, rig: &mut Rig) {
+    fn replace_list(&mut self, list: &Arc<ClipList>, rig: &mut Rig) {
         rig.spend(self.picker.as_mut().map(|picker| picker.replace(list.clone())));
         self.make_room();
     }
@@ -375,7 +381,7 @@ impl ClipSource {
         Some(PlaybackView {
             session: *session,
             cue: cue.clone(),
-            reason: self.reason(),
+            kind: self.kind(),
             position_ms: playhead.position_ms(&cue.animation),
             speed: playhead.speed,
             looping: playhead.looping || *restarts,

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use fastrand::Rng;
 use menagerie_model::{Id, Mode};
 
-use crate::{Choice, Cue, Repertoire, SessionId, draw_by_weight};
+use crate::{ClipItem, ClipList, Cue, SessionId, draw_by_weight};
 
 pub struct ClipPicker {
-    pub list: Arc<Repertoire>,
+    pub list: Arc<ClipList>,
     dice: Rng,
     upcoming: Option<usize>,
     /// The place and the animation of the clip that began last.
@@ -18,7 +18,7 @@ pub struct ClipPicker {
 }
 
 impl ClipPicker {
-    pub fn new(list: Arc<Repertoire>, seed: u64) -> Self {
+    pub fn new(list: Arc<ClipList>, seed: u64) -> Self {
         let mut picker = Self {
             list: list.clone(),
             dice: Rng::with_seed(seed),
@@ -31,7 +31,7 @@ impl ClipPicker {
     }
 
     /// Goes on after the same clip in a changed list. Gives back the old one.
-    pub fn replace(&mut self, list: Arc<Repertoire>) -> Arc<Repertoire> {
+    pub fn replace(&mut self, list: Arc<ClipList>) -> Arc<ClipList> {
         self.played.resize(list.clips.len(), false);
         let old = std::mem::replace(&mut self.list, list);
         self.upcoming = self.choose();
@@ -45,7 +45,7 @@ impl ClipPicker {
     /// Takes the upcoming clip, with a session for it.
     pub fn advance(&mut self) -> Option<(SessionId, Arc<Cue>)> {
         let index = self.upcoming?;
-        let Choice { cue, place, .. } = &self.list.clips[index];
+        let ClipItem { cue, place, .. } = &self.list.clips[index];
         let cue = cue.clone();
         (self.last, self.played[index]) = (Some((*place, cue.animation.id.clone())), true);
         self.upcoming = self.choose();
@@ -59,7 +59,7 @@ impl ClipPicker {
             Mode::Weighted => draw_by_weight(&mut self.dice, clips.iter().map(|clip| clip.weight)),
             Mode::Ordered => {
                 let is_later =
-                    |clip: &Choice| self.last.as_ref().is_none_or(|(place, _)| clip.place > *place);
+                    |clip: &ClipItem| self.last.as_ref().is_none_or(|(place, _)| clip.place > *place);
                 clips.iter().position(is_later).or(Some(0))
             }
             Mode::Shuffle => self.draw().or_else(|| {

@@ -129,7 +129,7 @@ impl Timeline {
 
     /// Gives the robot's place in the scenery.
     fn robot_driven_by(&self, script: &Script) -> Result<usize, Invalid> {
-        let figures: BTreeSet<_> = script.deeds().flat_map(|deed| deed.figures()).collect();
+        let figures: BTreeSet<_> = script.ops().flat_map(|op| op.figures()).collect();
         let robots = self.scenery.robots.iter().map(|robot| &robot.it).enumerate();
         let driven: Vec<_> = robots.filter(|(_, robot)| figures.contains(&robot.id)).collect();
         let [(index, robot)] = driven[..] else {

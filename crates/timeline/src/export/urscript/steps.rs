@@ -1,6 +1,6 @@
 //! Steps as statements: loops, branches and actions.
 
-use menagerie_engine::{Block, Body, Deed, Test};
+use menagerie_engine::{Block, Body, Op, Test};
 use menagerie_model::{Invalid, MoverCommand};
 
 use super::Program;
@@ -26,9 +26,9 @@ impl Program<'_> {
             self.listing.comment(&format!("Step: {}", step.name));
         }
         match &step.body {
-            Body::Do { deeds, until } => {
-                deeds.iter().enumerate().try_for_each(|(index, deed)| self.deed([place, index], deed))?;
-                self.wait(until, deeds)
+            Body::Do { ops, until } => {
+                ops.iter().enumerate().try_for_each(|(index, op)| self.op([place, index], op))?;
+                self.wait(until, ops)
             }
             Body::Select(arms) => self.select(place, arms),
             Body::Choose(arms) => self.choose(place, arms),
@@ -92,40 +92,40 @@ impl Program<'_> {
         Ok(())
     }
 
-    fn deed(&mut self, [step, index]: [usize; 2], deed: &Deed) -> Result<(), Invalid> {
+    fn op(&mut self, [step, index]: [usize; 2], op: &Op) -> Result<(), Invalid> {
         let prop = |prop: &usize| &self.timeline.scenery.props[*prop].it.name;
-        match deed {
-            Deed::Moves(list) => return self.moves([self.place, step, index], list),
-            Deed::ArmRamp { targets, seconds, .. } => self.ramp(targets, *seconds),
-            Deed::Set(levels) => {
+        match op {
+            Op::Moves(list) => return self.moves([self.place, step, index], list),
+            Op::ArmRamp { targets, seconds, .. } => self.ramp(targets, *seconds),
+            Op::Set(levels) => {
                 levels
                     .iter()
                     .for_each(|(signal, level)| self.output(&self.script.signals[*signal].name, *level));
             }
-            Deed::Attach { prop: held, .. } => self.listing.comment(&format!("Attach {}", prop(held))),
-            Deed::Detach(held) => self.listing.comment(&format!("Detach {}", prop(held))),
-            Deed::Command { mover, command } => {
+            Op::Attach { prop: held, .. } => self.listing.comment(&format!("Attach {}", prop(held))),
+            Op::Detach(held) => self.listing.comment(&format!("Detach {}", prop(held))),
+            Op::Command { mover, command } => {
                 self.command(&self.timeline.scenery.movers[*mover].name, *command)
             }
-            Deed::Play { cue, .. } => {
+            Op::Play { cue, .. } => {
                 self.leave_out(
-                    deed,
+                    op,
                     &format!("the animation {:?}", menagerie_model::Named::name(&*cue.animation)),
                 );
             }
-            Deed::MotionFile(cue) => self.leave_out(deed, &format!("motion file {}", cue.id)),
-            Deed::Playlist { .. } => self.leave_out(deed, "a playlist"),
-            Deed::Sound(_) => self.leave_out(deed, "a sound"),
-            Deed::Look { .. } => self.leave_out(deed, "a fixture's pattern"),
-            Deed::Ramp { .. } => self.leave_out(deed, "a ramp of a creature or a fixture"),
-            Deed::Offset { .. } => self.leave_out(deed, "a path offset"),
-            Deed::Overlay { .. } => self.leave_out(deed, "an overlay"),
+            Op::MotionFile(cue) => self.leave_out(op, &format!("motion file {}", cue.id)),
+            Op::Playlist { .. } => self.leave_out(op, "a playlist"),
+            Op::Sound(_) => self.leave_out(op, "a sound"),
+            Op::Pattern { .. } => self.leave_out(op, "a fixture's pattern"),
+            Op::Ramp { .. } => self.leave_out(op, "a ramp of a creature or a fixture"),
+            Op::Offset { .. } => self.leave_out(op, "a path offset"),
+            Op::Overlay { .. } => self.leave_out(op, "an overlay"),
         }
         Ok(())
     }
 
-    fn leave_out(&mut self, deed: &Deed, what: &str) {
-        let consequence = if deed.figures().contains(&&self.robot.id) {
+    fn leave_out(&mut self, op: &Op, what: &str) {
+        let consequence = if op.figures().contains(&&self.robot.id) {
             "; it moved the arm, so the next move may take a path that was never checked"
         } else {
             ""

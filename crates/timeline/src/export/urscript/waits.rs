@@ -1,6 +1,6 @@
 //! Conditions as waits on inputs.
 
-use menagerie_engine::{Deed, Test};
+use menagerie_engine::{Op, Test};
 use menagerie_model::{Id, Invalid, MoverCommand};
 
 use super::Program;
@@ -11,21 +11,21 @@ const TRUE: &str = "True";
 
 impl Program<'_> {
     /// The end of a step. Timers come first, then edges, and then the levels together.
-    pub(super) fn wait(&mut self, until: &Test, deeds: &[Deed]) -> Result<(), Invalid> {
+    pub(super) fn wait(&mut self, until: &Test, ops: &[Op]) -> Result<(), Invalid> {
         let (mut ticks, mut edges, mut levels, mut awaits_arm) = (0, Vec::new(), Vec::new(), false);
         for test in parts(until) {
             match test {
                 Test::Elapsed(wanted) => ticks = ticks.max(*wanted),
                 Test::Edge(signal, level) => edges.push((&self.script.signals[*signal].name, *level)),
-                _ => levels.push(self.condition(test, deeds, "any_of")?),
+                _ => levels.push(self.condition(test, ops, "any_of")?),
             }
             awaits_arm |= matches!(test, Test::Done)
                 || matches!(test, Test::RobotDone(robot) if robot.id == self.robot.id);
         }
         let levels = joined(levels.into_iter().filter(|level| level != TRUE).collect(), " and ");
         let waits = usize::from(ticks > 0) + edges.len() + usize::from(levels != TRUE);
-        let moves = deeds.iter().filter(|deed| matches!(deed, Deed::Moves(_) | Deed::ArmRamp { .. })).count();
-        let is_move_last = matches!(deeds.last(), Some(Deed::Moves(_) | Deed::ArmRamp { .. }));
+        let moves = ops.iter().filter(|op| matches!(op, Op::Moves(_) | Op::ArmRamp { .. })).count();
+        let is_move_last = matches!(ops.last(), Some(Op::Moves(_) | Op::ArmRamp { .. }));
         if moves > 0 && (waits > 0 || !awaits_arm || moves > 1 || !is_move_last) {
             self.listing.warn("what ran beside a move in the bake comes after it here");
         }
@@ -51,7 +51,7 @@ impl Program<'_> {
     }
 
     /// An expression that holds while the test does. `within` names the place, for a test that has none.
-    pub(super) fn condition(&mut self, test: &Test, deeds: &[Deed], within: &str) -> Result<String, Invalid> {
+    pub(super) fn condition(&mut self, test: &Test, ops: &[Op], within: &str) -> Result<String, Invalid> {
         let mover = |mover: &usize| &self.timeline.scenery.movers[*mover].name;
         match test {
             Test::Immediately => Ok(TRUE.into()),
@@ -61,11 +61,11 @@ impl Program<'_> {
             Test::DeviceDone(place) => self.input(mover(place)),
             Test::Done | Test::Quiet => {
                 let mut arrivals = Vec::new();
-                for deed in deeds {
-                    if let Deed::Command {
+                for op in ops {
+                    if let Op::Command {
                         mover: place,
                         command: MoverCommand::Advance(_) | MoverCommand::MoveTo(_),
-                    } = deed
+                    } = op
                     {
                         let name = mover(place);
                         match self.input(name) {
@@ -81,7 +81,7 @@ impl Program<'_> {
             Test::Level(signal, level) => self.level(&self.script.signals[*signal].name, *level),
             Test::AllOf(tests) | Test::AnyOf(tests) => {
                 let each =
-                    tests.iter().map(|test| self.condition(test, deeds, within)).collect::<Result<_, _>>()?;
+                    tests.iter().map(|test| self.condition(test, ops, within)).collect::<Result<_, _>>()?;
                 Ok(joined(each, if matches!(test, Test::AllOf(_)) { " and " } else { " or " }))
             }
             Test::Elapsed(_) => Err(self.refusal(&format!("a script cannot have a timer in {within}"))),

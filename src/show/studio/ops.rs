@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menagerie_engine::{Deed, MoveList, TICK_SECONDS};
+use menagerie_engine::{MoveList, Op, TICK_SECONDS};
 use menagerie_model::{
     Action, AttachAction, Figure, Id, Invalid, Kind, MoveAction, MoveKind, Mover, MoverAction, MoverCommand,
     MoverGoal, OffsetAction, OverlayAction, PathOffset, PatternAction, RampAction, Speed, limits,
@@ -16,22 +16,22 @@ use crate::show::robots::world::check_file_is_clear;
 use crate::show::{Fault, Result};
 
 impl Compiler<'_> {
-    /// The moves that one step gives a robot become one deed, so that they can blend.
-    pub fn deeds(&mut self, actions: &[Action]) -> Result<Vec<Deed>> {
-        let mut deeds: Vec<Deed> = Vec::new();
+    /// The moves that one step gives a robot become one op, so that they can blend.
+    pub fn ops(&mut self, actions: &[Action]) -> Result<Vec<Op>> {
+        let mut ops: Vec<Op> = Vec::new();
         for action in actions {
-            let deed = self.deed(action)?;
-            self.script.commands.extend(deed.robots().map(|robot| format!("robot {:?}", robot.name)));
-            let is_same_robot = |other: &&mut Deed| matches!((&**other, &deed), (Deed::Moves(one), Deed::Moves(other)) if one.robot.id == other.robot.id);
-            match (deeds.iter_mut().find(is_same_robot), deed) {
-                (Some(Deed::Moves(earlier)), Deed::Moves(later)) => earlier.moves.extend(later.moves),
-                (_, deed) => deeds.push(deed),
+            let op = self.op(action)?;
+            self.script.commands.extend(op.robots().map(|robot| format!("robot {:?}", robot.name)));
+            let is_same_robot = |other: &&mut Op| matches!((&**other, &op), (Op::Moves(one), Op::Moves(other)) if one.robot.id == other.robot.id);
+            match (ops.iter_mut().find(is_same_robot), op) {
+                (Some(Op::Moves(earlier)), Op::Moves(later)) => earlier.moves.extend(later.moves),
+                (_, op) => ops.push(op),
             }
         }
-        Ok(deeds)
+        Ok(ops)
     }
 
-    fn deed(&mut self, action: &Action) -> Result<Deed> {
+    fn op(&mut self, action: &Action) -> Result<Op> {
         let (studio, library, setting) = (self.studio, &self.studio.library, self.setting);
         let scenery = &setting.scenes.scenery;
         Ok(match action {
@@ -39,11 +39,11 @@ impl Compiler<'_> {
                 let world = |cue: &menagerie_engine::Cue| setting.world_of(cue.robots());
                 let speed = play.speed.unwrap_or(Speed::NORMAL);
                 let cue = studio.cue(&play.animation, Casting::All(play.universe), speed, world)?;
-                Deed::Play { cue, speed, looping: play.looping == Some(true) }
+                Op::Play { cue, speed, looping: play.looping == Some(true) }
             }
             Action::Sound(sound) => {
                 let file = &sound.file;
-                Deed::Sound(studio.sound(file, sound.purpose()).ok_or_else(|| {
+                Op::Sound(studio.sound(file, sound.purpose()).ok_or_else(|| {
                     Invalid::new(format!(
                         "there is no sound {file:?} that can be played; `menagerie list sounds` has the names"
                     ))
@@ -59,9 +59,9 @@ impl Compiler<'_> {
                         fixture.patterns.iter().map(|pattern| pattern.name.as_str()),
                     )
                 };
-                Deed::Look {
+                Op::Pattern {
                     fixture: fixture.derived.id.clone(),
-                    look: fixture.look(fixture.pattern(pattern).ok_or_else(unknown)?)?,
+                    cue: fixture.pattern_cue(fixture.pattern(pattern).ok_or_else(unknown)?)?,
                     stop_after_ms: *stop_after_ms,
                 }
             }
@@ -86,7 +86,7 @@ impl Compiler<'_> {
                     &[],
                     false,
                 )?;
-                Deed::MotionFile(Arc::new(cue))
+                Op::MotionFile(Arc::new(cue))
             }
             Action::MoveJ(wanted) => self.planned_move(MoveKind::Joint, wanted)?,
             Action::MoveL(wanted) => self.planned_move(MoveKind::Line, wanted)?,
@@ -94,7 +94,7 @@ impl Compiler<'_> {
             Action::MoveS(wanted) => self.planned_move(MoveKind::Spline, wanted)?,
             Action::MoveP(wanted) => self.planned_move(MoveKind::Process, wanted)?,
             Action::Ramp(ramp) => self.ramp(ramp)?,
-            Action::Set(levels) => Deed::Set(
+            Action::Set(levels) => Op::Set(
                 levels
                     .iter()
                     .map(|(name, level)| Ok((self.written(name)?, *level)))
@@ -108,12 +108,12 @@ impl Compiler<'_> {
                 widest.check(change)?;
                 check_weave(robot, &widest.changed(change), TICK_SECONDS)?;
                 self.script.commands.insert(format!("robot {:?}", robot.name));
-                Deed::Offset { robot: robot.id.clone(), change: *change }
+                Op::Offset { robot: robot.id.clone(), change: *change }
             }
             Action::Overlay(OverlayAction { creature, overlay }) => {
                 let creature = named(&library.creatures, creature)?;
-                let sway = Some(overlay.sway(creature)?).filter(|sway| !sway.joints.is_empty());
-                Deed::Overlay { creature: creature.derived.id.clone(), sway: sway.map(Arc::new) }
+                let cue = Some(overlay.cue(creature)?).filter(|cue| !cue.joints.is_empty());
+                Op::Overlay { creature: creature.derived.id.clone(), cue: cue.map(Arc::new) }
             }
             Action::Attach(AttachAction { prop: name, robot, link }) => {
                 let (prop, robot) = (setting.scenes.prop(name)?, scenery.robot_named(robot)?);
@@ -127,17 +127,17 @@ impl Compiler<'_> {
                         Invalid::new(format!("the prop {name:?} is held already; detach it first")).into()
                     );
                 }
-                Deed::Attach { prop, robot, link: *link }
+                Op::Attach { prop, robot, link: *link }
             }
             Action::Detach(detach) => {
                 let prop = setting.scenes.prop(&detach.prop)?;
                 self.held.remove(&prop);
-                Deed::Detach(prop)
+                Op::Detach(prop)
             }
             Action::Mover(MoverAction { name, command }) => {
                 let mover = setting.scenes.mover(name)?;
                 self.script.commands.insert(format!("mover {:?}", scenery.movers[mover].name));
-                Deed::Command { mover, command: command_for(&scenery.movers[mover], command.clone())? }
+                Op::Command { mover, command: command_for(&scenery.movers[mover], command.clone())? }
             }
             Action::StartPlaylist(_)
             | Action::StopPlaylist(_)
@@ -148,9 +148,9 @@ impl Compiler<'_> {
         })
     }
 
-    fn planned_move(&self, kind: MoveKind, wanted: &MoveAction) -> Result<Deed> {
+    fn planned_move(&self, kind: MoveKind, wanted: &MoveAction) -> Result<Op> {
         let robot = named(&self.studio.library.robots, &wanted.robot)?;
-        Ok(Deed::Moves(MoveList {
+        Ok(Op::Moves(MoveList {
             robot: robot.derived.clone(),
             moves: vec![wanted.arguments.read(kind)?],
             profile: robot.profile.get().unwrap_or_default(),
@@ -173,7 +173,7 @@ impl Compiler<'_> {
         Ok(place)
     }
 
-    fn ramp(&self, RampAction { figure: name, targets, duration, universe }: &RampAction) -> Result<Deed> {
+    fn ramp(&self, RampAction { figure: name, targets, duration, universe }: &RampAction) -> Result<Op> {
         let (library, seconds) = (&self.studio.library, *duration);
         if let Ok(robot) = library.robots.find(name).map(|robot| &robot.derived) {
             let target = |(name, position): (&String, &f64)| {
@@ -183,7 +183,7 @@ impl Compiler<'_> {
                     .then_some((joint, position.clamp(axis.min, axis.max)))
                     .ok_or_else(|| Fault::JointLimit.because(axis.out_of_range(*position)))
             };
-            return Ok(Deed::ArmRamp {
+            return Ok(Op::ArmRamp {
                 robot: robot.clone(),
                 targets: targets.iter().map(target).collect::<Result<_>>()?,
                 seconds,
@@ -213,7 +213,7 @@ impl Compiler<'_> {
                 .map_err(|cause| Fault::JointLimit.because(cause))
         };
         let universe = universe_for(figure, universe.filter(|_| figure.roams()))?;
-        Ok(Deed::Ramp {
+        Ok(Op::Ramp {
             figure: figure.id.clone(),
             universe,
             targets: targets.iter().map(target).collect::<Result<_>>()?,

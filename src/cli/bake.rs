@@ -40,10 +40,10 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let (script, mut problems) = (args.urscript.as_ref().map(read).transpose()?, Vec::new());
     let scenarios = Some(args.scenario.clone()).filter(|named| !named.is_empty());
-    let rehearsal = args.show.rehearsal()?;
+    let job = args.show.bake_job()?;
     // Every scenario is counted, so that each has the same folder whichever others are baked.
-    let folders = file_names(rehearsal.scenario_names());
-    let set = rehearsal.bake_set(
+    let folders = file_names(job.scenario_names());
+    let set = job.bake_set(
         scenarios,
         || true,
         |timeline, report| {
@@ -84,6 +84,9 @@ fn describe(set: &SetReport) -> std::io::Result<()> {
             say(format!("--json gives all {} steps", report.step_spans.len()))?;
         }
         report.waiting.iter().try_for_each(|wait| say(format!("at the end, {wait}")))?;
+    }
+    for warning in set.timelines.iter().take(1).flat_map(|report| &report.warnings) {
+        say(format!("warning: {warning}"))?;
     }
     set.untaken.iter().try_for_each(|arm| {
         say(format!(

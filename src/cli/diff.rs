@@ -44,9 +44,9 @@ pub fn run(args: Args) -> Result<()> {
     let trace = files::bytes_of(&path)
         .and_then(|bytes| trace::read(&bytes))
         .with_context(|| path.display().to_string())?;
-    let rehearsal = show.rehearsal()?;
-    let only = <[String; 1]>::try_from(rehearsal.scenarios(None)?).ok().map(|[only]| only);
-    let timeline = rehearsal.bake(scenario.or(only).as_deref(), || true)?;
+    let job = show.bake_job()?;
+    let only = <[String; 1]>::try_from(job.scenarios(None)?).ok().map(|[only]| only);
+    let timeline = job.bake(scenario.or(only).as_deref(), || true)?;
     let options = DiffOptions { tolerance, align_on, signals, io: Some(io.into_iter().collect()) };
     let report = diff(&timeline.lanes, &trace, &options)?;
     if json {

@@ -1,4 +1,4 @@
-//! A folder of show files as a rehearsal, for `bake` and `diff`.
+//! A folder of show files as a bake job, for `bake` and `diff`.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ use menagerie_model::{Animation, Document, Kind, SoundName, with_kind};
 
 use super::files::{self, Hint, Item};
 use super::settings::Settings;
-use crate::show::{BakeRequest, Rehearsal, Studio, Subject, examine_sound};
+use crate::show::{BakeJob, BakeRequest, BakeSubject, Compiler, examine_sound};
 
 #[derive(clap::Args)]
 pub struct ShowDir {
@@ -27,30 +27,30 @@ pub struct ShowDir {
 }
 
 impl ShowDir {
-    pub fn rehearsal(&self) -> Result<Rehearsal> {
-        let mut studio = Studio::new(&Settings::load(self.config.as_deref(), toml::Table::new())?.show);
+    pub fn bake_job(&self) -> Result<BakeJob> {
+        let mut compiler = Compiler::new(Settings::load(self.config.as_deref(), toml::Table::new())?.show);
         for (place, item) in files::read(std::slice::from_ref(&self.show_dir), Hint::None)? {
-            item.and_then(|item| add(&mut studio, &place.path, item)).with_context(|| place.to_string())?;
+            item.and_then(|item| add(&mut compiler, &place.path, item)).with_context(|| place.to_string())?;
         }
         let request = BakeRequest { max_duration: self.max_duration, ..BakeRequest::default() };
-        Ok(studio.rehearsal(&Subject::sequences(&self.sequence, Some(&self.with)), &request)?)
+        Ok(compiler.bake_job(&BakeSubject::sequences(&self.sequence, Some(&self.with)), &request)?)
     }
 }
 
-fn add(studio: &mut Studio, path: &Path, item: Item) -> Result<()> {
+fn add(compiler: &mut Compiler, path: &Path, item: Item) -> Result<()> {
     match item {
         Item::Sound => {
             if files::is_audio(path) {
                 let name = SoundName::new(&files::name_of(path))?;
-                studio.add_sound(name.as_str(), examine_sound(&name, path)?);
+                compiler.add_sound(name.as_str(), examine_sound(&name, path)?);
             }
         }
         Item::Foreign(bytes) => files::check_is_trajectory(path, &bytes)?,
         Item::Document(entry) => match entry.kind {
             // A bake has no time of day.
             Kind::Schedule => {}
-            Kind::Animation => studio.add_animation(Animation::read(entry.body().as_bytes())?),
-            kind => with_kind!(kind, D => studio.add::<D>(entry.body().as_bytes()))?,
+            Kind::Animation => compiler.add_animation(Animation::read(entry.body().as_bytes())?),
+            kind => with_kind!(kind, D => compiler.add::<D>(entry.body().as_bytes()))?,
         },
     }
     Ok(())

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use include_dir::{Dir, File, include_dir};
 use menagerie_model::{
-    Animation, Channel, Creature, Figure, Fixture, Footprint, Playlist, Robot, Scene, Sequence, SoundName,
-    Universe,
+    Action, Animation, Channel, Creature, Figure, Fixture, Footprint, PlayAction, Playlist, Robot, Scene,
+    Sequence, SoundName, Universe,
 };
 
 use super::library::{Editable, InLibrary};
 use super::sounds::disk_failure;
-use super::{Config, Fault, PlayRequest, Precondition, Result, Show};
+use super::{Config, Fault, Precondition, Result, Show};
 use crate::store::MotionFolder;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/config/demo");
@@ -78,10 +78,8 @@ impl Show {
         if self.restart.has_resumed() {
             return Ok(());
         }
-        self.playbacks
-            .play(&PlayRequest { animation_id: LOOPED.into(), looping: Some(true), ..PlayRequest::default() })
-            .await
-            .map(drop)
+        let play = PlayAction { animation: LOOPED.into(), looping: Some(true), ..PlayAction::default() };
+        self.performer.perform(Action::Play(play)).await.map(drop)
     }
 
     async fn add_lacking<D: Editable>(&self, place: impl Fn(D) -> Result<D>) -> Result<()> {

@@ -3,6 +3,7 @@
 mod animations;
 mod backup;
 mod clock;
+mod compiler;
 mod config;
 mod date;
 mod day;
@@ -13,8 +14,10 @@ mod events;
 mod health;
 mod library;
 mod live;
+mod loader;
 mod motion_player;
 mod notifier;
+mod performer;
 mod playing;
 mod refresher;
 mod restart;
@@ -26,7 +29,6 @@ mod sounds;
 mod startup;
 mod station;
 mod stop;
-mod studio;
 mod supervisor;
 #[cfg(test)]
 mod tests;
@@ -40,6 +42,7 @@ pub use animations::interchange::{ImportProgress, ImportReport, ImportedAnimatio
 pub use animations::lip_sync::LipSyncRequest;
 pub use animations::recording::{RecordingReport, RecordingRequest};
 pub use backup::{Backup, BackupReport, back_up_folder, restore_folder};
+pub use compiler::{BakeJob, BakeReport, BakeRequest, BakeSubject, Compiler, SetReport};
 pub use config::Config;
 pub use date::Date;
 pub use day::Outlook;
@@ -71,12 +74,11 @@ pub use robots::queue::QueueReport;
 pub use robots::{Geometry, Placement, RobotReport, RobotRuntime, RobotStatus};
 pub use sequences::run_log::SequenceStatus;
 pub use sequences::timelines::TimelineSummary;
-pub use sequences::{SequenceVerdict, SignalReport, StartRequest};
+pub use sequences::{SequenceVerdict, SignalReport};
 pub use sounds::mixer::MixerChange;
-pub use sounds::{SoundReport, SoundRequest, examine_sound, most_bytes_for};
+pub use sounds::{SoundReport, examine_sound, most_bytes_for};
 pub use station::{Duty, StationConfig, StationReport, StationStatus};
 pub use stop::control::StopRequest;
-pub use studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Studio, Subject};
 pub use supervisor::Supervisor;
 pub use triggers::{Cause, FireRequest, Firing, TriggerStatus};
 
@@ -101,11 +103,12 @@ use library::follow::Follower;
 use library::shared::SharedLibrary;
 use library::validation::Validator;
 use live::console::Consoles;
+use loader::Loader;
 use motion_player::MotionPlayer;
 use notifier::Notifier;
+use performer::Performer;
 use playing::activity::Activities;
 use playing::clip_lists::Playlists;
-use playing::cues::Cues;
 use playing::fixtures::Fixtures;
 use playing::playback::Playbacks;
 use refresher::Refresher;
@@ -137,6 +140,7 @@ pub struct Show {
     pub recordings: Arc<Recordings>,
     pub sounds: Arc<Sounds>,
     pub mixer: Arc<Mixer>,
+    pub performer: Arc<Performer>,
     pub playbacks: Arc<Playbacks>,
     pub playlists: Arc<Playlists>,
     pub robots: Arc<Robots>,

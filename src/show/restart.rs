@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use derive_new::new;
 use menagerie_engine::{Body, Cue, Engine, Op, Part, Script};
-use menagerie_model::{Kind, Universe};
+use menagerie_model::{Action, Kind, PlayAction, StartPlaylistAction, StartSequenceAction, Universe};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::saver::WriteLimiter;
 use super::{
-    Clock, Day, Fault, Notifier, PlayRequest, Playbacks, Playlists, Result, Saver, Sequences, SharedLibrary,
-    StartRequest, Stations,
+    Clock, Day, Fault, Notifier, Performer, Playbacks, Playlists, Result, Saver, SharedLibrary, Stations,
 };
 use crate::runtime::Runtime;
 use crate::store::{Ongoing, Running};
@@ -31,7 +30,7 @@ pub struct Restart {
     day: Arc<Day>,
     playbacks: Arc<Playbacks>,
     playlists: Arc<Playlists>,
-    sequences: Arc<Sequences>,
+    performer: Arc<Performer>,
     saver: Arc<Saver>,
     /// What was running before, and has not been started again.
     #[new(into)]
@@ -102,29 +101,23 @@ impl Restart {
     }
 
     async fn start_again(&self, ongoing: &Ongoing) -> Result<()> {
-        match *ongoing {
+        let action = match *ongoing {
             Ongoing::Playlist { ref id, universe } => {
-                self.playlists.start(id.as_str(), universe).await.map(drop)
+                Action::StartPlaylist(StartPlaylistAction { playlist: id.to_string(), universe })
             }
             Ongoing::Sequence { ref id } => {
-                self.sequences.start(id.as_str(), StartRequest::default()).await.map(drop)
+                Action::StartSequence(StartSequenceAction { sequence: id.to_string(), ..Default::default() })
             }
-            Ongoing::Loop { ref id, universe, speed, start_at } => {
-                let start_at = start_at.filter(|time| *time > self.clock.now());
-                let (animation_id, looping, speed) = (id.to_string(), Some(true), Some(speed));
-                self.playbacks
-                    .play(&PlayRequest {
-                        animation_id,
-                        universe,
-                        looping,
-                        speed,
-                        start_at,
-                        ..PlayRequest::default()
-                    })
-                    .await
-                    .map(drop)
-            }
-        }
+            Ongoing::Loop { ref id, universe, speed, start_at } => Action::Play(PlayAction {
+                animation: id.to_string(),
+                universe,
+                speed: Some(speed),
+                looping: Some(true),
+                start_at: start_at.filter(|time| *time > self.clock.now()),
+                ..PlayAction::default()
+            }),
+        };
+        self.performer.perform(action).await.map(drop)
     }
 
     /// Playlists, loops, and sequences that repeat for ever.

@@ -18,10 +18,10 @@ use super::sounds::SoundFiles;
 use super::sounds::sharing::SoundSharing;
 use super::station::Station;
 use super::{
-    Activities, Backups, Clock, Config, Consoles, Creatures, Cues, Day, Editor, EventRouter, Failover,
-    Fixtures, Follower, Interchange, LipSync, Mixer, MotionPlayer, Moves, Notifier, Playbacks, Playlists,
-    Recordings, Refresher, Restart, Result, Robots, Saver, Scheduler, Sequences, SharedLibrary, Show, Sounds,
-    Stations, StopControl, Stops, Supervisor, Tally, Timelines, Triggers, Universes, Validator,
+    Activities, Backups, Clock, Config, Consoles, Creatures, Day, Editor, EventRouter, Failover, Fixtures,
+    Follower, Interchange, LipSync, Loader, Mixer, MotionPlayer, Moves, Notifier, Performer, Playbacks,
+    Playlists, Recordings, Refresher, Restart, Result, Robots, Saver, Scheduler, Sequences, SharedLibrary,
+    Show, Sounds, Stations, StopControl, Stops, Supervisor, Tally, Timelines, Triggers, Universes, Validator,
 };
 use crate::output::sacn;
 use crate::runtime::{Links, Outputs, Report, Runtime};
@@ -172,15 +172,16 @@ impl Loaded {
                 config.machine_robot.clone()
             )
         });
-        let cues = part!(Cues, [library, stations, sounds]);
-        let playbacks = part!(Playbacks, [clock, runtime, notifier, tally, stops, robots, cues]);
-        let playlists = part!(Playlists, [library, runtime, notifier, tally, stations, stops, robots, cues]);
-        let sequences = part!(
-            Sequences,
-            [config, library, runtime, notifier, stations, stops, sounds, robots, motion_player]
+        let loader = part!(Loader, [config, library, stations, sounds, robots, motion_player]);
+        let playbacks = part!(Playbacks, [clock, runtime, notifier, tally, stops, robots, loader]);
+        let playlists = part!(Playlists, [library, runtime, notifier, tally, stations, loader]);
+        let sequences = part!(Sequences, [library, runtime, notifier, loader]);
+        let performer = part!(
+            Performer,
+            [library, runtime, notifier, stations, stops, loader, sounds, robots, playbacks, playlists]
         );
         let triggers =
-            part!(Triggers, [config, library, runtime, notifier, stations, day, playlists, sequences]);
+            part!(Triggers, [config, library, runtime, notifier, stations, day, loader, performer]);
         let editor = part!(
             Editor,
             [
@@ -191,7 +192,7 @@ impl Loaded {
         let saver = part!(Saver, [folder, runtime, stations, stops]);
         let restart = part!(
             Restart,
-            [clock, library, runtime, notifier, stations, day, playbacks, playlists, sequences, saver],
+            [clock, library, runtime, notifier, stations, day, playbacks, playlists, performer, saver],
             before.ongoing,
             before.in_use,
             has_resumed
@@ -232,7 +233,7 @@ impl Loaded {
         let scheduler = part!(
             Scheduler,
             [
-                config, clock, folder, library, runtime, notifier, stations, stops, day, robots, playlists,
+                config, clock, folder, library, runtime, notifier, stations, day, robots, performer,
                 sequences, triggers, restart
             ]
         );
@@ -262,15 +263,12 @@ impl Loaded {
 
         let show = Show {
             validator: part!(Validator, [library]),
-            creatures: part!(
-                Creatures,
-                [library, runtime, notifier, stations, activities, playlists, editor]
-            ),
-            fixtures: part!(Fixtures, [library, runtime, notifier, stations, stops, editor]),
+            creatures: part!(Creatures, [library, runtime, notifier, activities, playlists, editor]),
+            fixtures: part!(Fixtures, [library, runtime, notifier, stations, stops, editor, performer]),
             interchange: part!(Interchange, [library, sounds, editor]),
             lip_sync: part!(LipSync, [library, notifier, sounds, editor]),
-            recordings: part!(Recordings, [library, runtime, notifier, stations, stops, cues, editor]),
-            timelines: part!(Timelines, [library, sequences]),
+            recordings: part!(Recordings, [library, runtime, notifier, stations, stops, loader, editor]),
+            timelines: part!(Timelines, [library, loader]),
             universes: part!(Universes, [runtime, stations]),
             backups: part!(Backups, [config, folder, database, sounds, motion_player, editor]),
             mixer: mixer.into(),
@@ -278,6 +276,7 @@ impl Loaded {
             library,
             editor,
             sounds,
+            performer,
             playbacks,
             playlists,
             robots,

@@ -236,6 +236,27 @@ fn an_animation_and_a_playlist_can_be_baked() {
 }
 
 #[test]
+fn a_bake_skips_and_warns_as_the_live_show_does() {
+    let server = with_greet();
+    let mut hoot = animation("hoot", &[("owl", ramp([200; 25]))]);
+    hoot["metadata"]["sound_file"] = json!("hoot.wav");
+    server.post("/animation", hoot).ok();
+    let items = json!([{"animation_id": "hoot"}, {"animation_id": "gone"}]);
+    server.post("/playlist", json!({"name": "night", "items": items})).ok();
+    let baked = Baked::of(&server, "/playlist/night", json!({"max_duration": 0.4}));
+    assert_eq!(baked.spans()[1][0], "hoot");
+    server.post("/playlist/start", json!({"playlist_id": "night"})).ok();
+    let warnings = server.status()["warnings"].take();
+    assert_eq!((&baked.summary["warnings"], warnings.as_array().unwrap().len()), (&warnings, 2));
+
+    let sequence = json!({"name": "call", "steps": [{"name": "go", "do": [{"play": "hoot"}]}]});
+    assert_eq!(Baked::new(&server, sequence, json!({})).summary["warnings"], json!([warnings[0]]));
+    let mut console = server.console();
+    server.post("/sequence/call/start", json!({})).ok();
+    console.hears("notice", "plays without its sound");
+}
+
+#[test]
 fn ramps_that_are_too_quick_arrive_late_and_never_overshoot() {
     let inputs = json!([{"name": "neck", "slot": 0, "width": 1, "rest": 10, "max_speed": 100}]);
     let server = Server::with([creature("owl", 1, json!({"inputs": inputs}))]);

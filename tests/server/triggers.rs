@@ -1,4 +1,4 @@
-//! Triggers: their gate, their orders and their log.
+//! Triggers: their gate, their actions and their log.
 
 use menagerie_harness::*;
 
@@ -115,6 +115,43 @@ fn it_starts_and_stops_playlists_and_sequences_and_is_busy_while_they_run() {
     eventually("both have ended", || {
         state() == "stopped" && server.get("/playlist/status").ok()["count"] == 0
     });
+}
+
+#[test]
+fn its_actions_are_performed_in_their_order() {
+    let server = server_with(json!({}));
+    server
+        .post("/sequence", json!({"name": "greet", "steps": [{"name": "go", "do": [{"play": "boo"}]}]}))
+        .ok();
+    server.post("/playlist", json!({"name": "list", "items": [{"animation_id": "peep"}]})).ok();
+    let fire = |name: &str, actions: Value| {
+        server.post("/trigger", json!({"name": name, "do": actions})).ok();
+        assert_eq!(server.fire(name), json!(null), "{name}");
+        let is_running = server.get("/sequence/greet/status").ok()["state"] == "running";
+        (is_running, server.get("/playlist/status/1").ok()["playing"] == true)
+    };
+    let (start, stop) = (json!({"start_sequence": "greet"}), json!({"stop_sequence": "greet"}));
+    let (start_list, stop_list) = (json!({"start_playlist": "list"}), json!({"stop_playlist": "list"}));
+    assert_eq!(fire("undone", json!([start, start_list, stop, stop_list])), (false, false));
+    assert_eq!(fire("restarted", json!([stop, stop_list, start, start_list])), (true, true));
+
+    let peep = json!({"play": {"animation": "peep", "loop": true}});
+    assert_eq!(fire("play-last", json!([stop, stop_list, {"play": "boo"}, start, peep])), (true, false));
+    server.wire(1).shows(1, &[9]);
+    fire("sequence-last", json!([stop, peep, start]));
+    server.wire(1).shows(1, &[7]);
+}
+
+#[test]
+fn a_list_with_a_mistake_starts_and_stops_nothing() {
+    let server =
+        server_with(json!({"do": [{"stop_playlist": "list"}, {"play": "boo"}, {"start_playlist": "empty"}]}));
+    server.post("/playlist", json!({"name": "list", "items": [{"animation_id": "peep"}]})).ok();
+    server.post("/playlist", json!({"name": "empty", "items": []})).ok();
+    server.post("/playlist/start", json!({"playlist_id": "list"})).ok();
+    assert_eq!(server.fire("door"), "failed");
+    assert_eq!(server.get("/playlist/status/1").ok()["playing"], true);
+    assert!(!server.get("/playback").text().contains("boo"));
 }
 
 #[test]

@@ -71,7 +71,7 @@ pub use sequence::{BASELINE, Condition, Expectation, Form, Repeat, Scenario, Seq
 pub use share::Share;
 pub use sound::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Purpose, Sound, SoundName};
 pub use speed::Speed;
-pub use trigger::{MqttStimulus, Orders, SacnStimulus, Stimulus, Trigger, WhileBusy};
+pub use trigger::{MqttStimulus, SacnStimulus, Stimulus, Trigger, WhileBusy};
 
 /// The time from one frame to the next.
 pub const TICK_MS: u64 = 20;

@@ -94,34 +94,7 @@ pub enum WhileBusy {
     Restart,
 }
 
-/// A trigger's `do`, read and sorted by kind.
-#[derive(Clone, Debug, Default)]
-pub struct Orders {
-    pub actions: Vec<Action>,
-    pub start_playlists: Vec<(String, Option<Universe>)>,
-    /// With whether the clip that is playing may finish.
-    pub stop_playlists: Vec<(String, bool)>,
-    pub start_sequences: Vec<String>,
-    pub stop_sequences: Vec<String>,
-}
-
 impl Trigger {
-    pub fn read_orders(&self) -> Result<Orders, Invalid> {
-        let mut orders = Orders::default();
-        for action in self.actions.checked()?.iter().cloned() {
-            match action {
-                Action::StartPlaylist(it) => orders.start_playlists.push((it.playlist, it.universe)),
-                Action::StopPlaylist(it) => {
-                    orders.stop_playlists.extend(it.playlist.map(|name| (name, it.finish == Some(true))))
-                }
-                Action::StartSequence(it) => orders.start_sequences.extend(it.sequences().cloned()),
-                Action::StopSequence(it) => orders.stop_sequences.push(it.sequence),
-                other => orders.actions.push(other),
-            }
-        }
-        Ok(orders)
-    }
-
     /// The signal that it watches, and the level that fires it.
     pub fn edge(&self) -> Option<(&String, bool)> {
         match self.on.as_ref()? {
@@ -155,14 +128,14 @@ impl Stimulus {
 named!(Trigger);
 
 impl Document for Trigger {
-    type Derived = Orders;
+    type Derived = ();
 
     const LIMIT: usize = limits::TRIGGERS;
     const MARKS: &[&str] = &["do"];
     const OWN_KEYS: &[(&str, &[&str])] = &[("", &["on", "cooldown_ms", "debounce_ms", "while_busy"])];
 
-    fn derive(&self) -> Result<Orders, Invalid> {
-        self.read_orders()
+    fn derive(&self) -> Result<(), Invalid> {
+        Ok(())
     }
 
     fn references(&self) -> impl Iterator<Item = Reference<'_>> {

@@ -224,7 +224,17 @@ impl<'a> Recorder<'a> {
                     Op::Ramp { figure, universe, seconds, .. } => {
                         ("ramp", Some(*seconds), vec![(figure, *universe)])
                     }
-                    _ => (step.name.as_str(), planned, Vec::new()),
+                    Op::Playlist { .. }
+                    | Op::Sound(_)
+                    | Op::Pattern { .. }
+                    | Op::MotionFile(_)
+                    | Op::Moves(_)
+                    | Op::Set(_)
+                    | Op::Offset { .. }
+                    | Op::Overlay { .. }
+                    | Op::Attach { .. }
+                    | Op::Detach(_)
+                    | Op::Command { .. } => (step.name.as_str(), planned, Vec::new()),
                 };
                 self.begin_moves(
                     task,

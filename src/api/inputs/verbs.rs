@@ -6,25 +6,25 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use menagerie_formats::osc::Argument;
 use menagerie_model::json::excerpt;
-use menagerie_model::limits;
+use menagerie_model::{Action, PlayAction, limits};
 use percent_encoding::percent_decode_str;
 use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::{Interval, MissedTickBehavior, interval};
 
 use super::complaints::Complaints;
-use crate::show::{Cause, Faders, Fault, PlayRequest, Result, Show, StopRequest};
+use crate::show::{Cause, Faders, Fault, Result, Show, StopRequest};
 
-/// Below the prefix. `#` stands for the rest, as in MQTT.
+/// The paths below the prefix. `#` stands for the rest, as in MQTT.
 pub const PATHS: [&str; 5] = ["stop", "trigger/#", "play/#", "signal/#", "creature/#"];
 
-/// Each takes a tick, so one at a time would spread a bundle over many.
-const ERRANDS_AT_ONCE: usize = 32;
+/// Each action takes a tick, so one at a time would spread a bundle over many.
+const ACTIONS_AT_ONCE: usize = 32;
 
-/// What has to wait for the database or a tick.
-enum Errand {
-    Play(String),
-    Signal(String, bool),
+/// An action that waits for its turn, with the name that it was asked for by.
+struct Pending {
+    name: String,
+    action: Box<dyn Fn(String) -> Action + Send + Sync>,
 }
 
 pub struct Verbs {
@@ -33,21 +33,21 @@ pub struct Verbs {
     complaints: Arc<Complaints>,
     pub faders: Faders,
     refreshes: Interval,
-    errands: mpsc::Sender<Errand>,
+    actions: mpsc::Sender<Pending>,
     stop: Arc<Notify>,
     _workers: JoinSet<()>,
 }
 
 impl Verbs {
     pub fn new(show: Arc<Show>, cause: Cause, complaints: Arc<Complaints>, fader_hold: Duration) -> Self {
-        let (errands, waiting) = mpsc::channel(limits::WAITING_CUES);
+        let (actions, waiting) = mpsc::channel(limits::WAITING_CUES);
         let (stop, mut workers) = (Arc::new(Notify::new()), JoinSet::new());
-        workers.spawn(run_errands(show.clone(), waiting, complaints.clone()));
+        workers.spawn(run_actions(show.clone(), waiting, complaints.clone()));
         workers.spawn(run_stops(show.clone(), stop.clone()));
         let mut refreshes = interval(Faders::REFRESH);
         refreshes.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let faders = Faders::new(show.consoles.clone(), fader_hold);
-        Self { show, cause, complaints, faders, refreshes, errands, stop, _workers: workers }
+        Self { show, cause, complaints, faders, refreshes, actions, stop, _workers: workers }
     }
 
     /// `path` is what follows the prefix and its slash.
@@ -64,8 +64,13 @@ impl Verbs {
             ("stop", _) if !name.is_empty() => return Err(Fault::Invalid.because("stop takes no name")),
             ("stop" | "play", _) if !is_press(argument) => {}
             ("stop", _) => self.stop.notify_one(),
-            ("play", _) => self.send(Errand::Play(decoded(name)))?,
-            ("signal", _) => self.send(Errand::Signal(decoded(name), level(argument)? != 0.0))?,
+            ("play", _) => self.send(decoded(name), |animation| {
+                Action::Play(PlayAction { animation, ..Default::default() })
+            })?,
+            ("signal", _) => {
+                let is_high = level(argument)? != 0.0;
+                self.send(decoded(name), move |signal| Action::Set([(signal, is_high)].into()))?;
+            }
             ("trigger", _) => {
                 let name = decoded(name);
                 let trigger = self.show.triggers.id_of(&name);
@@ -90,17 +95,21 @@ impl Verbs {
         Ok(())
     }
 
-    fn send(&self, errand: Errand) -> Result<()> {
-        self.errands.try_send(errand).map_err(|_| Fault::Busy.because("too many cues are waiting"))
+    fn send(&self, name: String, action: impl Fn(String) -> Action + Send + Sync + 'static) -> Result<()> {
+        self.actions
+            .try_send(Pending { name, action: Box::new(action) })
+            .map_err(|_| Fault::Busy.because("too many cues are waiting"))
     }
 
-    /// To be awaited whenever there is nothing else to do. It may be cancelled.
+    /// Waits for the faders' next refresh, and sends it. The wait is safe to cancel.
     pub async fn hold_faders(&mut self) {
         if self.faders.is_empty() {
             return std::future::pending().await;
         }
         self.refreshes.tick().await;
-        self.faders.refresh().iter().for_each(|refusal| self.complaints.log(refusal));
+        for refusal in self.faders.refresh() {
+            self.complaints.log(refusal);
+        }
     }
 }
 
@@ -132,37 +141,19 @@ fn respelled<T>(name: &str, outcome: &Result<T>) -> Option<String> {
     (is_unknown && name.contains('_')).then(|| name.replace('_', " "))
 }
 
-impl Errand {
-    async fn run(&self, show: &Show) -> Result<()> {
-        let (Self::Play(name) | Self::Signal(name, _)) = self;
-        let outcome = self.run_on(show, name).await;
-        match respelled(name, &outcome) {
-            Some(name) => self.run_on(show, &name).await,
-            None => outcome,
-        }
-    }
-
-    async fn run_on(&self, show: &Show, name: &str) -> Result<()> {
-        match self {
-            Self::Play(_) => show
-                .playbacks
-                .play(&PlayRequest { animation_id: name.into(), ..Default::default() })
-                .await
-                .map(drop),
-            Self::Signal(_, level) => show.sequences.set_signal(name, *level).await.map(drop),
-        }
-    }
-}
-
-/// They start in the order in which they came.
-async fn run_errands(show: Arc<Show>, mut waiting: mpsc::Receiver<Errand>, complaints: Arc<Complaints>) {
+/// Actions start in the order in which they came.
+async fn run_actions(show: Arc<Show>, mut waiting: mpsc::Receiver<Pending>, complaints: Arc<Complaints>) {
     let (show, complaints) = (&show, &complaints);
-    let run = |errand: Errand| async move {
-        if let Err(error) = errand.run(show).await {
+    let run = |Pending { name, action }| async move {
+        let mut outcome = show.performer.perform(action(name.clone())).await;
+        if let Some(name) = respelled(&name, &outcome) {
+            outcome = show.performer.perform(action(name)).await;
+        }
+        if let Err(error) = outcome {
             complaints.log(error);
         }
     };
-    stream::poll_fn(|context| waiting.poll_recv(context)).for_each_concurrent(ERRANDS_AT_ONCE, run).await;
+    stream::poll_fn(|context| waiting.poll_recv(context)).for_each_concurrent(ACTIONS_AT_ONCE, run).await;
 }
 
 async fn run_stops(show: Arc<Show>, asked: Arc<Notify>) {

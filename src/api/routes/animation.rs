@@ -94,7 +94,7 @@ async fn delete_animation(
     responses((status = 200, body = Status)),
 )]
 async fn play_animation(State(show): TheShow, Parsed(request): Parsed<PlayRequest>) -> Result<Json<Status>> {
-    let session_id = Some(show.playbacks.play(&request).await?);
+    let session_id = show.performer.perform(request.action(false)).await?.session;
     Ok(Json(Status { session_id, ..Status::ok(format!("playing {}", request.animation_id)) }))
 }
 
@@ -106,7 +106,7 @@ async fn play_animation(State(show): TheShow, Parsed(request): Parsed<PlayReques
     responses((status = 200, body = Status)),
 )]
 async fn interrupt(State(show): TheShow, Parsed(request): Parsed<PlayRequest>) -> Result<Json<Status>> {
-    let session_id = Some(show.playbacks.interrupt(&request).await?);
+    let session_id = show.performer.perform(request.action(true)).await?.session;
     Ok(Json(Status { session_id, ..Status::ok(format!("interrupting with {}", request.animation_id)) }))
 }
 

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
-use menagerie_model::{Creature, Document, Invalid, Overlay, Universe};
+use menagerie_model::{Action, Creature, Document, Invalid, Overlay, OverlayAction, Universe};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -12,7 +12,7 @@ use crate::api::body::{Parsed, Unparsed, Upload};
 use crate::api::error::Result;
 use crate::api::wire::large_json;
 use crate::api::{List, Status};
-use crate::show::{CreatureReport, CreatureVerdict, Precondition, Saved, off_thread};
+use crate::show::{CreatureReport, CreatureVerdict, Precondition, Saved, Show, off_thread};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -134,13 +134,19 @@ async fn set_overlay(
     Path(id): Path<String>,
     Parsed(overlay): Parsed<Overlay>,
 ) -> Result<Json<Status>> {
-    let name = show.creatures.set_overlay(&id, Some(&overlay)).await?;
-    Ok(Json(Status::ok(format!("{name} has the overlay"))))
+    Ok(Json(Status::ok(format!("{} has the overlay", perform_overlay(&show, id, overlay).await?))))
 }
 
 /// Fade a creature's overlay out
 #[utoipa::path(delete, path = "/creature/{id}/overlay", tag = "creature", responses((status = 200, body = Status)))]
 async fn fade_overlay(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    let name = show.creatures.set_overlay(&id, None).await?;
+    let name = perform_overlay(&show, id, Overlay::default()).await?;
     Ok(Json(Status::ok(format!("the overlay of {name} is fading out"))))
+}
+
+/// Gives the creature's name.
+async fn perform_overlay(show: &Show, creature: String, overlay: Overlay) -> Result<String> {
+    let name = show.library.export::<Creature>(&creature)?.name;
+    show.performer.perform(Action::Overlay(OverlayAction { creature, overlay })).await?;
+    Ok(name)
 }

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
-use menagerie_model::{ChannelValue, Fixture, Universe};
+use menagerie_model::{Action, ChannelValue, Fixture, PatternAction, Universe};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -118,7 +118,12 @@ async fn trigger_pattern(
     Path((id, pattern_id)): Path<(String, String)>,
     Parsed(request): Parsed<PatternTrigger>,
 ) -> Answer {
-    Ok(Json(show.fixtures.trigger_pattern(&id, &pattern_id, request.stop_after_ms).await?))
+    let pattern =
+        PatternAction { fixture: id.clone(), pattern: pattern_id, stop_after_ms: request.stop_after_ms };
+    let outcome = show.performer.perform(Action::Pattern(pattern)).await?;
+    let mut report = show.fixtures.get(&id)?;
+    report.runtime.warnings.extend(outcome.warnings);
+    Ok(Json(report))
 }
 
 /// Run a pattern that is not stored

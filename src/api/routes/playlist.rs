@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
-use menagerie_model::{Playlist, Universe};
+use menagerie_model::{Action, Playlist, StartPlaylistAction, StopPlaylistAction, Universe};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -67,8 +67,9 @@ async fn start_playlist(
     State(show): TheShow,
     Parsed(request): Parsed<PlaylistStart>,
 ) -> Result<Json<Status>> {
-    let (_, troubles) = show.playlists.start(&request.playlist_id, request.universe).await?;
-    Ok(Json(Status::ok([vec![format!("started {}", request.playlist_id)], troubles].concat().join("; "))))
+    let start = StartPlaylistAction { playlist: request.playlist_id.clone(), universe: request.universe };
+    let skipped = show.performer.perform(Action::StartPlaylist(start)).await?.warnings;
+    Ok(Json(Status::ok([vec![format!("started {}", request.playlist_id)], skipped].concat().join("; "))))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -83,9 +84,10 @@ struct PlaylistStop {
     post, path = "/playlist/stop", tag = "playlist", request_body = PlaylistStop, responses((status = 200, body = Status)),
 )]
 async fn stop_playlist(State(show): TheShow, Parsed(request): Parsed<PlaylistStop>) -> Result<Json<Status>> {
-    let let_finish = request.finish.unwrap_or(false);
-    show.playlists.stop(request.universe, let_finish).await?;
-    let outcome = if let_finish { "ends after the present clip" } else { "is stopped" };
+    let stop =
+        StopPlaylistAction { playlist: None, universe: Some(request.universe), finish: request.finish };
+    show.performer.perform(Action::StopPlaylist(stop)).await?;
+    let outcome = if request.finish == Some(true) { "ends after the present clip" } else { "is stopped" };
     Ok(Json(Status::ok(format!("the playlist of universe {} {outcome}", request.universe))))
 }
 

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use menagerie_formats::trace;
-use menagerie_model::Sequence;
+use menagerie_model::{Action, Sequence, StartSequenceAction, StopSequenceAction};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -13,7 +13,7 @@ use crate::api::body::{Parsed, Unparsed};
 use crate::api::error::Result;
 use crate::api::wire::{CSV, file};
 use crate::api::{List, Status};
-use crate::show::{SequenceStatus, SequenceVerdict, SignalReport, StartRequest};
+use crate::show::{SequenceStatus, SequenceVerdict, SignalReport};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -59,6 +59,15 @@ async fn validate_sequence(State(show): TheShow, Unparsed(json): Unparsed) -> Re
     Ok(Json(show.sequences.validate(&json).await?))
 }
 
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct StartRequest {
+    /// Other sequences that start in the same tick.
+    with: Option<Vec<String>>,
+    /// The seed for weighted choices. By default each sequence has its own, as in a bake.
+    seed: Option<u64>,
+}
+
 /// Start a sequence in the live show
 #[utoipa::path(
     post, path = "/sequence/{id}/start", tag = "sequence", request_body = Option<StartRequest>,
@@ -69,13 +78,17 @@ async fn start_sequence(
     Path(id): Path<String>,
     Parsed(request): Parsed<StartRequest>,
 ) -> Result<Json<SequenceStatus>> {
-    Ok(Json(show.sequences.start(&id, request).await?))
+    let start = StartSequenceAction { sequence: id.clone(), with: request.with, seed: request.seed };
+    show.performer.perform(Action::StartSequence(start)).await?;
+    Ok(Json(show.sequences.status(&id).await?))
 }
 
 /// Stop a sequence, and what it has started
 #[utoipa::path(post, path = "/sequence/{id}/stop", tag = "sequence", responses((status = 200, body = Status)))]
 async fn stop_sequence(State(show): TheShow, Path(id): Path<String>) -> Result<Json<Status>> {
-    Ok(Json(Status::ok(format!("stopped sequence {}", show.sequences.stop(&id).await?))))
+    let name = show.library.export::<Sequence>(&id)?.name;
+    show.performer.perform(Action::StopSequence(StopSequenceAction { sequence: id })).await?;
+    Ok(Json(Status::ok(format!("stopped sequence {name}"))))
 }
 
 /// Get the step that a sequence is in, or how its latest run ended
@@ -110,5 +123,7 @@ async fn set_signal(
     Path(name): Path<String>,
     Parsed(level): Parsed<SignalLevel>,
 ) -> Result<Json<SignalReport>> {
-    Ok(Json(show.sequences.set_signal(&name, level.value).await?))
+    let (name, _) = show.performer.settable_signal(&name)?;
+    show.performer.perform(Action::Set([(name.clone(), level.value)].into())).await?;
+    Ok(Json(SignalReport::of_signal(name, level.value)))
 }

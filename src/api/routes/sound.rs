@@ -8,16 +8,18 @@ use axum::extract::{Path, Request, State};
 use axum::http::HeaderValue;
 use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
-use menagerie_model::SoundName;
+use menagerie_model::{Action, SoundAction, SoundName};
+use serde::Deserialize;
 use tower::ServiceExt;
 use tower_http::services::ServeFile;
+use utoipa::ToSchema;
 
 use super::{Routes, TheShow};
 use crate::api::body::{Chunks, Parsed};
 use crate::api::error::Result;
 use crate::api::{List, Status};
 use crate::output::sound::Controls;
-use crate::show::{Fault, MixerChange, SoundReport, SoundRequest, most_bytes_for};
+use crate::show::{Fault, MixerChange, SoundReport, most_bytes_for};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -105,10 +107,22 @@ async fn delete_sound(State(show): TheShow, Path(file): Path<String>) -> Result<
     Ok(Json(Status::ok(format!("deleted {file}"))))
 }
 
+#[derive(Deserialize, ToSchema)]
+struct SoundRequest {
+    file_name: String,
+    /// Plays the sound as music, which ducks under everything else.
+    background: Option<bool>,
+    #[serde(rename = "loop")]
+    looping: Option<bool>,
+}
+
 /// Play a sound by itself
 #[utoipa::path(post, path = "/sound/play", tag = "sound", request_body = SoundRequest, responses((status = 200, body = Status)))]
 async fn play_sound(State(show): TheShow, Parsed(request): Parsed<SoundRequest>) -> Result<Json<Status>> {
-    show.sounds.play(&request).await?;
+    let (file, looping) = (request.file_name.clone(), request.looping == Some(true));
+    show.performer
+        .perform(Action::Sound(SoundAction { file, background: request.background, looping }))
+        .await?;
     let unheard = show.mixer.health().problem.map(|problem| format!(", but it cannot be heard: {problem}"));
     Ok(Json(Status::ok(format!("playing {}{}", request.file_name, unheard.unwrap_or_default()))))
 }

@@ -13,7 +13,7 @@ use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::api::wire::large_json;
 use crate::api::{List, Status};
-use crate::show::{BakeReport, BakeRequest, Fault, SetReport, Show, Subject, TimelineSummary};
+use crate::show::{BakeReport, BakeRequest, BakeSubject, Fault, SetReport, Show, TimelineSummary};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -33,20 +33,20 @@ macro_rules! bake {
         #[doc = $summary]
         #[utoipa::path(post, path = $path, tag = "timeline", request_body = Option<BakeRequest>, responses((status = 200, body = $report)))]
         async fn $name(State(show): TheShow, Path(id): Path<String>, Parsed(request): Parsed<BakeRequest>) -> Result<Response> {
-            let subject: fn(String, &BakeRequest) -> Subject = $subject;
+            let subject: fn(String, &BakeRequest) -> BakeSubject = $subject;
             large_json(show.timelines.$method(subject(id, &request), request).await?).await
         }
     };
 }
 
-fn sequences(id: String, request: &BakeRequest) -> Subject {
-    Subject::sequences(&id, request.with.as_deref())
+fn sequences(id: String, request: &BakeRequest) -> BakeSubject {
+    BakeSubject::sequences(&id, request.with.as_deref())
 }
 
 bake!("Bake a sequence", bake_sequence, "/sequence/{id}/bake", bake -> BakeReport, sequences);
 bake!("Bake a sequence in several scenarios", bake_set, "/sequence/{id}/bake_set", bake_set -> SetReport, sequences);
-bake!("Bake an animation", bake_animation, "/animation/{id}/bake", bake -> BakeReport, |id, _| Subject::Animation(id));
-bake!("Bake a playlist", bake_playlist, "/playlist/{id}/bake", bake -> BakeReport, |id, _| Subject::Playlist(id));
+bake!("Bake an animation", bake_animation, "/animation/{id}/bake", bake -> BakeReport, |id, _| BakeSubject::Animation(id));
+bake!("Bake a playlist", bake_playlist, "/playlist/{id}/bake", bake -> BakeReport, |id, _| BakeSubject::Playlist(id));
 
 /// List the timelines that are kept, oldest first
 #[utoipa::path(get, path = "/timeline", tag = "timeline", responses((status = 200, body = List<TimelineSummary>)))]

@@ -13,11 +13,11 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::runtime::Runtime;
+use crate::show::compiler::{Tracks, universe_for};
 use crate::show::library::Entry;
 use crate::show::library::Library;
-use crate::show::playing::cues::{Casting, universe_for};
 use crate::show::{
-    Cues, Date, Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Stations, Stops,
+    Date, Editor, Fault, Loader, Notifier, Precondition, Result, Saved, SharedLibrary, Stations, Stops,
     off_thread,
 };
 
@@ -65,7 +65,7 @@ pub struct Recordings {
     notifier: Arc<Notifier>,
     stations: Arc<Stations>,
     stops: Arc<Stops>,
-    cues: Arc<Cues>,
+    loader: Arc<Loader>,
     editor: Arc<Editor>,
     #[new(default)]
     open: Mutex<BTreeMap<Uuid, Recording>>,
@@ -123,7 +123,7 @@ impl Recordings {
         take_tracks: &[TakeTrack],
     ) -> Result<Play> {
         let (whole, silent_because) =
-            self.cues.load(reference, Casting::Dmx(universe), Speed::NORMAL).await?;
+            self.loader.cue(reference, Tracks::Dmx(universe), Speed::NORMAL).await?;
         silent_because.into_iter().for_each(|cause| self.notifier.warn(cause));
         let mut parts = whole.parts.clone();
         parts.retain(|part| {

@@ -3,11 +3,11 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use menagerie_model::{Opener, Playlist, Schedule, Sequence};
+use menagerie_model::{Opener, Schedule, Sequence};
 use tokio::time::Instant;
 
 use crate::show::sequences::run_log::SequenceState;
-use crate::show::{Result, Scheduler, StartRequest};
+use crate::show::{Fault, Result, Scheduler};
 
 const RETRY: Duration = Duration::from_secs(5);
 
@@ -42,7 +42,13 @@ impl Opening {
         };
         parts.restart.forgo_resuming();
         if self.opener.as_ref() != Some(opener) {
-            self.opener.iter().try_for_each(|old| end(old, parts))?;
+            // The old show may have been deleted. Only a stop that could not be sent is tried again.
+            if let Some(old) = &self.opener
+                && let Err(error) = parts.performer.perform(old.stop()).await
+                && error.fault == Fault::Busy
+            {
+                return Err(error);
+            }
             *self = Self { finish_ms: self.finish_ms, opener: Some(opener.clone()), ..Self::default() };
         }
         let sequence = opener.sequence.as_ref().and_then(|name| parts.library.find::<Sequence>(name).ok());
@@ -59,13 +65,7 @@ impl Opening {
     }
 
     async fn begin(&mut self, opener: &Opener, parts: &Scheduler) {
-        let started = match (&opener.playlist, &opener.sequence) {
-            (Some(playlist), _) => parts.playlists.start(playlist, opener.universe).await.map(drop),
-            (None, Some(sequence)) => {
-                parts.sequences.start(sequence, StartRequest::default()).await.map(drop)
-            }
-            (None, None) => Ok(()),
-        };
+        let started = parts.performer.perform(opener.start()).await;
         self.has_begun = started.is_ok();
         let Err(error) = started else { return };
         self.retry_at = Some(Instant::now() + RETRY);
@@ -75,18 +75,4 @@ impl Opening {
                 .warn(format!("the schedule's show cannot start, and will be tried again: {error}"));
         }
     }
-}
-
-/// When another schedule, or an edit, chooses another show.
-fn end(opener: &Opener, parts: &Scheduler) -> Result<()> {
-    let playlist =
-        opener.playlist.as_ref().and_then(|name| Some(parts.library.find::<Playlist>(name).ok()?.id.clone()));
-    let sequence =
-        opener.sequence.as_ref().and_then(|name| Some(parts.library.find::<Sequence>(name).ok()?.id.clone()));
-    let count = parts.stops.raise();
-    parts.runtime.ticket()?.tell(move |engine| {
-        playlist.iter().for_each(|playlist| engine.stop_playlist_by_id(playlist, true));
-        sequence.iter().for_each(|sequence| engine.stop_sequence(sequence, count));
-    });
-    Ok(())
 }

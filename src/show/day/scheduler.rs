@@ -16,8 +16,8 @@ use super::opening::Opening;
 use super::outlook::{Schedules, Wanted};
 use crate::runtime::Runtime;
 use crate::show::{
-    Cause, Clock, Config, Day, FireRequest, Notification, Notifier, Playlists, Restart, Result, Robots,
-    Sequences, SharedLibrary, Stations, Stops, Triggers, off_thread,
+    Cause, Clock, Config, Day, FireRequest, Notification, Notifier, Performer, Restart, Result, Robots,
+    Sequences, SharedLibrary, Stations, Triggers, off_thread,
 };
 use crate::store::DataFolder;
 
@@ -34,10 +34,9 @@ pub struct Scheduler {
     pub(super) runtime: Arc<Runtime>,
     pub(super) notifier: Arc<Notifier>,
     pub(super) stations: Arc<Stations>,
-    pub(super) stops: Arc<Stops>,
     pub(super) day: Arc<Day>,
     robots: Arc<Robots>,
-    pub(super) playlists: Arc<Playlists>,
+    pub(super) performer: Arc<Performer>,
     pub(super) sequences: Arc<Sequences>,
     triggers: Arc<Triggers>,
     pub(super) restart: Arc<Restart>,

@@ -10,15 +10,16 @@ use crate::show::{Error, Fault, Result};
 
 const MOST_LISTED: usize = 8;
 
+/// A clone shares its maps until either is edited, so a snapshot costs the same for any size.
 pub struct Catalog<T> {
-    by_id: BTreeMap<Arc<str>, Arc<T>>,
+    by_id: Arc<BTreeMap<Arc<str>, Arc<T>>>,
     /// Pairs of a name or alias and an id, both as keys.
-    names: BTreeSet<(Box<str>, Arc<str>)>,
+    names: Arc<BTreeSet<(Box<str>, Arc<str>)>>,
 }
 
 impl<T> Default for Catalog<T> {
     fn default() -> Self {
-        Self { by_id: BTreeMap::new(), names: BTreeSet::new() }
+        Self { by_id: Arc::default(), names: Arc::default() }
     }
 }
 
@@ -108,14 +109,14 @@ impl<T: Named> Catalog<T> {
     pub fn insert(&mut self, item: impl Into<Arc<T>>) {
         let item = item.into();
         self.remove(item.id());
-        self.names.extend(Self::names_of(&item));
-        self.by_id.insert(item.id().shared_key(), item);
+        Arc::make_mut(&mut self.names).extend(Self::names_of(&item));
+        Arc::make_mut(&mut self.by_id).insert(item.id().shared_key(), item);
     }
 
     pub fn remove(&mut self, id: &Id) {
-        if let Some(old) = self.by_id.remove(id.key()) {
+        if let Some(old) = Arc::make_mut(&mut self.by_id).remove(id.key()) {
             for name in Self::names_of(&old) {
-                self.names.remove(&name);
+                Arc::make_mut(&mut self.names).remove(&name);
             }
         }
     }

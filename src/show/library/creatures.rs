@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_model::{Creature, Id, Neighbours, Overlay, Patch, Universe};
+use menagerie_model::{Creature, Id, Neighbours, Patch, Universe};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -11,7 +11,7 @@ use super::Entry;
 use crate::runtime::Runtime;
 use crate::show::{
     Activities, CreatureRuntime, Editor, Notification, Notifier, Playlists, Precondition, Result, Saved,
-    SharedLibrary, Stations,
+    SharedLibrary,
 };
 
 /// A creature with every key that Creature Console needs, and what the server knows of it now.
@@ -28,7 +28,6 @@ pub struct Creatures {
     library: Arc<SharedLibrary>,
     runtime: Arc<Runtime>,
     notifier: Arc<Notifier>,
-    stations: Arc<Stations>,
     activities: Arc<Activities>,
     playlists: Arc<Playlists>,
     editor: Arc<Editor>,
@@ -130,15 +129,5 @@ impl Creatures {
         self.activities.update(&creature.id, |record| record.counters.idle_toggles_total += 1);
         self.notifier
             .announce(Notification::Idle { creature: creature.id.clone(), enabled: creature.idles() });
-    }
-
-    /// With `None` it fades out. Gives the creature's name.
-    pub async fn set_overlay(&self, reference: &str, overlay: Option<&Overlay>) -> Result<String> {
-        let creature = self.library.find::<Creature>(reference)?;
-        creature.derived.home.iter().try_for_each(|home| self.stations.check_universe(*home))?;
-        let cue = overlay.map(|overlay| overlay.cue(&creature)).transpose()?.map(Arc::new);
-        let figure = creature.derived.id.clone();
-        self.runtime.ticket()?.command(move |engine| engine.set_overlay(&figure, cue.as_ref())).await?;
-        Ok(creature.name.clone())
     }
 }

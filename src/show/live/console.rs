@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 use super::jog::{Jog, Jogger};
 use crate::runtime::{Feed, Runtime};
-use crate::show::playing::cues::universe_for;
+use crate::show::compiler::universe_for;
 use crate::show::{Counter, Error, Moves, Result, SharedLibrary, Stations, Stops, Tally};
 
 /// Well after the engine has let go of a silent stream, its feed is closed too.

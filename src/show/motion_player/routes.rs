@@ -5,8 +5,8 @@ use std::sync::Arc;
 use menagerie_engine::{ArmRoute, Column, CreatureRoute, MotionCue};
 use menagerie_model::{Destination, Figure, Invalid, Mechanism, MotionLink};
 
+use crate::show::compiler::universe_for;
 use crate::show::library::Library;
-use crate::show::playing::cues::universe_for;
 use crate::show::{Fault, Result};
 use crate::store::LoadedFile;
 

@@ -6,30 +6,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_engine::{ClipItem, ClipList, Cue, Engine};
-use menagerie_model::{FigureId, Id, Mode, Playlist, Speed, Universe};
-use tokio::sync::Mutex;
+use menagerie_engine::Engine;
+use menagerie_model::{FigureId, Kind, Reference, Universe};
+use tokio::sync::{Mutex, MutexGuard};
 
-use super::cues::Casting;
 use crate::runtime::Runtime;
-use crate::show::robots::world::Stretch;
-use crate::show::{Cues, Fault, Notifier, Result, Robots, SharedLibrary, Stations, Stops, Tally};
+use crate::show::compiler::BuiltClips;
+use crate::show::{Counter, Loader, Notifier, Result, SharedLibrary, Stations, Tally, off_thread};
 
 /// What the engine has.
 #[derive(Default)]
 pub struct Sent {
-    idles: BTreeMap<FigureId, LoadedClips>,
-    pub playlists: BTreeMap<Universe, LoadedClips>,
-}
-
-pub struct LoadedClips {
-    pub clips: Arc<ClipList>,
-    pub subject: String,
-    pub troubles: Vec<String>,
-    /// Where a clip that is left to another station plays.
-    pub elsewhere: Option<crate::show::Error>,
-    /// For a playlist the one that its request named, and for an idle the creature's home.
-    universe: Option<Universe>,
+    idles: BTreeMap<FigureId, BuiltClips>,
+    pub(super) playlists: BTreeMap<Universe, BuiltClips>,
 }
 
 /// Playlists, and creatures' idles.
@@ -40,11 +29,9 @@ pub struct Playlists {
     pub(super) notifier: Arc<Notifier>,
     pub(super) tally: Arc<Tally>,
     pub(super) stations: Arc<Stations>,
-    pub(super) stops: Arc<Stops>,
-    robots: Arc<Robots>,
-    cues: Arc<Cues>,
+    loader: Arc<Loader>,
     #[new(default)]
-    pub(super) sent: Mutex<Sent>,
+    sent: Mutex<Sent>,
     /// What is being skipped or is silent, by the playlist's or idle's description.
     #[new(default)]
     troubles: parking_lot::Mutex<BTreeMap<String, Vec<String>>>,
@@ -54,13 +41,19 @@ pub struct Playlists {
 }
 
 impl Playlists {
-    pub fn note_request(&self, universe: Universe, is_named: bool) {
-        let mut unnamed = self.unnamed.lock();
-        if is_named {
-            unnamed.remove(&universe)
-        } else {
-            unnamed.insert(universe)
+    /// Holds off refreshes, so that a start and an edit reach the engine in order.
+    pub(in crate::show) async fn lock(&self) -> MutexGuard<'_, Sent> {
+        self.sent.lock().await
+    }
+
+    pub(in crate::show) fn note_started(&self, sent: &mut Sent, universe: Universe, built: BuiltClips) {
+        match built.named_universe {
+            Some(_) => self.unnamed.lock().remove(&universe),
+            None => self.unnamed.lock().insert(universe),
         };
+        sent.playlists.insert(universe, built);
+        self.report_troubles(sent);
+        self.tally.count(Counter::PlaylistsStarted);
     }
 
     /// What the request for the playlist on this universe named.
@@ -92,16 +85,18 @@ impl Playlists {
         idles.and(playlists)
     }
 
-    /// Each is told once.
-    pub(in crate::show) fn report_troubles(&self, sent: &Sent) {
+    /// Each trouble is told once.
+    fn report_troubles(&self, sent: &Sent) {
         let troubled =
-            sent.idles.values().chain(sent.playlists.values()).filter(|loaded| !loaded.troubles.is_empty());
+            sent.idles.values().chain(sent.playlists.values()).filter(|loaded| !loaded.warnings.is_empty());
         let now: BTreeMap<_, _> =
-            troubled.map(|loaded| (loaded.subject.clone(), loaded.troubles.clone())).collect();
+            troubled.map(|loaded| (loaded.subject.clone(), loaded.warnings.clone())).collect();
         let before = std::mem::replace(&mut *self.troubles.lock(), now.clone());
         for (subject, troubles) in now {
             let is_new = |trouble: &String| before.get(&subject).is_none_or(|known| !known.contains(trouble));
-            troubles.into_iter().filter(is_new).for_each(|trouble| self.notifier.warn(trouble));
+            for trouble in troubles.into_iter().filter(is_new) {
+                self.notifier.warn(trouble);
+            }
         }
     }
 
@@ -125,17 +120,13 @@ impl Playlists {
             sent.idles.remove(&figure);
             ticket.tell(move |engine| engine.set_idle(&figure, None, 0));
         }
-        for (figure, (creature, home)) in idlers {
-            let items = creature
-                .idle_animation_ids
-                .iter()
-                .flatten()
-                .map(|reference| (reference.as_str(), 1))
-                .collect();
-            let (subject, empty) =
-                (format!("the idle of {}", creature.name), blank(&creature.id, Mode::Shuffle, 0));
-            let mut loaded =
-                self.load_clips(subject, empty, items, Casting::Only(&creature.derived), Some(home)).await?;
+        let started = idlers.keys().map(|figure| Reference::Document(Kind::Creature, figure.id().as_str()));
+        let compiler = self.loader.compiler(&Vec::from_iter(started)).await?;
+        let build = move || {
+            let idlers = idlers.into_iter();
+            Vec::from_iter(idlers.map(|(figure, (creature, home))| (figure, home, compiler.idle(&creature))))
+        };
+        for (figure, home, mut loaded) in off_thread(build).await? {
             match sent.idles.get(&figure).filter(|old| old.clips == loaded.clips) {
                 Some(unchanged) => loaded.clips = unchanged.clips.clone(),
                 None => {
@@ -161,7 +152,10 @@ impl Playlists {
                 self.runtime.ticket()?.tell(move |engine| engine.stop_playlist(universe, true));
                 continue;
             };
-            let mut loaded = self.load_playlist(&playlist, old.universe).await?;
+            let compiler =
+                self.loader.compiler(&[Reference::Document(Kind::Playlist, playlist.id.as_str())]).await?;
+            let named = old.named_universe;
+            let mut loaded = off_thread(move || compiler.playlist(&playlist, named)).await?;
             if loaded.clips == old.clips {
                 loaded.clips = old.clips.clone();
             } else {
@@ -172,64 +166,4 @@ impl Playlists {
         }
         Ok(())
     }
-
-    pub(in crate::show) async fn load_playlist(
-        &self,
-        playlist: &Playlist,
-        universe: Option<Universe>,
-    ) -> Result<LoadedClips> {
-        let empty =
-            blank(&playlist.id, playlist.mode.get().unwrap_or_default(), playlist.gap_ms.get().unwrap_or(0));
-        let items = playlist.items.iter().map(|item| (item.animation_id.as_str(), item.weight)).collect();
-        self.load_clips(
-            format!("playlist {:?}", playlist.name),
-            empty,
-            items,
-            Casting::All(universe),
-            universe,
-        )
-        .await
-    }
-
-    /// Nobody knows where arms will be when its turn comes, so only its own path is checked for collisions.
-    async fn clip(&self, reference: &str, casting: Casting<'_>) -> Result<(Arc<Cue>, Option<String>)> {
-        let (cue, silent_because) = self.cues.load(reference, casting, Speed::NORMAL).await?;
-        self.robots.check_cue_is_clear(&cue, Stretch::default(), Vec::new()).await?;
-        Ok((cue, silent_because))
-    }
-
-    /// Leaves out the items that cannot be played, and says why.
-    async fn load_clips(
-        &self,
-        subject: String,
-        mut clip_list: ClipList,
-        items: Vec<(&str, u32)>,
-        casting: Casting<'_>,
-        universe: Option<Universe>,
-    ) -> Result<LoadedClips> {
-        const MOST_TROUBLES: usize = 16;
-
-        let (mut troubles, mut elsewhere) = (Vec::new(), None);
-        for (place, &(reference, weight)) in items.iter().enumerate() {
-            if weight == 0 {
-                continue;
-            }
-            match self.clip(reference, casting).await {
-                Ok((cue, silent_because)) => {
-                    troubles.extend(silent_because);
-                    clip_list.clips.push(ClipItem { cue, weight, place });
-                }
-                Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
-                Err(error) if error.fault == Fault::Elsewhere => elsewhere = Some(error),
-                Err(error) => troubles.push(format!("{subject} cannot play a clip: {error}")),
-            }
-        }
-        troubles.dedup();
-        troubles.truncate(MOST_TROUBLES);
-        Ok(LoadedClips { clips: Arc::new(clip_list), subject, troubles, elsewhere, universe })
-    }
-}
-
-fn blank(id: &Id, mode: Mode, gap_ms: u32) -> ClipList {
-    ClipList { id: id.clone(), clips: Vec::new(), mode, gap_ms }
 }

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_model::json::excerpt;
 use menagerie_model::{ChannelValue, Fixture, Invalid, Neighbours, Patch, PatternCue, Universe, limits};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::runtime::Runtime;
 use crate::show::library::Entry;
-use crate::show::{Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Stations, Stops};
+use crate::show::{Editor, Notifier, Performer, Precondition, Result, Saved, SharedLibrary, Stations, Stops};
 
 #[derive(Serialize, ToSchema)]
 pub struct FixtureReport {
@@ -59,16 +58,10 @@ pub struct Fixtures {
     stations: Arc<Stations>,
     stops: Arc<Stops>,
     editor: Arc<Editor>,
+    performer: Arc<Performer>,
 }
 
 impl Fixtures {
-    fn check_assigned(&self, fixture: &Fixture) -> Result<()> {
-        let unassigned = || format!("{} has none; set one with PUT /fixture/{{id}}/universe", fixture.name);
-        let universe = fixture.assigned_universe.get();
-        self.stations
-            .check_universe(universe.ok_or_else(|| Invalid::field("assigned_universe", unassigned()))?)
-    }
-
     fn report_fixture(&self, entry: &Entry<Fixture>) -> FixtureReport {
         report(entry, &self.library.read().neighbours())
     }
@@ -106,52 +99,16 @@ impl Fixtures {
         entry.saved(report)
     }
 
-    pub async fn trigger_pattern(
-        &self,
-        reference: &str,
-        pattern: &str,
-        stop_after_ms: Option<u32>,
-    ) -> Result<FixtureReport> {
-        let entry = self.library.find::<Fixture>(reference)?;
-        let missing = || {
-            Fault::NotFound.because(format!(
-                "{} has no one pattern with the id or name {:?}",
-                entry.name,
-                excerpt(pattern)
-            ))
-        };
-        let cue = entry.pattern_cue(entry.pattern(pattern).ok_or_else(missing)?)?;
-        self.show_pattern(&entry, cue, stop_after_ms).await
-    }
-
     pub async fn preview_pattern(&self, reference: &str, preview: &Preview) -> Result<FixtureReport> {
         let entry = self.library.find::<Fixture>(reference)?;
         let [fade_in_ms, hold_ms, fade_out_ms] =
             [preview.fade_in_ms, preview.hold_ms, preview.fade_out_ms].map(Option::unwrap_or_default);
         let cue = PatternCue { values: resolve(&entry, &preview.values)?, fade_in_ms, hold_ms, fade_out_ms };
-        self.show_pattern(&entry, cue, preview.stop_after_ms).await
-    }
-
-    async fn show_pattern(
-        &self,
-        entry: &Entry<Fixture>,
-        cue: PatternCue,
-        stop_after_ms: Option<u32>,
-    ) -> Result<FixtureReport> {
-        let asked_at = self.stops.count();
+        let stop_after_ms = preview.stop_after_ms;
         Invalid::check_range("stop_after_ms", stop_after_ms.unwrap_or(1), 1..=limits::FIXTURE_TIMEOUT_MS)?;
-        self.check_assigned(entry)?;
-        let figure = entry.derived.id.clone();
-        let runs = self
-            .runtime
-            .ticket()?
-            .command(move |engine| engine.show_pattern(&figure, &cue, stop_after_ms, asked_at))
-            .await??;
-        let mut report = self.report_fixture(entry);
-        report
-            .runtime
-            .warnings
-            .extend((!runs).then(|| "the pattern did not run, because the fixture has live values".into()));
+        let warning = self.performer.show_pattern(&entry, cue, stop_after_ms).await?;
+        let mut report = self.report_fixture(&entry);
+        report.runtime.warnings.extend(warning);
         Ok(report)
     }
 
@@ -165,7 +122,7 @@ impl Fixtures {
         let entry = self.library.find::<Fixture>(reference)?;
         Invalid::check_range("timeout_ms", timeout_ms, 1..=limits::FIXTURE_TIMEOUT_MS)?;
         let (figure, values) = (entry.derived.id.clone(), resolve(&entry, values)?);
-        self.check_assigned(&entry)?;
+        self.stations.check_fixture(&entry)?;
         self.runtime
             .ticket()?
             .command(move |engine| engine.set_live(&figure, &values, timeout_ms, asked_at))

@@ -1,7 +1,6 @@
 //! What plays on creatures and fixtures: animations, playlists, idles, patterns and overlays.
 
 pub mod activity;
-pub mod cues;
 pub mod fixtures;
 
 pub mod clip_lists;

@@ -8,17 +8,16 @@ use derive_new::new;
 use jiff::{SignedDuration, Timestamp};
 use menagerie_engine::{Adjustment, Engine, Interrupt, Play, PlaybackView, Refusal, SessionId};
 use menagerie_model::json::excerpt;
-use menagerie_model::{Id, Invalid, Reason, Speed, Universe};
+use menagerie_model::{Action, Id, Invalid, PlayAction, Reason, Speed, Universe};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::cues::{Casting, audit};
 use crate::runtime::Runtime;
-
+use crate::show::compiler::{Tracks, audit};
 use crate::show::robots::world::Stretch;
-use crate::show::{Clock, Counter, Cues, Fault, Notifier, Result, Robots, Stops, Tally};
+use crate::show::{Clock, Counter, Fault, Loader, Notifier, Result, Robots, Stops, Tally, off_thread};
 
 /// The universe and the time that a loop's request named.
 pub type LoopRequest = (Option<Universe>, Option<Timestamp>);
@@ -40,6 +39,20 @@ pub struct PlayRequest {
     /// For an interrupt: whether the playlist goes on afterwards. The default is false.
     #[serde(rename = "resumePlaylist", skip_serializing_if = "Option::is_none")]
     pub resume_playlist: Option<bool>,
+}
+
+impl PlayRequest {
+    pub fn action(&self, is_interrupt: bool) -> Action {
+        Action::Play(PlayAction {
+            animation: self.animation_id.clone(),
+            universe: self.universe,
+            speed: self.speed,
+            looping: self.looping,
+            start_ms: self.start_ms.unwrap_or(0),
+            start_at: self.start_at,
+            interrupt: is_interrupt.then_some(self.resume_playlist == Some(true)),
+        })
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -98,7 +111,7 @@ pub struct Playbacks {
     tally: Arc<Tally>,
     stops: Arc<Stops>,
     robots: Arc<Robots>,
-    cues: Arc<Cues>,
+    loader: Arc<Loader>,
     /// What each loop was asked for with, so that a restart can ask again.
     #[new(default)]
     loops: Mutex<BTreeMap<SessionId, LoopRequest>>,
@@ -106,31 +119,22 @@ pub struct Playbacks {
 
 impl Playbacks {
     /// Answers once the first frame has been sent, unless that waits for its sound or an arm.
-    pub async fn play(&self, request: &PlayRequest) -> Result<SessionId> {
-        self.begin(request, None).await
-    }
-
-    /// Plays while the universe's playlist makes way.
-    pub async fn interrupt(&self, request: &PlayRequest) -> Result<SessionId> {
-        let resume = request.resume_playlist.unwrap_or(false);
-        self.begin(request, Some(Interrupt { universe: request.universe, resume })).await
-    }
-
-    async fn begin(&self, request: &PlayRequest, interrupt: Option<Interrupt>) -> Result<SessionId> {
+    pub(in crate::show) async fn play(&self, request: &PlayAction) -> Result<SessionId> {
         let asked_at = self.stops.check_may_start()?;
+        let interrupt = request.interrupt.map(|resume| Interrupt { universe: request.universe, resume });
         if interrupt.is_some() && request.start_at.is_some() {
             return Err(Invalid::field("start_at", "an interrupt starts at once; use a play").into());
         }
         let due = request.start_at.map(|time| on_monotonic_clock(time, &*self.clock)).transpose()?;
         let speed = request.speed.unwrap_or(Speed::NORMAL);
         let (cue, silent_because) =
-            self.cues.load(&request.animation_id, Casting::All(request.universe), speed).await?;
+            self.loader.cue(&request.animation, Tracks::All(request.universe), speed).await?;
         let mut play = Play {
             session: SessionId::new_v4(),
             cue,
             looping: request.looping.unwrap_or(false),
             speed,
-            start_ms: request.start_ms.unwrap_or(0),
+            start_ms: request.start_ms,
             wait: None,
             interrupt,
         };
@@ -173,7 +177,8 @@ impl Playbacks {
         let session = parse_session(session)?;
         if let Some(speed) = change.speed {
             let cue = self.runtime.ticket()?.inspect(move |engine| engine.cue_of(session)).await?;
-            audit(&cue.ok_or(Refusal::NoSuchPlayback(session))?, speed).await?;
+            let cue = cue.ok_or(Refusal::NoSuchPlayback(session))?;
+            off_thread(move || audit(&cue, speed)).await??;
         }
         let adjustment =
             Adjustment { paused: change.paused, speed: change.speed, position_ms: change.position_ms };

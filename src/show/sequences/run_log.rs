@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 use crate::show::{Error, Fault, Notification, Result, Sequences};
 
-/// The oldest that has ended makes room.
+/// The oldest run that has ended makes room.
 const MOST_RUNS: usize = 256;
 
 /// A trace ends here, and its run goes on.
@@ -52,24 +52,24 @@ impl SequenceStatus {
     }
 }
 
-struct Run {
+struct LoggedRun {
     status: SequenceStatus,
     first_tick: u64,
     trace: Trace,
     edges: usize,
 }
 
-impl Run {
+impl LoggedRun {
     fn is_running(&self) -> bool {
         self.status.state == SequenceState::Running
     }
 }
 
-/// Oldest first.
+/// The oldest run is first.
 #[derive(Default)]
-pub struct Runs(Mutex<VecDeque<Run>>);
+pub struct RunLog(Mutex<VecDeque<LoggedRun>>);
 
-impl Runs {
+impl RunLog {
     pub fn status(&self, sequence: &Sequence) -> SequenceStatus {
         let status =
             self.0.lock().iter().find(|run| run.status.id == sequence.id).map(|run| run.status.clone());
@@ -91,7 +91,12 @@ impl Runs {
             runs.remove(oldest);
         }
         let trace = levels.iter().map(|(name, level)| (name.to_string(), vec![(0.0, *level)])).collect();
-        runs.push_back(Run { status: SequenceStatus::running(script, None), first_tick, trace, edges: 0 });
+        runs.push_back(LoggedRun {
+            status: SequenceStatus::running(script, None),
+            first_tick,
+            trace,
+            edges: 0,
+        });
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use derive_new::new;
-use menagerie_model::{Invalid, Playlist, Sequence, json, limits};
+use menagerie_model::{Invalid, Kind, Playlist, Reference, Sequence, json, limits};
 use menagerie_timeline::Timeline;
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -13,12 +13,12 @@ use tokio::sync::Semaphore;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::show::studio::{BakeReport, BakeRequest, Rehearsal, SetReport, Subject, Wants};
-use crate::show::{Fault, Result, Sequences, SharedLibrary, off_thread};
+use crate::show::compiler::{BakeJob, BakeReport, BakeRequest, BakeSubject, SetReport};
+use crate::show::{Fault, Loader, Result, SharedLibrary, off_thread};
 
 const BAKES_AT_ONCE: usize = 2;
 
-/// For one request, its wait for a turn included.
+/// The time that one request may take, its wait for a turn included.
 const LONGEST: Duration = Duration::from_secs(600);
 
 #[derive(Serialize, ToSchema)]
@@ -39,7 +39,7 @@ struct Kept {
 #[derive(new)]
 pub struct Timelines {
     library: Arc<SharedLibrary>,
-    sequences: Arc<Sequences>,
+    loader: Arc<Loader>,
     /// Oldest first.
     #[new(default)]
     kept: Mutex<VecDeque<(Uuid, Kept)>>,
@@ -72,53 +72,55 @@ impl Timelines {
         Ok(use_it(&mut kept, place))
     }
 
-    pub async fn bake(self: &Arc<Self>, subject: Subject, request: BakeRequest) -> Result<BakeReport> {
+    pub async fn bake(self: &Arc<Self>, subject: BakeSubject, request: BakeRequest) -> Result<BakeReport> {
         if request.scenarios.is_some() {
             return Err(Invalid::field("scenarios", "is for bake_set; name one as scenario").into());
         }
         let this = self.clone();
-        self.rehearse(subject, request, move |rehearsal, request, goes_on| {
-            let timeline = rehearsal.bake(request.scenario.as_deref(), goes_on)?;
-            let mut report = rehearsal.report(&timeline);
+        self.run_job(subject, request, move |job, request, goes_on| {
+            let timeline = job.bake(request.scenario.as_deref(), goes_on)?;
+            let mut report = job.report(&timeline);
             this.insert(timeline, &mut report);
             Ok(report)
         })
         .await
     }
 
-    pub async fn bake_set(self: &Arc<Self>, subject: Subject, request: BakeRequest) -> Result<SetReport> {
+    pub async fn bake_set(self: &Arc<Self>, subject: BakeSubject, request: BakeRequest) -> Result<SetReport> {
         let this = self.clone();
-        self.rehearse(subject, request, move |rehearsal, request, goes_on| {
+        self.run_job(subject, request, move |job, request, goes_on| {
             let scenarios = request.scenarios.or(request.scenario.map(|only| vec![only]));
-            rehearsal.bake_set(scenarios, goes_on, |timeline, report| this.insert(timeline, report))
+            job.bake_set(scenarios, goes_on, |timeline, report| this.insert(timeline, report))
         })
         .await
     }
 
     /// The work is told when nobody waits for it any longer.
-    async fn rehearse<T: Send + 'static>(
+    async fn run_job<T: Send + 'static>(
         &self,
-        subject: Subject,
+        subject: BakeSubject,
         request: BakeRequest,
-        work: impl FnOnce(Rehearsal, BakeRequest, &dyn Fn() -> bool) -> Result<T> + Send + 'static,
+        work: impl FnOnce(BakeJob, BakeRequest, &dyn Fn() -> bool) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         match &subject {
-            Subject::Sequences(names) => {
+            BakeSubject::Sequences(names) => {
                 names.iter().take(1).try_for_each(|name| self.library.find::<Sequence>(name).map(drop))?
             }
-            Subject::Animation(name) => self.library.read().animations.find(name).map(drop)?,
-            Subject::Playlist(name) => self.library.find::<Playlist>(name).map(drop)?,
+            BakeSubject::Animation(name) => self.library.read().animations.find(name).map(drop)?,
+            BakeSubject::Playlist(name) => self.library.find::<Playlist>(name).map(drop)?,
         }
         let (deadline, waiter) = (Instant::now() + LONGEST, Arc::new(()));
         let turn =
             self.turns.clone().acquire_owned().await.map_err(|closed| Fault::Internal.because(closed))?;
-        let (studio, awaited) = (
-            self.sequences.studio(|library| Wants::of_bake(&subject, library)).await?,
-            Arc::downgrade(&waiter),
-        );
+        let creatures = self.library.read().creatures.clone();
+        let idlers = creatures.iter().filter(|creature| creature.idles());
+        let mut started = subject.references();
+        started.extend(idlers.map(|creature| Reference::Document(Kind::Creature, creature.id.as_str())));
+        let (compiler, awaited) =
+            (self.loader.compiler(&started).await?.for_whole_show(), Arc::downgrade(&waiter));
         off_thread(move || {
-            let (_turn, rehearsal) = (turn, studio.rehearsal(&subject, &request)?);
-            work(rehearsal, request, &|| awaited.strong_count() > 0 && Instant::now() < deadline)
+            let (_turn, job) = (turn, compiler.bake_job(&subject, &request)?);
+            work(job, request, &|| awaited.strong_count() > 0 && Instant::now() < deadline)
         })
         .await?
     }

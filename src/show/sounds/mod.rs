@@ -15,7 +15,7 @@ use menagerie_engine::Engine;
 use menagerie_formats::audio::Decoder;
 use menagerie_formats::{mp3, rhubarb};
 use menagerie_model::{
-    AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, Id, Invalid, Purpose, Sound, SoundName, limits,
+    AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, Id, Invalid, Purpose, Sound, SoundAction, SoundName, limits,
 };
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -35,15 +35,6 @@ pub struct SoundReport {
     pub transcript: String,
     /// The name of the cue file beside it, or empty.
     pub lipsync: String,
-}
-
-#[derive(Deserialize, ToSchema)]
-pub struct SoundRequest {
-    pub file_name: String,
-    /// Plays it as music, which ducks under everything else.
-    pub background: Option<bool>,
-    #[serde(rename = "loop")]
-    pub looping: Option<bool>,
 }
 
 /// A file's size and time.
@@ -245,12 +236,10 @@ impl Sounds {
         self.notifier.announce(Notification::SoundsChanged);
     }
 
-    pub async fn play(&self, request: &SoundRequest) -> Result<()> {
+    pub(super) async fn play(&self, action: &SoundAction) -> Result<()> {
         let asked_at = self.stops.count();
         self.stations.check_on_duty()?;
-        let purpose =
-            if request.background == Some(true) { Purpose::Background } else { Purpose::Foreground };
-        let (sound, looping) = (self.load(&request.file_name, purpose).await?, request.looping == Some(true));
+        let (sound, looping) = (self.load(&action.file, action.purpose()).await?, action.looping);
         self.runtime
             .ticket()?
             .command(move |engine| engine.play_sound(sound.clone(), looping, asked_at))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use menagerie_engine::Cue;
-use menagerie_model::{Id, Mechanism, Robot, Universe};
+use menagerie_model::{Fixture, Id, Invalid, Mechanism, Robot, Universe};
 
 use crate::show::library::Entry;
 use crate::show::{Error, Fault, Result, Stations};
@@ -62,14 +62,20 @@ impl Stations {
         self.check_share_has_robot(&robot.derived).and_then(|()| self.check_on_duty()).map(|()| robot)
     }
 
-    /// Refuses a cue that has figures, but none of ours.
+    pub(in crate::show) fn check_fixture(&self, fixture: &Fixture) -> Result<()> {
+        let unassigned = || format!("{} has none; set one with PUT /fixture/{{id}}/universe", fixture.name);
+        let universe = fixture.assigned_universe.get();
+        self.check_universe(universe.ok_or_else(|| Invalid::field("assigned_universe", unassigned()))?)
+    }
+
+    /// Trims a cue to our figures. The error says where it plays, if none of them was ours.
     pub(in crate::show) fn keep_own_part(&self, cue: &mut Cue) -> Result<()> {
         let Some(share) = self.share() else { return Ok(()) };
         let parts = cue.parts.iter().map(|part| self.check_share_has(part.universe));
         let checks = parts.chain(cue.robots().map(|robot| self.check_share_has_robot(robot)));
-        checks.reduce(|first, other| first.or_else(|error| other.or(Err(error)))).unwrap_or(Ok(()))?;
+        let any_is_ours = checks.reduce(|first, other| first.or_else(|error| other.or(Err(error))));
         cue.trim_to(share);
-        Ok(())
+        any_is_ours.unwrap_or(Ok(()))
     }
 
     fn elsewhere(&self, subject: String, setting: &str, has_it: impl Fn(&Handover) -> bool) -> Error {

@@ -22,7 +22,7 @@ async fn of_two_edits_at_once_from_one_revision_only_the_first_reaches_the_engin
 #[tokio::test(start_paused = true)]
 async fn a_running_playlist_goes_on_with_an_edited_clip() {
     let mut test = TestShow::new().await;
-    test.run(async |show| show.playlists.start("night", None).await).await.unwrap();
+    test.run(start_night).await;
     let lower = read::<Animation>(json!({"metadata": {"title": "nod", "milliseconds_per_frame": 20},
         "tracks": [{"creature_id": "owl", "frames": vec!["Cg=="; 50]}]}));
     test.run(async |show| show.editor.put_animation(lower, &Precondition::None).await).await.unwrap();

@@ -139,6 +139,13 @@ impl TestShow {
     }
 }
 
+async fn start_night(show: Arc<Show>) {
+    show.performer
+        .perform(serde_json::from_value(json!({"start_playlist": "night"})).unwrap())
+        .await
+        .unwrap();
+}
+
 fn read<D: Document>(json: Value) -> D {
     D::read(&bytes_of(&json)).unwrap()
 }

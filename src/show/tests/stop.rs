@@ -48,7 +48,7 @@ async fn a_repeated_stop_is_written_once_until_a_reset() {
 async fn a_shutdown_is_no_stop_and_resumes_what_a_stop_would_have_ended() {
     for is_stopped in [false, true] {
         let mut test = TestShow::new().await;
-        test.run(async |show| show.playlists.start("night", None).await).await.unwrap();
+        test.run(start_night).await;
         if is_stopped {
             test.run(async |show| show.stop_control.stop(&EVERYTHING).await).await.unwrap();
             test.run(async |show| show.stop_control.reset(&EVERYTHING).await).await.unwrap();
@@ -64,10 +64,14 @@ async fn a_shutdown_is_no_stop_and_resumes_what_a_stop_would_have_ended() {
 #[tokio::test(start_paused = true)]
 async fn a_start_that_was_asked_for_before_a_stop_is_void_after_the_reset() {
     let mut test = TestShow::new().await;
-    let asked_at = test.show.stops.count();
+    let playlists = test.show.playlists.clone();
+    let held_up = playlists.lock().await;
+    let start = serde_json::from_value(json!({"start_playlist": "night"})).unwrap();
+    let late = test.ask(async move |show| show.performer.perform(start).await);
+    test.tick(1).await;
     test.run(async |show| show.stop_control.stop(&EVERYTHING).await).await.unwrap();
     test.run(async |show| show.stop_control.reset(&EVERYTHING).await).await.unwrap();
-    let late = test.run(async move |show| show.playlists.start_as_of("night", None, asked_at).await).await;
-    assert_eq!(late.err().map(|error| error.fault), Some(Fault::Stopped));
+    drop(held_up);
+    assert_eq!(test.answer(late).await.err().map(|error| error.fault), Some(Fault::Stopped));
     assert!(test.stepper.engine().playlists().is_empty());
 }

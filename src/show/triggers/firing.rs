@@ -96,12 +96,12 @@ impl Firing {
     }
 }
 
-/// Oldest first.
+/// The oldest firing is first.
 #[derive(Default)]
 pub struct Firings(VecDeque<Firing>);
 
 impl Firings {
-    /// Says whether it is news. A chattering sensor takes one entry, and pushes no others out.
+    /// Says whether the firing took a new entry. A chattering sensor takes one entry, and pushes no others out.
     pub fn add(&mut self, firing: &Firing) -> bool {
         let is_chatter = |last: &&mut Firing| {
             !firing.ran

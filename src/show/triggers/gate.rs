@@ -8,40 +8,40 @@ use tokio::time::Instant;
 
 use super::firing::{Cause, Hindrance};
 
-/// `Run` is whatever a firing has started.
-pub struct Gate<Run> {
-    phase: Phase<Run>,
+/// `T` is whatever a firing has started.
+pub struct Gate<T> {
+    phase: Phase<T>,
     queue: VecDeque<Cause>,
     /// When its input last changed, either way.
-    stirred_at: Option<Instant>,
+    input_changed_at: Option<Instant>,
     ended_at: Option<Instant>,
     /// Counts the starts, so that whoever watches a run can tell that it has been replaced.
     turn: u64,
 }
 
-enum Phase<Run> {
+enum Phase<T> {
     Free,
     Starting,
-    Running(Run),
+    Running(T),
 }
 
 /// The right to start. It must be followed by [`Gate::started`].
 #[derive(Debug, PartialEq)]
-pub struct Turn<Run> {
+pub struct Grant<T> {
     pub number: u64,
     /// What a restart has to end first.
-    pub replaces: Option<Run>,
+    pub replaces: Option<T>,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Admission<Run> {
-    Start(Turn<Run>),
+pub enum Admission<T> {
+    Start(Grant<T>),
     Queued,
 }
 
-impl<Run> Default for Gate<Run> {
+impl<T> Default for Gate<T> {
     fn default() -> Self {
-        Self { phase: Phase::Free, queue: VecDeque::new(), stirred_at: None, ended_at: None, turn: 0 }
+        Self { phase: Phase::Free, queue: VecDeque::new(), input_changed_at: None, ended_at: None, turn: 0 }
     }
 }
 
@@ -50,10 +50,10 @@ fn left(since: Option<Instant>, milliseconds: Option<u32>, now: Instant) -> Dura
     since.map_or(Duration::ZERO, |since| length.saturating_sub(now.saturating_duration_since(since)))
 }
 
-impl<Run> Gate<Run> {
+impl<T> Gate<T> {
     /// Notes a change of its input, and says whether that had been quiet for long enough.
-    pub fn stir(&mut self, trigger: &Trigger, now: Instant) -> bool {
-        left(self.stirred_at.replace(now), trigger.debounce_ms, now).is_zero()
+    pub fn note_input(&mut self, trigger: &Trigger, now: Instant) -> bool {
+        left(self.input_changed_at.replace(now), trigger.debounce_ms, now).is_zero()
     }
 
     pub fn admit(
@@ -61,13 +61,13 @@ impl<Run> Gate<Run> {
         trigger: &Trigger,
         cause: Cause,
         now: Instant,
-    ) -> Result<Admission<Run>, Hindrance> {
+    ) -> Result<Admission<T>, Hindrance> {
         match (trigger.while_busy.unwrap_or_default(), &self.phase) {
             (_, Phase::Free) if self.queue.is_empty() => {
                 let is_cool = self.cooldown_left(trigger, now).is_zero();
-                is_cool.then(|| Admission::Start(self.take_turn())).ok_or(Hindrance::Cooldown)
+                is_cool.then(|| Admission::Start(self.grant())).ok_or(Hindrance::Cooldown)
             }
-            (WhileBusy::Restart, Phase::Running(_)) => Ok(Admission::Start(self.take_turn())),
+            (WhileBusy::Restart, Phase::Running(_)) => Ok(Admission::Start(self.grant())),
             (WhileBusy::Ignore | WhileBusy::Restart, _) => Err(Hindrance::Busy),
             (WhileBusy::Queue, _) if self.queue.len() >= limits::QUEUED_FIRINGS => Err(Hindrance::QueueFull),
             (WhileBusy::Queue, _) => {
@@ -77,17 +77,17 @@ impl<Run> Gate<Run> {
         }
     }
 
-    fn take_turn(&mut self) -> Turn<Run> {
+    fn grant(&mut self) -> Grant<T> {
         self.turn += 1;
         let replaces = match std::mem::replace(&mut self.phase, Phase::Starting) {
             Phase::Running(run) => Some(run),
             Phase::Free | Phase::Starting => None,
         };
-        Turn { number: self.turn, replaces }
+        Grant { number: self.turn, replaces }
     }
 
     /// A firing that started nothing costs no cooldown.
-    pub fn started(&mut self, run: Option<Run>) {
+    pub fn started(&mut self, run: Option<T>) {
         self.phase = run.map_or(Phase::Free, Phase::Running);
     }
 
@@ -100,9 +100,9 @@ impl<Run> Gate<Run> {
     }
 
     /// The firing that has waited longest, for whoever had this turn and has let the cooldown pass.
-    pub fn next_after(&mut self, turn: u64) -> Option<(Cause, Turn<Run>)> {
+    pub fn next_after(&mut self, turn: u64) -> Option<(Cause, Grant<T>)> {
         let cause = self.queue.pop_front_if(|_| turn == self.turn)?;
-        Some((cause, self.take_turn()))
+        Some((cause, self.grant()))
     }
 
     pub fn drop_queue(&mut self) {
@@ -151,7 +151,7 @@ mod tests {
     }
 
     fn start(number: u64, replaces: Option<&str>) -> Result<Admission<&str>, Hindrance> {
-        Ok(Admission::Start(Turn { number, replaces }))
+        Ok(Admission::Start(Grant { number, replaces }))
     }
 
     #[test]
@@ -183,15 +183,15 @@ mod tests {
         assert!((0..limits::QUEUED_FIRINGS).all(|_| rig.admit(10) == Ok(Admission::Queued)));
         rig.0.ended(1, rig.at(500));
         assert_eq!(rig.admit(2000), Err(Hindrance::QueueFull));
-        assert_eq!(rig.0.next_after(1), Some((Cause::Request, Turn { number: 2, replaces: None })));
+        assert_eq!(rig.0.next_after(1), Some((Cause::Request, Grant { number: 2, replaces: None })));
         assert_eq!((rig.0.next_after(1), rig.0.queued()), (None, limits::QUEUED_FIRINGS - 1));
     }
 
     #[test]
     fn a_contact_that_bounces_counts_once_for_each_quiet_spell() {
         let Rig(mut gate, trigger, start) = Rig::new("ignore");
-        let quiet =
-            [0, 5, 40, 80, 130, 179].map(|time| gate.stir(&trigger, start + Duration::from_millis(time)));
+        let quiet = [0, 5, 40, 80, 130, 179]
+            .map(|time| gate.note_input(&trigger, start + Duration::from_millis(time)));
         assert_eq!(quiet, [true, false, false, false, true, false]);
     }
 }

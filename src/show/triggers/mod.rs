@@ -2,10 +2,10 @@
 
 mod firing;
 mod gate;
-mod run;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use derive_new::new;
 use parking_lot::Mutex;
@@ -16,17 +16,15 @@ use utoipa::ToSchema;
 
 pub use firing::{Cause, FireRequest, Firing};
 
-use menagerie_model::{Animation, Id, Stimulus, Trigger};
+use menagerie_model::{Action, Animation, Id, Opener, Stimulus, Trigger};
 
+use super::compiler::Dependencies;
 use super::library::Entry;
-use super::studio::Wants;
-use super::{
-    Config, Day, Fault, Notification, Notifier, Playlists, Result, Sequences, SharedLibrary, Stations,
-};
+use super::performer::{Owner, Started};
+use super::{Config, Day, Fault, Loader, Notification, Notifier, Performer, Result, SharedLibrary, Stations};
 use crate::runtime::Runtime;
 use firing::{Firings, Hindrance};
-use gate::{Admission, Gate, Turn};
-use run::Run;
+use gate::{Admission, Gate, Grant};
 
 pub type TriggerEntry = Entry<Trigger>;
 
@@ -49,10 +47,10 @@ pub struct Triggers {
     notifier: Arc<Notifier>,
     stations: Arc<Stations>,
     day: Arc<Day>,
-    playlists: Arc<Playlists>,
-    sequences: Arc<Sequences>,
+    loader: Arc<Loader>,
+    performer: Arc<Performer>,
     #[new(default)]
-    gates: Mutex<BTreeMap<Id, Arc<Mutex<Gate<Run>>>>>,
+    gates: Mutex<BTreeMap<Id, Arc<Mutex<Gate<Started>>>>>,
     #[new(default)]
     firings: Mutex<Firings>,
     /// What triggers and schedules may play, so that it starts at once, and even with the database away.
@@ -61,18 +59,22 @@ pub struct Triggers {
 }
 
 impl Triggers {
-    fn gate(&self, trigger: &Id) -> Arc<Mutex<Gate<Run>>> {
+    fn gate(&self, trigger: &Id) -> Arc<Mutex<Gate<Started>>> {
         self.gates.lock().entry(trigger.clone()).or_default().clone()
     }
 
-    /// For one that has been deleted.
+    /// Forgets a trigger that has been deleted.
     pub fn forget(&self, trigger: &Id) {
-        self.gates.lock().remove(trigger).inspect(|gate| gate.lock().drop_queue());
+        if let Some(gate) = self.gates.lock().remove(trigger) {
+            gate.lock().drop_queue();
+        }
     }
 
     /// What was asked for before a stop or a closing must not run after it.
     pub fn drop_queues(&self) {
-        self.gates.lock().values().for_each(|gate| gate.lock().drop_queue());
+        for gate in self.gates.lock().values() {
+            gate.lock().drop_queue();
+        }
     }
 
     pub fn id_of(&self, reference: &str) -> Result<Id> {
@@ -89,13 +91,13 @@ impl Triggers {
             .collect()
     }
 
-    /// For an input that needs no answer. A release fires nothing, but the debounce runs from it too.
+    /// Takes an input that needs no answer. A release fires nothing, but the debounce runs from it too.
     pub fn stimulate(self: &Arc<Self>, trigger: &Id, is_active: bool, cause: Cause) {
         let Some(trigger) = self.library.read().triggers.get(trigger).cloned() else { return };
         if is_active {
-            self.knock(trigger, cause, false);
+            self.ask_gate(trigger, cause, false);
         } else {
-            self.gate(&trigger.id).lock().stir(&trigger, Instant::now());
+            self.gate(&trigger.id).lock().note_input(&trigger, Instant::now());
         }
     }
 
@@ -106,7 +108,9 @@ impl Triggers {
             Some((trigger.id.clone(), fires_at == level))
         };
         let watchers: Vec<_> = self.library.read().triggers.iter().filter_map(watching).collect();
-        watchers.iter().for_each(|(trigger, is_active)| self.stimulate(trigger, *is_active, Cause::Signal));
+        for (trigger, is_active) in watchers {
+            self.stimulate(&trigger, is_active, Cause::Signal);
+        }
     }
 
     /// Answers once it has started, or has been queued or refused.
@@ -120,18 +124,18 @@ impl Triggers {
         if cause == Cause::Request {
             self.stations.check_station(&trigger.name, trigger.station.as_deref())?;
         }
-        let firing = self.knock(trigger, cause, request.when_closed).await;
+        let firing = self.ask_gate(trigger, cause, request.when_closed).await;
         firing.map_err(|_| Fault::Busy.because("the server is shutting down"))
     }
 
-    fn knock(
+    fn ask_gate(
         self: &Arc<Self>,
         trigger: Arc<TriggerEntry>,
         cause: Cause,
         when_closed: bool,
     ) -> oneshot::Receiver<Firing> {
         let ((answer, answered), gate, now) = (oneshot::channel(), self.gate(&trigger.id), Instant::now());
-        let was_quiet = gate.lock().stir(&trigger, now);
+        let was_quiet = gate.lock().note_input(&trigger, now);
         let admission = if self.stations.is_off_duty() || !self.config.is_station(trigger.station.as_deref())
         {
             Err(Hindrance::Elsewhere)
@@ -146,7 +150,7 @@ impl Triggers {
         };
         let hindrance = match admission {
             Ok(Admission::Start(turn)) => {
-                tokio::spawn(self.clone().take_turns(trigger, gate, (cause, turn), answer));
+                tokio::spawn(self.clone().run_firings(trigger, gate, (cause, turn), answer));
                 return answered;
             }
             Ok(Admission::Queued) => Hindrance::Queued,
@@ -157,22 +161,26 @@ impl Triggers {
     }
 
     /// Runs one firing, and then those that have queued behind it.
-    async fn take_turns(
+    async fn run_firings(
         self: Arc<Self>,
         mut trigger: Arc<TriggerEntry>,
-        gate: Arc<Mutex<Gate<Run>>>,
-        first: (Cause, Turn<Run>),
+        gate: Arc<Mutex<Gate<Started>>>,
+        first: (Cause, Grant<Started>),
         answer: oneshot::Sender<Firing>,
     ) {
         let (mut next, mut answer) = (Some(first), Some(answer));
-        while let Some((cause, Turn { number, replaces: mut run })) = next {
-            let firing = match self.carry_out(&trigger, &mut run).await {
-                Ok(()) => Firing::new(&trigger, cause, None),
+        while let Some((cause, Grant { number, replaces: mut run })) = next {
+            let owner = Owner { id: trigger.id.clone(), name: trigger.name.clone() };
+            let actions = trigger.actions.iter().cloned().collect();
+            let firing = match self.performer.perform_list(owner, actions, &mut run).await {
+                Ok(_) => Firing::new(&trigger, cause, None),
                 Err(error) => Firing::failed(&trigger, cause, &error),
             };
             gate.lock().started(run.clone());
             let firing = self.note_firing(firing);
-            answer.take().map(|answer| answer.send(firing));
+            if let Some(answer) = answer.take() {
+                let _ = answer.send(firing);
+            }
             if let Some(run) = run {
                 self.await_end_of(run).await;
             }
@@ -183,6 +191,21 @@ impl Triggers {
             tokio::time::sleep(cooldown).await;
             let Some(edited) = self.library.read().triggers.get(&trigger.id).cloned() else { return };
             (trigger, next) = (edited, gate.lock().next_after(number));
+        }
+    }
+
+    async fn await_end_of(&self, started: Started) {
+        const RETRY: Duration = Duration::from_millis(100);
+
+        let (started, mut turnover) = (Arc::new(started), self.notifier.watch_turnover());
+        loop {
+            let started = started.clone();
+            match async { self.runtime.ticket()?.inspect(move |engine| started.is_over(engine)).await }.await
+            {
+                Ok(true) => return,
+                Ok(false) => drop(turnover.changed().await),
+                Err(_) => tokio::time::sleep(RETRY).await,
+            }
         }
     }
 
@@ -197,7 +220,7 @@ impl Triggers {
         firing
     }
 
-    /// The newest first.
+    /// Lists firings, the newest first.
     pub fn firings(&self, trigger: Option<&str>) -> Result<Vec<Firing>> {
         let only = trigger.map(|reference| self.id_of(reference)).transpose()?;
         let is_wanted = |firing: &&Firing| only.as_ref().is_none_or(|id| *id == firing.trigger_id);
@@ -219,30 +242,12 @@ impl Triggers {
 
     /// Loads what triggers and schedules may play, and lets go of what they no longer may.
     pub(super) async fn refresh(&self) -> Result<()> {
-        let mut wants = Wants::default();
-        {
-            let library = self.library.read();
-            for orders in library.triggers.iter().map(|trigger| &trigger.derived) {
-                wants.add_orders(orders, &library);
-                orders
-                    .start_playlists
-                    .iter()
-                    .for_each(|(playlist, _)| wants.add_playlist(playlist, &library));
-            }
-            let schedules = library.schedules.iter().filter(|schedule| schedule.is_enabled());
-            for start in schedules.flat_map(|schedule| &schedule.start) {
-                wants.add_sequences(start.sequence.as_slice(), &library);
-                start.playlist.iter().for_each(|playlist| wants.add_playlist(playlist, &library));
-            }
-        }
-        let mut loaded = Vec::new();
-        for reference in &wants.animations {
-            match self.library.animation(reference).await {
-                Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
-                found => loaded.extend(found),
-            }
-        }
-        *self.loaded.lock() = loaded;
+        let library = self.library.read().clone();
+        let schedules = library.schedules.iter().filter(|schedule| schedule.is_enabled());
+        let openers: Vec<_> = schedules.flat_map(|schedule| &schedule.start).map(Opener::start).collect();
+        let actions = library.triggers.iter().flat_map(|trigger| trigger.actions.iter()).chain(&openers);
+        let dependencies = Dependencies::of(actions.flat_map(Action::starts), &library);
+        *self.loaded.lock() = self.loader.animations(&dependencies).await?.into_values().flatten().collect();
         Ok(())
     }
 }

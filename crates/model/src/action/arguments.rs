@@ -9,7 +9,7 @@ use utoipa::openapi::{RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
 use crate::json::{self, Extra};
-use crate::{MoveArguments, OffsetChange, Overlay, Purpose, Speed, Universe};
+use crate::{Creature, Invalid, MoveArguments, OffsetChange, Overlay, OverlayCue, Purpose, Speed, Universe};
 
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -99,6 +99,13 @@ pub struct OverlayAction {
     #[serde(flatten, deserialize_with = "other_keys")]
     #[schema(schema_with = open_schema::<Overlay>)]
     pub overlay: Overlay,
+}
+
+impl OverlayAction {
+    /// Gives `None` for a fade, where no filter would ease the way back.
+    pub fn cue(&self, creature: &Creature) -> Result<Option<OverlayCue>, Invalid> {
+        Ok(Some(self.overlay.cue(creature)?).filter(|cue| !cue.joints.is_empty() || cue.alpha < 1.0))
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]

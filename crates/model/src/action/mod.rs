@@ -63,6 +63,14 @@ pub enum Action {
     StopSequence(StopSequenceAction),
 }
 
+/// An action that starts or stops a whole playlist or sequence. The show performs it, so a step cannot take it.
+pub enum Control<'a> {
+    StartPlaylist(&'a StartPlaylistAction),
+    StopPlaylist(&'a StopPlaylistAction),
+    StartSequence(&'a StartSequenceAction),
+    StopSequence(&'a StopSequenceAction),
+}
+
 /// What an action does with a name.
 enum Use<'a> {
     Starts(Reference<'a>),
@@ -158,13 +166,13 @@ impl Action {
         }
     }
 
-    /// Refuses an action that a sequence's step cannot take.
-    pub fn check_for_step(&self) -> Result<(), Invalid> {
+    /// Gives `None` for an action that a sequence's step can take.
+    pub fn control(&self) -> Option<Control<'_>> {
         match self {
-            Self::StartPlaylist(_)
-            | Self::StopPlaylist(_)
-            | Self::StartSequence(_)
-            | Self::StopSequence(_) => Err(Self::not_for_a_step()),
+            Self::StartPlaylist(start) => Some(Control::StartPlaylist(start)),
+            Self::StopPlaylist(stop) => Some(Control::StopPlaylist(stop)),
+            Self::StartSequence(start) => Some(Control::StartSequence(start)),
+            Self::StopSequence(stop) => Some(Control::StopSequence(stop)),
             Self::Play(_)
             | Self::Sound(_)
             | Self::Pattern(_)
@@ -180,7 +188,7 @@ impl Action {
             | Self::Overlay(_)
             | Self::Attach(_)
             | Self::Detach(_)
-            | Self::Mover(_) => Ok(()),
+            | Self::Mover(_) => None,
         }
     }
 

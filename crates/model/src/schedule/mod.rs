@@ -12,7 +12,10 @@ pub use calendar::Calendar;
 
 use super::document::named;
 use super::json::Extra;
-use super::{Document, Id, Invalid, Kind, Reference, Universe, limits};
+use super::{
+    Action, Document, Id, Invalid, Kind, Reference, StartPlaylistAction, StartSequenceAction,
+    StopPlaylistAction, StopSequenceAction, Universe, limits,
+};
 
 /// A schedule. Keys beyond these are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -77,6 +80,32 @@ pub struct Opener {
     pub universe: Option<Universe>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sequence: Option<String>,
+}
+
+impl Opener {
+    pub fn start(&self) -> Action {
+        match self.playlist.clone() {
+            Some(playlist) => {
+                Action::StartPlaylist(StartPlaylistAction { playlist, universe: self.universe })
+            }
+            None => Action::StartSequence(StartSequenceAction {
+                sequence: self.sequence.clone().unwrap_or_default(),
+                ..Default::default()
+            }),
+        }
+    }
+
+    /// A playlist may finish its clip.
+    pub fn stop(&self) -> Action {
+        match self.sequence.clone() {
+            Some(sequence) => Action::StopSequence(StopSequenceAction { sequence }),
+            None => Action::StopPlaylist(StopPlaylistAction {
+                playlist: self.playlist.clone(),
+                universe: None,
+                finish: Some(true),
+            }),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

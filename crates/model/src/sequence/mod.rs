@@ -126,8 +126,8 @@ impl Step {
         match (is_plain, &self.select, &self.choose, self.repeat, &self.steps) {
             (_, None, None, None, None) => {
                 let actions = self.actions.checked()?;
-                for (index, action) in actions.iter().enumerate() {
-                    action.check_for_step().map_err(|cause| Invalid::field(format!("do[{index}]"), cause))?;
+                if let Some(index) = actions.iter().position(|action| action.control().is_some()) {
+                    return Err(Invalid::field(format!("do[{index}]"), Action::not_for_a_step()));
                 }
                 let until = self
                     .until

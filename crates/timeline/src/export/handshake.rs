@@ -173,7 +173,15 @@ fn commanded(script: &Script, op: &Op) -> Vec<Subject> {
     match op {
         Op::Set(levels) => levels.iter().map(|(place, _)| signal(script, *place)).collect(),
         Op::Command { mover, .. } => vec![Subject::Mover(*mover)],
-        _ => {
+        Op::Playlist { .. }
+        | Op::Sound(_)
+        | Op::Pattern { .. }
+        | Op::Ramp { .. }
+        | Op::Offset { .. }
+        | Op::Overlay { .. }
+        | Op::Attach { .. }
+        | Op::Detach(_) => Vec::new(),
+        Op::Play { .. } | Op::MotionFile(_) | Op::Moves(_) | Op::ArmRamp { .. } => {
             let robots = op.figures().into_iter().filter(|figure| matches!(figure, FigureId::Robot(_)));
             robots.cloned().map(Subject::Robot).collect()
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{FigureId, Id, Speed, Universe, limits};
+use menagerie_model::{FigureId, Speed, Universe, limits};
 
 use super::arm_sync::ArmSync;
 use super::playhead::Playhead;
@@ -216,13 +216,6 @@ impl Engine {
 
     pub fn stop_playlist(&mut self, universe: Universe, let_finish: bool) {
         self.sources.stop_playlist(universe, let_finish, &mut self.rig);
-    }
-
-    /// Stops a playlist on every universe on which it is running.
-    pub fn stop_playlist_by_id(&mut self, playlist: &Id, let_finish: bool) {
-        for view in self.playlists().iter().filter(|view| view.playlist.as_ref() == Some(playlist)) {
-            self.stop_playlist(view.universe, let_finish);
-        }
     }
 
     /// Sets what a creature plays on a universe whenever nothing else wants it. An idle outlasts a stop.

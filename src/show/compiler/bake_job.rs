@@ -3,30 +3,38 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use menagerie_engine::{Body, ClipItem, ClipList, Failure, Op, Script, ScriptStep, Test};
-use menagerie_model::{BASELINE, Id, Invalid, Mode, Scenario, Sequence, Speed, Universe, limits};
+use menagerie_engine::{Body, Failure, Op, Script, ScriptStep, Test};
+use menagerie_model::{BASELINE, Id, Invalid, Kind, Reference, Scenario, Sequence, Speed, Universe, limits};
 use menagerie_timeline::{BakeError, BakeInput, FigureSetup, Timeline, seconds};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::compiler::Setting;
-use super::foresight::hopeless_moves;
-use super::{Studio, named};
-use crate::show::playing::cues::Casting;
-use crate::show::{Error, Fault, Result};
+use super::preplan::unplannable_moves;
+use super::{BuiltCue, Compiler, Tracks, named};
+use crate::show::{Error, Fault, Result, shortest_pulse};
 
 const DEFAULT_SECONDS: f64 = 120.0;
 
-pub enum Subject {
-    /// In scan order.
+pub enum BakeSubject {
+    /// Sequences, in scan order.
     Sequences(Vec<String>),
     Animation(String),
     Playlist(String),
 }
 
-impl Subject {
+impl BakeSubject {
     pub fn sequences(first: &str, others: Option<&[String]>) -> Self {
         Self::Sequences([first.into()].into_iter().chain(others.into_iter().flatten().cloned()).collect())
+    }
+
+    pub fn references(&self) -> Vec<Reference<'_>> {
+        match self {
+            Self::Sequences(names) => {
+                names.iter().map(|name| Reference::Document(Kind::Sequence, name)).collect()
+            }
+            Self::Animation(name) => vec![Reference::Document(Kind::Animation, name)],
+            Self::Playlist(name) => vec![Reference::Document(Kind::Playlist, name)],
+        }
     }
 }
 
@@ -45,10 +53,12 @@ pub struct BakeRequest {
     pub universe: Option<Universe>,
 }
 
-pub struct Rehearsal {
+pub struct BakeJob {
     input: BakeInput,
     sequences: Vec<Sequence>,
     max_duration: f64,
+    /// What the live show would warn of too.
+    pub(super) warnings: BTreeSet<String>,
 }
 
 /// The arms that bakes have taken, by the places of their scripts and steps.
@@ -78,91 +88,54 @@ impl From<Failure> for Error {
     }
 }
 
-impl Studio {
-    pub fn sequences(&self, references: &[String]) -> Result<Vec<Sequence>> {
-        Invalid::check_count("sequences", references.len(), limits::RUNNING_SEQUENCES)?;
-        references
-            .iter()
-            .map(|reference| Ok(named(&self.library.sequences, reference)?.document.clone()))
-            .collect()
-    }
-
-    pub fn rehearsal(&self, subject: &Subject, request: &BakeRequest) -> Result<Rehearsal> {
-        let (setting, casting) = (self.setting()?, Casting::All(request.universe));
+impl Compiler {
+    pub fn bake_job(&self, subject: &BakeSubject, request: &BakeRequest) -> Result<BakeJob> {
+        let context = self.script_context();
         let (mut sequences, mut max_duration) = (Vec::new(), DEFAULT_SECONDS);
+        let mut warnings = context.scenes.problems();
         let scripts = match subject {
-            Subject::Sequences(references) => {
-                sequences = self.sequences(references)?;
-                sequences.iter().map(|sequence| self.compile(sequence, &setting)).collect::<Result<_>>()?
+            BakeSubject::Sequences(references) => {
+                Invalid::check_count("sequences", references.len(), limits::RUNNING_SEQUENCES)?;
+                sequences = self.sequences(references.iter())?;
+                sequences
+                    .iter()
+                    .map(|it| self.sequence(it, &context, &mut warnings))
+                    .collect::<Result<_>>()?
             }
-            Subject::Animation(reference) => {
-                let cue =
-                    self.cue(reference, casting, Speed::NORMAL, |cue| setting.world_of(cue.robots()))?;
+            BakeSubject::Animation(reference) => {
+                let BuiltCue { cue, warning, .. } = self.clip(reference, &Tracks::All(request.universe))?;
                 let (id, title) = (cue.animation.id.clone(), cue.animation.metadata.title.clone());
+                warnings.extend(warning);
                 max_duration = limits::TRACK_SECONDS;
                 vec![single(id, &title, Op::Play { cue, speed: Speed::NORMAL, looping: false }, Some(1))]
             }
-            Subject::Playlist(reference) => {
+            BakeSubject::Playlist(reference) => {
                 let playlist = named(&self.library.playlists, reference)?;
-                let mut clips = ClipList {
-                    id: playlist.id.clone(),
-                    clips: Vec::new(),
-                    mode: playlist.mode.get().unwrap_or_default(),
-                    gap_ms: playlist.gap_ms.get().unwrap_or(0),
-                };
-                for (place, item) in playlist.items.iter().enumerate().filter(|(_, item)| item.weight > 0) {
-                    let cue = self.cue(&item.animation_id, casting, Speed::NORMAL, |cue| {
-                        setting.world_of(cue.robots())
-                    })?;
-                    clips.clips.push(ClipItem { cue, weight: item.weight, place });
-                }
-                let universe = request.universe.unwrap_or(Universe::FIRST);
-                vec![single(
-                    playlist.id.clone(),
-                    &playlist.name,
-                    Op::Playlist { universe, clips: Arc::new(clips) },
-                    None,
-                )]
+                let built = self.playlist(playlist, request.universe);
+                let start = Op::Playlist { universe: built.universe_to_start_on()?, clips: built.clips };
+                warnings.extend(built.warnings);
+                vec![single(playlist.id.clone(), &playlist.name, start, None)]
             }
         };
         let input = BakeInput {
-            members: self.members(&setting),
+            members: self.members(&mut warnings),
             obstacles: self.library.obstacles.by_name().iter().map(|entry| entry.document.clone()).collect(),
             scripts: Vec::into_iter(scripts).map(Arc::new).collect(),
-            shortest_pulse: self.shortest_pulse,
-            scenery: setting.scenes.scenery,
-            world: setting.world,
+            shortest_pulse: shortest_pulse(self.config.sacn.rate),
+            scenery: context.scenes.scenery,
+            world: self.world().clone(),
         };
-        Ok(Rehearsal { input, sequences, max_duration: request.max_duration.unwrap_or(max_duration) })
+        Ok(BakeJob { input, sequences, max_duration: request.max_duration.unwrap_or(max_duration), warnings })
     }
 
-    /// As in the live show, an idle clip that cannot be played is skipped.
-    fn members(&self, setting: &Setting) -> Vec<FigureSetup> {
+    fn members(&self, warnings: &mut BTreeSet<String>) -> Vec<FigureSetup> {
         let creatures = self.library.creatures.iter().map(|creature| {
-            let choice = |(place, reference): (usize, &String)| {
-                let cue = self
-                    .cue(reference, Casting::Only(&creature.derived), Speed::NORMAL, |_| {
-                        setting.world.clone()
-                    })
-                    .ok()?;
-                Some(ClipItem { cue, weight: 1, place })
-            };
-            let clips: Vec<_> = creature
-                .idle_animation_ids
-                .iter()
-                .flatten()
-                .enumerate()
-                .filter(|_| creature.idles())
-                .filter_map(choice)
-                .collect();
-            let clips = (!clips.is_empty()).then(|| {
-                Arc::new(ClipList { id: creature.id.clone(), clips, mode: Mode::Shuffle, gap_ms: 0 })
+            let idle = creature.derived.home.filter(|_| creature.idles()).and_then(|home| {
+                let built = self.idle(creature);
+                warnings.extend(built.warnings);
+                (!built.clips.clips.is_empty()).then_some((home, built.clips))
             });
-            FigureSetup {
-                figure: creature.derived.clone(),
-                joints: creature.named_joints(),
-                idle: creature.derived.home.zip(clips),
-            }
+            FigureSetup { figure: creature.derived.clone(), joints: creature.named_joints(), idle }
         });
         let fixtures = self.library.fixtures.iter().map(|fixture| FigureSetup {
             figure: fixture.derived.clone(),
@@ -173,7 +146,7 @@ impl Studio {
     }
 }
 
-/// One step with one op.
+/// Makes a script that does one thing.
 fn single(id: Id, name: &str, op: Op, laps: Option<u32>) -> Script {
     let mut script = Script::new(id, name);
     script.steps[0].body = Body::Repeat(laps, vec![1]);
@@ -181,8 +154,8 @@ fn single(id: Id, name: &str, op: Op, laps: Option<u32>) -> Script {
     script
 }
 
-impl Rehearsal {
-    /// Those that were asked for, or else every one that is written or expected of, or else the baseline.
+impl BakeJob {
+    /// The scenarios that were asked for, or else every one that is written or expected of, or else the baseline.
     pub fn scenarios(&self, asked: Option<Vec<String>>) -> Result<Vec<String>> {
         let mut all: BTreeSet<_> =
             self.sequences.iter().flat_map(|sequence| sequence.scenarios.keys().cloned()).collect();
@@ -240,7 +213,7 @@ impl Rehearsal {
     }
 
     /// The moves, in any arm, that can be planned neither from home nor from where any scenario starts.
-    pub(super) fn hopeless_moves(&self, goes_on: impl Fn() -> bool) -> Result<Vec<Error>> {
+    pub(super) fn unplannable_moves(&self, goes_on: impl Fn() -> bool) -> Result<Vec<Error>> {
         let BakeInput { scenery, scripts, .. } = &self.input;
         let home: BTreeMap<_, _> =
             scenery.robots.iter().map(|robot| (robot.it.id.clone(), robot.it.home)).collect();
@@ -252,7 +225,7 @@ impl Rehearsal {
                 starts.push(start);
             }
         }
-        let in_script = |script| hopeless_moves(script, starts.iter().take_while(|_| goes_on()).cloned());
+        let in_script = |script| unplannable_moves(script, starts.iter().take_while(|_| goes_on()).cloned());
         let errors = scripts.iter().map(Arc::as_ref).flat_map(in_script).collect();
         goes_on().then_some(errors).ok_or_else(|| Fault::LimitReached.because("planning takes too long"))
     }

@@ -5,19 +5,18 @@ use std::sync::Arc;
 use menagerie_engine::{MoveList, Op, TICK_SECONDS};
 use menagerie_model::{
     Action, AttachAction, Figure, Id, Invalid, Kind, MoveAction, MoveKind, Mover, MoverAction, MoverCommand,
-    MoverGoal, OffsetAction, OverlayAction, PathOffset, PatternAction, RampAction, Speed, limits,
+    MoverGoal, OffsetAction, PathOffset, PatternAction, RampAction, Speed, limits,
 };
 use menagerie_motion::check_weave;
 
-use super::compiler::Compiler;
-use super::named;
-use crate::show::playing::cues::{Casting, universe_for};
-use crate::show::robots::world::check_file_is_clear;
+use super::scripts::ScriptBuilder;
+use super::{BuiltCue, Tracks, named, universe_for};
+use crate::show::robots::world::{Stretch, check_cue_now, check_file_is_clear};
 use crate::show::{Fault, Result};
 
-impl Compiler<'_> {
+impl ScriptBuilder<'_> {
     /// The moves that one step gives a robot become one op, so that they can blend.
-    pub fn ops(&mut self, actions: &[Action]) -> Result<Vec<Op>> {
+    pub fn ops<'a>(&mut self, actions: impl IntoIterator<Item = &'a Action>) -> Result<Vec<Op>> {
         let mut ops: Vec<Op> = Vec::new();
         for action in actions {
             let op = self.op(action)?;
@@ -32,22 +31,23 @@ impl Compiler<'_> {
     }
 
     fn op(&mut self, action: &Action) -> Result<Op> {
-        let (studio, library, setting) = (self.studio, &self.studio.library, self.setting);
-        let scenery = &setting.scenes.scenery;
+        let (compiler, library, context) = (self.compiler, &self.compiler.library, self.context);
+        let scenery = &context.scenes.scenery;
         Ok(match action {
             Action::Play(play) => {
-                let world = |cue: &menagerie_engine::Cue| setting.world_of(cue.robots());
+                named(&library.animations, &play.animation)?;
                 let speed = play.speed.unwrap_or(Speed::NORMAL);
-                let cue = studio.cue(&play.animation, Casting::All(play.universe), speed, world)?;
+                // A script keeps time by a play even where other stations have all of its figures.
+                let BuiltCue { cue, warning, .. } =
+                    compiler.cue(&play.animation, &Tracks::All(play.universe), speed)?;
+                check_cue_now(&context.world_of(cue.robots()), &cue, Stretch::default(), &[])?;
+                self.warnings.extend(warning);
                 Op::Play { cue, speed, looping: play.looping == Some(true) }
             }
             Action::Sound(sound) => {
-                let file = &sound.file;
-                Op::Sound(studio.sound(file, sound.purpose()).ok_or_else(|| {
-                    Invalid::new(format!(
-                        "there is no sound {file:?} that can be played; `menagerie list sounds` has the names"
-                    ))
-                })?)
+                let unplayable =
+                    |cause| Invalid::new(format!("{cause}; `menagerie list sounds` has the names"));
+                Op::Sound(compiler.sound(&sound.file, sound.purpose()).map_err(unplayable)?)
             }
             Action::Pattern(PatternAction { fixture, pattern, stop_after_ms }) => {
                 let fixture = named(&library.fixtures, fixture)?;
@@ -66,7 +66,7 @@ impl Compiler<'_> {
                 }
             }
             Action::MotionFile(file) => {
-                let (id, files) = (file.id, &studio.motion_files);
+                let (id, files) = (file.id, &compiler.motion_files);
                 let unknown = || {
                     Invalid::unknown(
                         "motion file with the id",
@@ -78,10 +78,10 @@ impl Compiler<'_> {
                     id,
                     files.profiles.get(&id).ok_or_else(unknown)?,
                     &files.links,
-                    studio.machine_robot.as_deref(),
+                    compiler.config.machine_robot.as_deref(),
                 )?;
                 check_file_is_clear(
-                    &setting.world_of(cue.arms.iter().map(|route| &route.mechanism)),
+                    &context.world_of(cue.arms.iter().map(|route| &route.mechanism)),
                     &cue,
                     &[],
                     false,
@@ -110,13 +110,15 @@ impl Compiler<'_> {
                 self.script.commands.insert(format!("robot {:?}", robot.name));
                 Op::Offset { robot: robot.id.clone(), change: *change }
             }
-            Action::Overlay(OverlayAction { creature, overlay }) => {
-                let creature = named(&library.creatures, creature)?;
-                let cue = Some(overlay.cue(creature)?).filter(|cue| !cue.joints.is_empty());
-                Op::Overlay { creature: creature.derived.id.clone(), cue: cue.map(Arc::new) }
+            Action::Overlay(overlay) => {
+                let creature = named(&library.creatures, &overlay.creature)?;
+                Op::Overlay {
+                    creature: creature.derived.id.clone(),
+                    cue: overlay.cue(creature)?.map(Arc::new),
+                }
             }
             Action::Attach(AttachAction { prop: name, robot, link }) => {
-                let (prop, robot) = (setting.scenes.prop(name)?, scenery.robot_named(robot)?);
+                let (prop, robot) = (context.scenes.prop(name)?, scenery.robot_named(robot)?);
                 Invalid::check_range(
                     "link",
                     link.unwrap_or(0),
@@ -130,12 +132,12 @@ impl Compiler<'_> {
                 Op::Attach { prop, robot, link: *link }
             }
             Action::Detach(detach) => {
-                let prop = setting.scenes.prop(&detach.prop)?;
+                let prop = context.scenes.prop(&detach.prop)?;
                 self.held.remove(&prop);
                 Op::Detach(prop)
             }
             Action::Mover(MoverAction { name, command }) => {
-                let mover = setting.scenes.mover(name)?;
+                let mover = context.scenes.mover(name)?;
                 self.script.commands.insert(format!("mover {:?}", scenery.movers[mover].name));
                 Op::Command { mover, command: command_for(&scenery.movers[mover], command.clone())? }
             }
@@ -149,12 +151,12 @@ impl Compiler<'_> {
     }
 
     fn planned_move(&self, kind: MoveKind, wanted: &MoveAction) -> Result<Op> {
-        let robot = named(&self.studio.library.robots, &wanted.robot)?;
+        let robot = named(&self.compiler.library.robots, &wanted.robot)?;
         Ok(Op::Moves(MoveList {
             robot: robot.derived.clone(),
             moves: vec![wanted.arguments.read(kind)?],
             profile: robot.profile.get().unwrap_or_default(),
-            world: self.setting.world_of([&robot.derived].into_iter()),
+            world: self.context.world_of([&robot.derived].into_iter()),
             foreseen: Vec::new(),
         }))
     }
@@ -174,7 +176,7 @@ impl Compiler<'_> {
     }
 
     fn ramp(&self, RampAction { figure: name, targets, duration, universe }: &RampAction) -> Result<Op> {
-        let (library, seconds) = (&self.studio.library, *duration);
+        let (library, seconds) = (&self.compiler.library, *duration);
         if let Ok(robot) = library.robots.find(name).map(|robot| &robot.derived) {
             let target = |(name, position): (&String, &f64)| {
                 let joint = Invalid::find("joint", name, robot.axes.iter().map(|axis| axis.name.as_str()))?;

@@ -5,26 +5,28 @@ use std::sync::Arc;
 
 use menagerie_engine::{Block, Body, Op, Script, ScriptStep, SignalUse, Test};
 use menagerie_model::{
-    Action, Condition, Form, Id, Invalid, Kind, Mechanism, Repeat, Sequence, Step, Trigger, limits,
+    Action, Condition, Form, Id, Invalid, Kind, Mechanism, Repeat, Sequence, Step, limits,
 };
 use menagerie_motion::World;
 use menagerie_timeline::tick_of;
 
 use super::scenery::JoinedScenes;
-use super::{Studio, named};
+use super::{Compiler, named};
 use crate::show::library::Library;
 use crate::show::{Error, Result};
 
-/// What all the scripts of one run or bake share.
-pub struct Setting {
+/// What all the scripts of one start or bake share.
+pub struct ScriptContext {
     pub scenes: JoinedScenes,
-    pub world: Arc<World>,
-    /// For robots that ride: their paths are not where the obstacles are.
+    world: Arc<World>,
+    /// The world without obstacles, for robots that ride: their paths are not where the obstacles are.
     bare_world: Arc<World>,
+    /// Every signal and sensor, with the level at the start of those that can be set.
+    signals: Vec<(String, Option<bool>)>,
 }
 
-impl Setting {
-    pub fn world_of<'a>(&self, mut robots: impl Iterator<Item = &'a Arc<Mechanism>>) -> Arc<World> {
+impl ScriptContext {
+    pub(super) fn world_of<'a>(&self, mut robots: impl Iterator<Item = &'a Arc<Mechanism>>) -> Arc<World> {
         let rides = |robot: &Arc<Mechanism>| {
             self.scenes.scenery.robots.iter().any(|rider| rider.it.id == robot.id && rider.rides.is_some())
         };
@@ -58,29 +60,43 @@ impl Library {
     }
 }
 
-pub(super) struct Compiler<'a> {
-    pub studio: &'a Studio,
-    pub setting: &'a Setting,
+pub(super) struct ScriptBuilder<'a> {
+    pub compiler: &'a Compiler,
+    pub context: &'a ScriptContext,
     pub script: Script,
-    /// What it may name besides its own signals, with the level at the start of those that can be written.
-    foreign: Vec<(String, Option<bool>)>,
-    /// The props that it holds here, as far as it has attached them itself.
+    /// The props that the script holds at this step, as far as it has attached them itself.
     pub held: BTreeSet<usize>,
+    pub warnings: &'a mut BTreeSet<String>,
 }
 
-impl Studio {
-    pub fn setting(&self) -> Result<Setting> {
-        let bare_world =
-            Arc::new(World::new(self.clearance, self.library.robots.iter().map(|robot| &robot.derived), []));
-        Ok(Setting {
-            scenes: self.library.join_scenes(),
-            world: self.library.world(self.clearance),
-            bare_world,
-        })
+impl Compiler {
+    pub(in crate::show) fn script_context(&self) -> ScriptContext {
+        let (scenes, robots) = (self.library.join_scenes(), self.library.robots.iter().map(|it| &it.derived));
+        let settable = self.library.signals().into_values().map(|(name, level)| (name, Some(level)));
+        ScriptContext {
+            signals: settable
+                .chain(scenes.scenery.lanes().into_iter().map(|(name, _)| (name, None)))
+                .collect(),
+            scenes,
+            world: self.world().clone(),
+            bare_world: Arc::new(World::new(self.config.clearance, robots, [])),
+        }
     }
 
-    pub fn compile(&self, sequence: &Sequence, setting: &Setting) -> Result<Script> {
-        let lanes = setting.scenes.lane_keys();
+    pub(in crate::show) fn sequences<'a>(
+        &self,
+        names: impl Iterator<Item = &'a String>,
+    ) -> Result<Vec<Sequence>> {
+        names.map(|name| Ok(named(&self.library.sequences, name)?.document.clone())).collect()
+    }
+
+    pub(in crate::show) fn sequence(
+        &self,
+        sequence: &Sequence,
+        context: &ScriptContext,
+        warnings: &mut BTreeSet<String>,
+    ) -> Result<Script> {
+        let lanes = context.scenes.lane_keys();
         if let Some(name) = sequence.signals.keys().find(|name| lanes.contains(&Id::key_of(name))) {
             return Err(Invalid::new(format!(
                 "{:?} declares {name:?}, which is a sensor or a mover of the stage",
@@ -98,39 +114,33 @@ impl Studio {
             seed: sequence.seed.unwrap_or(0),
             ..Script::new(sequence.id.clone(), &sequence.name)
         };
-        let mut compiler = self.compiler(script, setting);
-        let block = compiler
+        let mut builder = ScriptBuilder { compiler: self, context, script, held: BTreeSet::new(), warnings };
+        let block = builder
             .block(&sequence.steps)
             .map_err(|error| error.fault.because(format!("sequence {:?}, {error}", sequence.name)))?;
-        compiler.script.steps[0].body = Body::Repeat(Repeat::laps(sequence.repeat), block);
-        Ok(compiler.script)
+        builder.script.steps[0].body = Body::Repeat(Repeat::laps(sequence.repeat), block);
+        Ok(builder.script)
     }
 
-    /// A trigger's actions as one step, which lasts as long as any of them does.
-    pub fn compile_trigger(
+    /// Compiles a trigger's actions as one step, which lasts as long as any of them does.
+    pub(in crate::show) fn one_step(
         &self,
-        trigger: &Trigger,
-        actions: &[Action],
-        setting: &Setting,
+        id: Id,
+        name: &str,
+        actions: &[&Action],
+        context: &ScriptContext,
+        warnings: &mut BTreeSet<String>,
     ) -> Result<Script> {
-        // A sequence may have the same id.
-        let id = Id::derived_from(&format!("trigger\n{}", trigger.id.key()));
-        let mut compiler =
-            self.compiler(Script { kind: Kind::Trigger, ..Script::new(id, &trigger.name) }, setting);
-        let body = Body::Do { ops: compiler.ops(actions)?, until: Test::Quiet };
-        compiler.script.steps.push(ScriptStep { name: "do".into(), body });
-        compiler.script.steps[0].body = Body::Repeat(Some(1), vec![1]);
-        Ok(compiler.script)
-    }
-
-    fn compiler<'a>(&'a self, script: Script, setting: &'a Setting) -> Compiler<'a> {
-        let others = self.library.signals().into_values().map(|(name, level)| (name, Some(level)));
-        let foreign = others.chain(setting.scenes.scenery.lanes().into_iter().map(|(name, _)| (name, None)));
-        Compiler { studio: self, setting, script, foreign: foreign.collect(), held: BTreeSet::new() }
+        let script = Script { kind: Kind::Trigger, ..Script::new(id, name) };
+        let mut builder = ScriptBuilder { compiler: self, context, script, held: BTreeSet::new(), warnings };
+        let body = Body::Do { ops: builder.ops(actions.iter().copied())?, until: Test::Quiet };
+        builder.script.steps.push(ScriptStep { name: "do".into(), body });
+        builder.script.steps[0].body = Body::Repeat(Some(1), vec![1]);
+        Ok(builder.script)
     }
 }
 
-impl Compiler<'_> {
+impl ScriptBuilder<'_> {
     fn block(&mut self, steps: &[Step]) -> Result<Block> {
         steps.iter().map(|step| self.step(step)).collect()
     }
@@ -167,7 +177,7 @@ impl Compiler<'_> {
         Ok(self.script.steps.len() - 1)
     }
 
-    /// They join again, so they must agree on what is held.
+    /// The arms join again, so they must agree on what is held.
     fn arms<'s>(&mut self, step: &Step, arms: impl Iterator<Item = &'s [Step]>) -> Result<Vec<Block>> {
         let (before, mut after, mut blocks) = (self.held.clone(), None, Vec::new());
         for steps in arms {
@@ -176,7 +186,7 @@ impl Compiler<'_> {
             if let Some(prop) =
                 after.get_or_insert_with(|| self.held.clone()).symmetric_difference(&self.held).next()
             {
-                let name = &self.setting.scenes.scenery.props[*prop].it.name;
+                let name = &self.context.scenes.scenery.props[*prop].it.name;
                 return Err(Invalid::new(
                     step.blame(format!("only some of its arms end with the prop {name:?} held")),
                 )
@@ -202,19 +212,19 @@ impl Compiler<'_> {
             Condition::Level(name, level) => Test::Level(self.signal(name)?, *level),
             Condition::Edge(name, level) => Test::Edge(self.signal(name)?, *level),
             Condition::RobotDone(name) => {
-                Test::RobotDone(named(&self.studio.library.robots, name)?.derived.clone())
+                Test::RobotDone(named(&self.compiler.library.robots, name)?.derived.clone())
             }
-            Condition::DeviceDone(name) => Test::DeviceDone(self.setting.scenes.mover(name)?),
+            Condition::DeviceDone(name) => Test::DeviceDone(self.context.scenes.mover(name)?),
         })
     }
 
-    /// Its place in the script.
+    /// Gives a signal's place in the script, and adds the signal if it is new there.
     pub fn signal(&mut self, name: &str) -> Result<usize, Invalid> {
-        self.setting.scenes.check_lane(name)?;
+        self.context.scenes.check_lane(name)?;
         let signals = &mut self.script.signals;
         Invalid::find("", name, signals.iter().map(|signal| &*signal.name)).or_else(|_| {
-            let (name, initial) = &self.foreign
-                [Invalid::find("signal", name, self.foreign.iter().map(|(name, _)| name.as_str()))?];
+            let (name, initial) = &self.context.signals
+                [Invalid::find("signal", name, self.context.signals.iter().map(|(name, _)| name.as_str()))?];
             Invalid::check_count("signals", signals.len() + 1, limits::SIGNALS_OF_A_SEQUENCE)?;
             signals.push(SignalUse { name: name.as_str().into(), initial: *initial, is_written: false });
             Ok(signals.len() - 1)

@@ -9,7 +9,6 @@ use menagerie_engine::{Body, Op, Script};
 use menagerie_model::{FigureId, Joints};
 use menagerie_motion::Trajectory;
 
-use super::Studio;
 use crate::show::{Error, Result};
 
 /// Beyond these a move is planned when it comes, a few ticks late.
@@ -22,43 +21,41 @@ const MOST_LAPS: u32 = 4;
 /// Where each robot may be.
 type Poses = BTreeMap<FigureId, Vec<Joints>>;
 
-struct Seer<'a> {
+struct Preplanner<'a> {
     script: &'a Script,
-    /// By step and op.
+    /// The plans, by the places of their step and move.
     plans: BTreeMap<[usize; 2], Vec<Arc<Trajectory>>>,
     /// The moves that were refused from every start at which they were first met, in the order of meeting.
     refusals: Vec<([usize; 2], Error)>,
     planned: usize,
-    /// So that nested repeats cannot multiply without end.
+    /// Counts the steps walked, so that nested repeats cannot multiply without end.
     visits: usize,
 }
 
-impl Studio {
-    /// A move that is refused from every start at which it is first met is an error.
-    pub fn foresee(script: &mut Script, present: impl Iterator<Item = (FigureId, Joints)>) -> Result<()> {
-        let Seer { plans, refusals, .. } = Seer::walk(script, present);
-        if let Some((_, error)) = refusals.into_iter().next() {
-            return Err(error);
-        }
-        for ([step, op], plans) in plans {
-            if let Body::Do { ops, .. } = &mut script.steps[step].body
-                && let Op::Moves(list) = &mut ops[op]
-            {
-                list.foreseen = plans;
-            }
-        }
-        Ok(())
+/// A move that is refused from every start at which it is first met is an error.
+pub fn preplan(script: &mut Script, present: impl Iterator<Item = (FigureId, Joints)>) -> Result<()> {
+    let Preplanner { plans, refusals, .. } = Preplanner::walk(script, present);
+    if let Some((_, error)) = refusals.into_iter().next() {
+        return Err(error);
     }
+    for ([step, op], plans) in plans {
+        if let Body::Do { ops, .. } = &mut script.steps[step].body
+            && let Op::Moves(list) = &mut ops[op]
+        {
+            list.foreseen = plans;
+        }
+    }
+    Ok(())
 }
 
 /// The moves that would refuse a live start, and that cannot be planned from any other of these starts either.
-pub(super) fn hopeless_moves(
+pub(super) fn unplannable_moves(
     script: &Script,
     starts: impl Iterator<Item = impl IntoIterator<Item = (FigureId, Joints)>>,
 ) -> Vec<Error> {
     let (mut refused, mut planned) = (BTreeMap::new(), BTreeSet::new());
     // One walk from all of them at once would drop those beyond `MOST_POSES`.
-    for Seer { plans, refusals, .. } in starts.map(|start| Seer::walk(script, start)) {
+    for Preplanner { plans, refusals, .. } in starts.map(|start| Preplanner::walk(script, start)) {
         planned.extend(plans.into_iter().filter(|(_, plans)| !plans.is_empty()).map(|(place, _)| place));
         for (place, error) in refusals {
             refused.entry(place).or_insert(error);
@@ -75,21 +72,28 @@ fn add(known: &mut Vec<Joints>, more: impl IntoIterator<Item = Joints>) {
     }
 }
 
-impl<'a> Seer<'a> {
+impl<'a> Preplanner<'a> {
     fn walk(script: &'a Script, start: impl IntoIterator<Item = (FigureId, Joints)>) -> Self {
-        let mut seer = Self { script, plans: BTreeMap::new(), refusals: Vec::new(), planned: 0, visits: 0 };
-        seer.step(0, &mut start.into_iter().map(|(robot, joints)| (robot, vec![joints])).collect(), true);
-        seer
+        let mut planner =
+            Self { script, plans: BTreeMap::new(), refusals: Vec::new(), planned: 0, visits: 0 };
+        planner.step(0, &mut start.into_iter().map(|(robot, joints)| (robot, vec![joints])).collect(), true);
+        planner
     }
 
     fn block(&mut self, block: &[usize], poses: &mut Poses, is_first: bool) {
-        block.iter().for_each(|step| self.step(*step, poses, is_first));
+        for step in block {
+            self.step(*step, poses, is_first);
+        }
     }
 
     fn step(&mut self, step: usize, poses: &mut Poses, is_first: bool) {
         self.visits += 1;
         match &self.script.steps[step].body {
-            Body::Do { ops, .. } => (0..ops.len()).for_each(|op| self.op([step, op], poses, is_first)),
+            Body::Do { ops, .. } => {
+                for op in 0..ops.len() {
+                    self.op([step, op], poses, is_first);
+                }
+            }
             Body::Repeat(laps, block) => {
                 for lap in 0..laps.unwrap_or(MOST_LAPS).min(MOST_LAPS) {
                     let before = poses.clone();
@@ -99,12 +103,14 @@ impl<'a> Seer<'a> {
                     }
                 }
             }
-            branching => {
+            branching @ (Body::Select(_) | Body::Choose(_)) => {
                 let before = std::mem::take(poses);
                 for block in branching.blocks() {
                     let mut after = before.clone();
                     self.block(block, &mut after, is_first);
-                    after.into_iter().for_each(|(robot, ends)| add(poses.entry(robot).or_default(), ends));
+                    for (robot, ends) in after {
+                        add(poses.entry(robot).or_default(), ends);
+                    }
                 }
             }
         }
@@ -153,7 +159,16 @@ impl<'a> Seer<'a> {
                     });
                 }
             }
-            _ => {}
+            Op::Playlist { .. }
+            | Op::Sound(_)
+            | Op::Pattern { .. }
+            | Op::Ramp { .. }
+            | Op::Set(_)
+            | Op::Offset { .. }
+            | Op::Overlay { .. }
+            | Op::Attach { .. }
+            | Op::Detach(_)
+            | Op::Command { .. } => {}
         }
     }
 }

@@ -8,12 +8,12 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::rehearsal::{Coverage, Rehearsal, UntakenArm};
+use super::bake_job::{BakeJob, Coverage, UntakenArm};
 use crate::show::{Error, Result};
 
 #[derive(Clone, Serialize, ToSchema)]
 pub struct BakeReport {
-    /// Only on a server.
+    /// Only a server gives a bake an id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<Uuid>,
     pub duration: f64,
@@ -29,6 +29,8 @@ pub struct BakeReport {
     pub unmet: Vec<String>,
     /// What sequences that repeat for ever were waiting for at the end.
     pub waiting: Vec<String>,
+    /// Clips that are skipped, sounds that are missing and pieces that are left out, as in the live show.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Default, Serialize, ToSchema)]
@@ -52,7 +54,7 @@ impl BakeReport {
     }
 }
 
-impl Rehearsal {
+impl BakeJob {
     pub fn report(&self, timeline: &Timeline) -> BakeReport {
         BakeReport {
             id: None,
@@ -67,10 +69,11 @@ impl Rehearsal {
             utilizations: timeline.utilizations(),
             unmet: self.unmet(timeline),
             waiting: timeline.waiting.clone(),
+            warnings: self.warnings.iter().cloned().collect(),
         }
     }
 
-    /// One that fails does not hold up the others. Each timeline is handed to `keep` as it is made.
+    /// A scenario that fails does not hold up the others. Each timeline is handed to `keep` as it is made.
     pub fn bake_set(
         &self,
         scenarios: Option<Vec<String>>,
@@ -94,7 +97,7 @@ impl Rehearsal {
         // A bake that failed may have done so at one of these very moves.
         if set.failures.is_empty() {
             let failure = |error: Error| ScenarioFailure { scenario: None, error: error.to_string() };
-            set.failures.extend(self.hopeless_moves(goes_on)?.into_iter().map(failure));
+            set.failures.extend(self.unplannable_moves(goes_on)?.into_iter().map(failure));
         }
         Ok(SetReport { untaken: self.untaken(&coverage), ..set })
     }

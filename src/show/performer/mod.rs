@@ -1,0 +1,134 @@
+//! The one place that performs an action, whichever input has asked for it.
+
+mod commands;
+mod lists;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use derive_new::new;
+use menagerie_engine::SessionId;
+use menagerie_model::json::excerpt;
+use menagerie_model::{Action, Creature, Fixture, Id, Invalid, OverlayAction, PatternAction, PatternCue};
+
+pub use commands::Started;
+pub use lists::Owner;
+
+use super::library::Entry;
+use super::{
+    Fault, Loader, Notifier, Playbacks, Playlists, Result, Robots, SharedLibrary, Sounds, Stations, Stops,
+};
+use crate::runtime::Runtime;
+
+#[derive(new)]
+pub struct Performer {
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    notifier: Arc<Notifier>,
+    stations: Arc<Stations>,
+    stops: Arc<Stops>,
+    loader: Arc<Loader>,
+    sounds: Arc<Sounds>,
+    robots: Arc<Robots>,
+    playbacks: Arc<Playbacks>,
+    playlists: Arc<Playlists>,
+}
+
+/// What an input may want to say in its answer.
+#[derive(Default)]
+pub struct Outcome {
+    /// The playback that a play has started.
+    pub session: Option<SessionId>,
+    /// What was skipped, although the action succeeded.
+    pub warnings: Vec<String>,
+}
+
+impl Performer {
+    /// Performs one action for a request. What it starts has no owner, and runs until it ends or is stopped.
+    pub async fn perform(&self, action: Action) -> Result<Outcome> {
+        action.validate()?;
+        let mut outcome = Outcome::default();
+        match &action {
+            Action::Play(play) => outcome.session = Some(self.playbacks.play(play).await?),
+            Action::Sound(sound) => self.sounds.play(sound).await?,
+            Action::Pattern(pattern) => outcome.warnings.extend(self.run_pattern(pattern).await?),
+            Action::Set(levels) => self.set_signals(levels).await?,
+            Action::Overlay(overlay) => self.set_overlay(overlay).await?,
+            Action::MotionFile(_)
+            | Action::MoveJ(_)
+            | Action::MoveL(_)
+            | Action::MoveC(_)
+            | Action::MoveS(_)
+            | Action::MoveP(_)
+            | Action::Ramp(_)
+            | Action::PathOffset(_)
+            | Action::Attach(_)
+            | Action::Detach(_)
+            | Action::Mover(_)
+            | Action::StartPlaylist(_)
+            | Action::StopPlaylist(_)
+            | Action::StartSequence(_)
+            | Action::StopSequence(_) => {
+                let id = Id::derived_from(&uuid::Uuid::new_v4().to_string());
+                let owner = Owner { id, name: "request".into() };
+                outcome.warnings = self.perform_list(owner, vec![action], &mut None).await?;
+            }
+        }
+        Ok(outcome)
+    }
+
+    async fn run_pattern(&self, action: &PatternAction) -> Result<Option<String>> {
+        let fixture = self.library.find::<Fixture>(&action.fixture)?;
+        let missing = || {
+            let (name, pattern) = (&fixture.name, excerpt(&action.pattern));
+            Fault::NotFound.because(format!("{name} has no one pattern with the id or name {pattern:?}"))
+        };
+        let cue = fixture.pattern_cue(fixture.pattern(&action.pattern).ok_or_else(missing)?)?;
+        self.show_pattern(&fixture, cue, action.stop_after_ms).await
+    }
+
+    /// Gives a warning if the pattern did not run.
+    pub(super) async fn show_pattern(
+        &self,
+        fixture: &Entry<Fixture>,
+        cue: PatternCue,
+        stop_after_ms: Option<u32>,
+    ) -> Result<Option<String>> {
+        self.stations.check_fixture(fixture)?;
+        let (figure, asked_at, ticket) =
+            (fixture.derived.id.clone(), self.stops.count(), self.runtime.ticket()?);
+        let runs = ticket
+            .command(move |engine| engine.show_pattern(&figure, &cue, stop_after_ms, asked_at))
+            .await??;
+        Ok((!runs).then(|| "the pattern did not run, because the fixture has live values".into()))
+    }
+
+    async fn set_signals(&self, levels: &BTreeMap<String, bool>) -> Result<()> {
+        for (name, &level) in levels {
+            let (name, initial) = self.settable_signal(name)?;
+            self.runtime
+                .ticket()?
+                .command(move |engine| engine.set_signal(&name, Some(initial), level))
+                .await??;
+        }
+        Ok(())
+    }
+
+    /// Gives a signal's name as its document spells it, and its level at the start.
+    pub fn settable_signal(&self, name: &str) -> Result<(String, bool)> {
+        let mut signals = self.library.read().signals();
+        signals.remove(&Id::key_of(name)).ok_or_else(|| {
+            let known = signals.values().map(|(name, _)| name.as_str());
+            Fault::NotFound.because(Invalid::unknown("signal that can be set and is named", name, known))
+        })
+    }
+
+    async fn set_overlay(&self, action: &OverlayAction) -> Result<()> {
+        let creature = self.library.find::<Creature>(&action.creature)?;
+        if let Some(home) = creature.derived.home {
+            self.stations.check_universe(home)?;
+        }
+        let (figure, cue) = (creature.derived.id.clone(), action.cue(&creature)?.map(Arc::new));
+        Ok(self.runtime.ticket()?.command(move |engine| engine.set_overlay(&figure, cue.as_ref())).await?)
+    }
+}

@@ -107,6 +107,10 @@ impl FrameLoop {
 
     fn step(&mut self, began: Duration, elapsed: u64, clock: &impl Clock) {
         self.state.outputs.set_timing(&mut self.state.engine);
+        // A universe that has just been woken, at the start or by a command, has only zeros until its first step.
+        if self.stats.ticks.get() > 0 {
+            self.state.outputs.hold_outages(&self.state.engine, began);
+        }
         while let Ok(job) = self.ordinary.pop() {
             self.accept(job);
             if clock.now() > began + COMMAND_BUDGET {
@@ -117,7 +121,7 @@ impl FrameLoop {
         while let Ok(job) = self.urgent.pop() {
             self.accept(job);
         }
-        self.state.outputs.review_outages(&mut self.state.engine, clock.now());
+        self.state.outputs.end_outages(&mut self.state.engine);
         self.drain_feeds();
         let FrameState { engine, outputs, due, .. } = &mut self.state;
         outputs.links.sense(engine);

@@ -32,6 +32,10 @@ impl Outage {
         self.0.truncate(index);
     }
 
+    pub fn is_on(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     pub fn held(&self, universe: Universe) -> Option<&Slots> {
         let index = self.0.binary_search_by_key(&universe, |held| held.universe).ok()?;
         Some(&self.0[index].slots)

@@ -115,8 +115,8 @@ impl Outputs {
         engine.set_shortest_pulse(shortest_pulse(self.list.iter().map(|listed| listed.output.rate())));
     }
 
-    /// Notes what receivers hold as an outage begins, and has figures ease from there as it ends.
-    pub(super) fn review_outages(&mut self, engine: &mut Engine, now: Duration) {
+    /// Notes what the receivers that are cut off hold, which is the engine's last step.
+    pub(super) fn hold_outages(&mut self, engine: &Engine, now: Duration) {
         self.pause_if_stalled(now);
         match self.flow() {
             Flow::Closed => {
@@ -124,15 +124,22 @@ impl Outputs {
                 self.list.iter_mut().for_each(|listed| listed.outage.forget());
             }
             Flow::Paused => self.pause.hold(engine, |_| SlotSet::ALL),
+            // The pause ends in this tick, and the engine goes back to what it held.
+            Flow::Open if self.pause.is_on() => {}
             Flow::Open => {
-                self.pause.end(engine);
-                for ListedOutput { output, outage, .. } in &mut self.list {
-                    if output.is_connected() {
-                        outage.end(engine);
-                    } else {
-                        outage.hold(engine, |universe| output.slots_at_stake(universe));
-                    }
+                for listed in self.list.iter_mut().filter(|listed| !listed.output.is_connected()) {
+                    listed.outage.hold(engine, |universe| listed.output.slots_at_stake(universe));
                 }
+            }
+        }
+    }
+
+    /// Has the figures whose receivers are back ease from what those hold.
+    pub(super) fn end_outages(&mut self, engine: &mut Engine) {
+        if self.flow() == Flow::Open {
+            self.pause.end(engine);
+            for listed in self.list.iter_mut().filter(|listed| listed.output.is_connected()) {
+                listed.outage.end(engine);
             }
         }
     }

@@ -228,6 +228,14 @@ fn an_unplugged_output_is_reported_holds_what_it_cuts_off_and_eases_on_its_retur
 }
 
 #[test]
+fn an_output_that_is_unplugged_from_the_start_holds_a_pose_and_not_zeros() {
+    let device = Device::new("fake", 50);
+    device.is_unplugged.store(true, Relaxed);
+    Bench::new(&[&device], None).run(2, 200);
+    assert_eq!(device.take(), [[Some(200); 2]; 2]);
+}
+
+#[test]
 fn an_output_comes_and_goes_while_the_others_run() {
     let (first, second) = (Device::new("first", 50), Device::new("second", 50));
     let mut bench = Bench::new(&[&first], None);

@@ -15,7 +15,7 @@ pub trait Controller {
 
     fn obey(&mut self, demand: &Demand, interlock: &mut Interlock) -> Result<(), String>;
 
-    /// `None` until enough is known of the robot to call it connected.
+    /// There is no report until enough is known of the robot to call it connected.
     fn report(&self) -> Option<Report>;
 
     /// Stops the robot, if that can still be done.
@@ -84,7 +84,7 @@ impl Supervisor {
         self.publish(None);
     }
 
-    /// False if the port is dropped meanwhile.
+    /// Waits before the next attempt. Gives false if the port is dropped meanwhile.
     fn pause(&mut self) -> bool {
         let started = Instant::now();
         while self.engine.wait() {

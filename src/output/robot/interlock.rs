@@ -19,14 +19,14 @@ pub struct Interlock {
 }
 
 impl Interlock {
-    /// For something that has happened, and is over.
+    /// Notes trouble that has happened, and is over.
     pub fn trip(&mut self, trouble: Trouble) {
         if !matches!(self.state, State::Tripped(_)) {
             self.state = State::Tripped(trouble);
         }
     }
 
-    /// For something that lasts, until this is called with `None`.
+    /// Notes trouble that lasts until this is called with `None`.
     pub fn set_hazard(&mut self, hazard: Option<Trouble>) {
         if let Some(trouble) = hazard.filter(|_| hazard != self.hazard) {
             self.trip(trouble);
@@ -72,7 +72,7 @@ mod tests {
 
     const TROUBLE: Trouble = Trouble::LinkLost;
 
-    /// Whether it is then clear, and what it reports.
+    /// Whether the interlock is then clear, and what it reports.
     fn after(interlock: &mut Interlock, stopped: bool, follow: bool) -> (bool, Option<Trouble>) {
         interlock.see(&Demand { stopped, follow, ..Demand::default() });
         (interlock.is_clear(), interlock.trouble())

@@ -45,7 +45,7 @@ pub struct Port {
 }
 
 impl Port {
-    /// `None` for a simulated robot. Succeeds without the robot, and goes on looking for it.
+    /// A simulated robot has no port. This succeeds without the robot, and goes on looking for it.
     pub fn open(link: &Link, name: &str) -> io::Result<Option<Self>> {
         let robot = name.to_owned();
         let run: Box<dyn FnOnce(EngineEnd) + Send> = match link.wiring().map_err(io::Error::other)? {
@@ -73,7 +73,7 @@ impl Port {
         self.thread.thread().unpark();
     }
 
-    /// `None` if the robot never says where it is.
+    /// A robot that never says where it is has no feedback.
     pub fn feedback(&mut self) -> Option<Feedback> {
         let (feedback, published) = *self.feedback.as_mut()?.read();
         // Looking a name up can take long, so silence only counts while there is a connection.
@@ -89,7 +89,7 @@ impl Port {
         self.watch.clone()
     }
 
-    /// For the end of the process: drops the ports, and gives their threads a moment to halt the robots.
+    /// Drops the ports at the end of the process, and gives their threads a moment to halt the robots.
     pub fn close_all(ports: impl IntoIterator<Item = Self>) {
         let threads: Vec<_> = ports.into_iter().map(|port| port.thread).collect();
         let started = Instant::now();

@@ -1,11 +1,11 @@
-//! From a name to a socket.
+//! Resolves names, and opens sockets that reach them.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 
 use menagerie_model::Endpoint;
 
-/// It may block for seconds. IPv4 comes first, as controllers listen on nothing else.
+/// The look-up may block for seconds. IPv4 comes first, as controllers listen on nothing else.
 pub fn resolve(endpoint: &Endpoint) -> Result<SocketAddr, String> {
     let addresses = (endpoint.host.as_str(), endpoint.port).to_socket_addrs().into_iter().flatten();
     addresses

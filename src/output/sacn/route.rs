@@ -19,7 +19,7 @@ const BUFFER_PER_PACKET: usize = 1300;
 /// Shared by the frame thread, which sends, and the watch, which aims it and reads the counts.
 pub struct Route {
     socket: Socket,
-    /// False while multicast has no interface. The routing table must never choose one for us.
+    /// This is false while multicast has no interface. The routing table must never choose one for us.
     ready: AtomicBool,
     /// Sending reports success without a link.
     has_link: AtomicBool,
@@ -114,7 +114,7 @@ impl Route {
         result
     }
 
-    /// By index, which outlasts a change of address. Loopback needs its address too, or packets carry another's.
+    /// The interface is chosen by index, which outlasts a change of address. Loopback needs its address too, or packets carry another's.
     #[cfg(target_os = "linux")]
     fn choose(&self, interface: &Interface) -> io::Result<()> {
         let any = std::net::Ipv4Addr::UNSPECIFIED;

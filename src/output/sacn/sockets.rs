@@ -19,7 +19,7 @@ pub const GROUPS_A_SOCKET: usize = 20;
 #[derive(Default)]
 pub struct Sockets {
     all: Vec<UdpSocket>,
-    /// They take turns, so that a busy one cannot starve the others.
+    /// The sockets take turns, so that a busy one cannot starve the others.
     turn: usize,
 }
 
@@ -29,7 +29,7 @@ impl Sockets {
         Ok(Self { all: all.collect::<io::Result<_>>()?, turn: 0 })
     }
 
-    /// Gives the length of the next datagram. It may be cancelled.
+    /// Gives the length of the next datagram. The wait may be cancelled.
     pub async fn receive(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         poll_fn(|context| {
             for _ in 0..self.all.len() {
@@ -50,7 +50,7 @@ fn open(interface: u32, universes: &[Universe]) -> io::Result<UdpSocket> {
     UdpSocket::from_std(listen(interface, PORT, groups)?.into())
 }
 
-/// For what a station's servers tell each other. It has the group of sACN's discovery, which a show's network
+/// Carries what a station's servers tell each other. It has the group of sACN's discovery, which a show's network
 /// carries, and a port that no receiver reads.
 pub struct SideChannel(UdpSocket);
 
@@ -64,12 +64,12 @@ impl SideChannel {
         Ok(Self(UdpSocket::from_std(socket.into())?))
     }
 
-    /// It may be lost, like any datagram.
+    /// The datagram may be lost.
     pub fn send(&self, datagram: &[u8]) {
         let _ = socket2::SockRef::from(&self.0).send_to(datagram, &Self::ADDRESS.into());
     }
 
-    /// It may be cancelled.
+    /// The wait may be cancelled.
     pub async fn receive(&self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.recv(buffer).await
     }

@@ -46,7 +46,7 @@ struct Watcher {
     interface: Option<Interface>,
     /// The multicast route first.
     routes: Vec<Watched>,
-    /// By subject.
+    /// Each subject has one problem at most.
     problems: BTreeMap<String, String>,
 }
 

@@ -13,7 +13,7 @@ const STALL_SECONDS: f64 = 0.25;
 
 #[derive(Default)]
 pub struct DeviceClock {
-    /// In seconds on the monotonic clock.
+    /// The estimate, in seconds on the monotonic clock.
     next_sample: Option<f64>,
     slipped_reports: u8,
 }

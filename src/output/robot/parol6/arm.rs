@@ -7,13 +7,13 @@ use crate::output::robot::interlock::Interlock;
 
 const EMERGENCY_STOP: Trouble = Trouble::Controller("its emergency stop is pressed");
 
-/// Without the status. Angles go stale soonest, and then the emergency stop.
+/// What is asked of a controller that sends no status. Angles go stale soonest, and then the emergency stop.
 const POLLS: [Request; 10] = {
     use Request::{Angles, Inputs, IsSimulator, Ping, StandingError};
     [Ping, Angles, Inputs, IsSimulator, Angles, Inputs, StandingError, Angles, Inputs, Angles]
 };
 
-/// With the status, which leaves only to check that commands get through to an arm.
+/// A controller that sends its status is only asked whether commands get through to an arm.
 const CHECKS: [Request; 2] = [Request::Ping, Request::IsSimulator];
 
 /// Each `None` is not known yet.

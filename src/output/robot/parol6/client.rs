@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_millis(80);
 pub struct Client {
     socket: UdpSocket,
     pub controller: SocketAddr,
-    /// With the address by which this machine reaches the controller.
+    /// The address by which this machine reaches the controller.
     pub local: SocketAddr,
     in_flight: Option<(Request, Instant)>,
     heard: Instant,

@@ -73,7 +73,11 @@ impl Parol6 {
             Reply::Done if request == Some(Request::Stop) => self.owes_stop = false,
             Reply::Done if request == Some(Request::ClearLatch) => self.owes_clearing = false,
             Reply::Done => {}
-            Reply::Queued { index } => self.homing.iter_mut().for_each(|homing| homing.queued(index)),
+            Reply::Queued { index } => {
+                if let Some(homing) = &mut self.homing {
+                    homing.queued(index);
+                }
+            }
             Reply::Refused(failure) if interlock.is_clear() => arm::fail(&failure, interlock),
             Reply::Refused(_) => {}
             Reply::Pong { has_arm } => self.arm.has_hardware = Some(has_arm),
@@ -112,7 +116,7 @@ impl Parol6 {
         } else if self.owes_clearing {
             Some(Request::ClearLatch)
         } else {
-            self.homing.as_mut()?.take_turn().then_some(Request::Home)
+            self.homing.as_mut()?.should_ask().then_some(Request::Home)
         }
     }
 

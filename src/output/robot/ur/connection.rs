@@ -12,7 +12,7 @@ use crate::output::robot::LONGEST_SILENCE;
 /// The most that every model can do.
 const OUTPUT_HZ: f64 = 125.0;
 
-/// For connecting, and for each answer of the handshake.
+/// The time allowed for connecting, and for each answer of the handshake.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Connection {

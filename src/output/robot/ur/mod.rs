@@ -66,7 +66,7 @@ impl Controller for Ur {
     fn obey(&mut self, demand: &Demand, interlock: &mut Interlock) -> Result<(), String> {
         let Some(Outputs { actual, .. }) = self.outputs else { return Ok(()) };
         if !interlock.is_clear() {
-            // So that a paused script ends, if someone resumes it.
+            // This makes a paused script end, if someone resumes it.
             return self.write(Mode::Quit, actual);
         }
         if demand.follow && self.program.is_running() {
@@ -74,7 +74,7 @@ impl Controller for Ur {
         }
         self.write(Mode::Idle, actual)?;
         if !demand.stopped {
-            self.program.encourage();
+            self.program.note_idle_input();
         }
         Ok(())
     }

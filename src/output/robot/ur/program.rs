@@ -24,7 +24,7 @@ const LEAD_IN: u32 = 3;
 const LONGEST_LAG: i32 = 50;
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum Phase {
     Absent { idle_inputs: u32 },
     Sent(Instant),
     Running,
@@ -33,7 +33,7 @@ enum Stage {
 pub struct Program {
     address: SocketAddr,
     register_base: u8,
-    stage: Stage,
+    phase: Phase,
     /// Tells this copy of the script from an earlier one, and from what that left in the registers.
     token: i32,
     /// Kept open, as closing it early can discard the script.
@@ -43,12 +43,12 @@ pub struct Program {
 
 impl Program {
     pub fn new(address: SocketAddr, register_base: u8) -> Self {
-        let stage = Stage::Absent { idle_inputs: 0 };
-        Self { address, register_base, stage, token: 0, socket: None, problem: None }
+        let phase = Phase::Absent { idle_inputs: 0 };
+        Self { address, register_base, phase, token: 0, socket: None, problem: None }
     }
 
     pub fn is_running(&self) -> bool {
-        matches!(self.stage, Stage::Running)
+        matches!(self.phase, Phase::Running)
     }
 
     /// Why it has not started.
@@ -61,18 +61,18 @@ impl Program {
         *self = Self::new(self.address, self.register_base);
     }
 
-    /// To be called after each idle input, for as long as the script should be running.
-    pub fn encourage(&mut self) {
-        match &mut self.stage {
-            Stage::Absent { idle_inputs } if *idle_inputs < LEAD_IN => *idle_inputs += 1,
-            Stage::Absent { .. } => self.start(),
-            Stage::Sent(when) if when.elapsed() > START_PATIENCE => {
+    /// Counts an idle input that was sent while the script should run, and starts the script after enough of them.
+    pub fn note_idle_input(&mut self) {
+        match &mut self.phase {
+            Phase::Absent { idle_inputs } if *idle_inputs < LEAD_IN => *idle_inputs += 1,
+            Phase::Absent { .. } => self.start(),
+            Phase::Sent(when) if when.elapsed() > START_PATIENCE => {
                 if self.socket.is_some() {
                     self.problem = Some("our script did not start; put the pendant in Remote Control".into());
                 }
                 self.start();
             }
-            Stage::Sent(_) | Stage::Running => {}
+            Phase::Sent(_) | Phase::Running => {}
         }
     }
 
@@ -82,9 +82,9 @@ impl Program {
             outputs.token == self.token && (0..=LONGEST_LAG).contains(&counter.wrapping_sub(outputs.echo));
         let fault =
             interruption(outputs.runtime_state).or((!echoes).then_some("its program stopped answering"));
-        match (self.stage, fault) {
-            (Stage::Sent(_), None) => (self.stage, self.problem) = (Stage::Running, None),
-            (Stage::Running, Some(clause)) => {
+        match (self.phase, fault) {
+            (Phase::Sent(_), None) => (self.phase, self.problem) = (Phase::Running, None),
+            (Phase::Running, Some(clause)) => {
                 self.forget();
                 return Err(clause);
             }
@@ -110,7 +110,7 @@ impl Program {
                 self.problem = Some(format!("cannot send our script to {}: {error}; {remedy}", self.address));
             })
             .ok();
-        self.stage = Stage::Sent(Instant::now());
+        self.phase = Phase::Sent(Instant::now());
     }
 
     fn send(&self) -> io::Result<TcpStream> {
@@ -121,7 +121,7 @@ impl Program {
         Ok(socket)
     }
 
-    /// Without blank lines, since the controller wants every inner line indented.
+    /// The script has no blank lines, since the controller wants every inner line indented.
     fn script(&self) -> String {
         let lines = SCRIPT.lines().filter(|line| !line.is_empty() && !line.trim_start().starts_with('#'));
         let script: String = lines.flat_map(|line| [line, "\n"]).collect();

@@ -31,10 +31,10 @@ use tokio::sync::mpsc;
 #[cfg(test)]
 pub use by_hand::Stepper;
 pub use feed::Feed;
-pub use gate::{Flow, Gate, Licence};
+pub use gate::{FailoverGate, GateState};
 pub use links::Links;
 pub use outputs::Outputs;
-pub use queue::{Ticket, Unavailable};
+pub use queue::{Permit, Unavailable};
 pub use reclaimer::Report;
 pub use stats::{Count, Stats};
 
@@ -84,17 +84,17 @@ impl Runtime {
     }
 
     /// A place in the queue. Take it before a change that the engine must then hear of.
-    pub fn ticket(&self) -> Result<Ticket, Unavailable> {
-        self.ordinary.try_ticket()
+    pub fn permit(&self) -> Result<Permit, Unavailable> {
+        self.ordinary.try_permit()
     }
 
     /// Waits for a place, for a change that has been made already.
-    pub async fn ticket_in_turn(&self) -> Result<Ticket, Unavailable> {
-        self.ordinary.ticket().await
+    pub async fn permit_in_turn(&self) -> Result<Permit, Unavailable> {
+        self.ordinary.permit().await
     }
 
-    pub async fn urgent_ticket(&self) -> Result<Ticket, Unavailable> {
-        self.urgent.ticket().await
+    pub async fn urgent_permit(&self) -> Result<Permit, Unavailable> {
+        self.urgent.permit().await
     }
 
     /// Opens the slot through which a console's frames for one figure reach each tick.
@@ -106,7 +106,7 @@ impl Runtime {
     ) -> Result<Feed, Unavailable> {
         let (feed, reader) = feed::open(console, figure, universe);
         let mut reader = Some(reader);
-        self.ticket()?.submit(When::BeforeStep, move |state| state.feeds.extend(reader.take()));
+        self.permit()?.submit(When::BeforeStep, move |state| state.feeds.extend(reader.take()));
         Ok(feed)
     }
 

@@ -9,8 +9,8 @@ use menagerie_model::{Slots, Universe};
 use super::frame_loop::Clock;
 use super::outage::Outage;
 use super::ticker::Ticker;
-use super::{Flow, Licence, Links};
-use crate::output::sound::Conductor;
+use super::{FailoverGate, GateState, Links};
+use crate::output::sound::Publisher;
 use crate::output::{Output, Probe, Probes, shortest_pulse};
 
 /// When a round is this late, a standby may have taken over.
@@ -23,9 +23,9 @@ const PARTING_ROUNDS: u8 = 3;
 pub struct Outputs {
     list: Vec<ListedOutput>,
     pub links: Links,
-    sound: Conductor,
+    sound: Publisher,
     /// A server that nobody can replace has no gate.
-    licence: Option<Licence>,
+    gate: Option<Arc<FailoverGate>>,
     /// The outage of all outputs while the gate is paused.
     pause: Outage,
     /// A stall has paused the gate, and no round has been sent since.
@@ -65,13 +65,12 @@ impl ListedOutput {
         }
     }
 
-    fn prepare(&mut self, engine: &Engine, licence: Option<&Licence>, pause: &Outage) {
+    fn prepare(&mut self, engine: &Engine, gate: Option<&FailoverGate>, pause: &Outage) {
         if std::mem::replace(&mut self.is_prepared, true) {
             return;
         }
         let is_terminating = self.parting_rounds >= Some(PARTING_ROUNDS);
-        let is_ours =
-            |(universe, _): &(Universe, &Slots)| licence.is_none_or(|it| it.universes.contains(universe));
+        let is_ours = |(universe, _): &(Universe, &Slots)| gate.is_none_or(|gate| gate.covers(*universe));
         let ours = engine.frames().take_while(|_| !is_terminating).filter(is_ours);
         // Receivers may be back before we notice, so rounds repeat what they hold until the easing begins.
         let held = |universe| self.outage.held(universe).or_else(|| pause.held(universe));
@@ -84,8 +83,13 @@ impl ListedOutput {
 }
 
 impl Outputs {
-    pub fn new(list: Vec<Box<dyn Output>>, links: Links, sound: Conductor, licence: Option<Licence>) -> Self {
-        let mut outputs = Self { links, sound, licence, ..Self::default() };
+    pub fn new(
+        list: Vec<Box<dyn Output>>,
+        links: Links,
+        sound: Publisher,
+        gate: Option<Arc<FailoverGate>>,
+    ) -> Self {
+        let mut outputs = Self { links, sound, gate, ..Self::default() };
         for output in list {
             outputs.insert(ListedOutput::new(output, &outputs.probes));
         }
@@ -118,15 +122,15 @@ impl Outputs {
     /// Notes what the receivers that are cut off hold, which is the engine's last step.
     pub(super) fn hold_outages(&mut self, engine: &Engine, now: Duration) {
         self.pause_if_stalled(now);
-        match self.flow() {
-            Flow::Closed => {
+        match self.gate_state() {
+            GateState::Closed => {
                 self.pause.forget();
                 self.list.iter_mut().for_each(|listed| listed.outage.forget());
             }
-            Flow::Paused => self.pause.hold(engine, |_| SlotSet::ALL),
+            GateState::Paused => self.pause.hold(engine, |_| SlotSet::ALL),
             // The pause ends in this tick, and the engine goes back to what it held.
-            Flow::Open if self.pause.is_on() => {}
-            Flow::Open => {
+            GateState::Open if self.pause.is_on() => {}
+            GateState::Open => {
                 for listed in self.list.iter_mut().filter(|listed| !listed.output.is_connected()) {
                     listed.outage.hold(engine, |universe| listed.output.slots_at_stake(universe));
                 }
@@ -136,7 +140,7 @@ impl Outputs {
 
     /// Has the figures whose receivers are back ease from what those hold.
     pub(super) fn end_outages(&mut self, engine: &mut Engine) {
-        if self.flow() == Flow::Open {
+        if self.gate_state() == GateState::Open {
             self.pause.end(engine);
             for listed in self.list.iter_mut().filter(|listed| listed.output.is_connected()) {
                 listed.outage.end(engine);
@@ -146,14 +150,14 @@ impl Outputs {
 
     /// A standby's idles are not to be heard.
     pub(super) fn publish_sounds(&mut self, engine: &Engine, due: Duration) {
-        let is_heard = self.flow() == Flow::Open;
+        let is_heard = self.gate_state() == GateState::Open;
         self.sound.publish(due, || engine.sounds().take_while(move |_| is_heard));
     }
 
     /// Prepares the rounds that are due by `deadline`, so that only the sending is left for then.
     pub(super) fn prepare_rounds(&mut self, engine: &Engine, deadline: Duration) {
         for listed in self.list.iter_mut().filter(|listed| listed.rounds.due() <= deadline) {
-            listed.prepare(engine, self.licence.as_ref(), &self.pause);
+            listed.prepare(engine, self.gate.as_deref(), &self.pause);
         }
     }
 
@@ -169,16 +173,16 @@ impl Outputs {
             if self.list[index].rounds.take(woke).is_none() {
                 continue;
             }
-            self.list[index].prepare(engine, self.licence.as_ref(), &self.pause);
+            self.list[index].prepare(engine, self.gate.as_deref(), &self.pause);
             let now = clock.now();
             self.pause_if_stalled(now);
-            let (flow, listed) = (self.flow(), &mut self.list[index]);
+            let (state, listed) = (self.gate_state(), &mut self.list[index]);
             listed.is_prepared = false;
             listed.overdue_at = now + listed.rounds.period() + LONGEST_TRUSTED_GAP;
             listed.parting_rounds = listed.parting_rounds.map(|rounds| rounds + 1);
-            if flow == Flow::Open {
+            if state == GateState::Open {
                 self.has_stalled = false;
-                listed.output.send(now, self.licence.as_ref().map(|licence| licence.gate.priority()));
+                listed.output.send(now, self.gate.as_ref().map(|gate| gate.priority()));
             }
         }
     }
@@ -201,15 +205,15 @@ impl Outputs {
         self.links.close();
     }
 
-    fn flow(&self) -> Flow {
-        self.licence.as_ref().map_or(Flow::Open, |licence| licence.gate.flow())
+    fn gate_state(&self) -> GateState {
+        self.gate.as_ref().map_or(GateState::Open, |gate| gate.state())
     }
 
     fn pause_if_stalled(&mut self, now: Duration) {
-        if let Some(licence) = &self.licence
+        if let Some(gate) = &self.gate
             && self.list.iter().any(|listed| now > listed.overdue_at)
         {
-            licence.gate.pause();
+            gate.pause();
             self.has_stalled = true;
         }
     }

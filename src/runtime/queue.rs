@@ -4,13 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use menagerie_engine::Engine;
-use menagerie_model::FigureId;
 use parking_lot::Mutex;
 use rtrb::{Consumer, Producer, RingBuffer};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
+use super::Outputs;
 use super::frame_loop::FrameState;
-use crate::output::robot::Port;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unavailable {
@@ -49,29 +48,29 @@ impl CommandQueue {
         (Arc::new(Self { jobs: Mutex::new(producer), room: Arc::new(Semaphore::new(capacity)) }), consumer)
     }
 
-    pub fn try_ticket(self: &Arc<Self>) -> Result<Ticket, Unavailable> {
+    pub fn try_permit(self: &Arc<Self>) -> Result<Permit, Unavailable> {
         self.admit(self.room.clone().try_acquire_owned().map_err(|_| Unavailable::QueueFull)?)
     }
 
-    pub async fn ticket(self: &Arc<Self>) -> Result<Ticket, Unavailable> {
+    pub async fn permit(self: &Arc<Self>) -> Result<Permit, Unavailable> {
         self.admit(self.room.clone().acquire_owned().await.map_err(|_| Unavailable::ShutDown)?)
     }
 
-    fn admit(self: &Arc<Self>, permit: OwnedSemaphorePermit) -> Result<Ticket, Unavailable> {
+    fn admit(self: &Arc<Self>, place: OwnedSemaphorePermit) -> Result<Permit, Unavailable> {
         if self.jobs.lock().is_abandoned() {
             return Err(Unavailable::ShutDown);
         }
-        Ok(Ticket { queue: self.clone(), permit })
+        Ok(Permit { queue: self.clone(), place })
     }
 }
 
 /// The right to queue one job. Jobs are `FnMut` so that what they capture comes back with them.
-pub struct Ticket {
+pub struct Permit {
     queue: Arc<CommandQueue>,
-    permit: OwnedSemaphorePermit,
+    place: OwnedSemaphorePermit,
 }
 
-impl Ticket {
+impl Permit {
     /// Changes the engine before the next step, without waiting for that.
     pub fn tell(self, mut command: impl FnMut(&mut Engine) + Send + 'static) {
         self.submit(When::BeforeStep, move |state| command(&mut state.engine));
@@ -82,17 +81,12 @@ impl Ticket {
         self.submit(When::BeforeStep, move |state| command(&mut state.engine));
     }
 
-    /// Changes the engine, and in the same tick gives a robot another port, or none.
-    pub fn rewire(
+    /// Like [`Self::replace`], for a command that also adds or removes an output or a robot's port.
+    pub fn change_outputs<T: Send + 'static>(
         self,
-        robot: FigureId,
-        mut port: Option<Port>,
-        mut command: impl FnMut(&mut Engine) + Send + 'static,
+        mut command: impl FnMut(&mut Engine, &mut Outputs) -> T + Send + 'static,
     ) {
-        self.submit(When::BeforeStep, move |state| {
-            command(&mut state.engine);
-            state.outputs.links.replace(&robot, port.take())
-        });
+        self.submit(When::BeforeStep, move |state| command(&mut state.engine, &mut state.outputs));
     }
 
     /// Changes the engine before the next step, and answers when that tick is over.
@@ -131,7 +125,7 @@ impl Ticket {
         work: impl FnMut(&mut FrameState) -> T + Send + 'static,
     ) -> oneshot::Receiver<T> {
         let (reply, answer) = oneshot::channel();
-        let call = Call { when, work, result: None, reply, _permit: self.permit };
+        let call = Call { when, work, result: None, reply, _place: self.place };
         // There are as many permits as slots, so this cannot find the ring full.
         let _ = self.queue.jobs.lock().push(Box::new(call));
         answer
@@ -143,7 +137,7 @@ struct Call<F, T> {
     work: F,
     result: Option<T>,
     reply: oneshot::Sender<T>,
-    _permit: OwnedSemaphorePermit,
+    _place: OwnedSemaphorePermit,
 }
 
 impl<F: FnMut(&mut FrameState) -> T + Send, T: Send> Job for Call<F, T> {

@@ -75,12 +75,13 @@ impl Device {
         self.rounds.lock().drain(..).map(|(round, _)| round).collect()
     }
 
-    /// The owl's neck goes from `from` to `to` with no jump.
+    /// The owl's neck goes from `from` to `to` by at most 5 a tick.
     #[track_caller]
     fn assert_eased(&self, from: u8, to: u8) {
         let necks: Vec<_> =
             [from].into_iter().chain(self.take().iter().filter_map(|round| round[0])).collect();
-        let is_smooth = necks.windows(2).all(|pair| pair[0].abs_diff(pair[1]) < 10);
+        let largest_step = 5 * 50_u32.div_ceil(self.rate) as u8;
+        let is_smooth = necks.windows(2).all(|pair| pair[0].abs_diff(pair[1]) <= largest_step);
         assert!(is_smooth && necks.last() == Some(&to), "{necks:?}");
     }
 }
@@ -95,14 +96,12 @@ fn universe(number: i64) -> Universe {
     number.try_into().unwrap()
 }
 
-impl Bench {
-    /// A gate lets through both universes.
-    fn new(devices: &[&Arc<Device>], gate: Option<&Arc<Gate>>) -> Self {
-        let licence = gate.map(|gate| Licence { universes: [1, 2].map(universe).into(), gate: gate.clone() });
-        Self::with(devices, licence)
-    }
+fn open_gate() -> Arc<FailoverGate> {
+    Arc::new(FailoverGate::new([1, 2].map(universe).into(), GateState::Open, 100))
+}
 
-    fn with(devices: &[&Arc<Device>], licence: Option<Licence>) -> Self {
+impl Bench {
+    fn new(devices: &[&Arc<Device>], gate: Option<&Arc<FailoverGate>>) -> Self {
         let (mut engine, creatures) = (Engine::new(Default::default()), [("owl", 1), ("fox", 2)]);
         for (name, universe) in creatures {
             let creature = json!({"name": name, "channel_offset": 1, "universe": universe, "handover_ms": 0,
@@ -110,7 +109,7 @@ impl Bench {
             engine.cast(Arc::new(Creature::read(&bytes_of(&creature)).unwrap().figure()));
         }
         let list = devices.iter().map(|device| device.output()).collect();
-        let outputs = Outputs::new(list, Links::default(), Default::default(), licence);
+        let outputs = Outputs::new(list, Links::default(), Default::default(), gate.cloned());
         let (runtime, _, stepper) = Runtime::by_hand(engine, outputs);
         let feed = |(name, number)| {
             runtime.feed(ConsoleId(1), FigureId::Creature(Id::derived_from(name)), universe(number)).unwrap()
@@ -131,7 +130,7 @@ impl Bench {
 fn a_query_sees_its_ticks_step_and_is_answered_by_that_tick() {
     let mut bench = Bench::new(&[], None);
     let neck = |engine: &Engine| engine.frames().next().map(|(_, slots)| slots[0]);
-    let mut answer = Box::pin(bench.runtime.ticket().unwrap().inspect(neck));
+    let mut answer = Box::pin(bench.runtime.permit().unwrap().inspect(neck));
     assert_eq!(answer.as_mut().now_or_never(), None);
     bench.run(1, 40);
     assert_eq!((answer.now_or_never(), neck(bench.stepper.engine())), (Some(Ok(Some(40))), Some(40)));
@@ -154,9 +153,9 @@ fn a_pulse_spans_two_rounds_of_the_slowest_output() {
 
 #[test]
 fn only_a_stations_universes_leave_and_only_through_an_open_gate() {
-    let (device, gate) = (Device::new("fake", 50), Arc::new(Gate::new(Flow::Closed, 100)));
-    let mut bench =
-        Bench::with(&[&device], Some(Licence { universes: [universe(2)].into(), gate: gate.clone() }));
+    let (device, gate) =
+        (Device::new("fake", 50), Arc::new(FailoverGate::new([universe(2)].into(), GateState::Closed, 100)));
+    let mut bench = Bench::new(&[&device], Some(&gate));
     bench.run(3, 40);
     gate.open(101);
     bench.run(1, 41);
@@ -169,16 +168,19 @@ fn only_a_stations_universes_leave_and_only_through_an_open_gate() {
 #[test]
 fn a_stall_pauses_every_output_before_its_next_round_and_figures_ease_afterwards() {
     let (fast, slow) = (Device::new("fast", 50), Device::new("slow", 44));
-    let gate = Arc::new(Gate::new(Flow::Open, 100));
+    let gate = open_gate();
     let mut bench = Bench::new(&[&fast, &slow], Some(&gate));
     bench.run(2, 40);
     bench.stepper.stall(Duration::from_millis(400));
     bench.run(3, 40);
-    assert_eq!((gate.flow(), fast.take().is_empty(), slow.take().is_empty()), (Flow::Open, false, false));
+    assert_eq!(
+        (gate.state(), fast.take().is_empty(), slow.take().is_empty()),
+        (GateState::Open, false, false)
+    );
 
     bench.stepper.stall(Duration::from_secs(1));
     bench.run(10, 200);
-    assert_eq!((gate.flow(), fast.take(), slow.take()), (Flow::Paused, vec![], vec![]));
+    assert_eq!((gate.state(), fast.take(), slow.take()), (GateState::Paused, vec![], vec![]));
 
     gate.open(100);
     bench.run(60, 200);
@@ -188,7 +190,7 @@ fn a_stall_pauses_every_output_before_its_next_round_and_figures_ease_afterwards
 
 #[test]
 fn a_pause_that_ends_in_standing_by_leaves_nothing_to_ease_from() {
-    let (device, gate) = (Device::new("fake", 50), Arc::new(Gate::new(Flow::Open, 100)));
+    let (device, gate) = (Device::new("fake", 50), open_gate());
     let mut bench = Bench::new(&[&device], Some(&gate));
     bench.run(1, 40);
     gate.pause();
@@ -242,13 +244,11 @@ fn an_output_comes_and_goes_while_the_others_run() {
     let names = |bench: &Bench| -> Vec<_> { bench.runtime.outputs().into_iter().map(|it| it.name).collect() };
     bench.run(5, 40);
     let mut listed = Some(ListedOutput::new(second.output(), &bench.runtime.probes));
-    let insert =
-        move |state: &mut frame_loop::FrameState| listed.take().and_then(|it| state.outputs.insert(it));
-    bench.runtime.ticket().unwrap().submit(When::BeforeStep, insert);
+    bench.runtime.permit().unwrap().change_outputs(move |_, outputs| outputs.insert(listed.take()?));
     bench.run(2, 41);
     assert_eq!(names(&bench), ["first", "second"]);
 
-    bench.runtime.ticket().unwrap().submit(When::BeforeStep, |state| state.outputs.remove("second"));
+    bench.runtime.permit().unwrap().change_outputs(|_, outputs| outputs.remove("second"));
     bench.run(2, 42);
     assert_eq!((first.take().len(), second.take()), (9, vec![[Some(41); 2]; 2]));
     drop(second);

@@ -178,10 +178,6 @@ impl Show {
     }
 }
 
-fn shortest_pulse(rate: u32) -> u8 {
-    crate::output::shortest_pulse([rate])
-}
-
 /// Runs long work where it cannot delay live frames on their way in.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     // Tokio's task is compiled anew for each type of closure, so every caller's has one type here.

@@ -134,7 +134,7 @@ impl Restart {
             let may_loop = has_loops || sequences.iter().any(|view| view.script.kind == Kind::Trigger);
             (engine.playlists(), sequences, if may_loop { engine.playbacks() } else { Vec::new() })
         };
-        let (playlists, sequences, playbacks) = self.runtime.urgent_ticket().await?.inspect(read).await?;
+        let (playlists, sequences, playbacks) = self.runtime.urgent_permit().await?.inspect(read).await?;
         let of_triggers: Vec<_> = sequences
             .iter()
             .filter(|view| view.script.kind == Kind::Trigger)

@@ -15,7 +15,7 @@ impl Show {
             engine.stop(None);
             latch
         };
-        let latch = self.runtime.urgent_ticket().await?.command(freeze).await?;
+        let latch = self.runtime.urgent_permit().await?.command(freeze).await?;
         let saved = saving.save(Some(latch), "the poses are not saved").await;
         self.robots.await_arms().await;
         let saved = saved.and(saving.save_running(Running { in_use: false, ongoing }).await);

@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 use super::clock::SystemClock;
 use super::library::Library;
-use super::robots::Watches;
+use super::robots::LinkStatuses;
 use super::sounds::SoundFiles;
 use super::sounds::sharing::SoundSharing;
 use super::station::Station;
@@ -46,7 +46,7 @@ pub(super) struct Loaded {
     stations: Arc<Stations>,
     day: Arc<Day>,
     sound_files: SoundFiles,
-    watches: Watches,
+    link_statuses: LinkStatuses,
     world: Arc<World>,
     latch: menagerie_engine::Latch,
     stop_counter: menagerie_engine::StopCounter,
@@ -66,17 +66,17 @@ impl Show {
     pub async fn open(config: Config) -> anyhow::Result<(Arc<Self>, JoinHandle<()>)> {
         let (loaded, engine, links) = Loaded::read(config, Arc::new(SystemClock)).await?;
         let config = &loaded.config;
-        let (conductor, mixer) =
+        let (publisher, mixer) =
             Mixer::open(config.sound.clone(), config.sound_controls, loaded.folder.clone())
                 .context("cannot start the sound thread")?;
         let identity =
             Identity { cid: loaded.cid, name: config.source_name.clone(), priority: config.priority };
-        let licence = loaded.stations.own().map(|station| station.licence());
-        let (sender, watch) =
+        let gate = loaded.stations.own().map(|station| station.gate.clone());
+        let (sender, monitor) =
             sacn::open(identity, config.sacn.clone()).context("cannot open the sACN sockets")?;
-        let outputs = Outputs::new(vec![Box::new(sender)], links, conductor, licence);
+        let outputs = Outputs::new(vec![Box::new(sender)], links, publisher, gate);
         let (runtime, reports) = Runtime::start(engine, outputs).context("cannot start the frame thread")?;
-        let network = Box::new(move || watch.health());
+        let network = Box::new(move || monitor.health());
         Ok(loaded.start(Handles { runtime, reports, network, mixer }).await?)
     }
 }
@@ -105,8 +105,8 @@ impl Loaded {
         {
             saved.poses = poses;
         }
-        let (watches, world) = (Watches::default(), library.world(config.clearance));
-        let (mut engine, links) = engine_for(&library, &config, &watches);
+        let (link_statuses, world) = (LinkStatuses::default(), library.world(config.clearance));
+        let (mut engine, links) = engine_for(&library, &config, &link_statuses);
         engine.set_world(world.clone());
         engine.add_to_latch(&saved.latch);
         saved.poses.iter().for_each(|pose| engine.restore(pose));
@@ -138,7 +138,7 @@ impl Loaded {
             stations,
             day,
             sound_files,
-            watches,
+            link_statuses,
             world,
             latch,
             stop_counter: engine.stop_counter().clone(),
@@ -161,8 +161,12 @@ impl Loaded {
             self.sound_files,
             SoundSharing::new(&folder)
         );
-        let robots =
-            part!(Robots, [config, library, runtime, notifier, stations, stops], self.watches, self.world);
+        let robots = part!(
+            Robots,
+            [config, library, runtime, notifier, stations, stops],
+            self.link_statuses,
+            self.world
+        );
         let activities = part!(Activities, [library, notifier, stops]);
         let motion_player = config.motion_player.clone().map(|files| {
             part!(
@@ -306,7 +310,7 @@ impl Loaded {
 }
 
 /// A station's robots are remote until it runs.
-fn engine_for(library: &Library, config: &Config, watches: &Watches) -> (Engine, Links) {
+fn engine_for(library: &Library, config: &Config, link_statuses: &LinkStatuses) -> (Engine, Links) {
     let mut engine = Engine::new(menagerie_engine::Config::default());
     library.figures().for_each(|figure| engine.cast(figure.clone()));
     let mut links = Links::default();
@@ -315,7 +319,7 @@ fn engine_for(library: &Library, config: &Config, watches: &Watches) -> (Engine,
         if config.station.is_some() {
             engine.set_remote(&robot.id, true);
         } else {
-            links.replace(&robot.id, watches.open(robot));
+            links.replace(&robot.id, link_statuses.open(robot));
         }
     }
     (engine, links)

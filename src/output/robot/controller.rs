@@ -16,13 +16,13 @@ pub trait Controller {
     fn obey(&mut self, demand: &Demand, interlock: &mut Interlock) -> Result<(), String>;
 
     /// There is no report until enough is known of the robot to call it connected.
-    fn report(&self) -> Option<Report>;
+    fn report(&self) -> Option<RobotState>;
 
     /// Stops the robot, if that can still be done.
     fn halt(self);
 }
 
-pub struct Report {
+pub struct RobotState {
     pub measured: Joints,
     pub homed: bool,
     pub homing: bool,
@@ -56,7 +56,7 @@ pub fn run<C: Controller>(engine: EngineEnd, connect: impl Fn() -> Result<C, Str
             })
         });
         let Err(problem) = outcome else { return };
-        supervisor.engine.watch.set(Some(&problem));
+        supervisor.engine.status.set(Some(&problem));
         if !supervisor.pause() {
             return;
         }
@@ -111,19 +111,19 @@ impl Supervisor {
         Some(demand)
     }
 
-    fn publish(&mut self, report: Option<Report>) {
+    fn publish(&mut self, report: Option<RobotState>) {
         if !report.as_ref().is_some_and(|report| report.homing) {
             self.homings_over = self.last.homings;
         }
         let mut feedback =
             Feedback { homings: self.homings_over, trouble: self.interlock.trouble(), ..Feedback::default() };
-        if let Some(Report { measured, homed, homing, able, problem }) = report {
+        if let Some(RobotState { measured, homed, homing, able, problem }) = report {
             self.has_connected = true;
             let ready = able && homed && !homing && self.interlock.is_clear();
             feedback = Feedback { measured: Some(measured), homed, ready, ..feedback };
             let latched =
                 || self.interlock.cause().map(|cause| format!("it stopped because {cause}; reset it"));
-            self.engine.watch.set(problem.or_else(latched).as_deref());
+            self.engine.status.set(problem.or_else(latched).as_deref());
         }
         self.engine.publish(feedback);
     }

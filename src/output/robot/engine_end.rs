@@ -7,7 +7,7 @@ use menagerie_model::{Demand, Feedback};
 use rtrb::Consumer;
 use triple_buffer::Input;
 
-use super::{Dated, Watch};
+use super::{Dated, LinkStatus};
 
 /// A demand that has waited for longer is history, and is not acted on.
 const FRESH_FOR: Duration = Duration::from_millis(100);
@@ -21,12 +21,16 @@ pub const RETRY: Duration = Duration::from_millis(300);
 pub struct EngineEnd {
     demands: Consumer<Dated<Demand>>,
     feedback: Input<Dated<Feedback>>,
-    pub watch: Watch,
+    pub status: LinkStatus,
 }
 
 impl EngineEnd {
-    pub fn new(demands: Consumer<Dated<Demand>>, feedback: Input<Dated<Feedback>>, watch: Watch) -> Self {
-        Self { demands, feedback, watch }
+    pub fn new(
+        demands: Consumer<Dated<Demand>>,
+        feedback: Input<Dated<Feedback>>,
+        status: LinkStatus,
+    ) -> Self {
+        Self { demands, feedback, status }
     }
 
     /// Waits for a demand, or for a moment. False once the port has been dropped.

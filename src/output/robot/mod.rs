@@ -8,11 +8,11 @@ mod engine_end;
 mod interlock;
 mod parol6;
 mod resolve;
+mod status;
 #[cfg(test)]
 mod tests;
 mod udp;
 mod ur;
-mod watch;
 
 use std::io;
 use std::thread::{self, JoinHandle};
@@ -24,8 +24,8 @@ use triple_buffer::{Output, TripleBuffer};
 
 use engine_end::EngineEnd;
 use parol6::Parol6;
+pub use status::LinkStatus;
 use ur::Ur;
-pub use watch::Watch;
 
 /// Over a second of ticks.
 const DEMANDS: usize = 64;
@@ -41,7 +41,7 @@ pub struct Port {
     demands: Producer<Dated<Demand>>,
     feedback: Option<Output<Dated<Feedback>>>,
     thread: JoinHandle<()>,
-    watch: Watch,
+    status: LinkStatus,
 }
 
 impl Port {
@@ -60,11 +60,11 @@ impl Port {
         };
         let (demands, demands_out) = RingBuffer::new(DEMANDS);
         let (feedback_in, feedback) = TripleBuffer::new(&(Feedback::default(), Instant::now())).split();
-        let watch = Watch::new(name);
-        let engine = EngineEnd::new(demands_out, feedback_in, watch.clone());
+        let status = LinkStatus::new(name);
+        let engine = EngineEnd::new(demands_out, feedback_in, status.clone());
         let thread = thread::Builder::new().name("robot link".into()).spawn(move || run(engine))?;
         let feedback = link.has_feedback().then_some(feedback);
-        Ok(Some(Self { demands, feedback, thread, watch }))
+        Ok(Some(Self { demands, feedback, thread, status }))
     }
 
     pub fn send(&mut self, demand: &Demand) {
@@ -85,8 +85,8 @@ impl Port {
         Some(feedback)
     }
 
-    pub fn watch(&self) -> Watch {
-        self.watch.clone()
+    pub fn status(&self) -> LinkStatus {
+        self.status.clone()
     }
 
     /// Drops the ports at the end of the process, and gives their threads a moment to halt the robots.

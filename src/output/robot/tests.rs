@@ -6,9 +6,13 @@ use super::*;
 fn ends() -> (Port, EngineEnd) {
     let (demands, demands_out) = RingBuffer::new(DEMANDS);
     let (feedback_in, feedback) = TripleBuffer::new(&(Feedback::default(), Instant::now())).split();
-    let port =
-        Port { demands, feedback: Some(feedback), thread: thread::spawn(|| {}), watch: Watch::new("arm") };
-    let engine = EngineEnd::new(demands_out, feedback_in, port.watch());
+    let port = Port {
+        demands,
+        feedback: Some(feedback),
+        thread: thread::spawn(|| {}),
+        status: LinkStatus::new("arm"),
+    };
+    let engine = EngineEnd::new(demands_out, feedback_in, port.status());
     (port, engine)
 }
 

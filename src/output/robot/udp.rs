@@ -28,7 +28,7 @@ struct Outlet<'a> {
 /// Runs until the port is dropped.
 pub fn run(mut engine: EngineEnd, listener: &Endpoint, robot: &str) {
     while let Err(problem) = survive(|| send_demands(&mut engine, listener, robot)) {
-        engine.watch.set(Some(&problem));
+        engine.status.set(Some(&problem));
         std::thread::sleep(RETRY);
         if !engine.wait() {
             return;
@@ -49,7 +49,7 @@ fn send_demands(engine: &mut EngineEnd, listener: &Endpoint, robot: &str) -> Res
             let failure = outlet.send(&demand).err();
             let problem =
                 failure.map(|error| format!("cannot send to {listener}: {error}; check the network"));
-            engine.watch.set(problem.as_deref());
+            engine.status.set(problem.as_deref());
         }
     }
     Ok(())

@@ -1,12 +1,12 @@
-//! An sACN source: packets, the sockets that carry them, and a watch on the network.
+//! An sACN source: packets, the sockets that carry them, and a monitor of the network.
 
 mod batch;
 mod interface;
 mod listener;
+mod monitor;
 mod packets;
 mod route;
 mod sockets;
-mod watch;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -14,11 +14,10 @@ use std::net::SocketAddrV4;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-pub use crate::runtime::{Flow, Gate, Licence};
 pub use interface::Interface;
 pub use listener::Listener;
+pub use monitor::{Health, NetworkMonitor};
 pub use sockets::{GROUPS_A_SOCKET, SideChannel, Sockets};
-pub use watch::{Health, Watch};
 
 use menagerie_engine::SlotSet;
 use menagerie_formats::sacn::{DISCOVERY_GROUP, Identity, group};
@@ -48,7 +47,7 @@ pub struct Sender {
     /// link that is too slow every universe gets its turn.
     first_to_send: usize,
     rate: u32,
-    watch: Watch,
+    monitor: NetworkMonitor,
 }
 
 struct Target {
@@ -57,8 +56,8 @@ struct Target {
     route: Arc<Route>,
 }
 
-/// Succeeds without a network. The [`Watch`] lets multicast flow as soon as the interface is there.
-pub fn open(identity: Identity, config: Config) -> io::Result<(Sender, Watch)> {
+/// Succeeds without a network. The [`NetworkMonitor`] lets multicast flow as soon as the interface is there.
+pub fn open(identity: Identity, config: Config) -> io::Result<(Sender, NetworkMonitor)> {
     let multicast = Arc::new(Route::multicast(config.ttl)?);
     let open_target = |(&address, universes): (&SocketAddrV4, &Vec<Universe>)| {
         Ok(Target {
@@ -69,7 +68,7 @@ pub fn open(identity: Identity, config: Config) -> io::Result<(Sender, Watch)> {
     };
     let unicast = config.unicast.iter().map(open_target).collect::<io::Result<Vec<_>>>()?;
     let targets = unicast.iter().map(|target| (target.address, target.route.clone()));
-    let watch = Watch::start(&config, identity.cid, multicast.clone(), targets)?;
+    let monitor = NetworkMonitor::start(&config, identity.cid, multicast.clone(), targets)?;
 
     // Counting from the time of day puts the numbers after a crash ahead of those before it, where a
     // count from 0 can make receivers discard 20 packets.
@@ -77,8 +76,8 @@ pub fn open(identity: Identity, config: Config) -> io::Result<(Sender, Watch)> {
     let first_sequence = (time_of_day.as_millis() * u128::from(config.rate) / 1000) as u8;
     let packets = Packets::new(identity, first_sequence);
     let sender =
-        Sender { packets, multicast, unicast, first_to_send: 0, rate: config.rate, watch: watch.clone() };
-    Ok((sender, watch))
+        Sender { packets, multicast, unicast, first_to_send: 0, rate: config.rate, monitor: monitor.clone() };
+    Ok((sender, monitor))
 }
 
 /// The bytes of send buffer that this many universes need, if the system allows less.
@@ -126,7 +125,7 @@ impl Output for Sender {
     }
 
     fn probe(&self) -> Arc<dyn Probe> {
-        Arc::new(self.watch.clone())
+        Arc::new(self.monitor.clone())
     }
 }
 

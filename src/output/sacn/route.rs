@@ -16,7 +16,7 @@ use super::interface::Interface;
 /// What a full packet counts for in the kernel's send buffer.
 const BUFFER_PER_PACKET: usize = 1300;
 
-/// Shared by the frame thread, which sends, and the watch, which aims it and reads the counts.
+/// Shared by the frame thread, which sends, and the monitor, which aims it and reads the counts.
 pub struct Route {
     socket: Socket,
     /// This is false while multicast has no interface. The routing table must never choose one for us.

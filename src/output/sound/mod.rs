@@ -136,16 +136,16 @@ struct Shared {
 
 /// The frame thread's end. It never waits.
 #[derive(Default)]
-pub struct Conductor(Vec<(Input<Snapshot>, Arc<SinkStatus>)>);
+pub struct Publisher(Vec<(Input<Snapshot>, Arc<SinkStatus>)>);
 
 /// The show's end.
-pub struct Desk {
+pub struct Handle {
     shared: Arc<Shared>,
     first_sink: Option<Arc<SinkStatus>>,
 }
 
 /// Succeeds without a device, and goes on looking for one. With [`Device::None`] it starts no thread.
-pub fn open(config: Config, controls: Controls) -> io::Result<(Conductor, Desk)> {
+pub fn open(config: Config, controls: Controls) -> io::Result<(Publisher, Handle)> {
     start(config.sinks(), config.ducking, controls, Box::new(samples::from_file))
 }
 
@@ -154,7 +154,7 @@ fn start(
     ducking: f32,
     controls: Controls,
     open: OpenStream,
-) -> io::Result<(Conductor, Desk)> {
+) -> io::Result<(Publisher, Handle)> {
     let decodings = Arc::new(Decodings::new(open, sinks.len()));
     let (shared, mut started) =
         (Arc::new(Shared { controls: controls.into(), ducking, decodings }), Vec::new());
@@ -163,10 +163,10 @@ fn start(
         started.push((input, sink::start(sink, started.is_empty(), snapshots, shared.clone())?));
     }
     let first_sink = started.first().map(|(_, status)| status.clone());
-    Ok((Conductor(started), Desk { shared, first_sink }))
+    Ok((Publisher(started), Handle { shared, first_sink }))
 }
 
-impl Conductor {
+impl Publisher {
     /// How long before it is heard a sound must be in the snapshot, for the slowest sink. It is 0 without a device.
     pub fn lead_in_ms(&self) -> u32 {
         self.0.iter().map(|(_, status)| status.lead_in_ms.load(Ordering::Relaxed)).max().unwrap_or(0)
@@ -188,8 +188,8 @@ impl Conductor {
     }
 }
 
-impl Desk {
-    /// The first sink's health. [`Conductor::probes`] has that of every sink.
+impl Handle {
+    /// The first sink's health. [`Publisher::probes`] has that of every sink.
     pub fn health(&self) -> Health {
         match &self.first_sink {
             Some(status) => status.health.lock().clone(),

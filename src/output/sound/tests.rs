@@ -285,7 +285,7 @@ impl Remote {
 }
 
 /// A quick sink that has the first channel on its second output, and a slow one with another rate and no map.
-fn two_sinks(open: OpenStream) -> (Conductor, [Remote; 2]) {
+fn two_sinks(open: OpenStream) -> (Publisher, [Remote; 2]) {
     let mut sinks: Vec<Box<dyn Sink>> = Vec::new();
     let mut add = |name, format| {
         let ((request, requests), (answers, answer)) = (mpsc::channel(), mpsc::channel());

@@ -102,7 +102,7 @@ impl Recordings {
         let (id, creature_ids) =
             (Uuid::new_v4(), creatures.iter().map(|creature| creature.id.clone()).collect());
         let mut take = Some(Take::new(id, take_tracks, backing, most_frames));
-        self.runtime.ticket()?.command(move |engine| engine.record(&mut take, asked_at)).await??;
+        self.runtime.permit()?.command(move |engine| engine.record(&mut take, asked_at)).await??;
         let report = RecordingReport {
             id,
             creature_ids,
@@ -148,7 +148,7 @@ impl Recordings {
 
     pub async fn list(&self) -> Result<Vec<RecordingReport>> {
         let (recordings, takes) =
-            (self.open.lock().await, self.runtime.ticket()?.inspect(Engine::takes).await?);
+            (self.open.lock().await, self.runtime.permit()?.inspect(Engine::takes).await?);
         let report = |recording: &Recording| match takes.iter().find(|take| take.id == recording.report.id) {
             Some(take) => RecordingReport {
                 number_of_frames: take.frames,
@@ -169,7 +169,7 @@ impl Recordings {
         let missing = || Fault::NotFound.because(format!("there is no recording {:?}", excerpt(id)));
         let recording = id.parse().ok().and_then(|id: Uuid| recordings.get_mut(&id)).ok_or_else(missing)?;
         let id = recording.report.id;
-        if let Some(take) = self.runtime.ticket()?.command(move |engine| engine.finish_take(id)).await? {
+        if let Some(take) = self.runtime.permit()?.command(move |engine| engine.finish_take(id)).await? {
             recording.report.number_of_frames =
                 take.tracks.iter().map(|recorded| recorded.frames.len()).max().unwrap_or(0);
             (recording.report.rolling, recording.take) = (false, Some(take.into()));

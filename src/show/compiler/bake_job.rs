@@ -11,7 +11,8 @@ use utoipa::ToSchema;
 
 use super::preplan::unplannable_moves;
 use super::{BuiltCue, Compiler, Tracks, named};
-use crate::show::{Error, Fault, Result, shortest_pulse};
+use crate::output::shortest_pulse;
+use crate::show::{Error, Fault, Result};
 
 const DEFAULT_SECONDS: f64 = 120.0;
 
@@ -121,7 +122,7 @@ impl Compiler {
             members: self.members(&mut warnings),
             obstacles: self.library.obstacles.by_name().iter().map(|entry| entry.document.clone()).collect(),
             scripts: Vec::into_iter(scripts).map(Arc::new).collect(),
-            shortest_pulse: shortest_pulse(self.config.sacn.rate),
+            shortest_pulse: shortest_pulse([self.config.sacn.rate]),
             scenery: context.scenes.scenery,
             world: self.world().clone(),
         };

@@ -140,7 +140,7 @@ impl ScheduleLoop {
 
     async fn keep_open(&mut self, chooser: Option<&Schedule>) -> Result<()> {
         if !matches!(self.phase, Phase::Open(_)) {
-            self.parts.runtime.ticket()?.tell(Engine::open);
+            self.parts.runtime.permit()?.tell(Engine::open);
             self.phase = Phase::Open(Opening::default());
             self.tell(true);
         }
@@ -154,18 +154,18 @@ impl ScheduleLoop {
         let runtime = &self.parts.runtime;
         match &mut self.phase {
             Phase::Open(opening) => {
-                let (ticket, deadline) = (runtime.ticket()?, Instant::now() + opening.time_to_finish());
+                let (permit, deadline) = (runtime.permit()?, Instant::now() + opening.time_to_finish());
                 self.tell(false);
                 self.parts.triggers.drop_queues();
                 self.parts.restart.forgo_resuming();
-                ticket.tell(Engine::begin_closing);
+                permit.tell(Engine::begin_closing);
                 self.phase = Phase::Closing { deadline, was_quiet: false };
             }
             Phase::Closing { deadline, was_quiet } => {
-                let is_quiet = !runtime.ticket()?.inspect(Engine::is_mid_scene).await?;
+                let is_quiet = !runtime.permit()?.inspect(Engine::is_mid_scene).await?;
                 // One look might fall between two steps.
                 if (std::mem::replace(was_quiet, is_quiet) && is_quiet) || Instant::now() >= *deadline {
-                    runtime.ticket()?.command(Engine::park).await?;
+                    runtime.permit()?.command(Engine::park).await?;
                     self.phase = Phase::Closed;
                     tokio::spawn(self.parts.robots.clone().park_all());
                 }

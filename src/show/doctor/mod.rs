@@ -160,13 +160,13 @@ fn read_library(config: &Config) -> std::io::Result<(Vec<Finding>, Option<Librar
 
 /// Opens the device as a server would, and plays silence.
 fn try_sound(config: &Config) -> std::io::Result<sound::Health> {
-    let (_conductor, desk) = sound::open(config.sound.clone(), config.sound_controls)?;
+    let (_publisher, handle) = sound::open(config.sound.clone(), config.sound_controls)?;
     for _ in 0..40 {
-        let health = desk.health();
+        let health = handle.health();
         if health.available || health.problem.is_some() {
             break;
         }
         std::thread::sleep(Duration::from_millis(50));
     }
-    Ok(desk.health())
+    Ok(handle.health())
 }

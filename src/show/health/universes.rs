@@ -116,14 +116,14 @@ pub struct Universes {
 
 impl Universes {
     pub async fn list(&self) -> Result<Vec<UniverseSummary>> {
-        let live = self.runtime.ticket()?.inspect(Engine::live_universes).await?;
+        let live = self.runtime.permit()?.inspect(Engine::live_universes).await?;
         let ours = live.into_iter().filter(|universe| self.stations.check_universe(*universe).is_ok());
         Ok(ours.map(|universe| UniverseSummary { universe }).collect())
     }
 
     pub async fn get(&self, universe: Universe) -> Result<UniverseReport> {
         self.stations.check_universe(universe)?;
-        let view = self.runtime.ticket()?.inspect(move |engine| engine.universe(universe)).await?;
+        let view = self.runtime.permit()?.inspect(move |engine| engine.universe(universe)).await?;
         let view = view.ok_or(Refusal::NotLive(universe))?;
         let mut figures: Vec<_> = view.figures.iter().map(FigureReport::from).collect();
         let overlaps = overlaps_among(&figures).take(MOST_OVERLAPS).collect();
@@ -133,7 +133,7 @@ impl Universes {
 
     pub async fn terminate(&self, universe: Universe) -> Result<()> {
         self.stations.check_universe(universe)?;
-        Ok(self.runtime.ticket()?.command(move |engine| engine.terminate(universe)).await??)
+        Ok(self.runtime.permit()?.command(move |engine| engine.terminate(universe)).await??)
     }
 }
 

@@ -120,7 +120,7 @@ impl Creatures {
         self.announce_idle(&entry);
         // The setting is stored. If its clips cannot be loaded now, they are tried again.
         if self.playlists.refresh().await.is_ok() {
-            self.runtime.ticket()?.inspect(|_| ()).await?;
+            self.runtime.permit()?.inspect(|_| ()).await?;
         }
         Ok(entry.saved(self.get(entry.id.as_str())?))
     }

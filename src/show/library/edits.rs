@@ -9,7 +9,7 @@ use tokio::sync::{Mutex, MutexGuard};
 
 use super::kinds::AnyEntry;
 use super::{Editable, Entry, InLibrary};
-use crate::runtime::{Runtime, Ticket};
+use crate::runtime::{Permit, Runtime};
 use crate::show::{
     Activities, Day, Fault, Notification, Notifier, Playlists, Precondition, Result, RobotReport, Robots,
     Saved, SharedLibrary, Stations, Stops, Triggers,
@@ -23,10 +23,10 @@ const TURN: Duration = Duration::from_secs(8);
 pub type EditGuard<'a> = MutexGuard<'a, ()>;
 
 /// Places in the engine's queue for what a change has to tell it. They are taken first, so that it cannot fail halfway.
-pub(in crate::show) struct Tickets {
-    figure: Ticket,
+pub(in crate::show) struct Permits {
+    figure: Permit,
     /// Only the kinds of which the arms' world is made need this one.
-    world: Option<Ticket>,
+    world: Option<Permit>,
 }
 
 /// Changes stored documents, and tells the engine and the other parts.
@@ -84,19 +84,19 @@ impl Editor {
         }
     }
 
-    fn tickets(&self, kind: Kind) -> Result<Tickets> {
+    fn permits(&self, kind: Kind) -> Result<Permits> {
         let world =
-            matches!(kind, Kind::Robot | Kind::Obstacle).then(|| self.runtime.ticket()).transpose()?;
-        Ok(Tickets { figure: self.runtime.ticket()?, world })
+            matches!(kind, Kind::Robot | Kind::Obstacle).then(|| self.runtime.permit()).transpose()?;
+        Ok(Permits { figure: self.runtime.permit()?, world })
     }
 
-    /// Waits for the tickets, since a change that the database has already cannot be refused.
-    pub(in crate::show) async fn tickets_in_turn(&self, kind: Kind) -> Result<Tickets> {
-        let mut tickets = Tickets { figure: self.runtime.ticket_in_turn().await?, world: None };
+    /// Waits for the permits, since a change that the database has already cannot be refused.
+    pub(in crate::show) async fn permits_in_turn(&self, kind: Kind) -> Result<Permits> {
+        let mut permits = Permits { figure: self.runtime.permit_in_turn().await?, world: None };
         if matches!(kind, Kind::Robot | Kind::Obstacle) {
-            tickets.world = Some(self.runtime.ticket_in_turn().await?);
+            permits.world = Some(self.runtime.permit_in_turn().await?);
         }
-        Ok(tickets)
+        Ok(permits)
     }
 
     /// Changes part of a stored document.
@@ -135,12 +135,12 @@ impl Editor {
         if let Some(stored) = &stored {
             document.inherit(stored);
         }
-        let (entry, tickets) = (Arc::new(Entry::new(document, Revision::new())?), self.tickets(D::KIND)?);
+        let (entry, permits) = (Arc::new(Entry::new(document, Revision::new())?), self.permits(D::KIND)?);
         self.prepare_change(D::any(&entry)).await?;
         crate::fail_point::pass("edit");
         self.database.put(&entry.document, Write { revision: entry.revision, replaces }).await?;
 
-        self.install::<D>(entry.clone(), tickets);
+        self.install::<D>(entry.clone(), permits);
         self.changed(D::KIND);
         Ok(entry)
     }
@@ -149,17 +149,17 @@ impl Editor {
     pub(super) fn install<D: InLibrary>(
         &self,
         entry: Arc<Entry<D::Row>>,
-        Tickets { figure: ticket, world }: Tickets,
+        Permits { figure: permit, world }: Permits,
     ) {
         match D::any(&entry) {
             AnyEntry::Creature(Entry { derived: figure, .. })
             | AnyEntry::Fixture(Entry { derived: figure, .. }) => {
                 let figure = figure.clone();
-                ticket.tell(move |engine| engine.cast(figure.clone()));
+                permit.tell(move |engine| engine.cast(figure.clone()));
             }
             AnyEntry::Robot(robot) => {
                 let old = self.library.read().robots.get(&robot.id).map(|old| old.derived.clone());
-                self.robots.enter(robot.derived.clone(), old.as_deref(), ticket);
+                self.robots.enter(robot.derived.clone(), old.as_deref(), permit);
             }
             // These are looked up in the library when they are wanted.
             AnyEntry::Obstacle(_)
@@ -171,19 +171,19 @@ impl Editor {
             | AnyEntry::Schedule(_) => {}
         }
         D::catalog_mut(&mut self.library.contents.write()).insert(entry);
-        if let Some(ticket) = world {
-            self.robots.rebuild_world(ticket);
+        if let Some(permit) = world {
+            self.robots.rebuild_world(permit);
         }
     }
 
     /// Deletes a document and gives its name. A figure's slots keep their values.
     pub async fn delete<D: Editable>(&self, reference: &str, precondition: &Precondition) -> Result<String> {
         let _turn = self.lock().await?;
-        let (entry, tickets) = (self.library.find::<D>(reference)?, self.tickets(D::KIND)?);
+        let (entry, permits) = (self.library.find::<D>(reference)?, self.permits(D::KIND)?);
         let expected = precondition.check(D::KIND, Some(entry.revision))?;
         self.prepare_removal(D::any(&entry)).await?;
         self.database.delete(D::KIND, entry.document.id(), expected).await?;
-        self.remove::<D>(&entry, tickets).await;
+        self.remove::<D>(&entry, permits).await;
         self.changed(D::KIND);
         Ok(entry.document.name().to_owned())
     }
@@ -210,12 +210,12 @@ impl Editor {
     pub(super) async fn remove<D: InLibrary>(
         &self,
         entry: &Entry<D::Row>,
-        Tickets { figure: ticket, world }: Tickets,
+        Permits { figure: permit, world }: Permits,
     ) {
         let id = entry.id().clone();
         D::catalog_mut(&mut self.library.contents.write()).remove(&id);
-        if let Some(ticket) = world {
-            self.robots.rebuild_world(ticket);
+        if let Some(permit) = world {
+            self.robots.rebuild_world(permit);
         }
         match D::any(entry) {
             AnyEntry::Creature(Entry { derived: figure, .. })
@@ -223,14 +223,14 @@ impl Editor {
                 let figure = figure.clone();
                 self.activities.forget(&figure.id);
                 self.playlists.forget(&figure.id).await;
-                ticket.tell(move |engine| engine.dismiss(&figure.id));
+                permit.tell(move |engine| engine.dismiss(&figure.id));
             }
-            AnyEntry::Robot(robot) => self.robots.remove(robot.derived.id.clone(), ticket),
+            AnyEntry::Robot(robot) => self.robots.remove(robot.derived.id.clone(), permit),
             AnyEntry::Trigger(_) => self.triggers.forget(&id),
             // A sequence that ran on could no longer be named, and so not be stopped.
             AnyEntry::Sequence(_) => {
                 let count = self.stops.raise();
-                ticket.tell(move |engine| engine.stop_sequence(&id, count));
+                permit.tell(move |engine| engine.stop_sequence(&id, count));
             }
             AnyEntry::Obstacle(_)
             | AnyEntry::Animation(_)

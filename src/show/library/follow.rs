@@ -44,11 +44,11 @@ impl Editor {
         };
         for entry in &gone {
             self.prepare_removal(D::any(entry)).await?;
-            self.remove::<D>(entry, self.tickets_in_turn(D::KIND).await?).await;
+            self.remove::<D>(entry, self.permits_in_turn(D::KIND).await?).await;
         }
         for entry in &new {
             self.prepare_change(D::any(entry)).await?;
-            self.install::<D>(entry.clone(), self.tickets_in_turn(D::KIND).await?);
+            self.install::<D>(entry.clone(), self.permits_in_turn(D::KIND).await?);
         }
         if !gone.is_empty() || !new.is_empty() {
             self.changed(D::KIND);

@@ -177,7 +177,7 @@ impl MotionPlayer {
     }
 
     pub async fn state(&self) -> Result<PlayerReport> {
-        Ok(self.report(&self.runtime.ticket()?.inspect(Engine::player).await?))
+        Ok(self.report(&self.runtime.permit()?.inspect(Engine::player).await?))
     }
 
     pub fn profiles(&self) -> ProfileList {
@@ -232,7 +232,7 @@ impl MotionPlayer {
         let (cue, refusal) =
             self.motion_cue(request.profile_id, command == Some(PlayerCommand::Play), &sent).await?;
         if let Some(refusal) = refusal {
-            let is_under_way = self.runtime.ticket()?.inspect(Engine::player).await?.is_under_way();
+            let is_under_way = self.runtime.permit()?.inspect(Engine::player).await?.is_under_way();
             let is_queued = request.profile_id.is_some() && command != Some(PlayerCommand::Stop);
             if if is_under_way { is_queued } else { command == Some(PlayerCommand::Play) } {
                 return Err(refusal);
@@ -249,7 +249,7 @@ impl MotionPlayer {
         change: PlayerChange,
     ) -> Result<PlayerReport> {
         let outcome =
-            self.runtime.ticket()?.command(move |engine| engine.change_player(&change, count)).await?;
+            self.runtime.permit()?.command(move |engine| engine.change_player(&change, count)).await?;
         {
             let mut written = self.written.lock();
             written.profile_id = request.profile_id.unwrap_or(written.profile_id);
@@ -270,10 +270,10 @@ impl MotionPlayer {
         let mut sent = self.sent.lock().await;
         let (cue, _) = self.motion_cue(None, false, &sent).await?;
         if cue != *sent {
-            let (ticket, change) =
-                (self.runtime.ticket()?, PlayerChange { select: Some(cue.clone()), ..Default::default() });
+            let (permit, change) =
+                (self.runtime.permit()?, PlayerChange { select: Some(cue.clone()), ..Default::default() });
             // Only a play can be refused.
-            ticket.tell(move |engine| drop(engine.change_player(&change, StopCount::default())));
+            permit.tell(move |engine| drop(engine.change_player(&change, StopCount::default())));
             *sent = cue;
         }
         Ok(())

@@ -70,11 +70,11 @@ impl Performer {
         let CompiledList { commands, playlists, warnings } =
             off_thread(move || builder.build(&actions)).await??;
 
-        let ticket = if only_stops { self.runtime.urgent_ticket().await? } else { self.runtime.ticket()? };
+        let permit = if only_stops { self.runtime.urgent_permit().await? } else { self.runtime.permit()? };
         let replaced = running.clone().map(Command::End);
         let commands: Vec<_> = replaced.into_iter().chain(commands).collect();
         let (started, outcome) =
-            ticket.command(move |engine| Command::run_all(&commands, engine, count)).await?;
+            permit.command(move |engine| Command::run_all(&commands, engine, count)).await?;
 
         let skipped = playlists.iter().flat_map(|built| built.warnings.clone()).collect();
         if let Some(mut sent) = sent {

@@ -95,9 +95,9 @@ impl Performer {
         stop_after_ms: Option<u32>,
     ) -> Result<Option<String>> {
         self.stations.check_fixture(fixture)?;
-        let (figure, asked_at, ticket) =
-            (fixture.derived.id.clone(), self.stops.count(), self.runtime.ticket()?);
-        let runs = ticket
+        let (figure, asked_at, permit) =
+            (fixture.derived.id.clone(), self.stops.count(), self.runtime.permit()?);
+        let runs = permit
             .command(move |engine| engine.show_pattern(&figure, &cue, stop_after_ms, asked_at))
             .await??;
         Ok((!runs).then(|| "the pattern did not run, because the fixture has live values".into()))
@@ -107,7 +107,7 @@ impl Performer {
         for (name, &level) in levels {
             let (name, initial) = self.settable_signal(name)?;
             self.runtime
-                .ticket()?
+                .permit()?
                 .command(move |engine| engine.set_signal(&name, Some(initial), level))
                 .await??;
         }
@@ -129,6 +129,6 @@ impl Performer {
             self.stations.check_universe(home)?;
         }
         let (figure, cue) = (creature.derived.id.clone(), action.cue(&creature)?.map(Arc::new));
-        Ok(self.runtime.ticket()?.command(move |engine| engine.set_overlay(&figure, cue.as_ref())).await?)
+        Ok(self.runtime.permit()?.command(move |engine| engine.set_overlay(&figure, cue.as_ref())).await?)
     }
 }

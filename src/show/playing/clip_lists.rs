@@ -116,9 +116,9 @@ impl Playlists {
         for figure in
             sent.idles.keys().filter(|figure| !idlers.contains_key(figure)).cloned().collect::<Vec<_>>()
         {
-            let ticket = self.runtime.ticket()?;
+            let permit = self.runtime.permit()?;
             sent.idles.remove(&figure);
-            ticket.tell(move |engine| engine.set_idle(&figure, None, 0));
+            permit.tell(move |engine| engine.set_idle(&figure, None, 0));
         }
         let started = idlers.keys().map(|figure| Reference::Document(Kind::Creature, figure.id().as_str()));
         let compiler = self.loader.compiler(&Vec::from_iter(started)).await?;
@@ -132,7 +132,7 @@ impl Playlists {
                 None => {
                     let (figure, clips, seed) = (figure.clone(), loaded.clips.clone(), seed());
                     self.runtime
-                        .ticket()?
+                        .permit()?
                         .tell(move |engine| engine.set_idle(&figure, Some((home, &clips)), seed));
                 }
             }
@@ -145,11 +145,11 @@ impl Playlists {
         if sent.playlists.is_empty() {
             return Ok(());
         }
-        let running = self.runtime.ticket()?.inspect(Engine::playlists).await?;
+        let running = self.runtime.permit()?.inspect(Engine::playlists).await?;
         sent.playlists.retain(|universe, _| running.iter().any(|view| view.universe == *universe));
         for (&universe, old) in &mut sent.playlists {
             let Some(playlist) = self.library.read().playlists.get(&old.clips.id).cloned() else {
-                self.runtime.ticket()?.tell(move |engine| engine.stop_playlist(universe, true));
+                self.runtime.permit()?.tell(move |engine| engine.stop_playlist(universe, true));
                 continue;
             };
             let compiler =
@@ -160,7 +160,7 @@ impl Playlists {
                 loaded.clips = old.clips.clone();
             } else {
                 let clips = loaded.clips.clone();
-                self.runtime.ticket()?.tell(move |engine| engine.update_playlist(universe, &clips));
+                self.runtime.permit()?.tell(move |engine| engine.update_playlist(universe, &clips));
             }
             *old = loaded;
         }

@@ -124,7 +124,7 @@ impl Fixtures {
         let (figure, values) = (entry.derived.id.clone(), resolve(&entry, values)?);
         self.stations.check_fixture(&entry)?;
         self.runtime
-            .ticket()?
+            .permit()?
             .command(move |engine| engine.set_live(&figure, &values, timeout_ms, asked_at))
             .await??;
         Ok(self.report_fixture(&entry))
@@ -134,7 +134,7 @@ impl Fixtures {
         let entry = self.library.find::<Fixture>(reference)?;
         entry.derived.home.iter().try_for_each(|home| self.stations.check_universe(*home))?;
         let figure = entry.derived.id.clone();
-        self.runtime.ticket()?.command(move |engine| engine.release_pattern(&figure)).await?;
+        self.runtime.permit()?.command(move |engine| engine.release_pattern(&figure)).await?;
         Ok(self.report_fixture(&entry))
     }
 }

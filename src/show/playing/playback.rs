@@ -149,7 +149,7 @@ impl Playbacks {
             }
             engine.play(&play, asked_at)
         };
-        self.runtime.ticket()?.command_in_time(start).await??;
+        self.runtime.permit()?.command_in_time(start).await??;
         self.tally.count(Counter::AnimationsPlayed);
         if request.looping == Some(true) && interrupt.is_none() {
             self.loops.lock().insert(session, (request.universe, request.start_at));
@@ -170,26 +170,26 @@ impl Playbacks {
     }
 
     pub async fn list(&self) -> Result<Vec<PlaybackReport>> {
-        Ok(self.runtime.ticket()?.inspect(Engine::playbacks).await?.into_iter().map(Into::into).collect())
+        Ok(self.runtime.permit()?.inspect(Engine::playbacks).await?.into_iter().map(Into::into).collect())
     }
 
     pub async fn change(&self, session: &str, change: &PlaybackChange) -> Result<PlaybackReport> {
         let session = parse_session(session)?;
         if let Some(speed) = change.speed {
-            let cue = self.runtime.ticket()?.inspect(move |engine| engine.cue_of(session)).await?;
+            let cue = self.runtime.permit()?.inspect(move |engine| engine.cue_of(session)).await?;
             let cue = cue.ok_or(Refusal::NoSuchPlayback(session))?;
             off_thread(move || audit(&cue, speed)).await??;
         }
         let adjustment =
             Adjustment { paused: change.paused, speed: change.speed, position_ms: change.position_ms };
-        let view = self.runtime.ticket()?.command(move |engine| engine.adjust(session, adjustment)).await??;
+        let view = self.runtime.permit()?.command(move |engine| engine.adjust(session, adjustment)).await??;
         self.notifier.note_turnover();
         Ok(view.into())
     }
 
     pub async fn end(&self, session: &str) -> Result<()> {
         let session = parse_session(session)?;
-        Ok(self.runtime.ticket()?.command(move |engine| engine.end(session)).await??)
+        Ok(self.runtime.permit()?.command(move |engine| engine.end(session)).await??)
     }
 }
 

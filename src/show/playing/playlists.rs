@@ -41,7 +41,7 @@ impl Playlists {
     /// Lists the playlists that are running.
     pub async fn statuses(&self) -> Result<Vec<PlaylistStatus>> {
         self.tally.count(Counter::PlaylistStatusRequests);
-        let mut views = self.runtime.ticket()?.inspect(Engine::playlists).await?;
+        let mut views = self.runtime.permit()?.inspect(Engine::playlists).await?;
         views.sort_by_key(|view| view.universe);
         Ok(views.into_iter().map(Into::into).collect())
     }

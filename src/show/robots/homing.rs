@@ -22,7 +22,7 @@ impl Robots {
         if !mechanism.link.homes_itself() {
             self.check_way_home(&mechanism).await?;
         }
-        self.runtime.ticket()?.command(move |engine| engine.home(&robot, asked_at)).await??;
+        self.runtime.permit()?.command(move |engine| engine.home(&robot, asked_at)).await??;
         let view = self
             .poll(&mechanism.id, HOMING, |view| view.homing || view.readiness == Err(NotReady::Controller))
             .await?;
@@ -53,7 +53,7 @@ impl Robots {
             return Ok(());
         }
         self.check_way_home(robot).await?;
-        self.runtime.ticket()?.command(move |engine| engine.park_robot(&id, asked_at)).await??;
+        self.runtime.permit()?.command(move |engine| engine.park_robot(&id, asked_at)).await??;
         self.poll(&robot.id, HOMING, |view| view.homing).await.map(drop)
     }
 

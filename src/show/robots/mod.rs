@@ -23,8 +23,8 @@ use uuid::Uuid;
 
 use super::library::Entry;
 use super::{Config, HolderKind, Notifier, Result, SharedLibrary, Stations, Stops};
-use crate::output::robot::{Port, Watch};
-use crate::runtime::{Runtime, Ticket};
+use crate::output::robot::{LinkStatus, Port};
+use crate::runtime::{Permit, Runtime};
 
 const BRAKING: Duration = Duration::from_secs(5);
 
@@ -102,9 +102,9 @@ struct JointGeometry {
 
 /// What each robot's link has to say.
 #[derive(Default)]
-pub struct Watches(Mutex<BTreeMap<FigureId, Watch>>);
+pub struct LinkStatuses(Mutex<BTreeMap<FigureId, LinkStatus>>);
 
-impl Watches {
+impl LinkStatuses {
     /// `None` for a robot that needs no port.
     pub fn open(&self, mechanism: &Mechanism) -> Option<Port> {
         let port = Port::open(&mechanism.link, &mechanism.name).unwrap_or_else(|cause| {
@@ -112,11 +112,11 @@ impl Watches {
             None
         });
         self.forget(&mechanism.id);
-        self.0.lock().extend(port.as_ref().map(|port| (mechanism.id.clone(), port.watch())));
+        self.0.lock().extend(port.as_ref().map(|port| (mechanism.id.clone(), port.status())));
         port
     }
 
-    fn forget(&self, robot: &FigureId) -> Option<Watch> {
+    fn forget(&self, robot: &FigureId) -> Option<LinkStatus> {
         self.0.lock().remove(robot)
     }
 }
@@ -130,7 +130,7 @@ pub struct Robots {
     notifier: Arc<Notifier>,
     stations: Arc<Stations>,
     stops: Arc<Stops>,
-    watches: Watches,
+    link_statuses: LinkStatuses,
     #[new(into)]
     world: RwLock<Arc<World>>,
     #[new(default)]
@@ -139,12 +139,13 @@ pub struct Robots {
 
 impl Robots {
     /// Only the server that runs a robot has its link open.
-    pub(super) fn enter(&self, mechanism: Arc<Mechanism>, old: Option<&Mechanism>, ticket: Ticket) {
+    pub(super) fn enter(&self, mechanism: Arc<Mechanism>, old: Option<&Mechanism>, permit: Permit) {
         // A datagram carries the robot's name.
         let has_new_name =
             |old: &Mechanism| matches!(old.link, Link::Udp { .. }) && old.name != mechanism.name;
         let is_ours = self.stations.runs_robot(&mechanism);
-        let is_open = mechanism.link == (Link::Sim {}) || self.watches.0.lock().contains_key(&mechanism.id);
+        let is_open =
+            mechanism.link == (Link::Sim {}) || self.link_statuses.0.lock().contains_key(&mechanism.id);
         let is_same = |old: &Mechanism| {
             old.is_wired_like(&mechanism) && old.link == mechanism.link && !has_new_name(old)
         };
@@ -160,20 +161,24 @@ impl Robots {
             }
         };
         if keeps_port {
-            return ticket.tell(cast);
+            return permit.tell(cast);
         }
-        self.watches.forget(&mechanism.id);
-        ticket.rewire(mechanism.id.clone(), is_ours.then(|| self.watches.open(&mechanism)).flatten(), cast);
+        self.link_statuses.forget(&mechanism.id);
+        let mut port = is_ours.then(|| self.link_statuses.open(&mechanism)).flatten();
+        permit.change_outputs(move |engine, outputs| {
+            cast(engine);
+            outputs.links.replace(&mechanism.id, port.take())
+        });
     }
 
     /// Opens or closes each link, as this server has begun or ceased to run its station.
     pub(super) async fn reconnect_links(&self) -> Result<()> {
         let robots = self.library.read().robots.by_name();
         for robot in robots {
-            let ticket = self.runtime.ticket_in_turn().await?;
+            let permit = self.runtime.permit_in_turn().await?;
             // The robot may have been edited meanwhile.
             if let Some(robot) = self.library.read().robots.get(&robot.id) {
-                self.enter(robot.derived.clone(), Some(&robot.derived), ticket);
+                self.enter(robot.derived.clone(), Some(&robot.derived), permit);
             }
         }
         Ok(())
@@ -189,7 +194,7 @@ impl Robots {
     /// Stops it and waits for it to come to rest, since its link is about to close.
     pub(super) async fn halt(&self, robot: &FigureId) -> Result<()> {
         let stopped = robot.clone();
-        self.runtime.ticket()?.command(move |engine| engine.stop(Some(&stopped))).await?;
+        self.runtime.permit()?.command(move |engine| engine.stop(Some(&stopped))).await?;
         self.await_rest(robot).await
     }
 
@@ -200,17 +205,20 @@ impl Robots {
         self.view(robot).await.map(drop)
     }
 
-    pub(super) fn remove(&self, robot: FigureId, ticket: Ticket) {
-        self.watches.forget(&robot);
+    pub(super) fn remove(&self, robot: FigureId, permit: Permit) {
+        self.link_statuses.forget(&robot);
         self.move_logs.forget(&robot);
-        ticket.rewire(robot.clone(), None, move |engine| engine.dismiss_robot(&robot));
+        permit.change_outputs(move |engine, outputs| {
+            engine.dismiss_robot(&robot);
+            outputs.links.replace(&robot, None)
+        });
     }
 
     pub(super) async fn views(&self) -> Result<Vec<RobotView>> {
         if self.library.read().robots.len() == 0 {
             return Ok(Vec::new());
         }
-        Ok(self.runtime.ticket()?.inspect(Engine::robots).await?)
+        Ok(self.runtime.permit()?.inspect(Engine::robots).await?)
     }
 
     /// The robot as the next tick leaves it.
@@ -239,7 +247,7 @@ impl Robots {
                 .check_share_has_robot(mechanism)
                 .and_then(|()| self.stations.check_on_duty())
             {
-                Ok(()) => self.watches.0.lock().get(&mechanism.id).and_then(Watch::problem),
+                Ok(()) => self.link_statuses.0.lock().get(&mechanism.id).and_then(LinkStatus::problem),
                 Err(elsewhere) => Some(elsewhere.message),
             },
             axes: mechanism.axes.clone(),

@@ -159,7 +159,7 @@ impl Moves {
             let (itinerary, submission) = off_thread(plan).await??;
             if self
                 .runtime
-                .ticket()?
+                .permit()?
                 .command(move |engine: &mut Engine| engine.enqueue(&submission, asked_at))
                 .await??
             {

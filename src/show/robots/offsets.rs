@@ -79,7 +79,7 @@ impl Robots {
         if change.enabled == Some(true) {
             *self.move_logs.of(&id).halt.lock() = None;
         }
-        self.runtime.ticket()?.command(move |engine| engine.change_offset(&id, &change, asked_at)).await??;
+        self.runtime.permit()?.command(move |engine| engine.change_offset(&id, &change, asked_at)).await??;
         self.path_offset(reference).await
     }
 
@@ -90,10 +90,10 @@ impl Robots {
         offset.iter().try_for_each(|value| {
             Invalid::check_range("offset", *value, -limits::MILLIMETRES..=limits::MILLIMETRES)
         })?;
-        let (feed, ticket) = (self.move_logs.of(&robot.id).offsets.clone(), self.runtime.ticket()?);
+        let (feed, permit) = (self.move_logs.of(&robot.id).offsets.clone(), self.runtime.permit()?);
         *feed.latest.lock() = OffsetChange { offset: Some(offset), frame, ..OffsetChange::default() };
         if !feed.is_announced.swap(true, SeqCst) {
-            ticket.tell(move |engine: &mut Engine| {
+            permit.tell(move |engine: &mut Engine| {
                 feed.is_announced.store(false, SeqCst);
                 // If it is being written, its writer announces it again.
                 feed.latest

@@ -102,7 +102,7 @@ impl Robots {
     pub async fn stop_queue(&self, reference: &str) -> Result<QueueReport> {
         let robot = self.stations.own_robot(reference)?.derived.id.clone();
         let (stopped, count) = (robot.clone(), self.stops.raise());
-        self.runtime.urgent_ticket().await?.command(move |engine| engine.stop_queue(&stopped, count)).await?;
+        self.runtime.urgent_permit().await?.command(move |engine| engine.stop_queue(&stopped, count)).await?;
         let is_braking =
             |view: &RobotView| view.moving_on_path && view.held_by == menagerie_engine::HeldBy::Nobody;
         Ok(self.poll(&robot, BRAKING, is_braking).await?.queue.into())
@@ -119,7 +119,7 @@ impl Robots {
             self.stations.own_robot(reference)?.derived.id.clone(),
             speed.and_then(|speed| speed.try_into().ok()),
         );
-        self.runtime.ticket()?.tell(move |engine| engine.pace_queue(&robot, paused, speed));
+        self.runtime.permit()?.tell(move |engine| engine.pace_queue(&robot, paused, speed));
         self.queue(reference).await
     }
 }

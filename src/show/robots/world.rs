@@ -6,7 +6,7 @@ use menagerie_engine::{ArmPart, Cue, MotionCue, RobotView, TICK_SECONDS};
 use menagerie_model::{Joints, Mechanism};
 use menagerie_motion::World;
 
-use crate::runtime::Ticket;
+use crate::runtime::Permit;
 use crate::show::library::Library;
 use crate::show::{Result, Robots, off_thread};
 
@@ -39,10 +39,10 @@ impl Robots {
     }
 
     /// Makes the world anew from the library's robots and obstacles, and gives it to the engine.
-    pub(in crate::show) fn rebuild_world(&self, ticket: Ticket) {
+    pub(in crate::show) fn rebuild_world(&self, permit: Permit) {
         let world = self.library.read().world(self.config.clearance);
         *self.world.write() = world.clone();
-        ticket.replace(move |engine| engine.set_world(world.clone()));
+        permit.replace(move |engine| engine.set_world(world.clone()));
     }
 
     /// With `present`, also against the arms that stand there, and on the way from there.

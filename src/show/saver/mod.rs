@@ -80,7 +80,7 @@ impl Saving<'_> {
             latch: latch.as_ref().unwrap_or(engine.latch()).clone(),
             poses: engine.poses(),
         };
-        let mut state = self.saver.runtime.urgent_ticket().await?.inspect(read).await?;
+        let mut state = self.saver.runtime.urgent_permit().await?.inspect(read).await?;
         self.saver.stops.note_latch(&state.latch);
         if let Some(station) = self.saver.stations.own() {
             station.pass_on(Some(&state.latch), None);

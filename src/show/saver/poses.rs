@@ -22,7 +22,7 @@ impl Saver {
         let (mut before, mut saved) = (None, None);
         loop {
             tokio::time::sleep(SETTLING).await;
-            let still = async { self.runtime.ticket()?.inspect(Engine::stillness).await }.await.ok();
+            let still = async { self.runtime.permit()?.inspect(Engine::stillness).await }.await.ok();
             let has_settled = std::mem::replace(&mut before, still) == still && saved != still;
             let Ok(mut saving) = self.lock().await else { return };
             // The latch is saved with them, and a full disk may have refused a stop.

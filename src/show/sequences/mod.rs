@@ -82,7 +82,7 @@ impl Sequences {
 
     pub async fn status(&self, reference: &str) -> Result<SequenceStatus> {
         let entry = self.library.find::<Sequence>(reference)?;
-        let views = self.runtime.ticket()?.inspect(Engine::sequences).await?;
+        let views = self.runtime.permit()?.inspect(Engine::sequences).await?;
         Ok(match views.iter().find(|view| view.script.id == entry.id) {
             Some(view) => SequenceStatus::running(&view.script, view.step),
             None => self.runs.status(&entry.document),
@@ -105,14 +105,14 @@ impl Sequences {
         // Without an answer the step would wait for ever.
         let failed = |error| Some(Err(Flaw::Internal.because(error)));
         if let Some(plan) = off_thread(plan).await.unwrap_or_else(failed) {
-            self.runtime.urgent_ticket().await?.tell(move |engine| engine.deliver_plan(task, &plan));
+            self.runtime.urgent_permit().await?.tell(move |engine| engine.deliver_plan(task, &plan));
         }
         Ok(())
     }
 
     /// Lists the signals that sequences, fixtures and triggers name, and then the stage's.
     pub async fn signals(&self) -> Result<Vec<SignalReport>> {
-        let levels = self.runtime.ticket()?.inspect(Engine::signal_levels).await?;
+        let levels = self.runtime.permit()?.inspect(Engine::signal_levels).await?;
         let levels: std::collections::BTreeMap<_, _> =
             levels.iter().map(|(name, level)| (Id::key_of(name), *level)).collect();
         let library = self.library.read().clone();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
-use crate::output::sound::{self, Conductor, Controls, Desk, Health};
+use crate::output::sound::{self, Controls, Handle, Health, Publisher};
 use crate::show::{Fault, Result, off_thread};
 use crate::store::DataFolder;
 
@@ -29,7 +29,7 @@ pub struct MixerChange {
 
 pub struct Mixer {
     folder: Arc<DataFolder>,
-    desk: Desk,
+    handle: Handle,
     settings: Controls,
     changes: Mutex<MixerChange>,
 }
@@ -57,21 +57,21 @@ impl Mixer {
         config: sound::Config,
         settings: Controls,
         folder: Arc<DataFolder>,
-    ) -> io::Result<(Conductor, Self)> {
+    ) -> io::Result<(Publisher, Self)> {
         let saved: MixerChange = folder.load_mixer();
         let (changes, controls) = saved
             .applied_to(settings)
             .map_or((MixerChange::default(), settings), |controls| (saved, controls));
-        let (conductor, desk) = sound::open(config, controls)?;
-        Ok((conductor, Self { folder, desk, settings, changes: changes.into() }))
+        let (publisher, handle) = sound::open(config, controls)?;
+        Ok((publisher, Self { folder, handle, settings, changes: changes.into() }))
     }
 
     pub fn health(&self) -> Health {
-        self.desk.health()
+        self.handle.health()
     }
 
     pub fn controls(&self) -> Controls {
-        self.desk.controls()
+        self.handle.controls()
     }
 
     pub async fn change(&self, mut change: MixerChange) -> Result<Controls> {
@@ -80,7 +80,7 @@ impl Mixer {
         change.music_volume.inherit(&changes.music_volume);
         change.offset_ms.inherit(&changes.offset_ms);
         let (controls, folder) = (change.applied_to(self.settings)?, self.folder.clone());
-        self.desk.set(controls);
+        self.handle.set(controls);
         *changes = change;
         let unsaved =
             |cause| Fault::Internal.because(format!("it is set, but a restart would forget that: {cause}"));

@@ -241,7 +241,7 @@ impl Sounds {
         self.stations.check_on_duty()?;
         let (sound, looping) = (self.load(&action.file, action.purpose()).await?, action.looping);
         self.runtime
-            .ticket()?
+            .permit()?
             .command(move |engine| engine.play_sound(sound.clone(), looping, asked_at))
             .await??;
         self.tally.count(Counter::SoundsPlayed);
@@ -250,6 +250,6 @@ impl Sounds {
 
     /// Ends the sounds that no animation is playing.
     pub async fn stop_all(&self) -> Result<()> {
-        Ok(self.runtime.ticket()?.command(Engine::silence).await?)
+        Ok(self.runtime.permit()?.command(Engine::silence).await?)
     }
 }

@@ -17,8 +17,8 @@ use super::election::{Duty, Election, Rank, Verdict};
 use super::locks::hold_locks;
 use super::{FORGOTTEN_AFTER, Station};
 use crate::os;
-use crate::output::sacn::{Flow, GROUPS_A_SOCKET, Interface, SideChannel, Sockets};
-use crate::runtime::Runtime;
+use crate::output::sacn::{GROUPS_A_SOCKET, Interface, SideChannel, Sockets};
+use crate::runtime::{GateState, Runtime};
 use crate::show::{
     Config, Day, Notifier, Restart, Result, Robots, Saver, SharedLibrary, Stations, StopControl, Supervisor,
 };
@@ -126,7 +126,7 @@ impl ElectionLoop {
         // A frame thread that hangs leaves the wire as silent as a pulled cable does.
         let has_pulse = now < self.pulse.1 + 5 * PERIOD;
         let deafness = self.join().err();
-        if self.station.gate.flow() == Flow::Paused {
+        if self.station.gate.state() == GateState::Paused {
             self.election.doubt(now);
         }
         let (stored, rivals) = (

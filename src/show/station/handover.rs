@@ -8,7 +8,7 @@ use menagerie_model::Trouble;
 
 use super::beacon::Beacon;
 use super::{FORGOTTEN_AFTER, Station};
-use crate::output::sacn::Flow;
+use crate::runtime::GateState;
 use crate::show::{Failover, Result};
 use crate::store::{Handover, Ongoing};
 
@@ -58,7 +58,7 @@ impl Station {
             self.ours.send_modify(|_| ());
         }
         let heard = self.poses.lock();
-        for pose in poses.iter_mut().filter(|_| self.gate.flow() == Flow::Closed) {
+        for pose in poses.iter_mut().filter(|_| self.gate.state() == GateState::Closed) {
             let Some(heard) = heard.get(&pose.universe) else { continue };
             pose.slots.iter_mut().zip(&heard.slots).for_each(|(ours, theirs)| *ours = ours.and(*theirs));
         }
@@ -93,7 +93,7 @@ impl Failover {
             gate.open(priority);
             engine.latch().clone()
         };
-        let latch = self.runtime.urgent_ticket().await?.command(begin).await?;
+        let latch = self.runtime.urgent_permit().await?.command(begin).await?;
         let ongoing = predecessor.as_ref().map(|last| last.ongoing.clone());
         let ongoing = self.restart.take_up(ongoing, latch.stopped);
         let ours = Handover {
@@ -150,12 +150,12 @@ impl Failover {
             (latch, poses)
         };
         let saving = self.saver.lock().await?;
-        let (latch, poses) = self.runtime.urgent_ticket().await?.command(end_everything).await?;
+        let (latch, poses) = self.runtime.urgent_permit().await?.command(end_everything).await?;
         poses.into_iter().for_each(|pose| _ = self.station.poses.lock().entry(pose.universe).or_insert(pose));
         let _ = tokio::time::timeout(LONGEST_BRAKING, self.robots.await_arms()).await;
         self.robots.reconnect_links().await?;
-        let (ticket, latch) = (self.runtime.urgent_ticket().await?, self.station.with_unconfirmed(latch));
-        ticket.command(move |engine| engine.set_latch(&latch)).await?;
+        let (permit, latch) = (self.runtime.urgent_permit().await?, self.station.with_unconfirmed(latch));
+        permit.command(move |engine| engine.set_latch(&latch)).await?;
         drop(saving);
         Ok(())
     }

@@ -26,7 +26,8 @@ pub use report::{StationReport, StationStatus};
 use menagerie_engine::{Latch, Pose};
 use menagerie_model::{Id, Share, Universe};
 
-use crate::output::sacn::{Flow, Gate, Licence, SideChannel};
+use crate::output::sacn::SideChannel;
+use crate::runtime::{FailoverGate, GateState};
 use crate::show::{Config, SharedLibrary};
 use crate::store::Handover;
 use beacon::Beacon;
@@ -45,7 +46,7 @@ pub struct StationConfig {
 pub struct Station {
     config: StationConfig,
     cid: Uuid,
-    gate: Arc<Gate>,
+    pub gate: Arc<FailoverGate>,
     channel: Mutex<Option<Arc<SideChannel>>>,
     /// What we leave for a successor. `None` while we stand by.
     ours: watch::Sender<Option<Handover>>,
@@ -69,9 +70,9 @@ impl Station {
     /// A new station stands by.
     pub fn new(config: StationConfig, cid: Uuid, priority: u8, poses: Vec<Pose>) -> Self {
         Self {
+            gate: Arc::new(FailoverGate::new(config.share.universes.0.clone(), GateState::Closed, priority)),
             config,
             cid,
-            gate: Arc::new(Gate::new(Flow::Closed, priority)),
             channel: Mutex::default(),
             ours: watch::Sender::new(None),
             theirs: watch::Sender::new(None),
@@ -84,12 +85,8 @@ impl Station {
         }
     }
 
-    pub fn licence(&self) -> Licence {
-        Licence { universes: self.config.share.universes.0.clone(), gate: self.gate.clone() }
-    }
-
     fn is_sending(&self) -> bool {
-        self.gate.flow() == Flow::Open
+        self.gate.state() == GateState::Open
     }
 
     /// Their addresses.

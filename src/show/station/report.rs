@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Duty, FORGOTTEN_AFTER, StationConfig};
-use crate::output::sacn::Flow;
+use crate::runtime::GateState;
 use crate::show::Stations;
 use crate::store::Handover;
 
@@ -68,10 +68,10 @@ impl Stations {
         let is_heard =
             station.is_sending() || station.heard_at.lock().is_some_and(|at| at.elapsed() < FORGOTTEN_AFTER);
         Some(StationStatus {
-            duty: match station.gate.flow() {
-                Flow::Closed => Duty::Standby,
-                Flow::Paused => Duty::Listening,
-                Flow::Open => Duty::Running,
+            duty: match station.gate.state() {
+                GateState::Closed => Duty::Standby,
+                GateState::Paused => Duty::Listening,
+                GateState::Open => Duty::Running,
             },
             running_at: self.running_at(station).filter(|_| is_heard),
             standbys: station.standbys(),

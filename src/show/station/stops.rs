@@ -50,7 +50,7 @@ impl Station {
 impl Failover {
     /// Answers without waiting for the disk.
     pub(super) async fn change_latch(&self, change: impl FnMut(&mut Engine) + Send + 'static) -> Result<()> {
-        self.runtime.urgent_ticket().await?.command(change).await?;
+        self.runtime.urgent_permit().await?.command(change).await?;
         self.saver.save_latch_soon();
         Ok(())
     }

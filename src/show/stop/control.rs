@@ -79,7 +79,7 @@ impl StopControl {
             engine.stop_as_of(stopped.as_ref(), count);
             is_new
         };
-        let is_new = self.runtime.urgent_ticket().await?.command(stop).await?;
+        let is_new = self.runtime.urgent_permit().await?.command(stop).await?;
         let outcome = match (name, &self.config.station) {
             (Some(name), None) => format!("{name} is stopped, and frozen until a reset"),
             (None, None) => "the show is stopped: every figure is frozen until a reset".into(),
@@ -149,7 +149,7 @@ impl StopControl {
         let overtaken = || {
             Fault::Stopped.because("a stop came after this reset, and stands; reset again when it is safe")
         };
-        let left = self.runtime.urgent_ticket().await?.command(reset).await?.ok_or_else(overtaken)?;
+        let left = self.runtime.urgent_permit().await?.command(reset).await?.ok_or_else(overtaken)?;
         if let Some(station) = self.stations.own() {
             station.note_reset(&left);
         }

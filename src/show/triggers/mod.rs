@@ -200,7 +200,7 @@ impl Triggers {
         let (started, mut turnover) = (Arc::new(started), self.notifier.watch_turnover());
         loop {
             let started = started.clone();
-            match async { self.runtime.ticket()?.inspect(move |engine| started.is_over(engine)).await }.await
+            match async { self.runtime.permit()?.inspect(move |engine| started.is_over(engine)).await }.await
             {
                 Ok(true) => return,
                 Ok(false) => drop(turnover.changed().await),

@@ -13,7 +13,7 @@ use std::net::SocketAddrV4;
 use menagerie_formats::parol6::{Reply, Request};
 use menagerie_model::{Demand, Endpoint, Trouble};
 
-use super::controller::{Controller, Report};
+use super::controller::{Controller, RobotState};
 use super::interlock::Interlock;
 use super::resolve::resolve;
 use arm::Arm;
@@ -172,7 +172,7 @@ impl Controller for Parol6 {
         Ok(())
     }
 
-    fn report(&self) -> Option<Report> {
+    fn report(&self) -> Option<RobotState> {
         let problem = if self.arm.emergency_stop == Some(true) {
             Some("its emergency stop is pressed; release it, then reset it")
         } else if self.arm.homed || self.homing.is_some() || self.owes_clearing {
@@ -182,7 +182,7 @@ impl Controller for Parol6 {
         } else {
             Some("no status arrives to say that it is homed; home it, or check link.status_address")
         };
-        Some(Report {
+        Some(RobotState {
             measured: self.arm.angles.filter(|_| self.arm.is_known())?,
             homed: self.arm.homed,
             homing: self.homing.is_some(),

@@ -12,7 +12,7 @@ use std::time::Duration;
 use menagerie_formats::rtde::{Inputs, Mode, Outputs};
 use menagerie_model::{Demand, Endpoint, Joints, Trouble};
 
-use super::controller::{Controller, Report};
+use super::controller::{Controller, RobotState};
 use super::interlock::Interlock;
 use super::resolve::resolve;
 use connection::Connection;
@@ -79,11 +79,11 @@ impl Controller for Ur {
         Ok(())
     }
 
-    fn report(&self) -> Option<Report> {
+    fn report(&self) -> Option<RobotState> {
         let outputs = self.outputs.as_ref()?;
         let hazard =
             hazard(outputs).map(|Hazard { clause, remedy }| format!("{clause}; {remedy}, then reset it"));
-        Some(Report {
+        Some(RobotState {
             measured: outputs.actual,
             homed: true,
             homing: false,

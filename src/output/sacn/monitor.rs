@@ -38,26 +38,26 @@ pub struct Health {
 }
 
 #[derive(Clone)]
-pub struct Watch(Arc<Mutex<Watcher>>);
+pub struct NetworkMonitor(Arc<Mutex<Network>>);
 
-struct Watcher {
+struct Network {
     config: Config,
     cid: Uuid,
     interface: Option<Interface>,
     /// The multicast route first.
-    routes: Vec<Watched>,
+    routes: Vec<MonitoredRoute>,
     /// Each subject has one problem at most.
     problems: BTreeMap<String, String>,
 }
 
-struct Watched {
+struct MonitoredRoute {
     subject: String,
     route: Arc<Route>,
     failed: u64,
     failed_at: Option<Instant>,
 }
 
-impl Watch {
+impl NetworkMonitor {
     pub(super) fn start(
         config: &Config,
         cid: Uuid,
@@ -66,69 +66,66 @@ impl Watch {
     ) -> io::Result<Self> {
         let unicast = unicast.map(|(address, route)| (format!("unicast to {address}"), route));
         let routes = [("multicast".to_owned(), multicast)].into_iter().chain(unicast);
-        let routes =
-            routes.map(|(subject, route)| Watched { subject, route, failed: 0, failed_at: None }).collect();
-        let mut watcher =
-            Watcher { config: config.clone(), cid, interface: None, routes, problems: BTreeMap::new() };
-        watcher.poll();
-        let watcher = Arc::new(Mutex::new(watcher));
-        let weak = Arc::downgrade(&watcher);
-        std::thread::Builder::new().name("network watch".into()).spawn(move || poll_while_used(&weak))?;
-        Ok(Self(watcher))
-    }
-
-    /// A watch on nothing, for tests that open no socket.
-    #[cfg(test)]
-    #[allow(dead_code)]
-    pub fn offline(config: Config, cid: Uuid) -> Self {
-        let watcher = Watcher { config, cid, interface: None, routes: Vec::new(), problems: BTreeMap::new() };
-        Self(Arc::new(Mutex::new(watcher)))
+        let routes = routes
+            .map(|(subject, route)| MonitoredRoute { subject, route, failed: 0, failed_at: None })
+            .collect();
+        let mut network =
+            Network { config: config.clone(), cid, interface: None, routes, problems: BTreeMap::new() };
+        network.poll();
+        let network = Arc::new(Mutex::new(network));
+        let weak = Arc::downgrade(&network);
+        std::thread::Builder::new().name("network monitor".into()).spawn(move || poll_while_used(&weak))?;
+        Ok(Self(network))
     }
 
     pub fn health(&self) -> Health {
-        let watcher = self.0.lock();
-        let (config, found) = (&watcher.config, watcher.interface.as_ref());
+        let network = self.0.lock();
+        let (config, found) = (&network.config, network.interface.as_ref());
         let name = config.interface.clone().or(found.map(|found| found.name.clone()));
         Health {
             interface: name.unwrap_or_else(|| "loopback".into()),
             loopback: found.map_or(config.interface.is_none(), |found| found.address.is_loopback()),
             unicast: config.unicast.keys().map(ToString::to_string).collect(),
-            cid: watcher.cid,
+            cid: network.cid,
             rate: config.rate,
-            packets_sent: watcher.routes.iter().map(|watched| watched.route.sent()).sum(),
-            send_errors: watcher.routes.iter().map(|watched| watched.route.failed()).sum(),
-            problems: watcher.problems.values().cloned().collect(),
+            packets_sent: network.routes.iter().map(|monitored| monitored.route.sent()).sum(),
+            send_errors: network.routes.iter().map(|monitored| monitored.route.failed()).sum(),
+            problems: network.problems.values().cloned().collect(),
         }
     }
 }
 
-impl Probe for Watch {
+impl Probe for NetworkMonitor {
     fn health(&self) -> output::Health {
         let Health { rate, problems, .. } = self.health();
-        let connected = self.0.lock().routes.first().is_some_and(|multicast| multicast.route.gets_through());
+        let connected = self.0.lock().routes[0].route.gets_through();
         output::Health { name: "sacn".into(), connected, rate: Some(rate), problems }
     }
 
     /// The doctor examines the interface and the buffer itself, which leaves the routes whose sends are failing.
     fn faults(&self) -> Vec<String> {
-        let watcher = self.0.lock();
-        watcher.routes.iter().filter_map(|watched| watcher.problems.get(&watched.subject).cloned()).collect()
+        let network = self.0.lock();
+        network
+            .routes
+            .iter()
+            .filter_map(|monitored| network.problems.get(&monitored.subject).cloned())
+            .collect()
     }
 }
 
-fn poll_while_used(watcher: &Weak<Mutex<Watcher>>) {
+fn poll_while_used(network: &Weak<Mutex<Network>>) {
     loop {
         std::thread::sleep(POLL);
-        let Some(watcher) = watcher.upgrade() else { return };
+        let Some(network) = network.upgrade() else { return };
         let _ = survive(|| {
             crate::fail_point::pass("network");
-            watcher.lock().poll();
+            network.lock().poll();
             Ok(())
         });
     }
 }
 
-impl Watcher {
+impl Network {
     fn poll(&mut self) {
         let multicast = self.routes[0].route.clone();
         let problem = self.follow_interface(&multicast).err();
@@ -141,7 +138,7 @@ impl Watcher {
         });
         self.report("send buffer", small_buffer);
 
-        let failures: Vec<_> = self.routes.iter_mut().map(Watched::failure).collect();
+        let failures: Vec<_> = self.routes.iter_mut().map(MonitoredRoute::failure).collect();
         for (subject, problem) in failures {
             self.report(&subject, problem);
         }
@@ -180,7 +177,7 @@ impl Watcher {
     }
 }
 
-impl Watched {
+impl MonitoredRoute {
     fn failure(&mut self) -> (String, Option<String>) {
         let failed = self.route.failed();
         if std::mem::replace(&mut self.failed, failed) != failed {

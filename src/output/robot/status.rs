@@ -6,14 +6,14 @@ use parking_lot::Mutex;
 
 /// The show's end of a link.
 #[derive(Clone)]
-pub struct Watch(Arc<Shared>);
+pub struct LinkStatus(Arc<Shared>);
 
 struct Shared {
     robot: String,
     problem: Mutex<Option<String>>,
 }
 
-impl Watch {
+impl LinkStatus {
     pub(super) fn new(robot: &str) -> Self {
         Self(Arc::new(Shared { robot: robot.into(), problem: Mutex::default() }))
     }

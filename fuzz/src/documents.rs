@@ -42,7 +42,7 @@ pub fn show_file(bytes: &[u8]) {
             D::read(&serde_json::to_vec(&document).unwrap()).unwrap();
         }
     }
-    for entry in formats::show_file::read(bytes).unwrap_or_default() {
+    for entry in formats::show_file::read(bytes, "").unwrap_or_default() {
         with_kind!(entry.kind, D => store::<D>(&entry.body()));
     }
 }

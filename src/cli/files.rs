@@ -80,7 +80,8 @@ fn items_in(path: &Path, hint: Hint) -> Result<Vec<Item>, Invalid> {
     if is_companion || (may_be_cues && rhubarb::is_json(&bytes)) {
         return Ok(vec![Item::Sound]);
     }
-    Ok(show_file::read(&bytes)?.into_iter().map(Item::Document).collect())
+    let folder = path.parent().map(name_of).unwrap_or_default();
+    Ok(show_file::read(&bytes, &folder)?.into_iter().map(Item::Document).collect())
 }
 
 pub fn bytes_of(path: &Path) -> Result<Vec<u8>, Invalid> {

@@ -25,12 +25,13 @@ impl Entry {
     }
 }
 
-pub fn read(bytes: &[u8]) -> Result<Vec<Entry>, Invalid> {
+/// `folder` is the name of the one that the file is in.
+pub fn read(bytes: &[u8], folder: &str) -> Result<Vec<Entry>, Invalid> {
     let text = text::decode(bytes)?;
     if text.trim().is_empty() {
         return Err(Invalid::new("the file is empty"));
     }
-    let mut entries = Vec::new();
+    let (mut entries, recognise) = (Vec::new(), |value: &RawValue| recognise(value, folder));
     for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| Invalid::new(format!("malformed JSON: {error}")))?;
         let list = keys_of(value)
@@ -48,9 +49,9 @@ fn keys_of(value: &RawValue) -> Option<BTreeMap<String, &RawValue>> {
     serde_json::from_str(value.get()).ok()
 }
 
-fn recognise(value: &RawValue) -> Result<Entry, Invalid> {
+fn recognise(value: &RawValue, folder: &str) -> Result<Entry, Invalid> {
     let keys = keys_of(value).unwrap_or_default();
-    let kind = Kind::recognise(value.get().as_bytes(), |key| keys.contains_key(key))?;
+    let kind = Kind::recognise(value.get().as_bytes(), folder, |key| keys.contains_key(key))?;
     Ok(Entry { kind, json: value.get().to_owned() })
 }
 
@@ -75,14 +76,14 @@ mod tests {
             format!(r#"{{"count": 2, "items": [{OWL}, {WAVE}]}}"#),
             format!("\u{FEFF}{OWL}\r\n\r\n{WAVE}\r\n"),
         ] {
-            assert_eq!(read(file.as_bytes()).unwrap(), expected);
+            assert_eq!(read(file.as_bytes(), "").unwrap(), expected);
         }
     }
 
     #[test]
     fn other_files_are_refused_with_the_cause() {
         for (file, cause) in [(" ", "empty"), ("{\n\"a\": 1,}", "line 2"), ("[1]", "not a show file")] {
-            assert!(read(file.as_bytes()).unwrap_err().to_string().contains(cause), "{file}");
+            assert!(read(file.as_bytes(), "").unwrap_err().to_string().contains(cause), "{file}");
         }
     }
 
@@ -92,7 +93,7 @@ mod tests {
         #[test]
         fn a_truncated_file_is_refused(length in 0..OWL.len() + WAVE.len() + 3) {
             let file = format!("[{OWL},{WAVE}]");
-            prop_assert!(read(&file.as_bytes()[..length]).is_err());
+            prop_assert!(read(&file.as_bytes()[..length], "").is_err());
         }
     }
 }

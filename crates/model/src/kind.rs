@@ -85,12 +85,16 @@ impl Kind {
         with_kind!(self, D => D::MARKS)
     }
 
-    /// The kind of a document in a file: the one whose keys it has most of, and among equals the one as which it is
+    /// The kind of a document in a file. Its `folder` decides if that is named as in an export, and the document has
+    /// a key of that kind. Otherwise it is the kind whose keys it has most of, and among equals the one as which it is
     /// valid. The order of the kinds plays no part.
-    pub fn recognise(json: &[u8], has_key: impl Fn(&str) -> bool) -> Result<Self, Invalid> {
+    pub fn recognise(json: &[u8], folder: &str, has_key: impl Fn(&str) -> bool) -> Result<Self, Invalid> {
         let count = |keys: &[&str]| keys.iter().filter(|key| has_key(key)).count();
         let score = |kind: Self| count(kind.marks()) + count(with_kind!(kind, D => D::SHARED_MARKS));
         let mut kinds: Vec<_> = Self::ALL.into_iter().filter(|kind| count(kind.marks()) > 0).collect();
+        if let Some(exported) = kinds.iter().find(|kind| kind.plural() == folder) {
+            return Ok(*exported);
+        }
         let Some(best) = kinds.iter().copied().map(score).max() else {
             let keys = Self::ALL.map(|kind| kind.marks()[0]).join(", ");
             return Err(Invalid::new(format!("not a show file: it has none of the keys {keys}")));
@@ -122,7 +126,7 @@ mod tests {
     use super::*;
 
     fn recognise(document: &Value) -> Result<Kind, Invalid> {
-        Kind::recognise(document.to_string().as_bytes(), |key| document.get(key).is_some())
+        Kind::recognise(document.to_string().as_bytes(), "", |key| document.get(key).is_some())
     }
 
     #[test]
@@ -145,6 +149,14 @@ mod tests {
         ] {
             assert_eq!(recognise(&document), Ok(kind), "{document}");
         }
+    }
+
+    #[test]
+    fn an_exports_folder_outweighs_stray_keys_but_not_the_lack_of_its_own() {
+        let has_key = |key: &str| ["steps", "props", "sensors"].contains(&key);
+        let kinds =
+            ["sequences", "downloads", "playlists"].map(|folder| Kind::recognise(b"", folder, has_key));
+        assert_eq!(kinds, [Kind::Sequence, Kind::Scene, Kind::Scene].map(Ok));
     }
 
     #[test]

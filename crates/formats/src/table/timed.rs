@@ -13,7 +13,7 @@ pub struct TimedTable {
     /// The milliseconds in one unit of the times.
     unit_ms: f64,
     /// The line of a row of units under the header.
-    units_line: Option<usize>,
+    pub units_line: Option<usize>,
 }
 
 /// A time in the unit that it was written in, so that reading it in that unit rounds nothing.
@@ -53,6 +53,12 @@ impl TimedTable {
     /// Every heading but the time's, with its column.
     pub fn headings(&self) -> impl Iterator<Item = (usize, &str)> {
         headings(&self.table.header, self.time_column)
+    }
+
+    /// The first cell of a row that is filled, but has no heading.
+    pub fn unheaded<'a>(&self, row: &'a Row) -> Option<&'a str> {
+        let columns = (0..row.cells.len()).filter(|column| self.table.header.cell(*column).is_empty());
+        columns.map(|column| row.cell(column)).find(|cell| !cell.is_empty())
     }
 
     /// The rows that have a time and reach the columns that are `used`. A note between them is passed over.

@@ -1,5 +1,6 @@
 //! The CSV form: a header of `t` and the joints' names, then a row for each time.
 
+use menagerie_model::json::excerpt;
 use menagerie_model::{Invalid, Rows};
 
 use super::Waypoints;
@@ -15,12 +16,21 @@ pub fn read(text: &str) -> Result<Waypoints, Invalid> {
     let source = TimedTable::find(text).ok_or_else(|| {
         Invalid::new("expected a header of t, for seconds, and the joints' names, as in t,waist,wrist")
     })?;
+    if let Some(line) = source.units_line {
+        return Err(Invalid::new(format!(
+            "line {line}: remove this row of units, and give the joints' with --units"
+        )));
+    }
     let (columns, joint_names): (Vec<_>, Vec<_>) =
         source.headings().map(|(column, name)| (column, name.to_owned())).unzip();
     // All columns keep to one decimal mark, since in a file with both, one groups thousands.
     let (mut numbers, mut times, mut values) = (source.table.numbers(), Vec::<f64>::new(), Vec::<f64>::new());
     let mut rows = source.rows(&columns).peekable();
     while let Some(row) = rows.next().transpose()? {
+        // The joints' values may have slipped by a column.
+        if let Some(cell) = source.unheaded(&row) {
+            return Err(row.error(format!("{:?} is in a column without a heading", excerpt(cell))));
+        }
         let time = source.time(&row, &mut numbers).map_err(|cause| row.error(cause))?.seconds();
         let pose = columns.iter().map(|column| numbers.read(row.cell(*column), row.line));
         let pose: Vec<_> = pose.collect::<Result<_, _>>().map_err(|cause| row.error(cause))?;

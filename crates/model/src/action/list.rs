@@ -35,6 +35,10 @@ fn parse(written: &Value) -> Result<Action, Invalid> {
     let (object, kind) = object
         .and_then(|object| Some((object, object.keys().next()?)))
         .ok_or_else(|| Invalid::new(r#"an action is an object with one key, as in {"play": "wave"}"#))?;
+    // serde would take a list for the arguments in the order of their fields.
+    if object[kind].is_array() {
+        return Err(Invalid::field(json::excerpt(kind), "takes an object, not a list"));
+    }
     let action: Action = json::from_object(object.clone())?;
     action.validate().map_err(|cause| Invalid::field(kind, cause))?;
     Ok(action)

@@ -67,6 +67,7 @@ fn a_mistake_names_its_step_its_action_and_its_key() {
         (json!({"path_offset": {"robot": "arm", "enable": true}}), "unknown field `enable`"),
         (json!({"mover": {"name": "lift", "command": "fly"}}), "mover: command: unknown variant `fly`"),
         (json!({"stop_playlist": {}}), "name a playlist or a universe"),
+        (json!({"pattern": ["a", "b", 5]}), "pattern: takes an object"),
         (json!({"start_sequence": "greet"}), "a step cannot"),
     ] {
         let sequence = json!({"name": "act", "steps": [{"name": "oops", "do": [{"play": "wave"}, action]}]});

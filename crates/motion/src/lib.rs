@@ -16,7 +16,7 @@ mod trajectory;
 mod waves;
 
 pub use audit::{SLACK, audit};
-pub use collision::{Braking, Lookout, Pair, PlacedArm, Solid, World, links};
+pub use collision::{Braking, Lookout, Pair, PlacedArm, Solid, World};
 pub use kinematics::{between, forward, frames};
 pub use offset::{Bearings, check_weave, motion_frame};
 pub use plan::{Itinerary, Surroundings, toppra};

@@ -253,7 +253,7 @@ impl Context<'_> {
 
     /// A held prop that touches another robot fails the first sequence that moves either robot.
     fn clash(&self, programs: &[Program]) -> Option<Failed> {
-        let [prop, holder, other] = self.scene.clash(&self.rig.arms)?;
+        let [prop, holder, other] = self.scene.clash()?;
         let Scenery { robots, props, .. } = self.scene.scenery.as_ref();
         let (prop, holder, other) = (&props[prop].it.name, &robots[holder].it, &robots[other].it);
         let mut running = programs.iter().filter(|program| program.has_begun);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 use menagerie_model::{Mover, MoverCommand, MoverKind, Shape, Zone};
-use menagerie_motion::{Solid, World, forward, frames, links};
+use menagerie_motion::{PlacedArm, Solid, World};
 
 use super::Failure;
 use super::scenery::{Scenery, displacement};
@@ -17,6 +17,8 @@ pub struct SceneSim {
     pub scenery: Arc<Scenery>,
     pub movers: Vec<MoverState>,
     pub props: Vec<PropState>,
+    /// Each of the scenery's robots that has geometry, as of the last time that props were carried.
+    robots: Vec<Option<PlacedArm>>,
     /// The place among the signals of each of the scenery's lanes.
     lanes: Vec<usize>,
     /// Each sensor's shape, and each mover's zone from the world.
@@ -89,7 +91,10 @@ impl SceneSim {
         });
         let (movers, props, beams, zones) =
             (scenery.movers.iter().map(mover).collect(), props.collect(), beams.collect(), zones.collect());
-        Ok(Self { scenery, movers, props, lanes, beams, zones })
+        let robots = scenery.robots.iter().map(|_| None).collect();
+        let mut scene = Self { scenery, movers, props, robots, lanes, beams, zones };
+        scene.place_robots(&rig.arms);
+        Ok(scene)
     }
 
     /// Puts a prop where a scenario starts it.
@@ -122,15 +127,22 @@ impl SceneSim {
         self.movers.iter().any(|mover| mover.goal.is_some())
     }
 
-    /// A link's frame, or the tool's, as this tick will leave it.
-    fn frame_of(&self, robot: usize, link: Option<usize>, arms: &Arms) -> Option<DAffine3> {
-        let arm = arms.get(&self.scenery.robots[robot].it.id)?;
-        let (chain, joints) = (arm.mechanism().chain.as_ref()?, arm.intended());
-        let frame = match link {
-            Some(link) => [chain.base].into_iter().chain(frames(chain, &joints)).nth(link)?,
-            None => forward(chain, &joints),
-        };
-        Some(arm.ride * frame)
+    /// Places the robots as this tick will leave them.
+    fn place_robots(&mut self, arms: &Arms) {
+        if self.props.is_empty() && self.beams.is_empty() {
+            return;
+        }
+        for (placed, robot) in self.robots.iter_mut().zip(&self.scenery.robots) {
+            match arms.get(&robot.it.id).and_then(|arm| Some((arm, arm.mechanism().chain.as_ref()?))) {
+                Some((arm, chain)) => placed.get_or_insert_default().place(chain, &arm.intended(), &arm.ride),
+                None => *placed = None,
+            }
+        }
+    }
+
+    /// Gives a link's frame, or without a link the tool's.
+    fn frame_of(&self, robot: usize, link: Option<usize>) -> Option<DAffine3> {
+        self.robots[robot].as_ref()?.frame(link).copied()
     }
 
     pub fn attach(
@@ -140,7 +152,8 @@ impl SceneSim {
         link: Option<usize>,
         arms: &Arms,
     ) -> Result<(), Failure> {
-        let cause = match (self.frame_of(robot, link, arms), &mut self.props[prop]) {
+        self.place_robots(arms);
+        let cause = match (self.frame_of(robot, link), &mut self.props[prop]) {
             (None, _) => "cannot be attached, because the robot has changed",
             (_, PropState { grip: Some(_), .. }) => "is held already; detach it first",
             (_, PropState { is_stowed: true, .. }) => "is stowed, and cannot be attached",
@@ -178,9 +191,10 @@ impl SceneSim {
 
     /// Moves props with their movers, and with the poses that the sources want of the arms in this tick.
     pub fn carry_props(&mut self, arms: &Arms) {
+        self.place_robots(arms);
         for index in 0..self.props.len() {
             let PropState { grip, ride: riding, pose, .. } = self.props[index];
-            let held = grip.and_then(|grip| Some(self.frame_of(grip.robot, grip.link, arms)? * grip.offset));
+            let held = grip.and_then(|grip| Some(self.frame_of(grip.robot, grip.link)? * grip.offset));
             let carried = riding.map(|(mover, start)| {
                 displacement(&self.scenery.movers[mover], self.movers[mover].position) * start
             });
@@ -252,18 +266,15 @@ impl SceneSim {
         Solid::new(self.scenery.props[prop].it.shape, &self.props[prop].pose)
     }
 
-    fn robot_touches(&self, robot: usize, solid: &Solid, arms: &Arms) -> bool {
-        let Some(arm) = arms.get(&self.scenery.robots[robot].it.id) else { return false };
-        arm.mechanism().chain.as_ref().is_some_and(|chain| {
-            links(chain, &arm.intended(), &arm.ride).any(|(_, link)| link.touches(solid))
-        })
+    fn robot_touches(&self, robot: usize, solid: &Solid) -> bool {
+        self.robots[robot].as_ref().is_some_and(|arm| arm.solids().any(|link| link.touches(solid)))
     }
 
     /// Sets the signals of the sensors and movers, in the order of [`Scenery::lanes`].
-    pub(super) fn write_signals(&self, Rig { arms, signals, tick, events, .. }: &mut Rig) {
+    pub(super) fn write_signals(&self, Rig { signals, tick, events, .. }: &mut Rig) {
         let sensors = self.scenery.sensors.iter().zip(&self.beams).map(|(watcher, beam)| {
             watcher.props.iter().any(|prop| !self.props[*prop].is_stowed && self.solid(*prop).touches(beam))
-                || watcher.robots.iter().any(|robot| self.robot_touches(*robot, beam, arms))
+                || watcher.robots.iter().any(|robot| self.robot_touches(*robot, beam))
         });
         let movers = self.scenery.movers.iter().zip(&self.movers).flat_map(|(mover, state)| {
             [state.goal.is_some()]
@@ -276,13 +287,13 @@ impl SceneSim {
     }
 
     /// A held prop, its robot, and another robot that it touches, or whose load it touches.
-    pub fn clash(&self, arms: &Arms) -> Option<[usize; 3]> {
+    pub fn clash(&self) -> Option<[usize; 3]> {
         let held =
             || self.props.iter().enumerate().filter_map(|(prop, state)| Some((prop, state.grip?.robot)));
         held().find_map(|(prop, holder)| {
             let load = self.solid(prop);
             let touches = |other: &usize| {
-                self.robot_touches(*other, &load, arms)
+                self.robot_touches(*other, &load)
                     || held().any(|(theirs, robot)| robot == *other && self.solid(theirs).touches(&load))
             };
             (0..self.scenery.robots.len())

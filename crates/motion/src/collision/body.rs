@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 use menagerie_model::limits::{CAPSULES, JOINTS};
-use menagerie_model::{Capsule, Chain, Joints, Mechanism};
+use menagerie_model::{Chain, Joints, Mechanism};
 
-use super::solid::{Rod, Solid};
+use super::solid::Rod;
 use crate::kinematics::frames;
 
 pub type Rods = [Rod; CAPSULES];
@@ -24,21 +24,6 @@ pub struct Body {
     pub longest_levers: Joints,
     /// The most that a unit of each joint can close any of `pairs`.
     pub self_levers: Joints,
-}
-
-/// Gives each capsule's link and shape, with `ride` applied on the left, and allocates nothing.
-pub fn links<'a>(
-    chain: &'a Chain,
-    joints: &Joints,
-    ride: &DAffine3,
-) -> impl Iterator<Item = (usize, Solid)> + use<'a> {
-    let mut links: [DAffine3; JOINTS + 1] = [*ride * chain.base; JOINTS + 1];
-    for (link, frame) in links[1..].iter_mut().zip(frames(chain, joints)) {
-        *link = *ride * frame;
-    }
-    chain.capsules.iter().map(move |Capsule { link, from, to, radius }| {
-        (*link, Solid::rod([from, to].map(|end| links[*link].transform_point3((*end).into())), *radius))
-    })
 }
 
 impl Body {

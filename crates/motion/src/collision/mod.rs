@@ -16,7 +16,6 @@ pub use braking::Braking;
 pub use monitor::Lookout;
 pub use sweep::Sweep;
 
-pub use body::links;
 use body::{Body, Rods};
 use menagerie_model::{Mechanism, Obstacle};
 pub use placed::PlacedArm;

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use menagerie_engine::{NotReady, Refusal, StopScope};
 use menagerie_model::Invalid;
-use menagerie_motion::{Flaw, Rejection};
+use menagerie_motion::{Rejection, RejectionKind};
 
 use crate::runtime::Unavailable;
 use crate::store::DatabaseError;
@@ -86,12 +86,12 @@ impl From<Invalid> for Error {
 
 impl From<Rejection> for Error {
     fn from(rejection: Rejection) -> Self {
-        let fault = match rejection.flaw {
-            Flaw::Invalid => Fault::Invalid,
-            Flaw::JointLimit => Fault::JointLimit,
-            Flaw::Unreachable => Fault::Unreachable,
-            Flaw::Collision => Fault::Collision,
-            Flaw::Internal => Fault::Internal,
+        let fault = match rejection.kind {
+            RejectionKind::Invalid => Fault::Invalid,
+            RejectionKind::JointLimit => Fault::JointLimit,
+            RejectionKind::Unreachable => Fault::Unreachable,
+            RejectionKind::Collision => Fault::Collision,
+            RejectionKind::Internal => Fault::Internal,
         };
         fault.because(rejection)
     }

@@ -58,7 +58,7 @@ pub use view::{FigureView, HeldBy};
 pub use menagerie_model::TICK_MS;
 
 use menagerie_model::{Figure, FigureId, OverlayCue, Slots, Speed, Universe};
-use menagerie_motion::Lookout;
+use menagerie_motion::CollisionMonitor;
 
 use bindings::Bindings;
 use player::Player;
@@ -116,7 +116,7 @@ pub struct Engine {
     bindings: Bindings,
     signal_channels: SignalChannels,
     player: Player,
-    collisions: Lookout,
+    collisions: CollisionMonitor,
     takes: Vec<Take>,
 }
 
@@ -129,7 +129,7 @@ impl Engine {
             bindings: Bindings::default(),
             signal_channels: SignalChannels::default(),
             player: Player::default(),
-            collisions: Lookout::default(),
+            collisions: CollisionMonitor::default(),
             takes: Vec::new(),
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use menagerie_model::{FigureId, OffsetChange, Trouble};
-use menagerie_motion::{Lookout, World};
+use menagerie_motion::{CollisionMonitor, World};
 
 use crate::arm::{Arm, OffsetFault};
 use crate::{Engine, Event, Halt, Refusal, StopCount, StopScope};
@@ -11,7 +11,7 @@ use crate::{Engine, Event, Halt, Refusal, StopCount, StopScope};
 impl Engine {
     /// Gives back the old world.
     pub fn set_world(&mut self, world: Arc<World>) -> Arc<World> {
-        std::mem::replace(&mut self.collisions, Lookout::new(world)).world().clone()
+        std::mem::replace(&mut self.collisions, CollisionMonitor::new(world)).world().clone()
     }
 
     /// Disabling a running offset also ends whatever moves the arm.

@@ -16,11 +16,11 @@ mod trajectory;
 mod waves;
 
 pub use audit::{SLACK, audit};
-pub use collision::{Braking, Lookout, Pair, PlacedArm, Solid, World};
+pub use collision::{Braking, CollisionMonitor, Pair, PlacedArm, Solid, World};
 pub use kinematics::{between, forward, frames};
-pub use offset::{Bearings, check_weave, motion_frame};
-pub use plan::{Itinerary, Surroundings, toppra};
-pub use rejection::{Flaw, Rejection};
+pub use offset::{OffsetFrames, check_weave, motion_frame};
+pub use plan::{MoveChain, Surroundings, toppra};
+pub use rejection::{Rejection, RejectionKind};
 pub use s_curve::{Rates, SCurve};
 pub use trajectory::Trajectory;
 pub use waves::{CYCLES_A_SECOND, Weaver, smooth, wave_at};

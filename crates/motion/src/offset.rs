@@ -5,10 +5,10 @@ use menagerie_model::{Mechanism, Offset, OffsetFrame, PathOffset};
 
 use super::kinematics::{rotation, turn_between};
 use super::waves::{CYCLES_A_SECOND, Weaver};
-use super::{Flaw, Rejection};
+use super::{Rejection, RejectionKind};
 
 /// The tool on its path, before any offset. All poses are in the world.
-pub struct Bearings {
+pub struct OffsetFrames {
     pub base: DAffine3,
     pub tool: DAffine3,
     /// The motion frame, if the tool has moved yet.
@@ -22,7 +22,7 @@ pub fn motion_frame(tool: &DAffine3, shift: DVec3) -> Option<DMat3> {
     Some(DMat3::from_cols(along, across, along.cross(across)))
 }
 
-impl Bearings {
+impl OffsetFrames {
     fn axes(&self, frame: OffsetFrame) -> DMat3 {
         match frame {
             OffsetFrame::Base | OffsetFrame::World => self.base.matrix3,
@@ -82,7 +82,7 @@ pub fn check_weave(mechanism: &Mechanism, settings: &PathOffset, tick: f64) -> R
     ] {
         if peak > limit {
             let (name, remedy) = (&mechanism.name, "lower its frequency, amplitude or alpha");
-            return Err(Flaw::JointLimit.because(format!(
+            return Err(RejectionKind::JointLimit.because(format!(
                 "the weave needs {peak:.0} {unit} sideways, but {name}'s {key} is {limit}; {remedy}, or raise both \
                  that and its joints' {of_joints} if the arm allows it"
             )));

@@ -5,12 +5,12 @@ use menagerie_model::Invalid;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{cause}")]
 pub struct Rejection {
-    pub flaw: Flaw,
+    pub kind: RejectionKind,
     pub cause: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flaw {
+pub enum RejectionKind {
     Invalid,
     JointLimit,
     Unreachable,
@@ -19,14 +19,14 @@ pub enum Flaw {
     Internal,
 }
 
-impl Flaw {
+impl RejectionKind {
     pub fn because(self, cause: impl std::fmt::Display) -> Rejection {
-        Rejection { flaw: self, cause: cause.to_string() }
+        Rejection { kind: self, cause: cause.to_string() }
     }
 }
 
 impl From<Invalid> for Rejection {
     fn from(invalid: Invalid) -> Self {
-        Flaw::Invalid.because(invalid)
+        RejectionKind::Invalid.because(invalid)
     }
 }

@@ -61,7 +61,7 @@ impl Robots {
         let (robot, world, views) = (robot.clone(), self.world(), self.views().await?);
         let check = move || {
             let checked = world.check_way(&[(&robot, robot.home)], &placed(&views));
-            checked.map_err(|rejection| rejection.flaw.because(format!("on the way home {rejection}")))
+            checked.map_err(|rejection| rejection.kind.because(format!("on the way home {rejection}")))
         };
         Ok(off_thread(check).await??)
     }

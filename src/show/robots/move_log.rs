@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 
 use menagerie_engine::{Halt, MoveState};
 use menagerie_model::{FigureId, Id, Mechanism};
-use menagerie_motion::{Itinerary, World};
+use menagerie_motion::{MoveChain, World};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::watch;
@@ -43,7 +43,7 @@ pub struct MoveUpdate {
 #[derive(Default)]
 pub struct MoveLog {
     /// Held while a move is planned, with the last plan that the engine accepted.
-    pub planning: tokio::sync::Mutex<Option<Itinerary>>,
+    pub planning: tokio::sync::Mutex<Option<MoveChain>>,
     pub last_index: AtomicU64,
     pub offsets: Arc<OffsetFeed>,
     /// The moves by index, with the error of each that did not complete.

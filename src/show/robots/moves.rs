@@ -11,7 +11,7 @@ use menagerie_model::{
     Animation, FigureId, Id, Invalid, JointTrack, Joints, Move, MoveArguments, MoveKind, Patch, Profile,
     Robot, Rows, ToolPose, limits,
 };
-use menagerie_motion::{Itinerary, Surroundings, Trajectory, ik};
+use menagerie_motion::{MoveChain, Surroundings, Trajectory, ik};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -138,7 +138,7 @@ impl Moves {
             let mut before = accepted
                 .clone()
                 .filter(|_| running.is_some())
-                .unwrap_or_else(|| Itinerary::new(mechanism.clone(), mechanism.clamp(rest_on_path)));
+                .unwrap_or_else(|| MoveChain::new(mechanism.clone(), mechanism.clamp(rest_on_path)));
             before.forget_until(queue.time - HINDSIGHT);
             if attempt > 0 {
                 // It is too late to blend.
@@ -147,23 +147,23 @@ impl Moves {
             let (world, wanted) = (self.robots.world(), wanted.clone());
             let plan = move || -> Result<_> {
                 crate::fail_point::pass("planner");
-                let itinerary = before.with(
+                let move_chain = before.with(
                     index,
                     &wanted,
                     profile,
                     &Surroundings { world: &world, standing: &placed(&views) },
                 )?;
-                let submission = Submission::new(&itinerary, &queue);
-                Ok((itinerary, submission))
+                let submission = Submission::new(&move_chain, &queue);
+                Ok((move_chain, submission))
             };
-            let (itinerary, submission) = off_thread(plan).await??;
+            let (move_chain, submission) = off_thread(plan).await??;
             if self
                 .runtime
                 .permit()?
                 .command(move |engine: &mut Engine| engine.enqueue(&submission, asked_at))
                 .await??
             {
-                *accepted = Some(itinerary);
+                *accepted = Some(move_chain);
                 log.last_index.store(index, SeqCst);
                 return Ok(index);
             }
@@ -203,7 +203,7 @@ impl Moves {
         let plan = move || -> Result<_> {
             let (started, around) =
                 (Instant::now(), Surroundings { world: &world, standing: &placed(&views) });
-            let before = Itinerary::new(mechanism, start);
+            let before = MoveChain::new(mechanism, start);
             let ideal = before.ideal(&wanted, profile, &around)?.trajectory();
             let planning_ms = started.elapsed().as_secs_f64() * 1000.0;
             let (times, joints) =

@@ -74,7 +74,7 @@ pub fn check_cue_now(world: &World, cue: &Cue, stretch: Stretch, present: &[Robo
     let rows = first_lap.chain(next_lap).map(|time| (time, curves().map(|curve| curve.at(time)).collect()));
     let title = &cue.animation.metadata.title;
     let checked = world.check_path(&movers, rows, &placed(present));
-    Ok(checked.map_err(|rejection| rejection.flaw.because(format!("{title:?} cannot play: {rejection}")))?)
+    Ok(checked.map_err(|rejection| rejection.kind.because(format!("{title:?} cannot play: {rejection}")))?)
 }
 
 /// With `is_starting`, also against the other arms, and on the way from where its own are.

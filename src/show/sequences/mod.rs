@@ -9,7 +9,7 @@ use std::sync::Arc;
 use derive_new::new;
 use menagerie_engine::{Engine, LaneKind, Op, Script};
 use menagerie_model::{Action, Document, Id, Joints, Sequence};
-use menagerie_motion::Flaw;
+use menagerie_motion::RejectionKind;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -103,7 +103,7 @@ impl Sequences {
             Some(list.plan(&start))
         };
         // Without an answer the step would wait for ever.
-        let failed = |error| Some(Err(Flaw::Internal.because(error)));
+        let failed = |error| Some(Err(RejectionKind::Internal.because(error)));
         if let Some(plan) = off_thread(plan).await.unwrap_or_else(failed) {
             self.runtime.urgent_permit().await?.tell(move |engine| engine.deliver_plan(task, &plan));
         }

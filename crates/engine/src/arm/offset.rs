@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DMat3};
 use menagerie_model::{Chain, Joints, Mechanism, Offset, OffsetChange, OffsetFrame, PathOffset, ToolPose};
-use menagerie_motion::{Bearings, CYCLES_A_SECOND, Pair, Weaver, forward, ik, motion_frame};
+use menagerie_motion::{CYCLES_A_SECOND, OffsetFrames, Pair, Weaver, forward, ik, motion_frame};
 
 use super::limiter::Limiter;
 use crate::TICK_SECONDS;
@@ -44,8 +44,8 @@ struct Running {
 }
 
 impl Running {
-    fn bearings(&self, chain: &Chain) -> Bearings {
-        Bearings { base: chain.base, tool: self.tool, heading: self.heading }
+    fn frames(&self, chain: &Chain) -> OffsetFrames {
+        OffsetFrames { base: chain.base, tool: self.tool, heading: self.heading }
     }
 }
 
@@ -84,9 +84,9 @@ impl Offsetter {
         };
         if new.frame() != old.frame() {
             // The filter goes on from the same pose, in its new words.
-            let bearings = running.bearings(chain);
+            let frames = running.frames(chain);
             running.weaver.applied =
-                bearings.offset_to(new.frame(), &bearings.shifted(old.frame(), &running.weaver.applied));
+                frames.offset_to(new.frame(), &frames.shifted(old.frame(), &running.weaver.applied));
         }
         if new.weave != old.weave {
             running.weaver.rewind();
@@ -118,7 +118,7 @@ impl Offsetter {
         running.is_changing = running.weaver.applied != before;
 
         let (wanted, now) =
-            (running.bearings(chain).shifted(frame, &running.weaver.applied), *running.output.position());
+            (running.frames(chain).shifted(frame, &running.weaver.applied), *running.output.position());
         let target = if running.weaver.applied == [0.0; 6] {
             Some(*on_path)
         } else {

@@ -19,7 +19,7 @@ pub use scenery::{LaneKind, Rider, Scenery, Watcher, displacement};
 pub use script::{Block, Body, MoveList, Op, Script, ScriptStep, SignalUse, Test};
 
 use menagerie_model::{Id, limits};
-use menagerie_motion::{Flaw, Rejection, Trajectory};
+use menagerie_motion::{Rejection, RejectionKind, Trajectory};
 
 use crate::rig::Rig;
 use crate::sources::{End, Layer, Scope, Sources};
@@ -264,7 +264,7 @@ impl Context<'_> {
         Some((
             program.script.clone(),
             program.step().unwrap_or(0),
-            Failure::Rejected(Flaw::Collision.because(cause)),
+            Failure::Rejected(RejectionKind::Collision.because(cause)),
         ))
     }
 

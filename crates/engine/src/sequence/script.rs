@@ -7,7 +7,7 @@ use menagerie_model::{
     FigureId, Id, Joints, Kind, Mechanism, Move, MoverCommand, OffsetChange, OverlayCue, PatternCue, Profile,
     Sound, Speed, Universe,
 };
-use menagerie_motion::{Itinerary, Rejection, Surroundings, Trajectory, World};
+use menagerie_motion::{MoveChain, Rejection, Surroundings, Trajectory, World};
 
 use crate::sources::Targets;
 use crate::{ClipList, Cue, MotionCue};
@@ -141,7 +141,7 @@ impl MoveList {
     /// Planning takes too long for the frame thread.
     pub fn plan(&self, start: &Joints) -> Result<Arc<Trajectory>, Rejection> {
         let (around, empty) =
-            (Surroundings { world: &self.world, standing: &[] }, Itinerary::new(self.robot.clone(), *start));
+            (Surroundings { world: &self.world, standing: &[] }, MoveChain::new(self.robot.clone(), *start));
         let whole = self
             .moves
             .iter()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use menagerie_model::{FigureId, Mechanism, Speed};
-use menagerie_motion::{Flaw, Itinerary, Pair, Rejection, Trajectory, World, ik};
+use menagerie_motion::{MoveChain, Pair, Rejection, RejectionKind, Trajectory, World, ik};
 
 use super::planned_move::MoveSource;
 use super::{Description, End, HomingSource, Layer, Progress, Scope, Source, SourceId, Targets, Tick};
@@ -27,11 +27,11 @@ pub struct Submission {
 
 impl Submission {
     /// Takes too long for the frame thread.
-    pub fn new(itinerary: &Itinerary, queue: &QueueView) -> Self {
-        let trajectory = Arc::new(itinerary.trajectory());
+    pub fn new(move_chain: &MoveChain, queue: &QueueView) -> Self {
+        let trajectory = Arc::new(move_chain.trajectory());
         let agrees_until = queue.plan.as_ref().map(|running| running.trajectory.agrees_until(&trajectory));
         let plan =
-            Plan { mechanism: itinerary.mechanism().clone(), trajectory, ends: itinerary.ends().collect() };
+            Plan { mechanism: move_chain.mechanism().clone(), trajectory, ends: move_chain.ends().collect() };
         Self { plan: Arc::new(plan), agrees_until }
     }
 }
@@ -62,18 +62,18 @@ impl Halt {
     pub fn explain(self, robot: &Mechanism, world: &World) -> Option<Rejection> {
         Some(match self {
             Self::Collision(pair) | Self::Offset(OffsetFault::Collision(pair)) => {
-                Flaw::Collision.because(world.describe(pair))
+                RejectionKind::Collision.because(world.describe(pair))
             }
             Self::Offset(OffsetFault::Limit(joint)) => {
                 let (name, remedy) = (
                     &robot.axes.get(joint)?.name,
                     "lower alpha or the speed, keep clear of singularities, or raise max_accel if the arm allows it",
                 );
-                Flaw::JointLimit
+                RejectionKind::JointLimit
                     .because(format!("joint {name} could not follow the offset within its limits; {remedy}"))
             }
             Self::Offset(OffsetFault::Unreachable(pose)) => {
-                Flaw::Unreachable.because(ik::why_not(robot, &pose.transform(), &robot.home))
+                RejectionKind::Unreachable.because(ik::why_not(robot, &pose.transform(), &robot.home))
             }
             Self::Asked | Self::Stop | Self::Taken => return None,
         })

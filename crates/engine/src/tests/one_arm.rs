@@ -1,7 +1,7 @@
 //! An engine with one arm, whose every tick is held to the arm's limits.
 
 use menagerie_model::{Joints, Mechanism, Profile, Rows};
-use menagerie_motion::{Itinerary, Rejection, Surroundings, Trajectory, World};
+use menagerie_motion::{MoveChain, Rejection, Surroundings, Trajectory, World};
 use menagerie_testing::{mechanism, planned};
 
 use super::*;
@@ -13,7 +13,7 @@ pub struct OneArm {
     pub sent: Vec<Joints>,
     pub profile: Profile,
     /// The last that the queue took, and its last index.
-    itinerary: (Itinerary, u64),
+    move_chain: (MoveChain, u64),
 }
 
 /// Two joints from -100 to 100, at 100 a second and 400 a second squared, but for `changes`.
@@ -30,8 +30,8 @@ impl OneArm {
         let mut engine = Engine::with([creature("owl", 1, json!({}))]);
         engine.cast_robot(arm.clone());
         engine.set_world(Arc::new(World::new(5.0, [&arm], [])));
-        let itinerary = (Itinerary::new(arm.clone(), arm.home), 0);
-        Self { engine, sent: vec![arm.home; 2], arm, profile: Profile::Toppra, itinerary }
+        let move_chain = (MoveChain::new(arm.clone(), arm.home), 0);
+        Self { engine, sent: vec![arm.home; 2], arm, profile: Profile::Toppra, move_chain }
     }
 
     /// The owl's neck shows the number of the frame.
@@ -49,9 +49,9 @@ impl OneArm {
     /// Plans a move behind those that are queued.
     pub fn queue(&mut self, kind: &str, arguments: Value) -> Result<(), Rejection> {
         let (RobotView { queue, on_path, .. }, wanted) = (self.view(), planned(kind, arguments));
-        let (mut before, index) = (self.itinerary.0.clone(), self.itinerary.1 + 1);
+        let (mut before, index) = (self.move_chain.0.clone(), self.move_chain.1 + 1);
         if queue.plan.is_none() {
-            before = Itinerary::new(self.arm.clone(), on_path);
+            before = MoveChain::new(self.arm.clone(), on_path);
         }
         before.forget_until(queue.time - 0.1);
         for _ in 0..2 {
@@ -62,7 +62,7 @@ impl OneArm {
                 &Surroundings { world: self.engine.collisions.world(), standing: &[] },
             )?;
             if self.engine.enqueue(&Submission::new(&longer, &queue), NOW).unwrap() {
-                self.itinerary = (longer, index);
+                self.move_chain = (longer, index);
                 return Ok(());
             }
             before.close();

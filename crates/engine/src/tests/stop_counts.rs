@@ -16,11 +16,11 @@ const STARTS: [(&str, Start); 11] = [
     ("sequence", |it, at| it.engine.start_sequences(&[script("show", []).into()], &Arc::default(), None, at)),
     ("homing", |it, at| it.engine.home(&it.arm.id, at)),
     ("move", |it, at| {
-        let itinerary = menagerie_motion::Itinerary::new(it.arm.clone(), it.arm.home);
+        let move_chain = menagerie_motion::MoveChain::new(it.arm.clone(), it.arm.home);
         let wanted = menagerie_testing::planned("move_j", json!({"angles": [9, 9]}));
         let around = menagerie_motion::Surroundings { world: it.engine.collisions.world(), standing: &[] };
         let submission =
-            Submission::new(&itinerary.with(1, &wanted, it.profile, &around).unwrap(), &it.view().queue);
+            Submission::new(&move_chain.with(1, &wanted, it.profile, &around).unwrap(), &it.view().queue);
         it.engine.enqueue(&submission, at).map(|is_taken| assert!(is_taken))
     }),
     ("player", |it, at| {

@@ -13,7 +13,7 @@ mod tests;
 use std::sync::Arc;
 
 pub use braking::Braking;
-pub use monitor::Lookout;
+pub use monitor::CollisionMonitor;
 pub use sweep::Sweep;
 
 use body::{Body, Rods};

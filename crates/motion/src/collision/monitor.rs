@@ -13,7 +13,7 @@ use super::solid::Rod;
 use super::{Other, Pair, World};
 
 #[derive(Default)]
-pub struct Lookout {
+pub struct CollisionMonitor {
     world: Arc<World>,
     /// An entry for each of the world's bodies.
     arms: Vec<MonitoredArm>,
@@ -43,7 +43,7 @@ enum Hazard {
     Arm(usize),
 }
 
-impl Lookout {
+impl CollisionMonitor {
     pub fn new(world: Arc<World>) -> Self {
         let unmeasured = |_| MonitoredArm {
             braking: None,

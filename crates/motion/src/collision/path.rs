@@ -4,7 +4,7 @@ use menagerie_model::{Joints, Mechanism};
 
 use super::sweep::Placed;
 use super::{Sweep, World};
-use crate::{Flaw, Rejection};
+use crate::{Rejection, RejectionKind};
 
 impl World {
     /// `rows` gives times, each with a pose for every mover. `present` is where arms are now: those that stand there
@@ -20,7 +20,8 @@ impl World {
         else {
             return Ok(());
         };
-        let refusal = |pair, when: &str| Flaw::Collision.because(format!("{when} {}", self.describe(pair)));
+        let refusal =
+            |pair, when: &str| RejectionKind::Collision.because(format!("{when} {}", self.describe(pair)));
         let at_first: Vec<_> = movers.iter().copied().zip(first.iter().copied()).collect();
         let mut sweep = Sweep::starting(self, &at_first, present)
             .map_err(|pair| refusal(pair, &format!("at {before:.2} s")))?;
@@ -30,7 +31,7 @@ impl World {
             before = time;
         }
         self.check_way(&at_first, present)
-            .map_err(|rejection| rejection.flaw.because(format!("on the way to the first pose {rejection}")))
+            .map_err(|rejection| rejection.kind.because(format!("on the way to the first pose {rejection}")))
     }
 
     /// Checks that arms can go straight from where they are to `goals`.
@@ -42,6 +43,6 @@ impl World {
         let first: Vec<_> = goals.iter().map(|(_, joints)| *joints).collect();
         let approach = Sweep::leaving(self, &at_present, present)
             .and_then(|mut sweep| sweep.advance(&first).map_err(|(pair, _)| pair));
-        approach.map_err(|pair| Flaw::Collision.because(self.describe(pair)))
+        approach.map_err(|pair| RejectionKind::Collision.because(self.describe(pair)))
     }
 }

@@ -120,7 +120,7 @@ fn what_the_monitor_remembers_hides_no_threat() {
     let post = obstacle([0.0, 330.0, 300.0, 0.0, 0.0, 0.0], json!({"capsule": [5, 600]}));
     let world = Arc::new(World::new(5.0, &arms, [&post]));
     let (mut monitor, mut rng, mut threats) =
-        (Lookout::new(world.clone()), fastrand::Rng::with_seed(1), [0; 3]);
+        (CollisionMonitor::new(world.clone()), fastrand::Rng::with_seed(1), [0; 3]);
     let mut places = [arms[0].home, arms[1].home];
     for leg in 0..60 {
         let steps = [0, 1]

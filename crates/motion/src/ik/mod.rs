@@ -9,7 +9,7 @@ use glam::DAffine3;
 use menagerie_model::{Chain, Joints, Mechanism, Model, ToolPose};
 
 use super::kinematics::{flange, turn_between};
-use super::{Flaw, Rejection};
+use super::{Rejection, RejectionKind};
 
 /// How exactly the flange must be placed, in millimetres and radians. It lets a pose that was written with a few
 /// decimals count as the singular one that it was meant to be.
@@ -55,7 +55,7 @@ pub fn solve(mechanism: &Mechanism, tool: &DAffine3, seed: &Joints) -> Result<Jo
     let best = found
         .map(|joints| fit(mechanism, chain, &joints, seed))
         .min_by(|one, other| distance(one).total_cmp(&distance(other)));
-    best.ok_or_else(|| Flaw::Unreachable.because(why_not(mechanism, tool, seed)))
+    best.ok_or_else(|| RejectionKind::Unreachable.because(why_not(mechanism, tool, seed)))
 }
 
 /// Why the arm cannot get to a pose from near `seed`.

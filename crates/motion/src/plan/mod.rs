@@ -17,7 +17,7 @@ use menagerie_model::{Invalid, Joints, Mechanism, Move, Profile, Rows, Target, T
 
 use super::collision::{Pair, Sweep, World};
 use super::kinematics::forward;
-use super::{Flaw, Rejection, Trajectory};
+use super::{Rejection, RejectionKind, Trajectory};
 use segment::{Pace, Segment, Shares};
 use timing::{Knot, Shape};
 
@@ -30,7 +30,7 @@ pub struct Surroundings<'a> {
 
 /// A robot's moves, one after another on one clock.
 #[derive(Clone)]
-pub struct Itinerary {
+pub struct MoveChain {
     mechanism: Arc<Mechanism>,
     /// Where the first leg starts. Its `after` is the time there.
     origin: Knot,
@@ -48,7 +48,7 @@ struct Leg {
     knots: Arc<[Knot]>,
 }
 
-impl Itinerary {
+impl MoveChain {
     pub fn new(mechanism: Arc<Mechanism>, start: Joints) -> Self {
         Self {
             mechanism,
@@ -256,7 +256,7 @@ fn check_clear(mechanism: &Mechanism, segments: &[Segment], around: &Surrounding
     let (Some(first), Some(chain)) = (segments.first(), &mechanism.chain) else { return Ok(()) };
     let collision = |pair: Pair, joints: &Joints| {
         let pose = ToolPose::from(forward(chain, joints));
-        Flaw::Collision.because(format!("{}, with the tool at {pose}", around.world.describe(pair)))
+        RejectionKind::Collision.because(format!("{}, with the tool at {pose}", around.world.describe(pair)))
     };
     let mut at = first.first().joints;
     let mut sweep = Sweep::leaving(around.world, &[(mechanism, at)], around.standing)

@@ -8,7 +8,7 @@ use super::segment::{Pace, Segment, Shares};
 use super::tool_path;
 use super::trace::{ToolPath, trace_from_rest};
 use crate::kinematics::{forward, turn_between};
-use crate::{Flaw, Rejection, ik};
+use crate::{Rejection, RejectionKind, ik};
 
 /// With fewer cells in a segment, the quickest timing would be over 0.5 % slower than it could be.
 pub const CELLS: usize = 256;
@@ -26,7 +26,7 @@ pub fn route(mechanism: &Mechanism, start: &Joints, request: &Move) -> Result<Ve
         Target::Angles(angles) => {
             let angles = mechanism.joints("angles", angles)?;
             let goal = if request.relative { start.plus(1.0, &angles) } else { angles };
-            mechanism.check_range(&goal).map_err(|cause| Flaw::JointLimit.because(cause))?;
+            mechanism.check_range(&goal).map_err(|cause| RejectionKind::JointLimit.because(cause))?;
             router.swing(&mechanism.clamp(&goal));
         }
         Target::Pose(pose) => router.swing(&ik::solve(mechanism, &place(pose)?, start)?),
@@ -109,7 +109,7 @@ impl Router<'_> {
         for (index, pose) in poses.iter().enumerate() {
             let (before, cells) = (self.segments.len(), (4 * CELLS / poses.len()).clamp(32, CELLS));
             self.line(*pose, cells)
-                .map_err(|rejection| rejection.flaw.because(format!("on leg {}, {rejection}", index + 1)))?;
+                .map_err(|rejection| rejection.kind.because(format!("on leg {}, {rejection}", index + 1)))?;
             if let Some([first, second]) =
                 before.checked_sub(1).and_then(|last| self.segments.get_mut(last..))
             {

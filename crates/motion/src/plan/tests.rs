@@ -66,13 +66,13 @@ fn try_plan(
     moves: &[(&str, Value)],
 ) -> Result<Trajectory, Rejection> {
     let around = Surroundings { world: &World::new(5.0, [arm], []), standing: &[] };
-    let mut itinerary = Itinerary::new(arm.clone(), arm.home);
+    let mut move_chain = MoveChain::new(arm.clone(), arm.home);
     for (index, (kind, arguments)) in (1..).zip(moves) {
-        itinerary = itinerary.with(index, &planned(kind, arguments.clone()), profile, &around)?;
+        move_chain = move_chain.with(index, &planned(kind, arguments.clone()), profile, &around)?;
     }
-    audit(&itinerary.trajectory(), &arm.axes, 1.0, 0.02)
+    audit(&move_chain.trajectory(), &arm.axes, 1.0, 0.02)
         .unwrap_or_else(|breach| panic!("{profile:?} {moves:?}: {breach}"));
-    Ok(itinerary.trajectory())
+    Ok(move_chain.trajectory())
 }
 
 /// The tool's place every 20 ms, from where it starts.
@@ -106,7 +106,7 @@ fn a_joint_move_is_straight_and_takes_its_profiles_time() {
         2.0 * (2.0 * cruise * ramp).sqrt(),
     ];
     for (profile, seconds) in PROFILES.into_iter().zip(times) {
-        let ideal = Itinerary::new(arm.clone(), arm.home)
+        let ideal = MoveChain::new(arm.clone(), arm.home)
             .ideal(&planned("move_j", wanted.clone()), profile, &around)
             .unwrap()
             .trajectory();
@@ -182,7 +182,7 @@ fn an_arc_keeps_to_its_circle_and_may_be_a_whole_one() {
         assert!(path.iter().any(|place| place.z < -29.9));
     }
     let straight = try_plan(&parol6(), Profile::Toppra, &arc([60, 0, 0, 0, 0, 0], [30, 0, 0, 0, 0, 0]));
-    assert_eq!(straight.unwrap_err().flaw, Flaw::Invalid);
+    assert_eq!(straight.unwrap_err().kind, RejectionKind::Invalid);
 }
 
 #[test]
@@ -260,18 +260,18 @@ fn any_pair_of_joint_line_and_arc_moves_blends_without_stopping() {
 
 #[test]
 fn a_refusal_names_the_joint_or_the_place() {
-    for (kind, arguments, flaw, words) in [
+    for (kind, arguments, expected, words) in [
         (
             "move_j",
             json!({"angles": [40, 0, 0, 0, 0, 0], "rel": true}),
-            Flaw::JointLimit,
+            RejectionKind::JointLimit,
             "joint J1 would be at 130",
         ),
-        ("move_j", by([900.0, 0.0, 0.0], json!({})), Flaw::Unreachable, "out of reach"),
-        ("move_l", by([0.0, 400.0, 0.0], json!({})), Flaw::Unreachable, "% of the way along"),
-        ("move_l", by([-250.0, 0.0, 0.0], json!({})), Flaw::Unreachable, "joint J1"),
+        ("move_j", by([900.0, 0.0, 0.0], json!({})), RejectionKind::Unreachable, "out of reach"),
+        ("move_l", by([0.0, 400.0, 0.0], json!({})), RejectionKind::Unreachable, "% of the way along"),
+        ("move_l", by([-250.0, 0.0, 0.0], json!({})), RejectionKind::Unreachable, "joint J1"),
     ] {
         let rejection = try_plan(&parol6(), Profile::Toppra, &[(kind, arguments)]).unwrap_err();
-        assert!(rejection.flaw == flaw && rejection.cause.contains(words), "{rejection}");
+        assert!(rejection.kind == expected && rejection.cause.contains(words), "{rejection}");
     }
 }

@@ -5,7 +5,7 @@ use menagerie_model::{Invalid, Joints, Mechanism};
 
 use super::spline::Spline;
 use crate::kinematics::forward;
-use crate::{Flaw, Rejection, ik};
+use crate::{Rejection, RejectionKind, ik};
 
 /// The longest steps between two samples: a joint's degrees or millimetres, and the tool's millimetres.
 const JOINT_STEP: f64 = 2.0;
@@ -40,7 +40,7 @@ pub fn trace(
             None => return Ok(spline),
         }
     }
-    Err(Flaw::Unreachable
+    Err(RejectionKind::Unreachable
         .because(format!("{:.0} % of the way along, the path passes too near a singularity", worst * 100.0)))
 }
 
@@ -107,9 +107,8 @@ fn sample(
             None => {
                 // A little further on, the cause is beyond rounding.
                 let cause = ik::why_not(mechanism, &path((progress + 1e-3).min(1.0)), &joints);
-                return Err(
-                    Flaw::Unreachable.because(format!("{:.0} % of the way along, {cause}", progress * 100.0))
-                );
+                return Err(RejectionKind::Unreachable
+                    .because(format!("{:.0} % of the way along, {cause}", progress * 100.0)));
             }
         }
     }

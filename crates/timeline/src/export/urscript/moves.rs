@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3};
 use menagerie_engine::MoveList;
 use menagerie_model::{Axis, Chain, Frame, Invalid, Joints, Move, Target};
-use menagerie_motion::{Itinerary, Surroundings, Trajectory, forward};
+use menagerie_motion::{MoveChain, Surroundings, Trajectory, forward};
 
 use super::Program;
 use super::waypoints::sparse;
@@ -86,7 +86,7 @@ impl Program<'_> {
         let mut at = self.timeline.plans.get(&place).ok_or_else(never_ran)?.at(0.0);
         let around = Surroundings { world: &moves.world, standing: &[] };
         for (index, wanted) in moves.moves.iter().enumerate() {
-            let planned = Itinerary::new(moves.robot.clone(), at).with(0, wanted, moves.profile, &around);
+            let planned = MoveChain::new(moves.robot.clone(), at).with(0, wanted, moves.profile, &around);
             let leg =
                 Leg { wanted, plan: planned.map_err(|cause| self.refusal(&cause.to_string()))?.trajectory() };
             if wanted.radius > 0.0

@@ -8,7 +8,7 @@ use std::process::Command;
 const SHRINKING: [&str; 2] = ["-Wl,-z,pack-relative-relocs", "-Wl,--icf=all"];
 
 fn main() {
-    for folder in ["migrations", "config/demo", "config/demo-motion"] {
+    for folder in ["config/demo", "config/demo-motion"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     let is_for_here = var("HOST") == var("TARGET") && cfg!(target_os = "linux");

@@ -3,15 +3,27 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
-use sqlx::{ConnectOptions, Connection, PgPool, SqlitePool};
+use sqlx::{ConnectOptions, Connection, PgPool, SqlStr, SqlitePool};
 
-static MIGRATOR: Migrator = sqlx::migrate!();
+/// The migrations, in order. `sqlx::migrate!` would find them itself, but it compiles all of sqlx a second time.
+const MIGRATIONS: [(&str, &str); 2] = [
+    ("library", include_str!("../../migrations/0001_library.sql")),
+    ("shared library", include_str!("../../migrations/0002_shared_library.sql")),
+];
+
+static MIGRATOR: LazyLock<Migrator> = LazyLock::new(|| {
+    let migration = |(version, (name, sql)): (i64, (&'static str, &'static str))| {
+        Migration::new(version, name.into(), MigrationType::Simple, SqlStr::from_static(sql), false)
+    };
+    Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect())
+});
 
 /// How long to wait for a connection, or for another program's lock on SQLite, before the database is away.
 const PATIENCE: Duration = Duration::from_secs(2);

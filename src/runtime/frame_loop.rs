@@ -107,7 +107,7 @@ impl FrameLoop {
 
     fn step(&mut self, began: Duration, elapsed: u64, clock: &impl Clock) {
         self.state.outputs.set_timing(&mut self.state.engine);
-        // A universe that has just been woken, at the start or by a command, has only zeros until its first step.
+        // Until its first step a universe has only zeros, or the last run's values with its effects still on.
         if self.stats.ticks.get() > 0 {
             self.state.outputs.hold_outages(&self.state.engine, began);
         }

@@ -3,8 +3,8 @@
 use std::sync::atomic::AtomicBool;
 
 use futures_util::FutureExt;
-use menagerie_engine::SlotSet;
-use menagerie_model::{Creature, Document, Id, Slots};
+use menagerie_engine::{Pose, SlotSet};
+use menagerie_model::{Creature, Document, Fixture, Id, Slots};
 use menagerie_testing::bytes_of;
 use parking_lot::Mutex;
 use serde_json::json;
@@ -235,6 +235,26 @@ fn an_output_that_is_unplugged_from_the_start_holds_a_pose_and_not_zeros() {
     device.is_unplugged.store(true, Relaxed);
     Bench::new(&[&device], None).run(2, 200);
     assert_eq!(device.take(), [[Some(200); 2]; 2]);
+}
+
+#[test]
+fn an_output_that_is_unplugged_from_the_start_does_not_hold_the_fog_of_the_run_before() {
+    let fogger = json!({"name": "fogger", "type": "smoke_machine", "channel_offset": 1, "assigned_universe": 1,
+        "channels": [{"offset": 0, "name": "pump"}]});
+    let (mut engine, fogger) =
+        (Engine::new(Default::default()), Fixture::read(&bytes_of(&fogger)).unwrap().figure());
+    let pose = Pose { universe: universe(1), slots: vec![Some(255)], figures: vec![fogger.id.clone()] };
+    engine.cast(fogger.into());
+    engine.restore(&pose);
+    let device = Device::new("fake", 50);
+    device.is_unplugged.store(true, Relaxed);
+    let outputs = Outputs::new(vec![device.output()], Links::default(), Default::default(), None);
+    let (_runtime, _, mut stepper) = Runtime::by_hand(engine, outputs);
+    for tick in 0..10 {
+        device.is_unplugged.store(tick < 5, Relaxed);
+        stepper.tick();
+    }
+    assert_eq!(device.take(), [[Some(0), None]; 10]);
 }
 
 #[test]

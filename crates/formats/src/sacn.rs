@@ -105,10 +105,6 @@ impl DataPacket {
         self.0[at::PRIORITY] = priority;
     }
 
-    pub fn slots(&self) -> &Slots {
-        self.0.last_chunk().unwrap_or(&[0; SLOTS])
-    }
-
     pub fn bytes(&self) -> &[u8] {
         &self.0
     }

@@ -12,7 +12,7 @@ use crate::api::body::ImportFile;
 use crate::api::budget::Reserve;
 use crate::api::error::Result;
 use crate::api::wire::{CSV, file};
-use crate::show::{ImportProgress, ImportReport, Precondition};
+use crate::show::{ImportProgress, ImportReport, Precondition, Revision};
 
 const BINARY: &str = "application/octet-stream";
 
@@ -40,8 +40,9 @@ async fn import_animation(
     precondition: Precondition,
     Query(pairs): Pairs,
     ImportFile(bytes): ImportFile,
-) -> Result<Json<ImportReport>> {
-    Ok(Json(show.interchange.import(bytes, Options::from_pairs(pairs)?, &precondition).await?))
+) -> Result<(Option<Revision>, Json<ImportReport>)> {
+    let report = show.interchange.import(bytes, Options::from_pairs(pairs)?, &precondition).await?;
+    Ok((report.revision, Json(report)))
 }
 
 /// List the imports that are under way, with their progress

@@ -12,7 +12,7 @@ use crate::api::Status;
 use crate::api::body::Parsed;
 use crate::api::error::Result;
 use crate::api::wire::large_json;
-use crate::show::{MoveAnswer, MoveRequest, Precondition, QueueReport, Saved};
+use crate::show::{MoveAnswer, MoveRequest, Precondition, QueueReport, Revision, Saved};
 
 type Queue = Result<Json<QueueReport>>;
 
@@ -37,8 +37,9 @@ macro_rules! planned_move {
     ($summary:literal, $name:ident, $path:literal, $kind:expr) => {
         #[doc = $summary]
         #[utoipa::path(post, path = $path, tag = "move", request_body = MoveRequest, responses((status = 200, body = MoveAnswer)))]
-        async fn $name(State(show): TheShow, precondition: Precondition, Path(id): Path<String>, Parsed(request): Parsed<MoveRequest>) -> Result<Response> {
-            large_json(show.moves.make(&id, $kind, request, &precondition).await?).await
+        async fn $name(State(show): TheShow, precondition: Precondition, Path(id): Path<String>, Parsed(request): Parsed<MoveRequest>) -> Result<(Option<Revision>, Response)> {
+            let answer = show.moves.make(&id, $kind, request, &precondition).await?;
+            Ok((answer.revision(), large_json(answer).await?))
         }
     };
 }

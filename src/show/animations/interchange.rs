@@ -23,6 +23,9 @@ pub struct ImportReport {
     pub format: Format,
     pub dry_run: bool,
     pub animations: Vec<ImportedAnimation>,
+    /// The revision of the last animation that was stored.
+    #[serde(skip)]
+    pub revision: Option<crate::show::Revision>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -98,7 +101,8 @@ impl Interchange {
             let new = report.animations.iter().filter(|animation| !animation.replaces).count();
             self.library.read().animations.check_room_for(new)?;
             for animation in animations {
-                self.editor.store_animation(&turn, animation, precondition).await?;
+                report.revision =
+                    Some(self.editor.store_animation(&turn, animation, precondition).await?.revision);
             }
         }
         Ok(report)
@@ -128,7 +132,10 @@ impl Interchange {
         let (format, clips) = interchange::read(bytes, options, &find, robot, progress)?;
         let (reports, animations) =
             clips.into_iter().map(|clip| self.finish(clip, options)).collect::<Result<_>>()?;
-        Ok((ImportReport { format, dry_run: options.dry_run, animations: reports }, animations))
+        Ok((
+            ImportReport { format, dry_run: options.dry_run, animations: reports, revision: None },
+            animations,
+        ))
     }
 
     fn finish(&self, clip: Clip, options: &Options) -> Result<(ImportedAnimation, Animation)> {

@@ -26,7 +26,7 @@ struct Held {
     frame: Slots,
     untouched: SlotSet,
     moved_at: Instant,
-    last_stop: StopCount,
+    taken_at: StopCount,
 }
 
 impl Faders {
@@ -83,14 +83,14 @@ impl Faders {
 impl Held {
     fn new(consoles: &Arc<Consoles>, figure: Arc<Figure>) -> Self {
         let (console, refusals) = consoles.connect();
-        let (moved_at, last_stop) = (Instant::now(), consoles.stops.last_latched());
-        Self { console, refusals, figure, frame: [0; SLOTS], untouched: SlotSet::ALL, moved_at, last_stop }
+        let (moved_at, taken_at) = (Instant::now(), consoles.stops.count());
+        Self { console, refusals, figure, frame: [0; SLOTS], untouched: SlotSet::ALL, moved_at, taken_at }
     }
 
     /// A reset must not bring back positions from before the stop, and an edit may have moved the inputs.
     fn is_current(&self, consoles: &Consoles) -> bool {
         let stored = consoles.library.find::<Creature>(self.figure.id.id().as_str());
-        self.last_stop == consoles.stops.last_latched()
+        !consoles.stops.has_stopped_since(&self.figure.id, self.taken_at)
             && stored.is_ok_and(|stored| Arc::ptr_eq(&stored.derived, &self.figure))
     }
 

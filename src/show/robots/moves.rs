@@ -19,7 +19,9 @@ use super::queue::patience;
 use super::world::placed;
 use crate::runtime::Runtime;
 use crate::show::library::Entry;
-use crate::show::{Editor, Fault, Precondition, Result, Robots, Saved, SharedLibrary, Stations, off_thread};
+use crate::show::{
+    Editor, Fault, Precondition, Result, Revision, Robots, Saved, SharedLibrary, Stations, off_thread,
+};
 
 /// The moves that were over this many seconds ago no longer matter to how the arm may brake.
 const HINDSIGHT: f64 = 0.1;
@@ -65,6 +67,15 @@ pub struct PlanReport {
     planning_ms: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     animation_id: Option<Id>,
+    #[serde(skip)]
+    revision: Option<Revision>,
+}
+
+impl MoveAnswer {
+    /// The revision of the animation that keeps the plan.
+    pub fn revision(&self) -> Option<Revision> {
+        if let Self::Plan(report) = self { report.revision } else { None }
+    }
 }
 
 fn sample(trajectory: &Trajectory, values: fn(&Trajectory, f64) -> Joints) -> Rows {
@@ -220,13 +231,21 @@ impl Moves {
                 extra: Default::default(),
             });
             Ok((
-                PlanReport { duration: ideal.seconds(), times, joints, planning_ms, animation_id: None },
+                PlanReport {
+                    duration: ideal.seconds(),
+                    times,
+                    joints,
+                    planning_ms,
+                    animation_id: None,
+                    revision: None,
+                },
                 track,
             ))
         };
         let (mut report, track) = off_thread(plan).await??;
         if let Some((title, track)) = title.zip(track) {
-            report.animation_id = Some(self.keep_track(title, robot, track, precondition).await?);
+            let saved = self.keep_track(title, robot, track, precondition).await?;
+            (report.animation_id, report.revision) = (Some(saved.value.id), Some(saved.revision));
         }
         Ok(report)
     }
@@ -238,7 +257,7 @@ impl Moves {
         robot: &Entry<Robot>,
         track: JointTrack,
         precondition: &Precondition,
-    ) -> Result<Id> {
+    ) -> Result<Saved<Animation>> {
         let turn = self.editor.lock().await?;
         let mut animation = match self.library.animation(&title).await {
             Ok(stored) => Animation::clone(&stored),
@@ -253,7 +272,7 @@ impl Moves {
         animation.joint_tracks =
             Patch::Set(animation.joint_tracks().iter().filter(is_anothers).cloned().chain([track]).collect());
         animation.tidy();
-        Ok(self.editor.store_animation(&turn, animation, precondition).await?.value.id)
+        self.editor.store_animation(&turn, animation, precondition).await
     }
 
     /// The solution that is nearest to `seed`, or else to where the robot is.

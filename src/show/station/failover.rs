@@ -279,7 +279,7 @@ impl ElectionLoop {
             return Ok(());
         }
         self.failover.notifier.warn("a stop has come from another server of this station".into());
-        self.failover.stop_control.note_stop(latch.stopped);
+        self.failover.stop_control.note_stop(&latch);
         self.failover.change_latch(move |engine| engine.add_to_latch(&latch)).await
     }
 

@@ -143,7 +143,7 @@ impl Failover {
             "another server runs station {:?} now, and this one stands by",
             self.station.config.name.as_str()
         ));
-        self.stop_control.note_stop(true);
+        self.stop_control.note_stop(&Latch { stopped: true, ..Latch::default() });
         let end_everything = |engine: &mut Engine| {
             let (latch, poses) = (engine.latch().clone(), engine.poses());
             engine.stop(None);

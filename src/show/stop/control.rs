@@ -67,7 +67,7 @@ impl StopControl {
     pub async fn stop(&self, request: &StopRequest) -> Result<String> {
         let (figure, name) = self.figure_to_stop(request)?.unzip();
         let latch = Latch { stopped: figure.is_none(), figures: figure.iter().cloned().collect() };
-        let count = self.note_stop(latch.stopped);
+        let count = self.note_stop(&latch);
         if let Some(station) = self.stations.own() {
             station.note_stop(&latch);
         }
@@ -114,17 +114,16 @@ impl StopControl {
     /// A controller has stopped its own motors. They must not start again by themselves when it recovers.
     pub async fn emergency_stop(&self, creature: &str, reason: &str) -> Result<()> {
         let name = self.activities.note_trouble(creature, &format!("emergency stop: {reason}"))?;
-        if !self.stops.is_stopped(&self.library.find::<Creature>(creature)?.derived.id) {
+        if !self.stops.stopped_figures().contains(&self.library.find::<Creature>(creature)?.derived.id) {
             tracing::error!("the controller of {name} made an emergency stop: {:?}", excerpt(reason));
         }
         self.stop(&StopRequest { creature_id: Some(creature.into()), robot_id: None }).await.map(drop)
     }
 
     /// Counts a stop before the engine is told of it, and drops what was waiting to start.
-    pub(in crate::show) fn note_stop(&self, is_of_everything: bool) -> StopCount {
-        let count = self.stops.raise();
-        *self.stops.last_latched.lock() = count;
-        if is_of_everything {
+    pub(in crate::show) fn note_stop(&self, latch: &Latch) -> StopCount {
+        let count = self.stops.raise_for(latch);
+        if latch.stopped {
             self.triggers.drop_queues();
             self.restart.forgo_resuming();
             self.day.note_stop();
@@ -138,12 +137,14 @@ impl StopControl {
         let (figure, name) = self.figure_to_stop(request)?.unzip();
         let robot = figure.clone().filter(|figure| matches!(figure, FigureId::Robot(_)));
         let (stops, asked_at) = (self.stops.clone(), self.stops.count());
-        // The lock is taken first, so that resets queue here and never fill the stop's lane.
+        // The lock is taken first, so that resets queue here and never fill the stop's queue.
         let mut saving = self.saver.lock().await?;
         let reset = move |engine: &mut Engine| {
-            // A stop may be right behind this reset, where the engine cannot see it yet.
-            let is_reset =
-                stops.last_latched() <= asked_at && engine.reset(figure.as_ref(), asked_at).is_ok();
+            // A stop may be right behind this reset, where the engine cannot see it yet. If the lock is taken,
+            // that stop simply follows the reset, since the frame thread must not wait.
+            let is_overtaken =
+                stops.latest.try_lock().is_some_and(|latest| latest.of(figure.as_ref()) > asked_at);
+            let is_reset = !is_overtaken && engine.reset(figure.as_ref(), asked_at).is_ok();
             is_reset.then(|| engine.latch().clone())
         };
         let overtaken = || {

@@ -2,7 +2,7 @@
 
 pub mod control;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use derive_new::new;
@@ -21,9 +21,23 @@ pub struct Stops {
     #[new(into)]
     figures: Mutex<BTreeSet<FigureId>>,
     counter: StopCounter,
-    /// The count of the latest stop of the show or of any figure.
     #[new(default)]
-    last_latched: Mutex<StopCount>,
+    latest: Mutex<LatestStops>,
+}
+
+/// The count of the latest latched stop that was asked for, which the engine may not have heard of yet.
+#[derive(Default)]
+struct LatestStops {
+    show: StopCount,
+    figures: BTreeMap<FigureId, StopCount>,
+}
+
+impl LatestStops {
+    /// With no figure, the stop of any figure counts.
+    fn of(&self, figure: Option<&FigureId>) -> StopCount {
+        let own = figure.map_or_else(|| self.figures.values().max(), |figure| self.figures.get(figure));
+        self.show.max(own.copied().unwrap_or_default())
+    }
 }
 
 impl Stops {
@@ -44,8 +58,20 @@ impl Stops {
         self.counter.raise()
     }
 
-    pub(super) fn last_latched(&self) -> StopCount {
-        *self.last_latched.lock()
+    /// Counts a stop that latches.
+    fn raise_for(&self, latch: &Latch) -> StopCount {
+        let mut latest = self.latest.lock();
+        let count = self.raise();
+        if latch.stopped {
+            *latest = LatestStops { show: count, figures: BTreeMap::new() };
+        }
+        latest.figures.extend(latch.figures.iter().map(|figure| (figure.clone(), count)));
+        count
+    }
+
+    /// Whether a stop of this figure, or of the show, has been asked for since.
+    pub(super) fn has_stopped_since(&self, figure: &FigureId, count: StopCount) -> bool {
+        self.latest.lock().of(Some(figure)) > count
     }
 
     pub(super) fn stopped_figures(&self) -> BTreeSet<FigureId> {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::show::{Fault, StopRequest};
+use crate::show::{Faders, Fault, StopRequest};
 
 const EVERYTHING: StopRequest = StopRequest { creature_id: None, robot_id: None };
 
@@ -26,6 +26,24 @@ async fn an_emergency_stop_stands_at_whichever_tick_of_a_reset_it_comes() {
         assert_eq!(test.stopped_figures(), 1, "{delay}");
         assert_eq!(test.crash().await.stopped_figures(), 1, "{delay}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_controllers_stop_leaves_another_creatures_reset_and_faders_alone() {
+    let mut test = TestShow::new().await;
+    let fox = Creature { id: menagerie_model::Id::derived_from("fox"), name: "fox".into(), ..owl(5) };
+    test.run(async |show| show.editor.keep(fox, &Precondition::None).await).await.unwrap();
+    let only_fox = || StopRequest { creature_id: Some("fox".into()), robot_id: None };
+    test.run(async move |show| show.stop_control.stop(&only_fox()).await).await.unwrap();
+    let reset = test.ask(async move |show| show.stop_control.reset(&only_fox()).await);
+    test.run(emergency_stop).await;
+    test.answer(reset).await.unwrap();
+
+    let mut faders = Faders::new(test.show.consoles.clone(), Duration::from_secs(10));
+    faders.set("fox", "neck", 1.0).unwrap();
+    test.run(emergency_stop).await;
+    faders.refresh();
+    assert_eq!((faders.is_empty(), test.slot(5)), (false, 255));
 }
 
 #[tokio::test(start_paused = true)]

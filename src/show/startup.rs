@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use menagerie_engine::Engine;
 use menagerie_formats::sacn::Identity;
-use menagerie_model::Trouble;
+use menagerie_model::LatchCause;
 use menagerie_motion::World;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::JoinHandle;
@@ -111,7 +111,7 @@ impl Loaded {
         engine.add_to_latch(&saved.latch);
         saved.poses.iter().for_each(|pose| engine.restore(pose));
         if before.in_use {
-            engine.latch_robots(Trouble::Crash);
+            engine.latch_robots(LatchCause::Crash);
         }
         if engine.latch().stopped {
             before.ongoing.clear();

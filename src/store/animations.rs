@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use jiff::Timestamp;
-use menagerie_model::{Animation, Frames, Id, JointTrack, Kind, Patch, Synopsis, limits};
+use menagerie_model::{Animation, AnimationSummary, Frames, Id, JointTrack, Kind, Patch, limits};
 
 use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, on_either};
@@ -32,7 +32,7 @@ const BYTES_PER_FRAME: usize = 128;
 pub struct Version {
     pub number: i64,
     pub saved_at: Timestamp,
-    pub synopsis: Synopsis,
+    pub summary: AnimationSummary,
 }
 
 /// A track's shape, as JSON, and its bytes.
@@ -118,12 +118,12 @@ impl Database {
     /// The latest version, unless another is named.
     pub async fn animation(
         &self,
-        synopsis: &Synopsis,
+        summary: &AnimationSummary,
         version: Option<i64>,
     ) -> Result<Option<Animation>, DatabaseError> {
-        let id = synopsis.id.key();
+        let id = summary.id.key();
         let mut rows: Vec<(i64, String, Option<Vec<u8>>)> =
-            on_either!(self, synopsis.metadata.number_of_frames as usize * BYTES_PER_FRAME, |pool| {
+            on_either!(self, summary.metadata.number_of_frames as usize * BYTES_PER_FRAME, |pool| {
                 Ok(sqlx::query_as(SELECT).bind(id).bind(version).fetch_all(pool).await?)
             })?;
         rows.sort_by_key(|(position, ..)| *position);
@@ -142,7 +142,7 @@ impl Database {
             Ok(Version {
                 number,
                 saved_at: Timestamp::from_second(saved_at).unwrap_or_default(),
-                synopsis: decode(id.key(), &body)?,
+                summary: decode(id.key(), &body)?,
             })
         };
         rows.into_iter().map(version).collect()
@@ -151,16 +151,16 @@ impl Database {
     /// Deletes an animation with all its versions.
     pub async fn delete_animation(
         &self,
-        synopsis: &Synopsis,
+        summary: &AnimationSummary,
         basis: Option<Revision>,
     ) -> Result<(), DatabaseError> {
-        let id = synopsis.id.key();
-        on_either!(self, synopsis.metadata.number_of_frames as usize * BYTES_PER_FRAME, |pool| {
+        let id = summary.id.key();
+        on_either!(self, summary.metadata.number_of_frames as usize * BYTES_PER_FRAME, |pool| {
             let mut transaction = pool.begin().await?;
             let delete =
                 sqlx::query(DELETE).bind(Kind::Animation.noun()).bind(id).bind(basis.map(|old| old.0));
             check_basis(delete.execute(&mut *transaction).await?.rows_affected(), basis)?;
-            announce!(self.is_shared(), transaction, Change::Document(Kind::Animation, synopsis.id.clone()));
+            announce!(self.is_shared(), transaction, Change::Document(Kind::Animation, summary.id.clone()));
             sqlx::query(DELETE_VERSIONS_BEFORE).bind(id).bind(i64::MAX).execute(&mut *transaction).await?;
             Ok(transaction.commit().await?)
         })

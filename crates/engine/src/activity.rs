@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{Figure, Id, Nature, Reason, State, Universe};
+use menagerie_model::{Figure, FigureKind, Id, Reason, State, Universe};
 
 use super::actor::{Actor, Change};
 use super::sources::{ClipSource, Sources};
@@ -46,7 +46,7 @@ impl Engine {
 }
 
 fn activity_of(actor: &Actor, change: Change, sources: &Sources) -> Option<Activity> {
-    let Nature::Creature { idle_enabled } = actor.figure.nature else { return None };
+    let FigureKind::Creature { idle_enabled } = actor.figure.kind else { return None };
     let (_, last_reason) = actor.activity;
     let playback = actor.holder().and_then(|holder| sources.get::<ClipSource>(holder)?.view());
     let (state, reason) = match &playback {

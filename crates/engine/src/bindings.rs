@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use menagerie_model::{Figure, FigureId, Nature, Reaction};
+use menagerie_model::{CompiledBinding, Figure, FigureId, FigureKind};
 
 use crate::Activity;
 use crate::rig::Rig;
@@ -14,7 +14,7 @@ use crate::sources::{End, Layer, Scope, SourceId, Sources};
 pub struct Bindings(BTreeMap<FigureId, Vec<Binding>>);
 
 struct Binding {
-    reaction: Reaction,
+    reaction: CompiledBinding,
     /// Whether the creature's activity matches now.
     matches: bool,
     /// The pattern that the binding last started, which may have ended since.
@@ -38,7 +38,7 @@ impl Bindings {
     /// Takes a fixture's bindings as they now are. Those whose condition is unchanged keep their state.
     pub fn set(&mut self, id: &FigureId, figure: Option<&Arc<Figure>>, sources: &mut Sources, rig: &mut Rig) {
         let mut old = self.0.remove(id).unwrap_or_default();
-        if let Some(Nature::Fixture { reactions }) = figure.map(|figure| &figure.nature) {
+        if let Some(FigureKind::Fixture { reactions }) = figure.map(|figure| &figure.kind) {
             let bindings = self.0.entry(id.clone()).or_default();
             for new in reactions {
                 let mut binding = Binding { reaction: new.clone(), matches: false, pattern: None };
@@ -72,7 +72,7 @@ impl Bindings {
         for (fixture, bindings) in &mut self.0 {
             for binding in bindings.iter_mut().filter(|it| activity.figure.answers_to(&it.reaction.creature))
             {
-                let Reaction { reason, state, pattern, .. } = &binding.reaction;
+                let CompiledBinding { reason, state, pattern, .. } = &binding.reaction;
                 let matches = reason.is_none_or(|reason| reason == activity.reason)
                     && state.is_none_or(|state| state == activity.state);
                 if !matches {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{Figure, FigureId, Footprint, Mechanism, Trouble, Universe};
+use menagerie_model::{Figure, FigureId, Footprint, LatchCause, Mechanism, Universe};
 use menagerie_motion::World;
 
 use super::sources::EndedSource;
@@ -13,7 +13,7 @@ pub enum Event {
     /// Anything else that may be large and is no longer needed, for the receiver to free.
     Spent(Arc<dyn Send + Sync>),
     /// A robot has stopped by itself.
-    Latched(Arc<Mechanism>, Trouble),
+    Latched(Arc<Mechanism>, LatchCause),
     /// An arm has been taken off its path, in this world.
     Halted(Arc<Mechanism>, Halt, Arc<World>),
     /// The move with this index.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{FigureId, OffsetChange, Trouble};
+use menagerie_model::{FigureId, LatchCause, OffsetChange};
 use menagerie_motion::{CollisionMonitor, World};
 
 use crate::arm::{Arm, OffsetFault};
@@ -73,7 +73,7 @@ impl Engine {
             self.rig.arms.get_mut(robot).map(Arm::end_offset);
             self.lose_robot(robot, halt);
             if latches {
-                self.latch_robot(mechanism, Trouble::Collision);
+                self.latch_robot(mechanism, LatchCause::Collision);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{Demand, Feedback, FigureId, Joints, Mechanism, Offset, PathOffset, Trouble};
+use menagerie_model::{Demand, Feedback, FigureId, Joints, LatchCause, Mechanism, Offset, PathOffset};
 
 use super::arm::{Arm, NotReady};
 use super::sources::{End, HomingSource, Scope};
@@ -22,7 +22,7 @@ pub struct RobotView {
     pub applied: (Offset, bool),
     pub feedback: Feedback,
     pub readiness: Result<(), NotReady>,
-    pub trouble: Option<Trouble>,
+    pub trouble: Option<LatchCause>,
     pub moving: bool,
     pub engaged: bool,
     pub homing: bool,
@@ -108,7 +108,7 @@ impl Engine {
     }
 
     /// Latches every robot, since after a crash or a takeover nobody knows what has become of them.
-    pub fn latch_robots(&mut self, trouble: Trouble) {
+    pub fn latch_robots(&mut self, trouble: LatchCause) {
         let free = self
             .rig
             .arms
@@ -121,7 +121,7 @@ impl Engine {
         }
     }
 
-    pub fn latch_robot(&mut self, mechanism: Arc<Mechanism>, trouble: Trouble) {
+    pub fn latch_robot(&mut self, mechanism: Arc<Mechanism>, trouble: LatchCause) {
         self.stop(Some(&mechanism.id));
         if let Some(arm) = self.rig.arms.get_mut(&mechanism.id) {
             arm.blame(trouble);

@@ -263,7 +263,7 @@ impl Document for Animation {
 
 /// What is kept in memory of every stored animation.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Synopsis {
+pub struct AnimationSummary {
     pub id: Id,
     pub metadata: Metadata,
     #[serde(rename = "joint_tracks", default, deserialize_with = "has_items")]
@@ -274,20 +274,20 @@ fn has_items<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<bool, 
     Ok(!Vec::<serde::de::IgnoredAny>::deserialize(deserializer)?.is_empty())
 }
 
-impl From<&Animation> for Synopsis {
+impl From<&Animation> for AnimationSummary {
     fn from(animation: &Animation) -> Self {
         let moves_robots = !animation.joint_tracks().is_empty();
         Self { id: animation.id.clone(), metadata: animation.metadata.clone(), moves_robots }
     }
 }
 
-impl From<Animation> for Synopsis {
+impl From<Animation> for AnimationSummary {
     fn from(animation: Animation) -> Self {
         Self::from(&animation)
     }
 }
 
-impl Named for Synopsis {
+impl Named for AnimationSummary {
     const KIND: Kind = Kind::Animation;
 
     fn id(&self) -> &Id {

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::document::named;
 use super::json::{self, Extra, RareExtra, null_as_default};
 use super::{
-    Channel, Document, Figure, FigureId, Footprint, Id, Invalid, Joint, Kind, Nature, Overlay, Patch,
+    Channel, Document, Figure, FigureId, FigureKind, Footprint, Id, Invalid, Joint, Kind, Overlay, Patch,
     Reference, Universe, limits,
 };
 
@@ -171,7 +171,7 @@ impl Creature {
             declared_slots: self.declared_slots(),
             overlay: self.overlay.as_ref().and_then(|overlay| overlay.cue(self).ok()).map(Into::into),
             signal_channels: Vec::new(),
-            nature: Nature::Creature { idle_enabled: self.idles() },
+            kind: FigureKind::Creature { idle_enabled: self.idles() },
         }
     }
 

@@ -157,7 +157,7 @@ impl Invalid {
         if range.contains(&value) {
             return Ok(());
         }
-        let [value, least, most] = [&value, range.start(), range.end()].map(super::Brief);
+        let [value, least, most] = [&value, range.start(), range.end()].map(super::ShortNumber);
         Err(Self::field(field, format!("{value} is out of range; use {least} to {most}")))
     }
 

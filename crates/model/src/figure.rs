@@ -45,7 +45,7 @@ pub struct Figure {
     pub declared_slots: Option<usize>,
     pub overlay: Option<Arc<OverlayCue>>,
     pub signal_channels: Vec<SignalChannel>,
-    pub nature: Nature,
+    pub kind: FigureKind,
 }
 
 /// A slot that follows a signal.
@@ -58,14 +58,14 @@ pub struct SignalChannel {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Nature {
+pub enum FigureKind {
     Creature { idle_enabled: bool },
-    Fixture { reactions: Vec<Reaction> },
+    Fixture { reactions: Vec<CompiledBinding> },
 }
 
 /// A fixture's binding: the pattern that it takes while a creature's activity matches.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reaction {
+pub struct CompiledBinding {
     /// An id or a name, as a key.
     pub creature: String,
     pub reason: Option<Reason>,
@@ -87,7 +87,7 @@ pub struct PatternCue {
 impl Figure {
     /// A creature may be driven on any universe. A fixture is wired to one.
     pub fn roams(&self) -> bool {
-        matches!(self.nature, Nature::Creature { .. })
+        matches!(self.kind, FigureKind::Creature { .. })
     }
 
     pub fn has_safe_values(&self) -> bool {

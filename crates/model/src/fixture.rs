@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use super::document::named;
 use super::json::{self, Extra, null_as_default};
 use super::{
-    Channel, Document, Figure, FigureId, Id, Invalid, Joint, Kind, Nature, Patch, PatternCue, Reaction,
-    Reason, Reference, SignalChannel, State, Universe, limits,
+    Channel, CompiledBinding, Document, Figure, FigureId, FigureKind, Id, Invalid, Joint, Kind, Patch,
+    PatternCue, Reason, Reference, SignalChannel, State, Universe, limits,
 };
 
 /// A fixture. Keys beyond these are kept.
@@ -132,7 +132,7 @@ impl Fixture {
         };
         let react = |binding: &Binding| {
             let pattern = Arc::new(self.pattern_cue(self.pattern(&binding.pattern_id)?).ok()?);
-            Some(Reaction {
+            Some(CompiledBinding {
                 creature: Id::key_of(&binding.creature_id),
                 reason: binding.on_reason,
                 state: binding.on_state,
@@ -150,7 +150,7 @@ impl Fixture {
             declared_slots: Some(self.slots()),
             overlay: None,
             signal_channels: self.channels.iter().filter_map(signal_channel).collect(),
-            nature: Nature::Fixture { reactions: self.bindings.iter().filter_map(react).collect() },
+            kind: FigureKind::Fixture { reactions: self.bindings.iter().filter_map(react).collect() },
         }
     }
 

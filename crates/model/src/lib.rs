@@ -4,7 +4,6 @@ mod action;
 mod activity;
 mod address;
 mod animation;
-mod brief;
 mod creature;
 mod document;
 mod endpoint;
@@ -22,7 +21,7 @@ mod motion_file;
 mod neighbours;
 mod obstacle;
 mod overlay;
-mod own;
+mod patch;
 mod playlist;
 mod reference;
 mod robot;
@@ -31,6 +30,7 @@ mod scene;
 mod schedule;
 mod sequence;
 mod share;
+mod short_number;
 mod sound;
 mod speed;
 #[cfg(test)]
@@ -40,12 +40,11 @@ mod trigger;
 pub use action::*;
 pub use activity::{Reason, State};
 pub use address::{Channel, Footprint, SLOTS, Slots, Universe};
-pub use animation::{Animation, Metadata, Synopsis, Track};
-pub use brief::Brief;
+pub use animation::{Animation, AnimationSummary, Metadata, Track};
 pub use creature::Creature;
 pub use document::{Document, Invalid, Named};
 pub use endpoint::Endpoint;
-pub use figure::{Figure, FigureId, Joint, Nature, PatternCue, Reaction, SignalChannel};
+pub use figure::{CompiledBinding, Figure, FigureId, FigureKind, Joint, PatternCue, SignalChannel};
 pub use fixture::{ChannelValue, Fixture};
 pub use frames::{Frames, decode_frame};
 pub use id::Id;
@@ -56,19 +55,20 @@ pub use motion_file::{Destination, MotionFile, MotionLink};
 pub use neighbours::Neighbours;
 pub use obstacle::{Obstacle, Shape};
 pub use overlay::{Overlay, OverlayCue, Wave, WaveShape};
-pub use own::{Patch, misspellings, spell_out};
+pub use patch::{Patch, misspellings, spell_out};
 pub use playlist::{Mode, Playlist};
 pub use reference::Reference;
 pub use robot::{
-    Axis, Capsule, Chain, Demand, Feedback, Frame, Link, Mechanism, Model, Move, MoveArguments, MoveKind,
-    Offset, OffsetChange, OffsetFrame, PathOffset, Profile, Robot, Target, ToolLimits, ToolPose, Trouble,
-    Unit, Weave, WeaveShape, Wiring,
+    Axis, Capsule, Chain, Demand, Feedback, Frame, LatchCause, Link, LinkConfig, Mechanism, Model, Move,
+    MoveArguments, MoveKind, Offset, OffsetChange, OffsetFrame, PathOffset, Profile, Robot, Target,
+    ToolLimits, ToolPose, Unit, Weave, WeaveShape,
 };
 pub use rows::Rows;
 pub use scene::{Mover, MoverKind, Prop, Scene, Sensor, Zone};
 pub use schedule::{Calendar, CronEntry, Opener, Schedule};
 pub use sequence::{BASELINE, Condition, Expectation, Form, Repeat, Scenario, Sequence, Step};
 pub use share::Share;
+pub use short_number::ShortNumber;
 pub use sound::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Purpose, Sound, SoundName};
 pub use speed::Speed;
 pub use trigger::{MqttStimulus, SacnStimulus, Stimulus, Trigger, WhileBusy};

@@ -49,11 +49,11 @@ pub enum WaveShape {
 pub struct OverlayCue {
     pub alpha: f64,
     /// By the slot on which a joint starts.
-    pub joints: BTreeMap<u16, JointSway>,
+    pub joints: BTreeMap<u16, JointOverlay>,
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct JointSway {
+pub struct JointOverlay {
     pub offset: f64,
     /// Each with its seed.
     pub waves: Vec<Wave>,

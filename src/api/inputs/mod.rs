@@ -1,6 +1,6 @@
 //! Cues from other equipment: OSC, MQTT and sACN.
 
-mod complaints;
+mod log_limiter;
 mod mqtt;
 mod osc;
 mod sacn;

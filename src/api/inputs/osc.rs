@@ -12,7 +12,7 @@ use menagerie_model::{Id, Stimulus};
 use socket2::SockRef;
 use tokio::net::UdpSocket;
 
-use super::complaints::Complaints;
+use super::log_limiter::LogLimiter;
 use super::may_change_triggers;
 use super::verbs::{Verbs, is_press};
 use crate::api::Access;
@@ -33,15 +33,15 @@ pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
 }
 
 pub async fn run(socket: Arc<UdpSocket>, show: Arc<Show>, access: Access, fader_hold: Duration) {
-    let complaints = Arc::new(Complaints::new("OSC"));
-    let verbs = Verbs::new(show.clone(), Cause::Osc, complaints.clone(), fader_hold);
-    Listener { show, access, complaints, verbs, triggers: BTreeMap::new() }.run(&socket).await
+    let log_limiter = Arc::new(LogLimiter::new("OSC"));
+    let verbs = Verbs::new(show.clone(), Cause::Osc, log_limiter.clone(), fader_hold);
+    Listener { show, access, log_limiter, verbs, triggers: BTreeMap::new() }.run(&socket).await
 }
 
 struct Listener {
     show: Arc<Show>,
     access: Access,
-    complaints: Arc<Complaints>,
+    log_limiter: Arc<LogLimiter>,
     verbs: Verbs,
     /// The triggers that have an address of their own, by that address.
     triggers: BTreeMap<String, Vec<Id>>,
@@ -61,7 +61,7 @@ impl Listener {
                 () = self.verbs.hold_faders() => {}
                 received = socket.recv_from(&mut buffer) => match received {
                     Ok((length, sender)) => self.receive(&buffer[..length], sender.ip().to_canonical()).await,
-                    Err(error) => self.complaints.log(error),
+                    Err(error) => self.log_limiter.log(error),
                 },
             }
         }
@@ -79,7 +79,7 @@ impl Listener {
     async fn receive(&mut self, datagram: &[u8], sender: IpAddr) {
         crate::fail_point::pass("osc");
         if !(sender.is_loopback() || self.access.trusts(sender)) {
-            return self.complaints.log(format_args!("{sender} is ignored: it is not in trusted_networks"));
+            return self.log_limiter.log(format_args!("{sender} is ignored: it is not in trusted_networks"));
         }
         match decode(datagram) {
             Ok(messages) => {
@@ -89,7 +89,7 @@ impl Listener {
                     tokio::task::coop::consume_budget().await;
                 }
             }
-            Err(cause) => self.complaints.log(format_args!("a packet from {sender} is not OSC: {cause}")),
+            Err(cause) => self.log_limiter.log(format_args!("a packet from {sender} is not OSC: {cause}")),
         }
     }
 
@@ -99,7 +99,7 @@ impl Listener {
             (_, Some(triggers)) => triggers
                 .iter()
                 .for_each(|trigger| self.show.triggers.stimulate(trigger, is_press(argument), Cause::Osc)),
-            (None, None) => self.complaints.log(format_args!(
+            (None, None) => self.log_limiter.log(format_args!(
                 "{:?} is ignored: it is no trigger's address, and does not start with {PREFIX}",
                 excerpt(address)
             )),

@@ -10,7 +10,7 @@ use menagerie_model::{Id, SacnStimulus, Stimulus, Universe, limits};
 use tokio::time::{MissedTickBehavior, interval};
 use uuid::Uuid;
 
-use super::complaints::Complaints;
+use super::log_limiter::LogLimiter;
 use super::may_change_triggers;
 use crate::output::sacn::{Interface, Sockets};
 use crate::show::{Cause, SacnInputHealth, Show};
@@ -23,7 +23,7 @@ struct Listener {
     interface: Option<String>,
     own_cid: Uuid,
     started: Instant,
-    complaints: Complaints,
+    log_limiter: LogLimiter,
     watched: BTreeMap<Universe, Watched>,
     sockets: Sockets,
     /// The interface's index and the universes that the sockets were opened for.
@@ -46,7 +46,7 @@ pub async fn run(show: Arc<Show>, interface: Option<String>) {
         show,
         interface,
         started: Instant::now(),
-        complaints: Complaints::new("sACN input"),
+        log_limiter: LogLimiter::new("sACN input"),
         watched: BTreeMap::new(),
         sockets: Sockets::default(),
         joined: None,
@@ -61,7 +61,7 @@ pub async fn run(show: Arc<Show>, interface: Option<String>) {
             _ = refreshes.tick(), if !listener.watched.is_empty() => listener.refresh_network(),
             received = listener.sockets.receive(&mut buffer) => match received {
                 Ok(length) => listener.receive(&buffer[..length]),
-                Err(error) => listener.complaints.log(error),
+                Err(error) => listener.log_limiter.log(error),
             },
         }
     }
@@ -132,7 +132,7 @@ impl Listener {
                 }
             }
             Ok(None) => {}
-            Err(Crowded) => self.complaints.log(format_args!(
+            Err(Crowded) => self.log_limiter.log(format_args!(
                 "a source on universe {} is ignored: there are {} already",
                 levels.universe,
                 limits::SACN_SOURCES

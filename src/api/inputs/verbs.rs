@@ -12,7 +12,7 @@ use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::{Interval, MissedTickBehavior, interval};
 
-use super::complaints::Complaints;
+use super::log_limiter::LogLimiter;
 use crate::show::{Cause, Faders, Fault, Result, Show, StopRequest};
 
 /// The paths below the prefix. `#` stands for the rest, as in MQTT.
@@ -30,7 +30,7 @@ struct Pending {
 pub struct Verbs {
     show: Arc<Show>,
     cause: Cause,
-    complaints: Arc<Complaints>,
+    log_limiter: Arc<LogLimiter>,
     pub faders: Faders,
     refreshes: Interval,
     actions: mpsc::Sender<Pending>,
@@ -39,21 +39,21 @@ pub struct Verbs {
 }
 
 impl Verbs {
-    pub fn new(show: Arc<Show>, cause: Cause, complaints: Arc<Complaints>, fader_hold: Duration) -> Self {
+    pub fn new(show: Arc<Show>, cause: Cause, log_limiter: Arc<LogLimiter>, fader_hold: Duration) -> Self {
         let (actions, waiting) = mpsc::channel(limits::WAITING_CUES);
         let (stop, mut workers) = (Arc::new(Notify::new()), JoinSet::new());
-        workers.spawn(run_actions(show.clone(), waiting, complaints.clone()));
+        workers.spawn(run_actions(show.clone(), waiting, log_limiter.clone()));
         workers.spawn(run_stops(show.clone(), stop.clone()));
         let mut refreshes = interval(Faders::REFRESH);
         refreshes.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let faders = Faders::new(show.consoles.clone(), fader_hold);
-        Self { show, cause, complaints, faders, refreshes, actions, stop, _workers: workers }
+        Self { show, cause, log_limiter, faders, refreshes, actions, stop, _workers: workers }
     }
 
     /// `path` is what follows the prefix and its slash.
     pub fn obey(&mut self, path: &str, argument: Argument) {
         if let Err(error) = self.try_to_obey(path, argument) {
-            self.complaints.log(format_args!("{:?} is ignored: {error}", excerpt(path)));
+            self.log_limiter.log(format_args!("{:?} is ignored: {error}", excerpt(path)));
         }
     }
 
@@ -108,7 +108,7 @@ impl Verbs {
         }
         self.refreshes.tick().await;
         for refusal in self.faders.refresh() {
-            self.complaints.log(refusal);
+            self.log_limiter.log(refusal);
         }
     }
 }
@@ -142,15 +142,15 @@ fn respelled<T>(name: &str, outcome: &Result<T>) -> Option<String> {
 }
 
 /// Actions start in the order in which they came.
-async fn run_actions(show: Arc<Show>, mut waiting: mpsc::Receiver<Pending>, complaints: Arc<Complaints>) {
-    let (show, complaints) = (&show, &complaints);
+async fn run_actions(show: Arc<Show>, mut waiting: mpsc::Receiver<Pending>, log_limiter: Arc<LogLimiter>) {
+    let (show, log_limiter) = (&show, &log_limiter);
     let run = |Pending { name, action }| async move {
         let mut outcome = show.performer.perform(action(name.clone())).await;
         if let Some(name) = respelled(&name, &outcome) {
             outcome = show.performer.perform(action(name)).await;
         }
         if let Err(error) = outcome {
-            complaints.log(error);
+            log_limiter.log(error);
         }
     };
     stream::poll_fn(|context| waiting.poll_recv(context)).for_each_concurrent(ACTIONS_AT_ONCE, run).await;

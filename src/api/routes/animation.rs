@@ -3,7 +3,7 @@
 use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::{Extension, Json};
-use menagerie_model::{Animation, Id, Metadata, Named, Synopsis};
+use menagerie_model::{Animation, AnimationSummary, Id, Metadata, Named};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -36,17 +36,17 @@ struct ListedAnimation {
     id: Option<Id>,
 }
 
-impl From<Synopsis> for ListedAnimation {
-    fn from(mut synopsis: Synopsis) -> Self {
-        synopsis.metadata.extra.remove("id");
-        Self { id: synopsis.alias().map(|_| synopsis.id.clone()), metadata: synopsis.metadata }
+impl From<AnimationSummary> for ListedAnimation {
+    fn from(mut summary: AnimationSummary) -> Self {
+        summary.metadata.extra.remove("id");
+        Self { id: summary.alias().map(|_| summary.id.clone()), metadata: summary.metadata }
     }
 }
 
 /// List every animation's metadata, by title
 #[utoipa::path(get, path = "/animation", tag = "animation", responses((status = 200, body = List<ListedAnimation>)))]
 async fn list_animations(State(show): TheShow) -> Result<Response> {
-    large_json(show.library.synopses().into_iter().map(ListedAnimation::from).collect::<List<_>>()).await
+    large_json(show.library.summaries().into_iter().map(ListedAnimation::from).collect::<List<_>>()).await
 }
 
 /// Create or replace an animation

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use menagerie_model::{Demand, Feedback, Joints, Trouble};
+use menagerie_model::{Demand, Feedback, Joints, LatchCause};
 
 use super::engine_end::{EngineEnd, RETRY};
 use super::interlock::Interlock;
@@ -80,7 +80,7 @@ impl Supervisor {
     }
 
     fn disconnected(&mut self) {
-        self.interlock.set_hazard(self.has_connected.then_some(Trouble::LinkLost));
+        self.interlock.set_hazard(self.has_connected.then_some(LatchCause::LinkLost));
         self.publish(None);
     }
 
@@ -105,7 +105,7 @@ impl Supervisor {
             && demand.tick > previous.tick + 1
             && demand.joints != previous.joints
         {
-            self.interlock.trip(Trouble::Controller("its link fell behind while it moved"));
+            self.interlock.trip(LatchCause::Controller("its link fell behind while it moved"));
         }
         self.interlock.see(&demand);
         Some(demand)

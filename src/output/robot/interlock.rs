@@ -1,33 +1,33 @@
 //! The link's own latch: after any trouble nothing moves until the engine has stopped, and been reset.
 
-use menagerie_model::{Demand, Trouble};
+use menagerie_model::{Demand, LatchCause};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum State {
     #[default]
     Clear,
     /// The engine has yet to stop.
-    Tripped(Trouble),
+    Tripped(LatchCause),
     /// The engine has stopped, and has yet to be reset.
-    Acknowledged(Trouble),
+    Acknowledged(LatchCause),
 }
 
 #[derive(Default)]
 pub struct Interlock {
     state: State,
-    hazard: Option<Trouble>,
+    hazard: Option<LatchCause>,
 }
 
 impl Interlock {
     /// Notes trouble that has happened, and is over.
-    pub fn trip(&mut self, trouble: Trouble) {
+    pub fn trip(&mut self, trouble: LatchCause) {
         if !matches!(self.state, State::Tripped(_)) {
             self.state = State::Tripped(trouble);
         }
     }
 
     /// Notes trouble that lasts until this is called with `None`.
-    pub fn set_hazard(&mut self, hazard: Option<Trouble>) {
+    pub fn set_hazard(&mut self, hazard: Option<LatchCause>) {
         if let Some(trouble) = hazard.filter(|_| hazard != self.hazard) {
             self.trip(trouble);
         }
@@ -50,7 +50,7 @@ impl Interlock {
     }
 
     /// What to tell the engine.
-    pub fn trouble(&self) -> Option<Trouble> {
+    pub fn trouble(&self) -> Option<LatchCause> {
         match self.state {
             State::Tripped(trouble) => self.hazard.or(Some(trouble)),
             State::Clear | State::Acknowledged(_) => self.hazard,
@@ -58,7 +58,7 @@ impl Interlock {
     }
 
     /// Why the robot may not move.
-    pub fn cause(&self) -> Option<Trouble> {
+    pub fn cause(&self) -> Option<LatchCause> {
         match self.state {
             State::Clear => None,
             State::Tripped(trouble) | State::Acknowledged(trouble) => Some(trouble),
@@ -70,10 +70,10 @@ impl Interlock {
 mod tests {
     use super::*;
 
-    const TROUBLE: Trouble = Trouble::LinkLost;
+    const TROUBLE: LatchCause = LatchCause::LinkLost;
 
     /// Whether the interlock is then clear, and what it reports.
-    fn after(interlock: &mut Interlock, stopped: bool, follow: bool) -> (bool, Option<Trouble>) {
+    fn after(interlock: &mut Interlock, stopped: bool, follow: bool) -> (bool, Option<LatchCause>) {
         interlock.see(&Demand { stopped, follow, ..Demand::default() });
         (interlock.is_clear(), interlock.trouble())
     }

@@ -18,7 +18,7 @@ use std::io;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use menagerie_model::{Demand, Feedback, Link, Trouble, Wiring};
+use menagerie_model::{Demand, Feedback, LatchCause, Link, LinkConfig};
 use rtrb::{Producer, RingBuffer};
 use triple_buffer::{Output, TripleBuffer};
 
@@ -49,12 +49,12 @@ impl Port {
     pub fn open(link: &Link, name: &str) -> io::Result<Option<Self>> {
         let robot = name.to_owned();
         let run: Box<dyn FnOnce(EngineEnd) + Send> = match link.wiring().map_err(io::Error::other)? {
-            Wiring::Sim => return Ok(None),
-            Wiring::Udp(listener) => Box::new(move |engine| udp::run(engine, &listener, &robot)),
-            Wiring::Ur { rtde, script_port, register_base } => Box::new(move |engine| {
+            LinkConfig::Sim => return Ok(None),
+            LinkConfig::Udp(listener) => Box::new(move |engine| udp::run(engine, &listener, &robot)),
+            LinkConfig::Ur { rtde, script_port, register_base } => Box::new(move |engine| {
                 controller::run(engine, || Ur::connect(&rtde, script_port, register_base))
             }),
-            Wiring::Parol6 { controller, status } => {
+            LinkConfig::Parol6 { controller, status } => {
                 Box::new(move |engine| controller::run(engine, || Parol6::connect(&controller, status)))
             }
         };
@@ -79,7 +79,7 @@ impl Port {
         // Looking a name up can take long, so silence only counts while there is a connection.
         let silent = feedback.measured.is_some() && published.elapsed() > LONGEST_SILENCE;
         if silent || self.demands.is_abandoned() {
-            let trouble = Some(Trouble::LinkLost);
+            let trouble = Some(LatchCause::LinkLost);
             return Some(Feedback { homings: feedback.homings, trouble, ..Feedback::default() });
         }
         Some(feedback)

@@ -16,7 +16,7 @@ fn ends() -> (Port, EngineEnd) {
     (port, engine)
 }
 
-fn trouble(port: &mut Port) -> Option<Trouble> {
+fn trouble(port: &mut Port) -> Option<LatchCause> {
     port.feedback().unwrap().trouble
 }
 
@@ -47,7 +47,7 @@ fn a_silent_thread_is_a_lost_link_only_while_connected_and_a_dead_one_always() {
     let [(mut connected, mut engine), (mut connecting, other_engine)] = [ends(), ends()];
     engine.publish(Feedback { measured: Some(Joints::zeros(6)), ready: true, ..Feedback::default() });
     thread::sleep(LONGEST_SILENCE + Duration::from_millis(1));
-    assert_eq!((trouble(&mut connected), trouble(&mut connecting)), (Some(Trouble::LinkLost), None));
+    assert_eq!((trouble(&mut connected), trouble(&mut connecting)), (Some(LatchCause::LinkLost), None));
     drop(other_engine);
-    assert_eq!(trouble(&mut connecting), Some(Trouble::LinkLost));
+    assert_eq!(trouble(&mut connecting), Some(LatchCause::LinkLost));
 }

@@ -9,7 +9,7 @@ use menagerie_formats::interchange::fseq::{self, ExportOptions};
 use menagerie_formats::interchange::{self, Clip, Format, Layout, Mapping, Options, sheet};
 use menagerie_model::json::excerpt;
 use menagerie_model::{
-    Animation, Document, Id, Invalid, Kind, Metadata, Patch, Reference, Robot, SoundName, Synopsis,
+    Animation, AnimationSummary, Document, Id, Invalid, Kind, Metadata, Patch, Reference, Robot, SoundName,
 };
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -151,7 +151,7 @@ impl Interchange {
         // An animation that comes back from a spreadsheet still has its sound and its note.
         let mut animation = Animation::new(id.clone(), title.clone(), tracks);
         let metadata = &mut animation.metadata;
-        if let Some(Synopsis { metadata: kept, .. }) = stored {
+        if let Some(AnimationSummary { metadata: kept, .. }) = stored {
             *metadata =
                 Metadata { title: title.clone(), number_of_frames: metadata.number_of_frames, ..kept };
         }

@@ -23,7 +23,7 @@ pub use preplan::preplan;
 pub use report::{BakeReport, SetReport};
 pub use scripts::ScriptContext;
 
-use menagerie_model::{Animation, Id, Invalid, Named, Sound, Synopsis};
+use menagerie_model::{Animation, AnimationSummary, Id, Invalid, Named, Sound};
 use menagerie_motion::World;
 
 use super::library::catalog::Catalog;
@@ -73,7 +73,7 @@ impl Compiler {
     }
 
     pub fn add_animation(&mut self, animation: Animation) {
-        self.library.animations.insert(Entry::from(Synopsis::from(&animation)));
+        self.library.animations.insert(Entry::from(AnimationSummary::from(&animation)));
         self.animations.insert(animation.id.clone(), Ok(Arc::new(animation)));
     }
 

@@ -1,6 +1,6 @@
 //! What only the database can tell: damaged rows, and the figures that animations' tracks name.
 
-use menagerie_model::{Animation, Document, Synopsis};
+use menagerie_model::{Animation, AnimationSummary, Document};
 
 use super::library::MEND;
 use super::{Check, Finding};
@@ -50,7 +50,7 @@ async fn read_animations(
     damaged: &mut Vec<String>,
 ) -> Result<Vec<String>, DatabaseError> {
     let mut miscast = Vec::new();
-    for row in database.documents::<Synopsis>(None).await? {
+    for row in database.documents::<AnimationSummary>(None).await? {
         match async { load(database, &row?.0).await }.await {
             Ok(animation) => miscast.extend(missing_figure(library, &animation)),
             Err(error @ DatabaseError::Damaged(..)) => damaged.push(error.to_string()),
@@ -60,9 +60,9 @@ async fn read_animations(
     Ok(miscast)
 }
 
-async fn load(database: &Database, synopsis: &Synopsis) -> Result<Animation, DatabaseError> {
-    let damaged = |cause| DatabaseError::Damaged(format!("animation {:?}", synopsis.id.key()), cause);
-    let animation = database.animation(synopsis, None).await?;
+async fn load(database: &Database, summary: &AnimationSummary) -> Result<Animation, DatabaseError> {
+    let damaged = |cause| DatabaseError::Damaged(format!("animation {:?}", summary.id.key()), cause);
+    let animation = database.animation(summary, None).await?;
     let animation = animation.ok_or_else(|| damaged("no version of it is stored".into()))?;
     animation.validate().map_err(|cause| damaged(cause.to_string()))?;
     Ok(animation)

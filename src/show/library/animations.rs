@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use menagerie_model::{Animation, Document, Invalid, Kind, Patch, Reference, Synopsis};
+use menagerie_model::{Animation, AnimationSummary, Document, Invalid, Kind, Patch, Reference};
 use serde::Serialize;
 use tokio::sync::Mutex;
 use utoipa::ToSchema;
@@ -23,7 +23,7 @@ pub struct VersionReport {
     pub number_of_frames: u32,
 }
 
-impl Row for Synopsis {
+impl Row for AnimationSummary {
     /// The whole animation, for as long as anything else uses it.
     type Prepared = Mutex<Weak<Animation>>;
 
@@ -36,14 +36,14 @@ impl Row for Synopsis {
     }
 }
 
-impl From<Synopsis> for Entry<Synopsis> {
-    fn from(document: Synopsis) -> Self {
+impl From<AnimationSummary> for Entry<AnimationSummary> {
+    fn from(document: AnimationSummary) -> Self {
         Self { document, derived: Mutex::default(), revision: Revision::new() }
     }
 }
 
 impl SharedLibrary {
-    pub fn synopses(&self) -> Vec<Synopsis> {
+    pub fn summaries(&self) -> Vec<AnimationSummary> {
         self.read().animations.by_name().iter().map(|entry| entry.document.clone()).collect()
     }
 
@@ -68,8 +68,8 @@ impl SharedLibrary {
             version: version.number,
             current: index == 0,
             saved_at: version.saved_at.into(),
-            title: version.synopsis.metadata.title,
-            number_of_frames: version.synopsis.metadata.number_of_frames,
+            title: version.summary.metadata.title,
+            number_of_frames: version.summary.metadata.number_of_frames,
         });
         Ok(reports.collect())
     }
@@ -124,7 +124,7 @@ impl Editor {
         }
         let write = Write { revision: Revision::new(), replaces };
         let animation = self.database.put_animation(animation, write).await?;
-        let entry = Entry::new(Synopsis::from(&animation), write.revision)?;
+        let entry = Entry::new(AnimationSummary::from(&animation), write.revision)?;
         self.library.contents.write().animations.insert(entry);
         self.changed(Kind::Animation);
         Ok(Saved { value: animation, revision: write.revision })

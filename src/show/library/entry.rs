@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::show::Saved;
 use crate::store::Revision;
 
-/// What is read from a row of the database and kept in memory: a whole document, or an animation's synopsis.
+/// What is read from a row of the database and kept in memory: a whole document, or an animation's summary.
 pub trait Row: Named + DeserializeOwned + Send + Sync + 'static {
     type Prepared: Send + Sync;
 

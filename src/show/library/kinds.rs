@@ -1,6 +1,6 @@
 //! A catalog for each kind of document, made from the list of kinds.
 
-use menagerie_model::{Document, Invalid, Reference, Synopsis, all_kinds};
+use menagerie_model::{AnimationSummary, Document, Invalid, Reference, all_kinds};
 
 use super::catalog::Catalog;
 use super::entry::{Entry, Row};
@@ -24,7 +24,7 @@ impl<D: InLibrary<Row = D> + Row> Editable for D {}
 /// An animation's frames are too many to keep in memory.
 macro_rules! row_of {
     (Animation) => {
-        Synopsis
+        AnimationSummary
     };
     ($kind:ident) => {
         menagerie_model::$kind

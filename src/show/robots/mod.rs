@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use derive_new::new;
 use menagerie_engine::{Engine, NotReady, Refusal, RobotView};
-use menagerie_model::{Axis, Capsule, FigureId, Link, Mechanism, Robot, ToolLimits, ToolPose, Trouble};
+use menagerie_model::{Axis, Capsule, FigureId, LatchCause, Link, Mechanism, Robot, ToolLimits, ToolPose};
 use menagerie_motion::World;
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
@@ -157,7 +157,7 @@ impl Robots {
             engine.cast_robot(robot.clone());
             engine.set_remote(&robot.id, !is_ours);
             if has_joined {
-                engine.latch_robot(robot.clone(), Trouble::TakenOver);
+                engine.latch_robot(robot.clone(), LatchCause::TakenOver);
             }
         };
         if keeps_port {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use menagerie_engine::{Engine, Latch, Pose};
-use menagerie_model::Trouble;
+use menagerie_model::LatchCause;
 
 use super::beacon::Beacon;
 use super::{FORGOTTEN_AFTER, Station};
@@ -84,9 +84,9 @@ impl Failover {
             ids.iter().for_each(|robot| engine.set_remote(robot, false));
             if let Some(latch) = &latch {
                 engine.add_to_latch(latch);
-                engine.latch_robots(Trouble::TakenOver);
+                engine.latch_robots(LatchCause::TakenOver);
             } else if has_crashed {
-                engine.latch_robots(Trouble::Crash);
+                engine.latch_robots(LatchCause::Crash);
             }
             poses.values().for_each(|pose| engine.go_on_from(pose.universe, pose.slots.iter().copied()));
             // The gate opens in this very tick, so that the first packet is the first step from there.
@@ -162,7 +162,7 @@ impl Failover {
 
     /// We may have been replaced, and cannot hear it. A successor must find the arms free.
     pub(super) async fn let_go_of_arms(&self) -> Result<()> {
-        self.change_latch(|engine| engine.latch_robots(Trouble::Unheard)).await?;
+        self.change_latch(|engine| engine.latch_robots(LatchCause::Unheard)).await?;
         let robots = self.robots.clone();
         tokio::spawn(async move {
             let _ = tokio::time::timeout(LONGEST_BRAKING, robots.await_arms()).await;

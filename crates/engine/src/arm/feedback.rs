@@ -1,6 +1,6 @@
 //! What the engine knows of a robot that reports where it is.
 
-use menagerie_model::{Feedback, Joints, Trouble};
+use menagerie_model::{Feedback, Joints, LatchCause};
 
 /// A robot may be this many ticks behind what it was sent: 300 ms.
 const LAG: usize = 15;
@@ -59,13 +59,13 @@ impl FeedbackTracker {
     }
 
     /// A joint that is further than `tolerance` from everywhere that it has lately been sent.
-    pub fn following_error(&self, tolerance: f64) -> Option<Trouble> {
+    pub fn following_error(&self, tolerance: f64) -> Option<LatchCause> {
         let sent = self.sent.as_ref()?;
         self.feedback.measured?.iter().enumerate().find_map(|(joint, measured)| {
             let offsets = || sent.iter().map(|position| measured - position[joint]);
             let error =
                 offsets().fold(f64::INFINITY, f64::min).max(-offsets().fold(f64::NEG_INFINITY, f64::max));
-            (error > tolerance).then_some(Trouble::FollowingError { joint, error })
+            (error > tolerance).then_some(LatchCause::FollowingError { joint, error })
         })
     }
 }

@@ -20,7 +20,7 @@ pub use cursor::TrajectoryCursor;
 pub use offset::OffsetFault;
 pub use readiness::NotReady;
 
-use menagerie_model::{Joints, Mechanism, OffsetChange, Trouble};
+use menagerie_model::{Joints, LatchCause, Mechanism, OffsetChange};
 use menagerie_motion::Braking;
 
 use crate::sources::{QueuePace, SourceId};
@@ -55,7 +55,7 @@ pub struct Arm {
     /// Another server runs it.
     is_remote: bool,
     frozen: bool,
-    trouble: Option<Trouble>,
+    trouble: Option<LatchCause>,
     /// The controller is to home the arm, as soon as it is at rest.
     wants_homing: bool,
     ticks: u64,

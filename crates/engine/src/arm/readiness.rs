@@ -1,6 +1,6 @@
 //! What passes between an arm and its link, and whether it may move.
 
-use menagerie_model::{Demand, Feedback, Trouble};
+use menagerie_model::{Demand, Feedback, LatchCause};
 
 use super::Arm;
 use super::feedback::FeedbackTracker;
@@ -12,7 +12,7 @@ use crate::{LONGEST_UNEASED_GAP, TICK_MS};
 pub enum NotReady {
     /// Another server runs it.
     Remote,
-    Stopped(Option<Trouble>),
+    Stopped(Option<LatchCause>),
     Disconnected,
     NotHomed,
     Homing,
@@ -32,7 +32,7 @@ impl Arm {
         }
     }
 
-    pub fn trouble(&self) -> Option<Trouble> {
+    pub fn trouble(&self) -> Option<LatchCause> {
         self.trouble
     }
 
@@ -88,15 +88,15 @@ impl Arm {
     }
 
     /// Opens the arm's tick, and gives what must latch it, if anything has newly gone wrong.
-    pub fn check(&mut self, elapsed: u64) -> Option<Trouble> {
+    pub fn check(&mut self, elapsed: u64) -> Option<LatchCause> {
         let is_busy = self.is_moving() || self.holder.is_some();
-        let gap = Trouble::Gap { milliseconds: elapsed * TICK_MS };
+        let gap = LatchCause::Gap { milliseconds: elapsed * TICK_MS };
         let mut trouble = (elapsed > LONGEST_UNEASED_GAP && self.is_moving()).then_some(gap);
         if let Some(tracker) = &mut self.tracker {
             let dropped_out = tracker.is_engaged() && !tracker.is_ready();
             trouble = trouble
                 .or(tracker.feedback.trouble)
-                .or((dropped_out && is_busy).then_some(Trouble::LinkLost))
+                .or((dropped_out && is_busy).then_some(LatchCause::LinkLost))
                 .or_else(|| tracker.following_error(self.mechanism.following_error));
             let is_wanted = !self.frozen && !self.wants_homing && trouble.is_none();
             // A robot in trouble is not where we think, so its controller is left to halt it.
@@ -117,7 +117,7 @@ impl Arm {
     }
 
     /// Keeps the cause of its stop, until that is reset.
-    pub fn blame(&mut self, trouble: Trouble) {
+    pub fn blame(&mut self, trouble: LatchCause) {
         self.trouble = Some(trouble);
     }
 }

@@ -1,6 +1,6 @@
 //! Joint tracks. The rig checks range, speed and acceleration on every tick.
 
-use menagerie_model::{Feedback, Joints, Trouble};
+use menagerie_model::{Feedback, Joints, LatchCause};
 use menagerie_testing::{mechanism, seeded};
 use proptest::prelude::*;
 
@@ -124,7 +124,7 @@ fn a_long_gap_latches_only_a_moving_arm_and_a_short_one_never_steps_it() {
     rig.tick_after(5);
     assert_eq!(rig.view().readiness, Ok(()));
     rig.tick_after(6);
-    assert_eq!(rig.view().readiness, Err(NotReady::Stopped(Some(Trouble::Gap { milliseconds: 120 }))));
+    assert_eq!(rig.view().readiness, Err(NotReady::Stopped(Some(LatchCause::Gap { milliseconds: 120 }))));
     assert_eq!(rig.engine.playbacks().len(), 1);
     assert!(matches!(rig.engine.play(&once(rig.cue(&BEND)), NOW), Err(Refusal::NotReady(..))));
     rig.until(|rig| !rig.view().moving);
@@ -179,7 +179,7 @@ fn a_real_arm_is_taken_from_where_it_is_and_latched_when_it_does_not_follow() {
         .find(|sent| sent.stopped)
         .unwrap();
     assert!(!jammed.follow && jammed.joints == found);
-    assert!(matches!(engine.robots()[0].trouble, Some(Trouble::FollowingError { joint: 1, .. })));
+    assert!(matches!(engine.robots()[0].trouble, Some(LatchCause::FollowingError { joint: 1, .. })));
 
     let pushed = found.plus(0.1, &arm.home);
     engine.reset(Some(&arm.id), NOW).unwrap();

@@ -43,7 +43,7 @@ fn a_stop_voids_just_the_earlier_starts_that_it_covers_even_after_a_reset() {
         (|it, count| it.engine.stop_as_of(None, count), &all),
         (|it, count| it.engine.stop_as_of(Some(&id("owl")), count), &["owl's play", "player", "reset"]),
         (
-            |it, _| it.engine.latch_robots(menagerie_model::Trouble::Crash),
+            |it, _| it.engine.latch_robots(menagerie_model::LatchCause::Crash),
             &["arm's play", "homing", "move", "reset"],
         ),
         (|it, count| it.engine.stop_queue(&it.arm.id, count), &["homing", "move"]),

@@ -53,7 +53,7 @@ pub enum Link {
 
 /// A link with its addresses read and its defaults filled in.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Wiring {
+pub enum LinkConfig {
     Sim,
     Udp(Endpoint),
     Ur { rtde: Endpoint, script_port: u16, register_base: u8 },
@@ -78,13 +78,13 @@ impl Link {
         self.wiring().map(drop)
     }
 
-    pub fn wiring(&self) -> Result<Wiring, Invalid> {
+    pub fn wiring(&self) -> Result<LinkConfig, Invalid> {
         let endpoint = |key: &str, text: &str, default_port| {
             Endpoint::parse(text, default_port).map_err(|why| Invalid::field(key, why))
         };
         match self {
-            Self::Sim {} => Ok(Wiring::Sim),
-            Self::Udp { address } => endpoint("link.address", address, None).map(Wiring::Udp),
+            Self::Sim {} => Ok(LinkConfig::Sim),
+            Self::Udp { address } => endpoint("link.address", address, None).map(LinkConfig::Udp),
             Self::Ur { host, rtde_port, script_port, register_base } => {
                 let rtde = endpoint("link.host", host, Some(port("link.rtde_port", *rtde_port, RTDE_PORT)?))?;
                 if rtde_port.is_some_and(|port| port != rtde.port) {
@@ -96,9 +96,9 @@ impl Link {
                     return Err(Invalid::field("link.register_base", why));
                 }
                 let script_port = port("link.script_port", *script_port, SCRIPT_PORT)?;
-                Ok(Wiring::Ur { rtde, script_port, register_base })
+                Ok(LinkConfig::Ur { rtde, script_port, register_base })
             }
-            Self::Parol6 { address, status_address } => Ok(Wiring::Parol6 {
+            Self::Parol6 { address, status_address } => Ok(LinkConfig::Parol6 {
                 controller: endpoint("link.address", address, Some(PAROL6_PORT))?,
                 status: status_address.as_deref().map_or(Ok(PAROL6_STATUS), status)?,
             }),
@@ -144,12 +144,12 @@ pub struct Feedback {
     /// The last of [`Demand::homings`] that is over, whether or not it succeeded.
     pub homings: u32,
     /// It latches the robot. A link repeats it until it has seen [`Demand::stopped`], and for as long as it lasts.
-    pub trouble: Option<Trouble>,
+    pub trouble: Option<LatchCause>,
 }
 
 /// Why a robot latched by itself.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum Trouble {
+pub enum LatchCause {
     #[error("its link was lost")]
     LinkLost,
     /// The whole clause, such as "its controller is in a protective stop".

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Chain, Link};
-use crate::{Brief, FigureId, Invalid, Joints, limits};
+use crate::{FigureId, Invalid, Joints, ShortNumber, limits};
 
 /// Files round their numbers, so a position may be this far past a limit. It is then sent as the limit.
 const ROUNDING: f64 = 1e-3;
@@ -80,7 +80,7 @@ impl Axis {
     }
 
     pub fn out_of_range(&self, position: f64) -> String {
-        let (Self { name, unit, min, max, .. }, position) = (self, Brief(position));
+        let (Self { name, unit, min, max, .. }, position) = (self, ShortNumber(position));
         format!(
             "joint {name} would be at {position:.3}{unit}, outside its range of {min:.3} to {max:.3}{unit}"
         )

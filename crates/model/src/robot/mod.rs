@@ -19,7 +19,7 @@ pub use builtin::Model;
 pub use capsule::Capsule;
 use chain::ChainJoint;
 pub use chain::{Chain, ToolPose};
-pub use link::{Demand, Feedback, Link, Trouble, Wiring};
+pub use link::{Demand, Feedback, LatchCause, Link, LinkConfig};
 pub use mechanism::{Axis, Mechanism, ToolLimits, Unit};
 pub use moves::{Frame, Move, MoveArguments, MoveKind, Profile, Target};
 use overrides::Overrides;

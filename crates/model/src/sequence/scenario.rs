@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Sequence;
-use crate::{Brief, Id, Invalid, ToolPose, limits};
+use crate::{Id, Invalid, ShortNumber, ToolPose, limits};
 
 /// The scenario that changes nothing.
 pub const BASELINE: &str = "baseline";
@@ -97,8 +97,8 @@ impl Bounds {
 impl std::fmt::Display for Bounds {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Exactly(only) => write!(f, "{} s", Brief(only)),
-            Self::Between([least, most]) => write!(f, "{} to {} s", Brief(least), Brief(most)),
+            Self::Exactly(only) => write!(f, "{} s", ShortNumber(only)),
+            Self::Between([least, most]) => write!(f, "{} to {} s", ShortNumber(least), ShortNumber(most)),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DAffine3, DQuat, DVec3};
-use menagerie_model::{Brief, Capsule, Invalid, Shape};
+use menagerie_model::{Capsule, Invalid, Shape, ShortNumber};
 use menagerie_motion::frames;
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -73,7 +73,7 @@ impl Timeline {
         let [start, end] = [from, to].map(|time| time.clamp(0.0, duration));
         let last_code = (end - start) * fps;
         if last_code < 1e-5 {
-            let [from, to] = [from, to].map(Brief);
+            let [from, to] = [from, to].map(ShortNumber);
             return Err(Invalid::new(format!(
                 "nothing lies between start {from} and end {to}; the bake runs from 0 to {duration} s"
             )));

@@ -13,7 +13,7 @@ use rumqttc::{Connect, LastWill, QoS};
 
 pub use config::Config;
 
-use super::complaints::Complaints;
+use super::log_limiter::LogLimiter;
 use super::verbs::Verbs;
 use crate::show::{Cause, MqttHealth, Show};
 use connection::Connection;
@@ -27,14 +27,14 @@ const CLIENT_ID_BYTES: usize = 23;
 struct Client {
     config: Config,
     show: Arc<Show>,
-    complaints: Arc<Complaints>,
+    log_limiter: Arc<LogLimiter>,
     verbs: Verbs,
 }
 
 pub async fn run(config: Config, show: Arc<Show>, fader_hold: Duration) {
-    let complaints = Arc::new(Complaints::new("MQTT"));
-    let verbs = Verbs::new(show.clone(), Cause::Mqtt, complaints.clone(), fader_hold);
-    let mut client = Client { config, show, complaints, verbs };
+    let log_limiter = Arc::new(LogLimiter::new("MQTT"));
+    let verbs = Verbs::new(show.clone(), Cause::Mqtt, log_limiter.clone(), fader_hold);
+    let mut client = Client { config, show, log_limiter, verbs };
     loop {
         let Err(error) = client.run_session().await;
         client.verbs.faders.let_go();
@@ -65,7 +65,7 @@ impl Client {
             .is_some_and(|old| old != health)
         {
             if health.problem.is_some() {
-                self.complaints.log(health);
+                self.log_limiter.log(health);
             } else {
                 tracing::info!("MQTT: {health}");
             }

@@ -70,7 +70,7 @@ impl<'a> Session<'a> {
 
     /// Brings the subscriptions into line with the triggers.
     fn subscribe(&mut self) -> Result<()> {
-        let Client { config, show, complaints, .. } = &*self.client;
+        let Client { config, show, log_limiter, .. } = &*self.client;
         self.triggers.clear();
         for (trigger, stimulus) in show.triggers.stimuli() {
             let Stimulus::Mqtt(MqttStimulus { topic, payload }) = stimulus else { continue };
@@ -78,7 +78,7 @@ impl<'a> Session<'a> {
             if is_topic(&topic) && !topic.starts_with(&config.topic("")) {
                 self.triggers.entry(topic).or_default().push((trigger, payload));
             } else {
-                complaints.log(format_args!(
+                log_limiter.log(format_args!(
                     "trigger {trigger} cannot listen on {topic:?}; use a plain topic outside {}/",
                     config.prefix
                 ));
@@ -176,7 +176,7 @@ impl<'a> Session<'a> {
                 }
             }
             Incoming::Packet(_) => {}
-            Incoming::Oversized(topic) => self.client.complaints.log(format_args!(
+            Incoming::Oversized(topic) => self.client.log_limiter.log(format_args!(
                 "a message on {:?} is ignored: it has over {} bytes",
                 excerpt(&topic),
                 limits::MQTT_MESSAGE_BYTES
@@ -186,11 +186,11 @@ impl<'a> Session<'a> {
     }
 
     fn dispatch(&mut self, Publish { topic, payload, retain, .. }: &Publish) {
-        let Client { config, show, complaints, verbs } = &mut *self.client;
+        let Client { config, show, log_limiter, verbs } = &mut *self.client;
         let payload = String::from_utf8_lossy(payload);
         let argument = Argument::Text(payload.trim());
         let ignore =
-            |cause| complaints.log(format_args!("a message on {:?} is ignored: {cause}", excerpt(topic)));
+            |cause| log_limiter.log(format_args!("a message on {:?} is ignored: {cause}", excerpt(topic)));
         // A broker marks only what it had stored before we subscribed.
         match topic.strip_prefix(&config.topic("")) {
             Some(_) if *retain => ignore("it is retained, and may be of any age"),

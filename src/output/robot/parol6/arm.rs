@@ -1,11 +1,11 @@
 //! What is known of the arm, from answers and from the status.
 
 use menagerie_formats::parol6::{Failure, Request, Status};
-use menagerie_model::{Joints, Trouble};
+use menagerie_model::{Joints, LatchCause};
 
 use crate::output::robot::interlock::Interlock;
 
-const EMERGENCY_STOP: Trouble = Trouble::Controller("its emergency stop is pressed");
+const EMERGENCY_STOP: LatchCause = LatchCause::Controller("its emergency stop is pressed");
 
 /// What is asked of a controller that sends no status. Angles go stale soonest, and then the emergency stop.
 const POLLS: [Request; 10] = {
@@ -71,7 +71,7 @@ impl Arm {
 
 pub fn fail(Failure { code, title, .. }: &Failure, interlock: &mut Interlock) {
     tracing::warn!("a PAROL6 controller reports error {code}, {title:?}");
-    interlock.trip(Trouble::Controller(match code {
+    interlock.trip(LatchCause::Controller(match code {
         30 => "its homing timed out",
         35 => "its controller says that it is not homed",
         41..=43 => "its controller did not understand a command, and may be another release",

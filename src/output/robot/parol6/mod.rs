@@ -11,7 +11,7 @@ mod status_feed;
 use std::net::SocketAddrV4;
 
 use menagerie_formats::parol6::{Reply, Request};
-use menagerie_model::{Demand, Endpoint, Trouble};
+use menagerie_model::{Demand, Endpoint, LatchCause};
 
 use super::controller::{Controller, RobotState};
 use super::interlock::Interlock;
@@ -141,10 +141,10 @@ impl Controller for Parol6 {
             return Err("the controller has no arm; check the arm's power and its serial port".into());
         }
         if self.homing.as_ref().is_some_and(Homing::is_overdue) {
-            interlock.trip(Trouble::Controller("its homing did not finish"));
+            interlock.trip(LatchCause::Controller("its homing did not finish"));
         }
         if self.streaming && !self.arm.homed {
-            interlock.trip(Trouble::Controller("it lost its homing"));
+            interlock.trip(LatchCause::Controller("it lost its homing"));
         }
         if !interlock.is_clear() {
             self.end_motion();
@@ -155,7 +155,7 @@ impl Controller for Parol6 {
     fn obey(&mut self, demand: &Demand, interlock: &mut Interlock) -> Result<(), String> {
         let Some(previous) = self.previous.replace(*demand) else {
             // The connection before this one may have been lost with the arm under way.
-            self.owes_stop = interlock.cause() == Some(Trouble::LinkLost);
+            self.owes_stop = interlock.cause() == Some(LatchCause::LinkLost);
             return Ok(());
         };
         if !interlock.is_clear() || (demand.stopped && !demand.follow) {

@@ -10,7 +10,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use menagerie_formats::rtde::{Inputs, Mode, Outputs};
-use menagerie_model::{Demand, Endpoint, Joints, Trouble};
+use menagerie_model::{Demand, Endpoint, Joints, LatchCause};
 
 use super::controller::{Controller, RobotState};
 use super::interlock::Interlock;
@@ -51,9 +51,9 @@ impl Controller for Ur {
         self.program.drain();
         // Each one is looked at, so that no stop is too brief to count.
         while let Some(outputs) = self.connection.read()? {
-            interlock.set_hazard(hazard(&outputs).map(|hazard| Trouble::Controller(hazard.clause)));
+            interlock.set_hazard(hazard(&outputs).map(|hazard| LatchCause::Controller(hazard.clause)));
             if let Err(clause) = self.program.check(&outputs, self.counter) {
-                interlock.trip(Trouble::Controller(clause));
+                interlock.trip(LatchCause::Controller(clause));
             }
             self.outputs = Some(outputs);
         }

@@ -10,12 +10,12 @@ const WINDOW: Duration = Duration::from_secs(10);
 /// How many different lines are logged in a window.
 const MOST_LINES: usize = 8;
 
-pub struct Complaints {
+pub struct LogLimiter {
     input: &'static str,
     recent: Mutex<Vec<(Instant, String)>>,
 }
 
-impl Complaints {
+impl LogLimiter {
     pub fn new(input: &'static str) -> Self {
         Self { input, recent: Mutex::default() }
     }
@@ -42,9 +42,9 @@ mod tests {
 
     #[test]
     fn a_window_takes_each_line_once_and_only_so_many() {
-        let (complaints, start) = (Complaints::new("OSC"), Instant::now());
-        assert_eq!((0..99).filter_map(|_| complaints.admit(start, "the same")).count(), 1);
-        assert_eq!((0..99).filter_map(|number| complaints.admit(start, number)).count(), MOST_LINES - 1);
-        assert_eq!(complaints.admit(start + WINDOW, "the same").as_deref(), Some("the same"));
+        let (log_limiter, start) = (LogLimiter::new("OSC"), Instant::now());
+        assert_eq!((0..99).filter_map(|_| log_limiter.admit(start, "the same")).count(), 1);
+        assert_eq!((0..99).filter_map(|number| log_limiter.admit(start, number)).count(), MOST_LINES - 1);
+        assert_eq!(log_limiter.admit(start + WINDOW, "the same").as_deref(), Some("the same"));
     }
 }

@@ -3,9 +3,9 @@
 use std::fmt;
 
 /// Shows a number as usual, unless that takes so many digits that an exponent reads better, as for 1e300.
-pub struct Brief<T>(pub T);
+pub struct ShortNumber<T>(pub T);
 
-impl<T: fmt::Display> fmt::Display for Brief<T> {
+impl<T: fmt::Display> fmt::Display for ShortNumber<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const LONGEST: usize = 24;
 

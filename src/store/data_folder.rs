@@ -22,7 +22,7 @@ const SHARED_SOUNDS: &str = "shared-sounds.json";
 pub struct DataFolder {
     path: PathBuf,
     /// Two servers with one CID would look like a single source that jumps between two poses.
-    _lock: File,
+    lock: File,
 }
 
 #[derive(Debug, Default)]
@@ -59,12 +59,19 @@ pub enum Ongoing {
     },
 }
 
+impl Drop for DataFolder {
+    /// Closing the file is not enough while a child process that is just starting still has it open.
+    fn drop(&mut self) {
+        let _ = self.lock.unlock();
+    }
+}
+
 impl DataFolder {
     pub fn open(path: &Path) -> io::Result<Self> {
         fs::create_dir_all(path)?;
         let lock = File::create(path.join("lock"))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
+            Ok(()) => Ok(Self { path: path.into(), lock }),
             Err(TryLockError::WouldBlock) => {
                 Err(io::Error::other("another server is using it; pick another with --data-dir"))
             }

@@ -118,40 +118,30 @@ fn it_starts_and_stops_playlists_and_sequences_and_is_busy_while_they_run() {
 }
 
 #[test]
-fn its_actions_are_performed_in_their_order() {
+fn its_stops_come_first_and_a_refused_start_holds_none_up() {
     let server = server_with(json!({}));
-    server
-        .post("/sequence", json!({"name": "greet", "steps": [{"name": "go", "do": [{"play": "boo"}]}]}))
-        .ok();
+    let steps = json!([{"name": "wait", "until": {"signal": "go"}}]);
+    for name in ["greet", "lights"] {
+        server.post("/sequence", json!({"name": name, "signals": {"go": false}, "steps": steps})).ok();
+    }
     server.post("/playlist", json!({"name": "list", "items": [{"animation_id": "peep"}]})).ok();
+    server.post("/playlist", json!({"name": "empty", "items": []})).ok();
+    server.post("/sequence/lights/start", json!({})).ok();
     let fire = |name: &str, actions: Value| {
         server.post("/trigger", json!({"name": name, "do": actions})).ok();
-        assert_eq!(server.fire(name), json!(null), "{name}");
+        let has_run = server.fire(name).is_null();
         let is_running = server.get("/sequence/greet/status").ok()["state"] == "running";
-        (is_running, server.get("/playlist/status/1").ok()["playing"] == true)
+        [has_run, is_running, server.get("/playlist/status/1").ok()["playing"] == true]
     };
     let (start, stop) = (json!({"start_sequence": "greet"}), json!({"stop_sequence": "greet"}));
     let (start_list, stop_list) = (json!({"start_playlist": "list"}), json!({"stop_playlist": "list"}));
-    assert_eq!(fire("undone", json!([start, start_list, stop, stop_list])), (false, false));
-    assert_eq!(fire("restarted", json!([stop, stop_list, start, start_list])), (true, true));
+    let (running_already, empty) = (json!({"start_sequence": "lights"}), json!({"start_playlist": "empty"}));
 
-    let peep = json!({"play": {"animation": "peep", "loop": true}});
-    assert_eq!(fire("play-last", json!([stop, stop_list, {"play": "boo"}, start, peep])), (true, false));
-    server.wire(1).shows(1, &[9]);
-    fire("sequence-last", json!([stop, peep, start]));
-    server.wire(1).shows(1, &[7]);
-}
-
-#[test]
-fn a_list_with_a_mistake_starts_and_stops_nothing() {
-    let server =
-        server_with(json!({"do": [{"stop_playlist": "list"}, {"play": "boo"}, {"start_playlist": "empty"}]}));
-    server.post("/playlist", json!({"name": "list", "items": [{"animation_id": "peep"}]})).ok();
-    server.post("/playlist", json!({"name": "empty", "items": []})).ok();
-    server.post("/playlist/start", json!({"playlist_id": "list"})).ok();
-    assert_eq!(server.fire("door"), "failed");
-    assert_eq!(server.get("/playlist/status/1").ok()["playing"], true);
-    assert!(!server.get("/playback").text().contains("boo"));
+    assert_eq!(fire("restart", json!([start, start_list, stop, stop_list])), [true; 3]);
+    assert_eq!(fire("misnamed", json!([stop, stop_list, {"start_playlist": "none"}])), [false, true, true]);
+    assert_eq!(fire("refused", json!([running_already, stop])), [false, false, true]);
+    assert_eq!(fire("unplayable", json!([empty, stop_list])), [false; 3]);
+    assert_eq!(fire("all-or-none", json!([start_list, start, stop_list, running_already])), [false; 3]);
 }
 
 #[test]

@@ -78,6 +78,7 @@ async fn start_sequence(
     Path(id): Path<String>,
     Parsed(request): Parsed<StartRequest>,
 ) -> Result<Json<SequenceStatus>> {
+    show.library.export::<Sequence>(&id)?;
     let start = StartSequenceAction { sequence: id.clone(), with: request.with, seed: request.seed };
     show.performer.perform(Action::StartSequence(start)).await?;
     Ok(Json(show.sequences.status(&id).await?))

@@ -1,6 +1,7 @@
-//! Performs a list of actions in its order and in one tick. All of it is compiled before anything is touched.
+//! Performs a list of actions in one tick. All of it is compiled before anything is touched.
+//!
+//! Stops come first, so that no refused start can keep them from acting. Then all scripts start or none, and then playlists.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -9,22 +10,14 @@ use menagerie_model::{Action, Control, Id, Kind, Reference, StopPlaylistAction};
 
 use super::Performer;
 use super::commands::{Command, Started};
-use crate::show::compiler::{BuiltClips, Compiler, ScriptContext, preplan};
+use crate::show::compiler::{BuiltClips, Compiler, preplan};
 use crate::show::playing::clip_lists::seed;
-use crate::show::{Fault, Result, off_thread};
+use crate::show::{Error, Fault, Result, off_thread};
 
 /// Who a list belongs to: a trigger, or a request.
 pub struct Owner {
     pub id: Id,
     pub name: String,
-}
-
-struct ListBuilder {
-    compiler: Compiler,
-    context: OnceCell<ScriptContext>,
-    owner: Owner,
-    robots: Vec<RobotView>,
-    list: CompiledList,
 }
 
 #[derive(Default)]
@@ -33,6 +26,8 @@ struct CompiledList {
     /// The clips of each playlist that the commands start, in their order.
     playlists: Vec<BuiltClips>,
     warnings: BTreeSet<String>,
+    /// Why a playlist cannot start. The commands before it run all the same.
+    unplayable: Option<Error>,
 }
 
 impl Performer {
@@ -65,10 +60,9 @@ impl Performer {
         // Asking takes a tick, which a show without arms need not wait.
         let has_arms = has_scripts && compiler.library.robots.len() > 0;
         let robots = if has_arms { self.robots.views().await? } else { Vec::new() };
-        let builder =
-            ListBuilder { compiler, context: OnceCell::new(), owner, robots, list: Default::default() };
-        let CompiledList { commands, playlists, warnings } =
-            off_thread(move || builder.build(&actions)).await??;
+
+        let CompiledList { commands, playlists, warnings, unplayable } =
+            off_thread(move || CompiledList::new(&compiler, &owner, &actions, &robots)).await??;
 
         let permit = if only_stops { self.runtime.urgent_permit().await? } else { self.runtime.permit()? };
         let replaced = running.clone().map(Command::End);
@@ -82,6 +76,7 @@ impl Performer {
                 self.playlists.note_started(&mut sent, universe, built);
             }
         }
+        let outcome = outcome.map_err(Error::from).and(unplayable.map_or(Ok(()), Err));
         *running = (outcome.is_ok() || !started.is_empty()).then_some(started);
         self.notifier.note_turnover();
         outcome?;
@@ -92,72 +87,66 @@ impl Performer {
     }
 }
 
-impl ListBuilder {
-    fn build(mut self, actions: &[Action]) -> Result<CompiledList> {
-        // Actions that a step could take run as a script of one step, which begins with the next tick.
-        let mut step = Vec::new();
-        for (index, action) in actions.iter().enumerate() {
-            let library = &self.compiler.library;
+impl CompiledList {
+    fn new(compiler: &Compiler, owner: &Owner, actions: &[Action], robots: &[RobotView]) -> Result<Self> {
+        let (mut list, library) = (Self::default(), &compiler.library);
+        let (mut step, mut sequences, mut playlists) = (Vec::new(), Vec::new(), Vec::new());
+        for action in actions {
             match action.control() {
                 None => step.push(action),
                 Some(Control::StartPlaylist(start)) => {
-                    let built =
-                        self.compiler.playlist(library.playlists.find(&start.playlist)?, start.universe);
-                    let universe = match built.universe_to_start_on() {
-                        // Every station performs the list, and the rest of it may be ours.
-                        Err(error) if error.fault == Fault::Elsewhere && actions.len() > 1 => continue,
-                        universe => universe?,
-                    };
-                    let clips = built.clips.clone();
-                    self.list.commands.push(Command::StartPlaylist { universe, clips, seed: seed() });
-                    self.list.playlists.push(built);
+                    playlists
+                        .push(compiler.playlist(library.playlists.find(&start.playlist)?, start.universe));
                 }
                 Some(Control::StopPlaylist(StopPlaylistAction { playlist, universe, finish })) => {
                     let playlist = playlist.as_ref().map(|name| library.playlists.find(name)).transpose()?;
                     let (playlist, finish) = (playlist.map(|it| it.id.clone()), *finish == Some(true));
-                    self.list.commands.push(Command::StopPlaylist { playlist, universe: *universe, finish });
+                    list.commands.push(Command::StopPlaylist { playlist, universe: *universe, finish });
                 }
                 Some(Control::StartSequence(start)) => {
                     library.sequences.find(&start.sequence)?;
-                    // The newest source wins, so the actions before the sequence must start before it.
-                    self.start_step(index, &std::mem::take(&mut step))?;
-                    for sequence in self.compiler.sequences(start.sequences())? {
-                        let context = self.context.get_or_init(|| self.compiler.script_context());
-                        let script = self.compiler.sequence(&sequence, context, &mut self.list.warnings)?;
-                        self.start(Script { seed: start.seed.unwrap_or(script.seed), ..script })?;
-                    }
+                    sequences.extend(
+                        compiler.sequences(start.sequences())?.into_iter().map(|it| (it, start.seed)),
+                    );
                 }
                 Some(Control::StopSequence(stop)) => {
-                    let sequence = library.sequences.find(&stop.sequence)?.id.clone();
-                    self.list.commands.push(Command::StopSequence(sequence));
+                    list.commands
+                        .push(Command::StopSequence(library.sequences.find(&stop.sequence)?.id.clone()));
                 }
             }
         }
-        self.start_step(actions.len(), &step)?;
-        Ok(self.list)
-    }
-
-    fn start_step(&mut self, place: usize, actions: &[&Action]) -> Result<()> {
-        if actions.is_empty() {
-            return Ok(());
+        if !(step.is_empty() && sequences.is_empty()) {
+            let (context, mut scripts) = (compiler.script_context(), Vec::new());
+            if !step.is_empty() {
+                // The actions that a step could take run as a script of one step. A sequence may have the owner's id.
+                let id = Id::derived_from(&format!("actions\n{}", owner.id.key()));
+                scripts.push(compiler.one_step(id, &owner.name, &step, &context, &mut list.warnings)?);
+            }
+            for (sequence, seed) in sequences {
+                let script = compiler.sequence(&sequence, &context, &mut list.warnings)?;
+                scripts.push(Script { seed: seed.unwrap_or(script.seed), ..script });
+            }
+            for script in &mut scripts {
+                preplan(script, robots.iter().map(|view| (view.mechanism.id.clone(), view.on_path)))?;
+            }
+            let scripts = scripts.into_iter().map(Arc::new).collect();
+            list.commands.push(Command::StartScripts(scripts, context.scenes.scenery.clone()));
         }
-        // A sequence may have the owner's id, and a list may have several of these scripts.
-        let id = Id::derived_from(&format!("actions\n{place}\n{}", self.owner.id.key()));
-        let context = self.context.get_or_init(|| self.compiler.script_context());
-        let script =
-            self.compiler.one_step(id, &self.owner.name, actions, context, &mut self.list.warnings)?;
-        self.start(script)
-    }
-
-    fn start(&mut self, mut script: Script) -> Result<()> {
-        preplan(&mut script, self.robots.iter().map(|view| (view.mechanism.id.clone(), view.on_path)))?;
-        // The engine starts all the scripts of one command, or none.
-        if let Some(Command::StartScripts(scripts, _)) = self.list.commands.last_mut() {
-            scripts.push(Arc::new(script));
-        } else {
-            let scenery = self.context.get_or_init(|| self.compiler.script_context()).scenes.scenery.clone();
-            self.list.commands.push(Command::StartScripts(vec![Arc::new(script)], scenery));
+        for built in playlists {
+            match built.universe_to_start_on() {
+                Ok(universe) => {
+                    list.commands.push(Command::StartPlaylist {
+                        universe,
+                        clips: built.clips.clone(),
+                        seed: seed(),
+                    });
+                    list.playlists.push(built);
+                }
+                // Every station performs the list, and the rest of it may be ours.
+                Err(error) if error.fault == Fault::Elsewhere && actions.len() > 1 => {}
+                Err(error) => return Ok(Self { unplayable: Some(error), ..list }),
+            }
         }
-        Ok(())
+        Ok(list)
     }
 }

@@ -91,11 +91,13 @@ impl Engine {
     }
 
     pub fn add_to_latch(&mut self, latch: &Latch) {
-        for figure in &latch.figures {
-            self.stop(Some(figure));
-        }
-        if latch.stopped {
-            self.stop(None);
+        for figure in latch.figures.iter().map(Some).chain(latch.stopped.then_some(None)) {
+            // A stop walks every source, so one that holds already is only counted.
+            if figure.map_or(self.latch().stopped, |figure| self.latch().figures.contains(figure)) {
+                self.rig.stops.record_now(figure.cloned().map_or(StopScope::Show, StopScope::Figure));
+            } else {
+                self.stop(figure);
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use super::program::Program;
 use super::tasks::{Lasts, Task};
 use super::{Context, Failed, Failure, MoveList, Op, Script, SequenceEvent};
 use crate::sources::{End, Layer, MotionFileSource, MoveSource, Scope, SourceId};
-use crate::{Halt, Play, Refusal, SessionId, ticks_in};
+use crate::{Halt, Play, Refusal, SessionId, StopScope, TICK_MS, TICK_SECONDS, ticks_in};
 
 impl Context<'_> {
     pub(super) fn fire(&mut self, program: &Program, step: usize, op: usize) -> Result<(), Failure> {
@@ -24,8 +24,40 @@ impl Context<'_> {
         }
         self.tell(script, SequenceEvent::Began { task: id, step, op, plan });
         let awaited_by = script.steps[step].body.ops()[op].has_end().then_some(program.entries);
-        self.tasks.running.push(Task { id, script: script.clone(), step, op, awaited_by, lasts });
+        let earliest_end = self.rig.tick + self.least_ticks(&script.steps[step].body.ops()[op]);
+        self.tasks.running.push(Task {
+            id,
+            script: script.clone(),
+            step,
+            op,
+            awaited_by,
+            lasts,
+            earliest_end,
+        });
         self.retire_if_finished(self.tasks.running.len() - 1).map(drop).map_err(|(.., failure)| failure)
+    }
+
+    /// How long an op takes at least, if nothing cuts its source short.
+    fn least_ticks(&self, op: &Op) -> u64 {
+        match op {
+            Op::Sound(sound) => u64::from(self.rig.lead_in) + sound.duration_ms.div_ceil(TICK_MS),
+            Op::Ramp { seconds, .. } => (seconds / TICK_SECONDS) as u64,
+            Op::MotionFile(cue) => {
+                cue.file.times.last().map_or(0, |end| end.unsigned_abs() / (TICK_MS * 1_000_000))
+            }
+            // A play can be sped up or ended on purpose, and the others keep their own time.
+            Op::Play { .. }
+            | Op::Playlist { .. }
+            | Op::Pattern { .. }
+            | Op::Moves(_)
+            | Op::ArmRamp { .. }
+            | Op::Command { .. }
+            | Op::Offset { .. }
+            | Op::Overlay { .. }
+            | Op::Set(_)
+            | Op::Attach { .. }
+            | Op::Detach(_) => 0,
+        }
     }
 
     /// Makes a new source the program's own, and lets it act in this very tick.
@@ -84,6 +116,7 @@ impl Context<'_> {
             }
             Op::Offset { robot, change } => {
                 if rig.arms.existing(robot)?.request_offset(change)? {
+                    rig.stops.record_now(StopScope::Queue(robot.clone()));
                     sources.end(Scope::Robot(robot), End::RobotLost(Halt::Asked), rig);
                     self.cancel_tasks(|task| task.op().targets().has_robot(robot));
                 }

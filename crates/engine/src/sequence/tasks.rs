@@ -22,6 +22,8 @@ pub struct Task {
     /// The program's entry that waits for the task. One that has no end is not waited for.
     pub awaited_by: Option<u64>,
     pub lasts: Lasts,
+    /// A task lasts until this tick even if its source is cut short, so that the next step does not come early.
+    pub earliest_end: u64,
 }
 
 /// What a task waits for.
@@ -116,7 +118,10 @@ impl Context<'_> {
                     Failure::Other(format!("another source took {robot}")),
                 ));
             }
-            Lasts::Source(source) => self.sources.describe(source).is_none_or(|it| it.has_run_out),
+            Lasts::Source(source) => {
+                self.rig.tick >= task.earliest_end
+                    && self.sources.describe(source).is_none_or(|it| it.has_run_out)
+            }
             Lasts::Until(tick) => self.rig.tick >= tick,
             Lasts::Planning => false,
             Lasts::Mover(mover) => self.scene.movers[mover].goal.is_none(),

@@ -117,3 +117,23 @@ fn one_sequence_cannot_ramp_an_input_twice_at_once() {
         engine.events().iter().any(|event| matches!(event, Event::Sequence(.., SequenceEvent::Failed(..))))
     );
 }
+
+#[test]
+fn a_step_keeps_its_time_when_its_sound_or_ramp_is_cut_short() {
+    let elsewhere = Universe::try_from(77).unwrap();
+    let ramp = Op::Ramp { figure: id("owl"), universe: elsewhere, targets: vec![(0, 255.0)], seconds: 3.0 };
+    for op in [Op::Sound(sound(3000)), ramp] {
+        let (mut engine, is_sound) = (owl_and_lamp(), matches!(op, Op::Sound(_)));
+        let mut script = script("warning", [vec![op], lean_and_glow(200)]);
+        let Body::Do { until, .. } = &mut script.steps[1].body else { unreachable!() };
+        *until = Test::Done;
+        engine.start_sequences(&[Arc::new(script)], &Arc::default(), None, NOW).unwrap();
+        engine.settled();
+        if is_sound {
+            engine.silence()
+        } else {
+            engine.terminate(elsewhere).unwrap()
+        }
+        assert_eq!([(); 3].map(|()| engine.settled()[1]), [0, 0, 200], "{is_sound}");
+    }
+}

@@ -8,6 +8,7 @@ mod fail_point;
 mod os;
 mod output;
 mod runtime;
+#[expect(clippy::too_many_arguments, reason = "a part is made from every handle that it needs")]
 mod show;
 mod store;
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::Corpus;
 use menagerie_formats::interchange::fseq::ExportOptions;
-use menagerie_formats::interchange::{self, Options, Layout};
+use menagerie_formats::interchange::{self, Layout, Options};
 use menagerie_model::{Creature, Document, Invalid};
 
 /// Inputs that give more are not mutated further, since each run of them takes seconds.

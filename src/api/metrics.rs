@@ -65,7 +65,8 @@ impl Collector for Readings {
             encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&value)?;
         }
         let outputs = self.0.outputs();
-        let gauges: [(_, _, fn(&Health) -> u64); 2] = [
+        type Reading = fn(&Health) -> u64;
+        let gauges: [(_, _, Reading); 2] = [
             ("output_connected", "1 while what an output sends gets through", |it| it.connected.into()),
             ("output_problems", "Things wrong with an output now", |it| it.problems.len() as u64),
         ];

@@ -80,6 +80,7 @@ fn items_in(path: &Path, hint: Hint) -> Result<Vec<Item>, Invalid> {
     if is_companion || (may_be_cues && rhubarb::is_json(&bytes)) {
         return Ok(vec![Item::Sound]);
     }
+    let path = std::path::absolute(path).map_err(Invalid::new)?;
     let folder = path.parent().map(name_of).unwrap_or_default();
     Ok(show_file::read(&bytes, &folder)?.into_iter().map(Item::Document).collect())
 }

@@ -17,7 +17,7 @@ fn only_a_client_that_subscribes_gets_live_values() {
     watcher.hears("notice", "the limit is 16");
 
     server.post("/stop", json!({})).ok();
-    let heard = std::iter::repeat_with(|| other.next()["command"].as_str().unwrap().to_owned());
+    let heard = std::iter::repeat_with(|| other.receive()["command"].as_str().unwrap().to_owned());
     assert!(heard.take_while(|command| command != "notice").all(|command| !command.starts_with("live-")));
 }
 

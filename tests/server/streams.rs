@@ -31,7 +31,7 @@ fn a_client_is_greeted_at_once_and_its_pings_are_answered() {
     let server = Server::start();
     let mut console = server.console();
     let lights = json!({"running": true, "dmx": false, "streaming": false, "animation_playing": false});
-    assert_eq!(console.next(), json!({"command": "status-lights", "payload": lights}));
+    assert_eq!(console.receive(), json!({"command": "status-lights", "payload": lights}));
     console.socket.send(Message::Ping("hello".into())).unwrap();
     while console.socket.read().unwrap() != Message::Pong("hello".into()) {}
 }
@@ -114,8 +114,8 @@ fn a_flood_of_mistakes_gets_few_notices() {
     let mut console = server.console();
     (0..1000).for_each(|_| console.say("{nonsense"));
     console.stream("yeti", 1, &[1]);
-    let notices =
-        std::iter::repeat_with(|| console.next().to_string()).take_while(|message| !message.contains("yeti"));
+    let notices = std::iter::repeat_with(|| console.receive().to_string())
+        .take_while(|message| !message.contains("yeti"));
     assert!((1..40).contains(&notices.filter(|message| message.contains("malformed")).count()));
 }
 

@@ -71,7 +71,7 @@ impl Console {
         Puppeteer { _alive: alive }
     }
 
-    pub fn next(&mut self) -> Value {
+    pub fn receive(&mut self) -> Value {
         loop {
             if let Message::Text(text) = self.socket.read().unwrap() {
                 return serde_json::from_str(&text).unwrap();
@@ -84,7 +84,7 @@ impl Console {
     pub fn hears(&mut self, command: &str, words: &str) -> Value {
         let started = Instant::now();
         loop {
-            let message = self.next();
+            let message = self.receive();
             if message["command"] == command && message["payload"].to_string().contains(words) {
                 return message["payload"].clone();
             }

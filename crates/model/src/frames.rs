@@ -56,6 +56,10 @@ impl Frames {
         self.count
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     pub fn push(&mut self, frame: &[u8]) {
         self.begin_run(self.bytes.len(), frame.len());
         self.bytes.extend_from_slice(frame);

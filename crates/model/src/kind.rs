@@ -92,7 +92,11 @@ impl Kind {
         let count = |keys: &[&str]| keys.iter().filter(|key| has_key(key)).count();
         let score = |kind: Self| count(kind.marks()) + count(with_kind!(kind, D => D::SHARED_MARKS));
         let mut kinds: Vec<_> = Self::ALL.into_iter().filter(|kind| count(kind.marks()) > 0).collect();
-        if let Some(exported) = kinds.iter().find(|kind| kind.plural() == folder) {
+        // A fixture has a creature's `channel_offset` too, and must not become one by lying among creatures.
+        let is_shared =
+            |key: &&str| kinds.iter().any(|kind| with_kind!(*kind, D => D::SHARED_MARKS).contains(key));
+        let has_own_key = |kind: Self| kind.marks().iter().any(|key| has_key(key) && !is_shared(key));
+        if let Some(exported) = kinds.iter().find(|kind| kind.plural() == folder && has_own_key(**kind)) {
             return Ok(*exported);
         }
         let Some(best) = kinds.iter().copied().map(score).max() else {
@@ -157,6 +161,8 @@ mod tests {
         let kinds =
             ["sequences", "downloads", "playlists"].map(|folder| Kind::recognise(b"", folder, has_key));
         assert_eq!(kinds, [Kind::Sequence, Kind::Scene, Kind::Scene].map(Ok));
+        let is_a_fixtures = |key: &str| ["channel_offset", "channels"].contains(&key);
+        assert_eq!(Kind::recognise(b"", "creatures", is_a_fixtures), Ok(Kind::Fixture));
     }
 
     #[test]

@@ -25,6 +25,10 @@ impl Rows {
         self.values.len().checked_div(self.width).unwrap_or(0)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
     #[inline]
     pub fn row(&self, index: usize) -> &[f64] {
         &self.values[index * self.width..][..self.width]

@@ -71,7 +71,7 @@ impl LipSync {
             match self.library.animation(reference).await {
                 Ok(animation) => {
                     let is_its_own = |track: &Track| {
-                        track.frames.len() > 0 && self.library.read().is_track_of(track, figure)
+                        !track.frames.is_empty() && self.library.read().is_track_of(track, figure)
                     };
                     if let Some(track) = animation.tracks.iter().position(is_its_own) {
                         return Ok(Some((animation, track)));

@@ -214,7 +214,7 @@ impl Recordings {
         let mut recordings = self.open.lock().await;
         let recording = self.halt(&mut recordings, id).await?;
         let id = recording.report.id;
-        let has_frames = |take: &Arc<Take>| take.tracks.iter().any(|recorded| recorded.frames.len() > 0);
+        let has_frames = |take: &Arc<Take>| take.tracks.iter().any(|recorded| !recorded.frames.is_empty());
         let Some(take) = recording.take.clone().filter(has_frames) else {
             recordings.remove(&id);
             return Err(Fault::Conflict
@@ -238,7 +238,7 @@ impl Recordings {
         };
         let library = self.library.clone();
         let animation = off_thread(move || {
-            for recorded in take.tracks.iter().filter(|recorded| recorded.frames.len() > 0) {
+            for recorded in take.tracks.iter().filter(|recorded| !recorded.frames.is_empty()) {
                 lay_in(&mut animation, recorded, &library.read());
             }
             animation.tidy();

@@ -1,6 +1,6 @@
 //! Performs a list of actions in one tick. All of it is compiled before anything is touched.
 //!
-//! Stops come first, so that no refused start can keep them from acting. Then all scripts start or none, and then playlists.
+//! Stops come first, so that no start that the engine refuses can keep them from acting. Then all scripts start or none, and then playlists.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -35,7 +35,7 @@ impl Performer {
     pub(in crate::show) async fn perform_list(
         &self,
         owner: Owner,
-        actions: Vec<Action>,
+        mut actions: Vec<Action>,
         running: &mut Option<Started>,
     ) -> Result<Vec<String>> {
         // The list's stops and starts share one count, so its stops void earlier requests and not its own starts.
@@ -47,16 +47,22 @@ impl Performer {
         };
         let has_scripts = starts(Kind::Sequence) || actions.iter().any(|it| it.control().is_none());
         let only_stops = !has_scripts && started.is_empty();
-        for action in &actions {
-            if let Action::StopPlaylist(StopPlaylistAction { universe: Some(universe), .. }) = action {
-                self.playlists.check_is_ours(*universe).await?;
-            }
+        // Every station performs a longer list, and the rest of it may be ours.
+        if let [Action::StopPlaylist(StopPlaylistAction { universe: Some(universe), .. })] = &actions[..] {
+            self.playlists.check_is_ours(*universe).await?;
         }
         if only_stops { self.stations.check_on_duty() } else { self.stops.check_may_start().map(drop) }?;
 
         // An edit that comes while a playlist is loading is then applied after its start.
         let sent = if starts(Kind::Playlist) { Some(self.playlists.lock().await) } else { None };
-        let compiler = self.loader.compiler(&started).await?;
+        let (compiler, unloaded) = match self.loader.compiler(&started).await {
+            Ok(compiler) => (compiler, None),
+            // The stops need nothing from the database.
+            Err(error) => {
+                actions.retain(|it| matches!(it, Action::StopSequence(_) | Action::StopPlaylist(_)));
+                (self.loader.compiler(&[]).await?, Some(error))
+            }
+        };
         // Asking takes a tick, which a show without arms need not wait.
         let has_arms = has_scripts && compiler.library.robots.len() > 0;
         let robots = if has_arms { self.robots.views().await? } else { Vec::new() };
@@ -76,7 +82,7 @@ impl Performer {
                 self.playlists.note_started(&mut sent, universe, built);
             }
         }
-        let outcome = outcome.map_err(Error::from).and(unplayable.map_or(Ok(()), Err));
+        let outcome = outcome.map_err(Error::from).and(unloaded.or(unplayable).map_or(Ok(()), Err));
         *running = (outcome.is_ok() || !started.is_empty()).then_some(started);
         self.notifier.note_turnover();
         outcome?;

@@ -13,11 +13,11 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::Instant;
 
-use super::interlock::Interlock;
+use super::interlock::{Interlock, needs_a_new_press};
 use super::jog::{Jog, Jogger};
 use crate::runtime::{Feed, Runtime};
 use crate::show::compiler::universe_for;
-use crate::show::{Counter, Error, Fault, Moves, Result, SharedLibrary, Stations, Stops, Tally};
+use crate::show::{Counter, Error, Moves, Result, SharedLibrary, Stations, Stops, Tally};
 
 /// Well after the engine has let go of a silent stream, its feed is closed too.
 const STALE: Duration = Duration::from_secs(5);
@@ -133,8 +133,7 @@ impl Console {
         let (frame, must_warn) = open.interlock.pass(figure, frame, &self.consoles.stops);
         open.feed.send(&frame, skipped);
         if must_warn {
-            let error = Fault::Stopped
-                .because(format!("{} was stopped with a valve on, which needs a new press", figure.name));
+            let error = needs_a_new_press(figure);
             self.consoles.tell(self.id, StreamRefusal { figure: figure.id.clone(), error });
         }
         Ok(())

@@ -10,12 +10,22 @@ use menagerie_model::{Creature, Figure, FigureId, Invalid, SLOTS, Slots};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
+use super::interlock::needs_a_new_press;
 use crate::show::{Console, Consoles, Error, Result, StreamRefusal};
 
 pub struct Faders {
     consoles: Arc<Consoles>,
     hold: Duration,
     held: BTreeMap<FigureId, Held>,
+    /// The valves that were last sent on, by their inputs' names. They outlast a stop, which lets go of all that is held.
+    presses: BTreeMap<(FigureId, String), Press>,
+}
+
+/// A sender may repeat its value, which is still the same press.
+struct Press {
+    /// `None` if it began during a stop.
+    began: Option<StopCount>,
+    repeated_at: Instant,
 }
 
 /// A creature, some of whose inputs have been moved.
@@ -35,7 +45,7 @@ impl Faders {
 
     /// A creature is let go once none of its inputs has moved for `hold`.
     pub fn new(consoles: Arc<Consoles>, hold: Duration) -> Self {
-        Self { consoles, hold, held: BTreeMap::new() }
+        Self { consoles, hold, held: BTreeMap::new(), presses: BTreeMap::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -51,22 +61,43 @@ impl Faders {
         let creature = self.consoles.library.find::<Creature>(creature)?;
         let figure = &creature.derived;
         let named = creature.input(input).or_else(|| creature.input(&input.replace('_', " ")));
-        let joint = named.and_then(|input| figure.joints.iter().find(|joint| joint.slot == input.slot));
+        let joint = named
+            .and_then(|input| Some((input, figure.joints.iter().find(|joint| joint.slot == input.slot)?)));
         let names = creature.inputs.iter().map(|input| input.name.as_str());
-        let joint = joint.ok_or_else(|| Invalid::unknown("input", input, names))?;
+        let (input, joint) = joint.ok_or_else(|| Invalid::unknown("input", input, names))?;
+        let value =
+            joint.nearest(f64::from(joint.min) + fraction.clamp(0.0, 1.0) * f64::from(joint.max - joint.min));
+        let is_on = figure.is_effect(joint) && joint.safe != Some(value);
+        let is_locked = self.note_press(&figure.id, &input.name, is_on);
         self.consoles.stops.check_may_start()?;
         if self.consoles.stops.is_stopped(&figure.id) {
             return Err(Refusal::FigureStopped(figure.id.clone()).into());
+        }
+        if is_locked {
+            return Err(needs_a_new_press(figure));
         }
         let held = match self.held.entry(figure.id.clone()) {
             Entry::Occupied(held) if held.get().is_current(&self.consoles) => held.into_mut(),
             entry => entry.insert_entry(Held::new(&self.consoles, figure.clone())).into_mut(),
         };
-        let value = f64::from(joint.min) + fraction.clamp(0.0, 1.0) * f64::from(joint.max - joint.min);
-        joint.write(value.round() as u16, &mut held.frame);
+        joint.write(value, &mut held.frame);
         held.untouched.remove(joint.slot);
         held.moved_at = Instant::now();
         held.send()
+    }
+
+    /// Says whether the valve has been on since before the last stop ended.
+    fn note_press(&mut self, figure: &FigureId, input: &str, is_on: bool) -> bool {
+        let (stops, key) = (&self.consoles.stops, (figure.clone(), input.to_owned()));
+        self.presses.retain(|_, press| press.repeated_at.elapsed() < self.hold);
+        let earlier = self.presses.remove(&key);
+        if !is_on {
+            return false;
+        }
+        let began =
+            earlier.map_or(Some(stops.count()), |press| press.began).filter(|_| !stops.is_stopped(figure));
+        self.presses.insert(key, Press { began, repeated_at: Instant::now() });
+        began.is_none_or(|count| stops.has_stopped_since(figure, count))
     }
 
     /// Sends the held frames again, which keeps them for one [`Self::REFRESH`]. Gives what ticks have refused since.

@@ -5,7 +5,11 @@ use std::borrow::Cow;
 use menagerie_engine::{SlotSet, StopCount};
 use menagerie_model::Figure;
 
-use crate::show::Stops;
+use crate::show::{Error, Fault, Stops};
+
+pub fn needs_a_new_press(figure: &Figure) -> Error {
+    Fault::Stopped.because(format!("{} was stopped with a valve on, which needs a new press", figure.name))
+}
 
 /// A valve that a stream had on during a stop stays off until the stream has sent it off.
 pub struct Interlock {

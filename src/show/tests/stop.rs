@@ -47,6 +47,33 @@ async fn one_controllers_stop_leaves_another_creatures_reset_and_faders_alone() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_fader_that_repeats_itself_through_a_stop_needs_a_new_press() {
+    for (is_pressed_before, is_pressed_during) in [(true, true), (true, false), (false, true)] {
+        let mut test = TestShow::new().await;
+        let lunge = read::<Creature>(json!({"name": "lunge", "channel_offset": 5, "universe": 1,
+            "inputs": [{"name": "valve", "slot": 0, "step": true}]}));
+        test.run(async |show| show.editor.keep(lunge, &Precondition::None).await).await.unwrap();
+        let mut faders = Faders::new(test.show.consoles.clone(), Duration::from_secs(10));
+        let mut send = async |test: &mut TestShow, value: f64| {
+            let _ = faders.set("lunge", "valve", value);
+            test.tick(5).await;
+            test.slot(5)
+        };
+        if is_pressed_before {
+            assert_eq!(send(&mut test, 1.0).await, 255);
+        }
+        test.run(async |show| show.stop_control.stop(&EVERYTHING).await).await.unwrap();
+        if is_pressed_during {
+            assert_eq!(send(&mut test, 1.0).await, 0);
+        }
+        test.run(async |show| show.stop_control.reset(&EVERYTHING).await).await.unwrap();
+        for (value, slot) in [(1.0, 0), (1.0, 0), (0.0, 0), (1.0, 255)] {
+            assert_eq!(send(&mut test, value).await, slot);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_repeated_stop_is_written_once_until_a_reset() {
     let mut test = TestShow::new().await;
     let file = test.folder.path().join("stop.json");

@@ -104,7 +104,7 @@ fn rare_races_stay_mended() {
             Crash,
             Wait(9),
         ],
-        &[Start(Fader, None), Stop(None), Reset(None), Wait(5)],
+        &[Start(Fader, None), Stop(None), Reset(None), Wait(15)],
         &[Delete(arm), Wait(4), Start(Trigger, None), Stop(lunge), Reset(lunge), Wait(20)],
         &[Delay(31), Start(Playlist, None), Delete(Doc::Figure(Hazer)), Wait(20)],
         &[Terminate(1), PullCable, Wait(24), Start(Scene, Some(1)), Wait(1), PlugIn, Wait(5)],

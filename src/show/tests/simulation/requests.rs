@@ -160,7 +160,13 @@ impl Client {
             Stream => self.stream(universe).await,
             Fader => {
                 let mut faders = Faders::new(show.consoles.clone(), 25 * TICK);
-                faders.set("Lunge", "valve", f64::from(on) / 255.0)?;
+                let mut set = || faders.set("Lunge", "valve", f64::from(on) / 255.0);
+                set()?;
+                // Some senders repeat their value, whatever becomes of it.
+                for _ in 0..10 {
+                    sleep(3 * TICK).await;
+                    let _ = set();
+                }
                 while !faders.is_empty() {
                     sleep(Faders::REFRESH).await;
                     faders.refresh();

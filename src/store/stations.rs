@@ -1,7 +1,7 @@
 //! What the server that runs a station leaves for the next one, and what all servers tell each other.
 
 use menagerie_engine::{Latch, Pose};
-use menagerie_model::{Id, Share, limits};
+use menagerie_model::{FigureId, Id, Joints, Share, limits};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sqlx::postgres::PgArguments;
@@ -24,6 +24,9 @@ pub struct Handover {
     pub share: Share,
     pub latch: Latch,
     pub ongoing: Vec<Ongoing>,
+    /// Where the robots that cannot say where they are were last sent.
+    #[serde(default)]
+    pub last_sent: Vec<(FigureId, Joints)>,
 }
 
 /// What a server knows of the stops. From one that runs its station, it confirms that they are obeyed there.

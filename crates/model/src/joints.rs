@@ -2,7 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
-use serde::{Serialize, Serializer};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::limits::JOINTS;
 
@@ -86,6 +87,16 @@ impl DerefMut for Joints {
 impl std::fmt::Debug for Joints {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self[..].fmt(f)
+    }
+}
+
+impl<'de> Deserialize<'de> for Joints {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let values = Vec::<f64>::deserialize(deserializer)?;
+        if values.len() > JOINTS {
+            return Err(D::Error::custom(format!("an arm has at most {JOINTS} joints")));
+        }
+        Ok(values[..].into())
     }
 }
 

@@ -78,6 +78,7 @@ impl Failover {
         supervisor
             .essential("station locks", hold_locks(locks, self.station.config.clone(), is_wanted, verdict));
         supervisor.restarting("handovers", &self, Self::store_handovers);
+        supervisor.restarting("robots' positions", &self, Self::pass_on_positions);
         supervisor.restarting("stop reports", &self, Self::store_reports);
         let listener = ElectionLoop {
             failover: self.clone(),

@@ -1,11 +1,12 @@
 //! What passes from one server of a station to the next: poses, the stop, and what is running.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use menagerie_engine::{Engine, Latch, Pose};
-use menagerie_model::{LatchCause, Universe};
+use menagerie_model::{FigureId, Joints, LatchCause, TICK_MS, Universe};
 
 use super::beacon::Beacon;
 use super::{FORGOTTEN_AFTER, Station};
@@ -22,6 +23,10 @@ const LONGEST_LOOKUP: Duration = Duration::from_millis(300);
 /// The time as well, so that serials also rise between servers that have not heard each other.
 fn serial_after(known: i64) -> i64 {
     Timestamp::now().as_millisecond().max(known.saturating_add(1))
+}
+
+fn positions(engine: &Engine) -> Vec<(FigureId, Joints)> {
+    engine.last_sent().map(|(robot, joints)| (robot.clone(), *joints)).collect()
 }
 
 impl Station {
@@ -67,6 +72,31 @@ impl Station {
 }
 
 impl Failover {
+    /// Tells standbys of every move of a robot that they could not ask where it is.
+    pub(super) async fn pass_on_positions(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(Duration::from_millis(TICK_MS)).await;
+            let has_any = self.library.read().robots.iter().any(|robot| robot.derived.link.is_blind());
+            if !(has_any && self.station.is_sending()) {
+                continue;
+            }
+            let Ok(last_sent) = async { self.runtime.permit()?.inspect(positions).await }.await else {
+                continue;
+            };
+            let mut has_moved = false;
+            // The database gets them with the next poses, and not in every tick.
+            self.station.ours.send_if_modified(|ours| {
+                if let Some(ours) = ours.as_mut().filter(|ours| ours.last_sent != last_sent) {
+                    (ours.last_sent, has_moved) = (last_sent, true);
+                }
+                false
+            });
+            if has_moved {
+                self.station.announce();
+            }
+        }
+    }
+
     pub(super) async fn take_over(&self, priority: u8) -> Result<()> {
         let last = self.stations.last_handover(&self.station);
         let serial = serial_after(last.as_ref().map_or(0, |last| last.serial));
@@ -83,7 +113,9 @@ impl Failover {
         robots.retain(|robot| config.share.has_robot(&robot.derived));
         let ids: Vec<_> = robots.iter().map(|robot| robot.derived.id.clone()).collect();
         let has_crashed = self.restart.take_crash();
+        let last_sent = predecessor.as_ref().map(|last| last.last_sent.clone()).unwrap_or_default();
         let begin = move |engine: &mut Engine| {
+            last_sent.iter().for_each(|(robot, joints)| engine.restore_robot(robot.clone(), *joints));
             ids.iter().for_each(|robot| engine.set_remote(robot, false));
             if is_takeover {
                 engine.latch_robots(LatchCause::TakenOver);
@@ -93,9 +125,9 @@ impl Failover {
             poses.values().for_each(|pose| engine.go_on_from(pose.universe, pose.slots.iter().copied()));
             // The gate opens in this very tick, so that the first packet is the first step from there.
             gate.open(priority);
-            engine.latch().clone()
+            (engine.latch().clone(), positions(engine))
         };
-        let latch = self.runtime.urgent_permit().await?.command(begin).await?;
+        let (latch, last_sent) = self.runtime.urgent_permit().await?.command(begin).await?;
         let ongoing = predecessor.as_ref().map(|last| last.ongoing.clone());
         let ongoing = self.restart.take_up(ongoing, latch.stopped || has_missed_a_stop);
         let ours = Handover {
@@ -106,6 +138,7 @@ impl Failover {
             share: config.share,
             latch,
             ongoing,
+            last_sent,
         };
         self.station.theirs.send_replace(None);
         self.station.ours.send_replace(Some(ours));

@@ -298,8 +298,12 @@ fn an_arm_is_not_taken_over_without_a_reset() {
     assert!(arm.recv(&mut [0; 2048]).is_err(), "the arm was sent a pose");
 
     second.post("/robot/gimbal/reset", json!({})).ok();
+    let mut datagram = [0; 2048];
+    arm.set_read_timeout(Some(PATIENCE)).unwrap();
+    let length = arm.recv(&mut datagram).unwrap();
+    let pan = serde_json::from_slice::<Value>(&datagram[..length]).unwrap()["joints"][0].as_f64().unwrap();
+    assert!((pan - 5.0).abs() < 0.5, "the arm was thrown from 5 to {pan}");
     turn(&second).ok();
-    arm.recv(&mut [0; 2048]).unwrap();
 }
 
 #[apply(stall_aware)]

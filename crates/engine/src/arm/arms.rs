@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use menagerie_model::{FigureId, Joints, Mechanism};
+use menagerie_model::{FigureId, Joints, Mechanism, limits};
 
 use super::{Arm, NotReady, Order};
 use crate::Refusal;
@@ -14,7 +14,7 @@ use crate::sources::SourceId;
 pub struct Arms {
     /// Sorted by id. There are few, and each is looked for several times in a tick.
     arms: Vec<Arm>,
-    /// Where blind robots were last sent, which now have another link or have not been cast yet.
+    /// Where blind robots were last sent, which now have another link, are deleted or have not been cast yet.
     left_at: BTreeMap<FigureId, Joints>,
 }
 
@@ -94,7 +94,14 @@ impl Arms {
     }
 
     pub fn dismiss(&mut self, robot: &FigureId) {
-        self.left_at.remove(robot);
+        if let Some(joints) =
+            self.get(robot).filter(|arm| arm.mechanism.link.is_blind()).map(|arm| *arm.position())
+        {
+            if self.left_at.len() >= limits::ROBOTS {
+                self.left_at.pop_first();
+            }
+            self.left_at.insert(robot.clone(), joints);
+        }
         self.arms.retain(|arm| arm.mechanism.id != *robot);
     }
 

@@ -307,8 +307,10 @@ fn a_udp_rig_goes_on_from_where_it_was_last_sent() {
         engine.robots()[0].joints[0]
     }));
     assert!(pans[150] == 0.0 && pans.windows(2).all(|pair| (pair[0] - pair[1]).abs() <= 2.0));
+    engine.place_robot(&udp(50.0).id, there);
     engine.dismiss_robot(&udp(50.0).id);
-    assert_eq!(engine.last_sent().count(), 0);
+    engine.cast_robot(udp(100.0));
+    assert_eq!(engine.robots()[0].joints, there);
 }
 
 proptest! {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread::Thread;
 use std::time::Duration;
 
-use menagerie_engine::{Engine, PosedSlots};
+use menagerie_engine::{Engine, OffValue, PosedSlots};
 use menagerie_model::{FigureId, Joints, Slots, Universe};
 use triple_buffer::{Input, triple_buffer};
 
@@ -17,11 +17,13 @@ const RETRY: Duration = Duration::from_secs(5);
 pub struct Recorder {
     frames: Recording<LastFrame>,
     robots: Recording<(FigureId, Joints)>,
+    off_values: Recording<(Universe, OffValue)>,
 }
 
 /// A list, of which every change is handed to a writer.
 struct Recording<T: Send> {
-    last: Vec<T>,
+    /// `None` at first, so that even an empty list replaces the last run's.
+    last: Option<Vec<T>>,
     input: Input<Vec<T>>,
     wake_writer: Box<dyn FnMut() + Send>,
 }
@@ -60,7 +62,6 @@ impl<T: Clone + PartialEq + Send + 'static> Recording<T> {
                 if recorder.strong_count() == 0 {
                     return;
                 }
-                // The last run's frames stay until this one has sent any.
                 if !has_failed && !output.updated() {
                     continue;
                 }
@@ -74,21 +75,21 @@ impl<T: Clone + PartialEq + Send + 'static> Recording<T> {
             }
         })?;
         let writer = WriterThread { thread: thread.thread().clone(), alive: Some(alive) };
-        Ok(Self { last: Vec::new(), input, wake_writer: Box::new(move || writer.wake()) })
+        Ok(Self { last: None, input, wake_writer: Box::new(move || writer.wake()) })
     }
 
     #[cfg(test)]
     fn by_hand(mut write: impl FnMut(&[T]) -> io::Result<()> + Send + 'static) -> Self {
         let (input, mut output) = triple_buffer(&Vec::new());
-        Self { last: Vec::new(), input, wake_writer: Box::new(move || write(output.read()).unwrap()) }
+        Self { last: None, input, wake_writer: Box::new(move || write(output.read()).unwrap()) }
     }
 
     fn record(&mut self, items: impl Iterator<Item = T>) {
         let list = self.input.input_buffer_mut();
         list.clear();
         list.extend(items);
-        if *list != self.last {
-            self.last.clone_from(list);
+        if self.last.as_ref() != Some(list) {
+            self.last.get_or_insert_default().clone_from(list);
             self.input.publish();
             (self.wake_writer)();
         }
@@ -96,19 +97,21 @@ impl<T: Clone + PartialEq + Send + 'static> Recording<T> {
 }
 
 impl Recorder {
-    pub fn start(LastSent { mut frames, mut robots }: LastSent) -> io::Result<Self> {
+    pub fn start(LastSent { mut frames, mut robots, mut off_values }: LastSent) -> io::Result<Self> {
         Ok(Self {
             frames: Recording::start(move |list| frames.write(list))?,
             robots: Recording::start(move |list| robots.write(list))?,
+            off_values: Recording::start(move |list| off_values.write(list))?,
         })
     }
 
     /// Writes within the tick, with no thread.
     #[cfg(test)]
-    pub fn by_hand(LastSent { mut frames, mut robots }: LastSent) -> Self {
+    pub fn by_hand(LastSent { mut frames, mut robots, mut off_values }: LastSent) -> Self {
         Self {
             frames: Recording::by_hand(move |list| frames.write(list)),
             robots: Recording::by_hand(move |list| robots.write(list)),
+            off_values: Recording::by_hand(move |list| off_values.write(list)),
         }
     }
 
@@ -118,14 +121,22 @@ impl Recorder {
         engine: &'a Engine,
         sent: impl Fn(Universe, &'a Slots) -> Option<&'a Slots>,
     ) {
-        self.frames.record(engine.posed_slots().filter_map(|posed| {
-            let PosedSlots { universe, slots, written, owners, is_terminated } = posed;
-            let mut slots = *sent(universe, slots)?;
-            for &(slot, off) in engine.switches(universe) {
-                slots[slot] = off;
-            }
-            Some(LastFrame { universe, slots, written: *written, owners: *owners, is_terminated })
-        }));
         self.robots.record(engine.last_sent().map(|(robot, joints)| (robot.clone(), *joints)));
+        let mut frames = engine
+            .posed_slots()
+            .filter_map(|posed| {
+                let PosedSlots { universe, slots, written, owners, is_terminated } = posed;
+                let mut slots = *sent(universe, slots)?;
+                for &(slot, off) in engine.switches(universe) {
+                    slots[slot] = off;
+                }
+                Some(LastFrame { universe, slots, written: *written, owners: *owners, is_terminated })
+            })
+            .peekable();
+        // The last run's frames stay until this one has sent any.
+        if self.frames.last.is_some() || frames.peek().is_some() {
+            self.frames.record(frames);
+            self.off_values.record(engine.off_values());
+        }
     }
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::cached_file::CachedFile;
-use super::{LastFrames, LastJoints, StopLedger};
+use super::{CachedList, LastFrames, StopLedger};
 
 const CID: &str = "cid";
 const SECRET: &str = "secret.json";
@@ -23,6 +23,7 @@ const LAST_LEDGER: &str = "stop.cache";
 const POSES: &str = "poses.json";
 const LAST_FRAMES: &str = "poses.cache";
 const LAST_JOINTS: &str = "robots.cache";
+const OFF_VALUES: &str = "safe.cache";
 const MIXER: &str = "mixer.json";
 const RUNNING: &str = "running.json";
 const LAST_RUNNING: &str = "running.cache";
@@ -33,7 +34,8 @@ const SHARED_SOUNDS: &str = "shared-sounds.json";
 /// The files that take what is sent in every tick.
 pub struct LastSent {
     pub frames: LastFrames,
-    pub robots: LastJoints,
+    pub robots: CachedList,
+    pub off_values: CachedList,
 }
 
 pub struct DataFolder {
@@ -203,12 +205,19 @@ impl DataFolder {
             &mut poses,
             &self.load_cached(LAST_FRAMES, "figures may have started from older poses"),
         );
-        let [frames, robots] = [LAST_FRAMES, LAST_JOINTS].map(|name| CachedFile::at(self.path.join(name)));
-        (poses, LastSent { frames: LastFrames(frames), robots: LastJoints(robots) })
+        let records = self.load_cached(OFF_VALUES, "a deleted servo may not have reached its safe value");
+        for (universe, off) in CachedList::read::<(Universe, _)>(&records) {
+            if let Some(pose) = poses.iter_mut().find(|pose| pose.universe == universe) {
+                pose.off_values.push(off);
+            }
+        }
+        let file = |name| CachedFile::at(self.path.join(name));
+        let [robots, off_values] = [LAST_JOINTS, OFF_VALUES].map(file).map(CachedList);
+        (poses, LastSent { frames: LastFrames(file(LAST_FRAMES)), robots, off_values })
     }
 
     pub fn load_joints(&self) -> Vec<(FigureId, Joints)> {
-        LastJoints::read(&self.load_cached(LAST_JOINTS, "udp robots may have started at home"))
+        CachedList::read(&self.load_cached(LAST_JOINTS, "udp robots may have started at home"))
     }
 
     /// Whether this server was the last to send, as far as it knows.
@@ -218,12 +227,14 @@ impl DataFolder {
 
     /// Another server has sent since.
     pub fn forget_last_frames(&self) {
-        CachedFile::at(self.path.join(LAST_FRAMES)).remove();
+        for name in [LAST_FRAMES, OFF_VALUES] {
+            CachedFile::at(self.path.join(name)).remove();
+        }
     }
 
     pub fn save_poses(&self, poses: &[Pose]) -> io::Result<()> {
-        // After a power cut the last frames must not be older than the poses. Robots have no other file.
-        for name in [LAST_FRAMES, LAST_JOINTS] {
+        // After a power cut the last frames must not be older than the poses. The lists have no other file.
+        for name in [LAST_FRAMES, LAST_JOINTS, OFF_VALUES] {
             if let Ok(cached) = File::options().write(true).open(self.path.join(name)) {
                 cached.sync_data()?;
             }

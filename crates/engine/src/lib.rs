@@ -34,6 +34,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use activity::Activity;
+pub use actor::OffValue;
 pub use arm::{NotReady, OffsetFault};
 pub use cue::{ArmPart, ClipItem, ClipList, Cue, Part};
 pub use event::{Event, Refusal};

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 use menagerie_model::{FigureId, SLOTS, Slots, Universe};
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, SlotOwners};
+use super::{Engine, OffValue, SlotOwners};
 
 /// A pose goes by slot and not by figure, because a motor goes on following slots that its figure has left.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,9 @@ pub struct Pose {
     /// The universe stays off the wire until it is driven, unless it is a figure's home.
     #[serde(skip)]
     pub is_terminated: bool,
+    /// The last run's [`Engine::off_values`]. Those whose slots no figure has now are carried out.
+    #[serde(skip)]
+    pub off_values: Vec<OffValue>,
 }
 
 /// A universe as the last step has left it.
@@ -35,7 +38,14 @@ pub struct PosedSlots<'a> {
 impl Pose {
     /// For slots of which nothing else is known.
     pub fn of_slots(universe: Universe, slots: Vec<Option<u8>>) -> Self {
-        Self { universe, slots, figures: Vec::new(), owners: SlotOwners::default(), is_terminated: false }
+        Self {
+            universe,
+            slots,
+            figures: Vec::new(),
+            owners: SlotOwners::default(),
+            is_terminated: false,
+            off_values: Vec::new(),
+        }
     }
 }
 
@@ -49,6 +59,11 @@ impl Engine {
     /// Whatever stores a pose must store these values, since the figures may be gone when it is restored.
     pub fn switches(&self, universe: Universe) -> &[(usize, u8)] {
         self.rig.switches(universe)
+    }
+
+    /// The servos that have safe values, and the joints that figures have left, with no allocation.
+    pub fn off_values(&self) -> impl Iterator<Item = (Universe, OffValue)> {
+        self.rig.off_values()
     }
 
     /// A digest of the figures that stand still, and of their poses. It is far cheaper than [`Self::poses`].

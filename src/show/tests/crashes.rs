@@ -158,8 +158,42 @@ async fn an_effect_is_stored_as_off_since_its_fixture_may_be_gone_at_the_next_st
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_servo_that_is_deleted_just_before_a_crash_still_eases_to_its_safe_value() {
+    for has_engine_heard in [false, true] {
+        let mut test = TestShow::new().await;
+        let neck = json!({"name": "neck", "slot": 0, "safe": 20, "max_speed": 100, "reverse": true});
+        let owl =
+            read::<Creature>(json!({"name": "owl", "channel_offset": 1, "universe": 1, "inputs": [neck]}));
+        let id = owl.id.clone();
+        test.run(async |show| show.editor.keep(owl, &Precondition::None).await).await.unwrap();
+        test.perform_json(json!({"play": {"animation": "nod", "loop": true}})).await;
+        test.tick(200).await;
+        assert_eq!(test.slot(1), 255 - 200);
+        if has_engine_heard {
+            test.run(async |show| show.editor.delete::<Creature>("owl", &Precondition::None, true).await)
+                .await
+                .unwrap();
+            test.tick(10).await;
+        } else {
+            test.show.database.move_to_trash(Kind::Creature, (&id, "owl"), 0, None).await.unwrap();
+        }
+
+        let at_the_crash = test.slot(1);
+        let mut test = test.crash().await;
+        let mut before = test.slot(1);
+        // The start takes a few ticks.
+        assert!((at_the_crash..at_the_crash + 20).contains(&before), "{at_the_crash} to {before}");
+        for _ in 0..150 {
+            test.tick(1).await;
+            assert!(test.slot(1).abs_diff(std::mem::replace(&mut before, test.slot(1))) <= 2);
+        }
+        assert_eq!(test.slot(1), 255 - 20);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_damaged_cache_shows_in_the_status_for_one_run() {
-    for name in ["poses.cache", "robots.cache", "running.cache", "stop.cache"] {
+    for name in ["poses.cache", "robots.cache", "safe.cache", "running.cache", "stop.cache"] {
         let test = TestShow::new().await;
         let mut test = test.crash_and(|folder| fs::write(folder.join(name), [7; 5000]).unwrap()).await;
         let status = test.run(async |show| show.status().await).await;

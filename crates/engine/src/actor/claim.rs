@@ -7,8 +7,8 @@ use crate::rig::SlotSet;
 
 #[derive(Clone, Default)]
 pub struct Claim {
-    /// The footprint for which slots were last given out.
-    footprint: Option<Footprint>,
+    /// What it could reach when slots were last given out.
+    reach: Option<Footprint>,
     /// The slots that an earlier figure keeps. Few actors have any.
     yielded: Option<Box<SlotSet>>,
 }
@@ -32,7 +32,7 @@ impl Actor {
 
     /// The slots that it was last given, and still covers.
     pub fn owned_slots(&self) -> SlotSet {
-        let kept = self.claim.footprint.and_then(|claimed| claimed.shared_with(self.footprint()));
+        let kept = self.claim.reach.and_then(|claimed| claimed.shared_with(self.footprint()));
         kept.map_or(SlotSet::NONE, SlotSet::of)
             .without(self.claim.yielded.as_deref().copied().unwrap_or_default())
     }
@@ -50,12 +50,9 @@ impl Actor {
 
     /// Takes every slot that it can reach, but for the closed ones that are not its own yet.
     pub fn claim_slots(&mut self, closed: SlotSet) {
-        let reach = SlotSet::of(Footprint::new(self.start, self.reach));
-        let yielded = reach.intersection(closed).without(self.owned_slots());
-        self.claim = Claim {
-            footprint: Some(self.footprint()),
-            yielded: (!yielded.is_empty()).then(|| yielded.into()),
-        };
+        let reach = Footprint::new(self.start, self.reach);
+        let yielded = SlotSet::of(reach).intersection(closed).without(self.owned_slots());
+        self.claim = Claim { reach: Some(reach), yielded: (!yielded.is_empty()).then(|| yielded.into()) };
     }
 
     /// Gives up those of these slots that it has.

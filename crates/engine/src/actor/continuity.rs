@@ -102,6 +102,7 @@ impl Actor {
             if self.figure.declared_slots.is_some() { usize::MAX } else { old_states.len().min(self.reach) };
         let states = self.figure.joints.iter().take(count).map(carry_over).collect();
         self.states = JointStates::new(&self.figure.joints, states);
+        self.inherited = if self.start == self.figure.start { self.inherited } else { 0 };
         (self.start, self.restless) = (self.figure.start, true);
         if self.is_frozen() {
             for (joint, state) in self.joints_mut() {

@@ -1,6 +1,7 @@
 //! Slots that a figure leaves keep their values, so whatever it has switched on is switched off first.
 
 use menagerie_model::{Channel, Figure, Joint};
+use serde::{Deserialize, Serialize};
 
 use super::Actor;
 use super::joint_state::JointState;
@@ -15,7 +16,38 @@ pub struct LeavingJoint {
     is_moving: bool,
 }
 
+/// How a joint is switched off, in the wire's values. It outlasts the process, since the figure may be gone at the next start.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OffValue {
+    start: Channel,
+    slot: u16,
+    wide: bool,
+    value: u16,
+    max_speed: Option<f64>,
+    ease_ticks: u16,
+}
+
+impl OffValue {
+    fn new(start: Channel, joint: &Joint, ease_ticks: u16) -> Option<Self> {
+        let max_speed = Some(joint.max_speed * joint.calibration.scale()).filter(|speed| speed.is_finite());
+        let value = joint.on_wire(joint.off?.clamp(joint.min, joint.max).into());
+        Some(Self { start, slot: joint.slot, wide: joint.wide, value, max_speed, ease_ticks })
+    }
+}
+
+impl From<OffValue> for LeavingJoint {
+    fn from(OffValue { start, slot, wide, value, max_speed, ease_ticks }: OffValue) -> Self {
+        let max_speed = max_speed.unwrap_or(f64::INFINITY);
+        let joint = Joint { wide, max: u16::MAX, off: Some(value), max_speed, ..Joint::plain(slot) };
+        Self { start, joint, state: JointState::at(Some(value)), ease_ticks, is_moving: true }
+    }
+}
+
 impl LeavingJoint {
+    pub fn off_value(&self) -> Option<OffValue> {
+        OffValue::new(self.start, &self.joint, self.ease_ticks)
+    }
+
     pub fn slots(&self) -> SlotSet {
         SlotSet::of_joint(self.start, &self.joint)
     }
@@ -49,6 +81,14 @@ impl LeavingJoint {
 }
 
 impl Actor {
+    /// Those of its servos that have safe values.
+    pub fn off_values(&self) -> impl Iterator<Item = OffValue> {
+        let is_eased =
+            |joint: &&Joint| joint.safe.is_some() && !self.figure.is_effect(joint) && self.owns(joint);
+        let servos = self.figure.joints.iter().filter(is_eased);
+        servos.filter_map(|joint| OffValue::new(self.start, joint, self.handover_ticks()))
+    }
+
     /// The joints that must be switched off when its document becomes `next`, or when it goes.
     pub fn leaving_joints(&self, next: Option<&Figure>) -> Vec<LeavingJoint> {
         let stays = |joint: &Joint| {

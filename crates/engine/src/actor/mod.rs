@@ -14,12 +14,12 @@ use std::sync::Arc;
 use menagerie_model::{Channel, Figure, Footprint, Joint, OverlayCue, Reason, Slots, State, Universe};
 
 use super::{Config, Limit, ticks_in};
-use crate::rig::Canvas;
+use crate::rig::{Canvas, SlotSet};
 use crate::sources::{Layer, SourceId};
 use claim::Claim;
 use joint_state::JointState;
 use joint_states::JointStates;
-pub use leaving::LeavingJoint;
+pub use leaving::{LeavingJoint, OffValue};
 use overlay::OverlayState;
 pub use overlay::outlasts_edit;
 
@@ -46,6 +46,8 @@ pub struct Actor {
     overlay: Option<Box<OverlayState>>,
     /// How many slots it may write.
     reach: usize,
+    /// How many slots a figure without inputs had been sent before a restart.
+    inherited: usize,
     claim: Claim,
     /// The highest holder of any joint.
     holder: Option<SourceId>,
@@ -97,6 +99,7 @@ impl Actor {
             states: JointStates::default(),
             overlay: None,
             reach: 0,
+            inherited: 0,
             claim: Claim::default(),
             holder: None,
             restless: true,
@@ -235,7 +238,10 @@ impl Actor {
     }
 
     pub fn footprint(&self) -> Footprint {
-        Footprint::new(self.start, self.figure.declared_slots.unwrap_or(self.states.len()))
+        Footprint::new(
+            self.start,
+            self.figure.declared_slots.unwrap_or(self.states.len().max(self.inherited)),
+        )
     }
 
     /// Offers a value for any of its joints. `slots` is the length of the source's frame.
@@ -449,8 +455,15 @@ impl Actor {
 
     /// Keeps a figure without inputs out of the slots of the one after it.
     pub fn confine(&mut self, slots: usize) {
-        self.reach = slots;
+        (self.reach, self.inherited) = (slots, self.inherited.min(slots));
         self.states.resize(&self.figure.joints, slots.min(self.states.len()));
+    }
+
+    /// Has a figure without inputs cover the run of these slots that begins at its start.
+    pub fn inherit(&mut self, slots: SlotSet) {
+        if self.figure.declared_slots.is_none() {
+            self.inherited = (self.start.index() as u16..).take_while(|slot| slots.contains(*slot)).count();
+        }
     }
 
     fn handover_ticks(&self) -> u16 {

@@ -12,6 +12,9 @@ use crate::{Event, Refusal};
 
 impl Rig {
     pub fn cast(&mut self, figure: Arc<Figure>) {
+        if let Some(universe) = figure.home.filter(|_| !figure.roams()) {
+            self.place_unassigned_under(&figure, universe);
+        }
         let overlay = figure.overlay.clone().filter(|_| !self.is_parked);
         let new_state = || FigureState {
             figure: figure.clone(),
@@ -58,6 +61,29 @@ impl Rig {
         let stays = |key: &ActorKey| figure.roams() && (figure.home.is_none() || self.actors[*key].is_busy());
         if let Some(&key) = actors.get(&old.home).filter(|key| old.home != figure.home && !stays(key)) {
             self.remove_actor(key);
+        }
+    }
+
+    /// Makes the creatures with no home the first owners of the slots in which they rest, before a fixture comes.
+    fn place_unassigned_under(&mut self, fixture: &Figure, universe: Universe) {
+        let state = self.universes.get(&universe).filter(|state| state.has_had_unassigned(&self.actors));
+        let Some(state) = state else { return };
+        let wanted = SlotSet::of(fixture.footprint()).without(state.owners.fixtures);
+        let resting = self.unassigned.actors().map(|key| &self.actors[key]);
+        let under = resting.filter(|actor| !actor.written_slots().intersection(wanted).is_empty());
+        for figure in Vec::from_iter(under.map(|actor| actor.figure.clone())) {
+            self.place_unassigned(&figure, universe);
+        }
+    }
+
+    /// Gives a creature that rests everywhere an actor of its own on this universe, behind all others.
+    pub(super) fn place_unassigned(&mut self, figure: &Arc<Figure>, universe: Universe) {
+        if self.find(&figure.id, universe).is_none() && self.actors.len() < limits::ACTORS {
+            let key = self.add_actor(figure, Some(universe));
+            if let Some(state) = self.universes.get_mut(&universe) {
+                state.admit_behind(key);
+                state.hand_over(&mut self.actors);
+            }
         }
     }
 

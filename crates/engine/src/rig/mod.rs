@@ -10,10 +10,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 pub use canvas::{Canvas, SlotSet};
-use menagerie_model::{Figure, FigureId, OverlayCue, SLOTS, Slots, Universe, limits};
+use menagerie_model::{Figure, FigureId, OverlayCue, SLOTS, Slots, Universe};
 pub use ownership::SlotOwners;
 
-use crate::actor::{Actor, ActorKey, Actors, Change};
+use crate::actor::{Actor, ActorKey, Actors, Change, LeavingJoint, OffValue};
 use crate::arm::Arms;
 use crate::prefetch::prefetch;
 use crate::sources::{Layer, SourceId};
@@ -322,13 +322,7 @@ impl Rig {
             }
         }
         while let Some((figure, universe)) = self.to_place.pop() {
-            if self.find(&figure.id, universe).is_none() && self.actors.len() < limits::ACTORS {
-                let key = self.add_actor(&figure, Some(universe));
-                if let Some(state) = self.universes.get_mut(&universe) {
-                    state.admit_behind(key);
-                    state.hand_over(&mut self.actors);
-                }
-            }
+            self.place_unassigned(&figure, universe);
         }
     }
 
@@ -360,6 +354,12 @@ impl Rig {
         self.universes.get(&universe).map_or(&[], |state| &state.switches)
     }
 
+    pub fn off_values(&self) -> impl Iterator<Item = (Universe, OffValue)> {
+        self.universes
+            .iter()
+            .flat_map(|(&universe, state)| state.off_values().map(move |off| (universe, off)))
+    }
+
     pub fn restore(&mut self, pose: &Pose) {
         let place = Some(pose.universe);
         let canvas = &mut self.state_mut(place).canvas;
@@ -385,8 +385,11 @@ impl Rig {
             }
         }
         let Some(state) = self.universes.get_mut(&pose.universe) else { return };
-        state.restore_owners(&pose.owners, &order, &mut self.actors);
+        state.restore_owners(&pose.owners, &order, &mut self.actors, &self.unassigned);
         state.give_out_slots(&as_cast, &mut self.actors);
+        let owned = state.owners.creatures.union(state.owners.fixtures);
+        let joints = pose.off_values.iter().copied().map(LeavingJoint::from);
+        state.leave(joints.filter(|joint| joint.slots().intersection(owned).is_empty()));
         state.start_from_canvas(&mut self.actors);
         if pose.is_terminated && !state.is_a_home(&self.actors) {
             state.take_off_the_wire(&mut self.actors);

@@ -88,6 +88,10 @@ pub fn give_out_slots(
     }
     for key in order {
         let actor = &mut actors[key];
+        // A longer frame must not reach the slots that were given out after its own.
+        if actor.figure.declared_slots.is_none() && earlier.is_none() {
+            actor.claim_slots(given.closed_to(actor));
+        }
         actor.yield_slots(given.owners.with_safe_values.without(safe_slots(actor)));
     }
     given.owners

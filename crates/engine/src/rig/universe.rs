@@ -4,7 +4,7 @@ use menagerie_model::SLOTS;
 
 use super::ownership::{SlotOwners, give_out_slots};
 use crate::Config;
-use crate::actor::{Actor, ActorKey, Actors, Change, LeavingJoint};
+use crate::actor::{Actor, ActorKey, Actors, Change, LeavingJoint, OffValue};
 use crate::prefetch::prefetch;
 use crate::rig::{Canvas, SlotSet};
 
@@ -19,6 +19,8 @@ pub struct UniverseState {
     pub owners: SlotOwners,
     /// Servos that no figure has any longer. They stay here until one takes their slots, since an outage may set them back.
     leaving: Vec<LeavingJoint>,
+    /// How its actors' servos would be made safe if their figures went.
+    safe_servos: Vec<OffValue>,
     /// The source of [`Place::since`].
     changes: u64,
     /// Slots may have changed hands since the last step.
@@ -36,10 +38,24 @@ struct Place {
     actor: ActorKey,
 }
 
-fn confine_among(actor: &mut Actor, starts: SlotSet) {
-    if actor.figure.declared_slots.is_none() {
-        let start = actor.figure.start.index();
-        actor.confine((start + 1..SLOTS).find(|slot| starts.contains(*slot as u16)).unwrap_or(SLOTS) - start);
+/// The slots on which figures start.
+#[derive(Clone, Copy, Default)]
+struct Starts {
+    creatures: SlotSet,
+    fixtures: SlotSet,
+}
+
+impl Starts {
+    /// A fixture does not cut into the slots that the figure has been sent, since those may have servos.
+    fn confine(self, actor: &mut Actor) {
+        if actor.figure.declared_slots.is_none() {
+            let start = actor.figure.start.index();
+            let next = |starts: SlotSet| {
+                (start + 1..SLOTS).find(|slot| starts.contains(*slot as u16)).unwrap_or(SLOTS)
+            };
+            let sent = actor.footprint().last.index() + 1;
+            actor.confine(next(self.creatures).min(next(self.fixtures).max(sent)) - start);
+        }
     }
 }
 
@@ -52,6 +68,7 @@ impl UniverseState {
             places: Vec::new(),
             owners: SlotOwners::default(),
             leaving: Vec::new(),
+            safe_servos: Vec::new(),
             changes: 0,
             rearranged: true,
             switches: Vec::new(),
@@ -119,16 +136,24 @@ impl UniverseState {
     /// Ends each figure without inputs where the next one, of these or of `everywhere`, starts.
     pub fn confine(&mut self, actors: &mut Actors, everywhere: &Self) {
         self.rearranged = true;
-        let starts = self.starts(actors).union(everywhere.starts(actors));
+        let starts = self.starts(actors, everywhere);
         for key in self.actors() {
-            confine_among(&mut actors[key], starts);
+            starts.confine(&mut actors[key]);
         }
     }
 
-    fn starts(&self, actors: &Actors) -> SlotSet {
-        let mut starts = SlotSet::NONE;
-        self.actors().for_each(|key| starts.insert(actors[key].figure.start.index() as u16));
+    fn starts(&self, actors: &Actors, everywhere: &Self) -> Starts {
+        let mut starts = Starts::default();
+        for figure in self.actors().chain(everywhere.actors()).map(|key| &actors[key].figure) {
+            let of_its_kind = if figure.roams() { &mut starts.creatures } else { &mut starts.fixtures };
+            of_its_kind.insert(figure.start.index() as u16);
+        }
         starts
+    }
+
+    /// Whether a creature with no home has been driven here, which shows that such creatures are wired here.
+    pub fn has_had_unassigned(&self, actors: &Actors) -> bool {
+        self.places.iter().any(|place| place.since > 0 && actors[place.actor].figure.home.is_none())
     }
 
     /// Whether an actor that has just been admitted leaves all others as they are, and can lose slots only to
@@ -143,10 +168,9 @@ impl UniverseState {
     /// Does for such an actor alone what [`Self::confine`] and [`Self::give_out_slots`] do for all.
     pub fn fit_in(&mut self, key: ActorKey, actors: &mut Actors, everywhere: &Self) {
         let is_bounded = actors[key].figure.declared_slots.is_some();
-        let starts =
-            if is_bounded { SlotSet::NONE } else { self.starts(actors).union(everywhere.starts(actors)) };
+        let starts = if is_bounded { Starts::default() } else { self.starts(actors, everywhere) };
         let actor = &mut actors[key];
-        confine_among(actor, starts);
+        starts.confine(actor);
         actor.claim_slots(self.owners.with_safe_values.union(self.owners.fixtures));
         let owned = actor.owned_slots();
         self.owners.creatures = self.owners.creatures.union(owned);
@@ -154,10 +178,18 @@ impl UniverseState {
     }
 
     /// Gives each slot back to the sort of figure that had it, and to the first in `order` of several.
-    pub fn restore_owners(&mut self, earlier: &SlotOwners, order: &[ActorKey], actors: &mut Actors) {
+    pub fn restore_owners(
+        &mut self,
+        earlier: &SlotOwners,
+        order: &[ActorKey],
+        actors: &mut Actors,
+        everywhere: &Self,
+    ) {
         for key in self.actors() {
             actors[key].forget_claim();
+            actors[key].inherit(earlier.creatures);
         }
+        self.confine(actors, everywhere);
         let order = order.iter().copied().chain(self.actors().filter(|key| !order.contains(key)));
         give_out_slots(order, Some(earlier), actors);
     }
@@ -166,7 +198,9 @@ impl UniverseState {
     pub fn give_out_slots(&mut self, first: &[ActorKey], actors: &mut Actors) {
         let order = first.iter().copied().chain(self.actors().filter(|key| !first.contains(key)));
         self.owners = give_out_slots(order, None, actors);
+        self.safe_servos.clear();
         for actor in self.places.iter().map(|place| &actors[place.actor]) {
+            self.safe_servos.extend(actor.off_values());
             let owned = actor.owned_slots();
             self.switches.retain(|(slot, _)| !owned.contains(*slot as u16));
             let effects =
@@ -176,8 +210,9 @@ impl UniverseState {
     }
 
     /// Switches off the joints that a figure leaves.
-    pub fn leave(&mut self, joints: Vec<LeavingJoint>) {
+    pub fn leave(&mut self, joints: impl IntoIterator<Item = LeavingJoint>) {
         for mut joint in joints {
+            self.leaving.retain(|earlier| earlier.slots().intersection(joint.slots()).is_empty());
             self.switches.retain(|(slot, _)| !joint.slots().contains(*slot as u16));
             if joint.is_instant() {
                 self.switches.extend(joint.off_slots());
@@ -188,6 +223,10 @@ impl UniverseState {
                 self.leaving.push(joint);
             }
         }
+    }
+
+    pub fn off_values(&self) -> impl Iterator<Item = OffValue> {
+        self.leaving.iter().filter_map(LeavingJoint::off_value).chain(self.safe_servos.iter().copied())
     }
 
     /// Has every joint ease from what the canvas shows, which is not what it last wrote.

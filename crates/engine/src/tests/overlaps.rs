@@ -108,3 +108,43 @@ fn a_fogger_takes_its_slot_from_an_earlier_lamp_at_once_and_not_at_the_next_star
     restarted.dismiss(&fogger.id);
     assert_eq!(restarted.next(SHARED, 1), [200]);
 }
+
+#[test]
+fn a_fixture_never_moves_a_servo_that_a_creature_without_inputs_has_been_sent() {
+    let bare = || creature("owl", 99, json!({"inputs": []}));
+    let mut engine = Engine::with([bare()]);
+    engine.send("owl", &[10, 20, 200]);
+    engine.step(1);
+    engine.cast(fogger());
+    engine.set_live(&lamp(), &[(0, 9), (1, 9)], 60_000, NOW).unwrap();
+    engine.send("owl", &[10, 20, 210, 220]);
+    assert_eq!(engine.next(SHARED, 2), [210, 9]);
+    let mut restarted = restarted(&engine, [fogger(), bare()]);
+    assert_eq!(restarted.watch(SHARED, 60), [210; 60]);
+    restarted.cast(fogger());
+    restarted.send("owl", &[10, 20, 205, 220]);
+    assert_eq!(restarted.next(SHARED, 2), [205, 0]);
+}
+
+#[test]
+fn a_creature_without_inputs_does_not_grow_into_a_later_fogger() {
+    for start in [99, 101] {
+        let mut engine = Engine::with([creature("owl", start, json!({"inputs": []})), fogger()]);
+        engine.send("owl", &[200; 8]);
+        assert_eq!(engine.next(SHARED + 1, 1), [0]);
+    }
+}
+
+#[test]
+fn a_creature_with_no_home_is_first_where_such_creatures_are_driven() {
+    let inputs = json!([{"name": "neck", "slot": 0}]);
+    let homeless = |name, start| creature(name, start, json!({"inputs": inputs, "universe": null}));
+    for (is_driven_here, kept) in [(true, 128), (false, 0)] {
+        let mut engine = Engine::with([owl(1), homeless("bat", 5), homeless("cat", 101)]);
+        engine.send(if is_driven_here { "bat" } else { "owl" }, &[200]);
+        assert_eq!(engine.next(SHARED, 1), [128]);
+        engine.cast(fogger());
+        engine.stop(None);
+        assert_eq!(engine.watch(SHARED, 3), [kept; 3]);
+    }
+}

@@ -46,7 +46,7 @@ pub struct Slot {
     pub packets_alone: u64,
     /// A light has kept its level with no holder, as it may after a restart or the like.
     pub is_left: bool,
-    /// The figure was not at home here when the server started, so nothing is known to switch the slot off.
+    /// The figure was not at home here when the server started, so nothing is known to switch its light off.
     is_orphan: bool,
     pub has_missed_packets: bool,
     unheld_packets: u32,
@@ -90,7 +90,7 @@ impl Slot {
         self.is_foreign
             || match self.device {
                 Device::Switch => self.value == 0,
-                Device::Piston => self.is_orphan || [0, SAFE_PISTON].contains(&self.value),
+                Device::Piston => [0, SAFE_PISTON].contains(&self.value),
                 Device::Light | Device::Neck | Device::Jaw => true,
             }
     }
@@ -158,8 +158,7 @@ impl Slot {
             Device::Neck | Device::Jaw => {}
             Device::Piston => {
                 let is_held = is_placed && !is_stopped && grants.allows(Source::moves_the_lunge);
-                self.is_orphan &= value != SAFE_PISTON;
-                self.unheld_packets = if is_held || self.is_orphan { 0 } else { self.unheld_packets + 1 };
+                self.unheld_packets = if is_held { 0 } else { self.unheld_packets + 1 };
                 if self.unheld_packets > SERVO_TRAVEL && value != SAFE_PISTON {
                     return Some("a servo that nobody holds goes to its safe value");
                 }

@@ -4,9 +4,10 @@ use menagerie_model::{Invalid, limits};
 use ropus::opus::multistream::OpusMSDecoder;
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_OPUS};
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
+use symphonia::core::errors::Error;
 use symphonia::core::packet::Packet;
 
-use super::{REMEDY, unreadable};
+use super::{REMEDY, unknown_coding, unreadable};
 
 const OPUS_RATE: u32 = 48_000;
 
@@ -39,10 +40,11 @@ impl Codec {
     fn symphonia(parameters: &AudioCodecParameters) -> Result<Self, Invalid> {
         let made =
             symphonia::default::get_codecs().make_audio_decoder(parameters, &AudioDecoderOptions::default());
-        let decoder = made.map_err(|cause| match parameters.codec {
-            CODEC_ID_AAC => {
+        let decoder = made.map_err(|cause| match (parameters.codec, &cause) {
+            (CODEC_ID_AAC, _) => {
                 Invalid::new(format!("it is HE-AAC or surround AAC, which cannot be decoded; {REMEDY}"))
             }
+            (_, Error::Unsupported(_)) => unknown_coding(),
             _ => unreadable(cause),
         })?;
         // The codec's own header overrides the container's.

@@ -5,9 +5,12 @@ mod mp4;
 mod mpeg;
 mod packets;
 mod spliced;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod wav;
+
+use std::io::SeekFrom;
 
 use menagerie_model::Invalid;
 use symphonia::core::io::MediaSource;
@@ -120,6 +123,11 @@ impl Decoder {
     }
 }
 
+fn bytes_at<const N: usize>(file: &mut dyn MediaSource, place: u64) -> Option<[u8; N]> {
+    let mut bytes = [0; N];
+    file.seek(SeekFrom::Start(place)).and_then(|_| file.read_exact(&mut bytes)).ok().map(|()| bytes)
+}
+
 /// The number of frames from one to another, or 0 if the other is earlier.
 fn count(from: i64, to: i64) -> usize {
     usize::try_from(to.saturating_sub(from)).unwrap_or(0)
@@ -129,6 +137,12 @@ fn count(from: i64, to: i64) -> usize {
 fn remixed(samples: &[f32], from: usize, to: usize) -> Vec<f32> {
     let mean = |frame: &[f32]| frame.iter().sum::<f32>() / from as f32;
     samples.chunks(from).flat_map(|frame| std::iter::repeat_n(mean(frame), to)).collect()
+}
+
+fn unknown_coding() -> Invalid {
+    Invalid::new(format!(
+        "its sound is in a coding that cannot be decoded, such as AC-3, GSM or MP2; {REMEDY}"
+    ))
 }
 
 fn unreadable<T>(_: T) -> Invalid {

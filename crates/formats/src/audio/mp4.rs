@@ -2,6 +2,7 @@
 //! trimmed, and refuses a file for a picture that it does not understand.
 
 use std::io::{Read, SeekFrom};
+use std::ops::Range;
 
 use symphonia::core::io::MediaSource;
 
@@ -91,6 +92,17 @@ impl Movie {
         }
         let after = self.place + content.len() as u64..file.byte_len().unwrap_or(0);
         Box::new(Spliced::new(file, self.place, content, after))
+    }
+
+    /// What lies between the encoder's delay and its padding. Apple's encoders say so in a tag, and not in an edit.
+    pub fn gapless(&self) -> Option<Range<u64>> {
+        let meta = boxes(boxes(&self.content, b"udta").next()?, b"meta").next()?;
+        let tag = boxes(boxes(meta.get(4..)?, b"ilst").next()?, b"----")
+            .find(|tag| boxes(tag, b"name").any(|name| name.ends_with(b"iTunSMPB")))?;
+        let text = str::from_utf8(boxes(tag, b"data").next()?.get(8..)?).ok()?;
+        let field = |index| u64::from_str_radix(text.split_whitespace().nth(index)?, 16).ok();
+        let (delay, length) = (field(1)?, field(3)?);
+        Some(delay..delay.checked_add(length)?)
     }
 
     /// An edit that only delays the track against the picture is left out.

@@ -21,7 +21,7 @@ use symphonia::core::units::{Duration, Timestamp};
 use super::codec::Codec;
 use super::mp4::Movie;
 use super::mpeg::{self, Form};
-use super::{SLACK_SECONDS, unreadable, wav};
+use super::{RUN_UP, SLACK_SECONDS, tags, unknown_coding, unreadable, wav};
 
 pub struct Packets {
     pub sample_rate: u32,
@@ -72,7 +72,8 @@ fn lead_of(track: &Track) -> i64 {
 }
 
 impl Packets {
-    pub fn open(mut file: Box<dyn MediaSource>) -> Result<Self, Invalid> {
+    pub fn open(file: Box<dyn MediaSource>) -> Result<Self, Invalid> {
+        let mut file = tags::without(file);
         let (mut wav, movie) = (wav::Layout::read(&mut *file), Movie::read(&mut *file));
         let (is_wav, flaw) = (wav.is_some(), wav.as_mut().and_then(|wav| wav.flaw.take()));
         file.rewind().map_err(|cause| Invalid::field("cannot read it", cause))?;
@@ -84,7 +85,10 @@ impl Packets {
         let stream = MediaSourceStream::new(file, Default::default());
         let reader = symphonia::default::get_probe()
             .probe(&Hint::new(), stream, FormatOptions::default(), MetadataOptions::default())
-            .map_err(unreadable)?;
+            .map_err(|cause| match cause {
+                Error::Unsupported(_) if is_wav => unknown_coding(),
+                cause => unreadable(cause),
+            })?;
         let (format, track) = (reader.format_info().format, audio_track(&*reader)?);
         let codec = Codec::new(parameters(&track)?)?;
         let mut packets = Self {
@@ -120,6 +124,14 @@ impl Packets {
                     edit.seconds.map(|seconds| (seconds * f64::from(self.sample_rate)).round() as i64);
             }
             _ => self.flaw = Some("it has several cuts, which would be ignored".into()),
+        }
+        if let Some(sound) = movie.gapless().filter(|_| self.origin == 0) {
+            let [start, end] = [sound.start, sound.end].map(|time| self.frames_in(time as f64));
+            // A tagger may have copied the tag from another recording, whose length would cut this one.
+            let fits = |stated: i64| start < RUN_UP && stated.abs_diff(end) < RUN_UP.unsigned_abs();
+            if self.stated_end().is_some_and(fits) {
+                (self.origin, self.last) = (-start, Some(end - start));
+            }
         }
     }
 
@@ -193,7 +205,6 @@ impl Packets {
             _ => return false,
         };
         let (mut file, mut mark, mut bytes) = (self.reader.into_inner(), [0; 8], Vec::new());
-        // A tag before the file would be no mark of it.
         let is_marked =
             file.seek(SeekFrom::Start(mark_start)).and_then(|_| file.read_exact(&mut mark)).is_ok()
                 && [b"fLaC", b"ftyp", b"AIFF", b"AIFC"].iter().any(|start| mark.starts_with(*start));

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 
 use super::*;
 
-const WHOLE: [&str; 19] = [
+const WHOLE: [&str; 20] = [
     "clip.mp3",
     "memo.m4a",
     "memo.opus",
@@ -20,6 +20,7 @@ const WHOLE: [&str; 19] = [
     "beeps/adts.aac",
     "beeps/alac.m4a",
     "beeps/hevc.mov",
+    "beeps/itunes.m4a",
     "beeps/lossless.flac",
     "beeps/mp3.mp4",
     "beeps/mono.opus",
@@ -91,6 +92,31 @@ fn every_format_plays_whole_and_in_time() {
 }
 
 #[test]
+fn tags_around_a_file_change_no_sample() {
+    let first = [&b"TAG"[..], &[0x70; 125]].concat();
+    let ape = [&[0x70; 200][..], b"APETAGEX\xD0\x07\0\0\xE8\0\0\0", &[0; 16]].concat();
+    let second = [&b"ID3\x04\0\x10\0\0\x01\0"[..], &[0; 128], b"3DI\x04\0\x10\0\0\x01\0"].concat();
+    for name in ["beeps/lossless.flac", "beeps/adts.aac", "clip.mp3"] {
+        for after in [&first, &ape, &second, &[&ape[..], &first].concat()] {
+            let file = [&sample(name)[..], after].concat();
+            assert!(samples(&file, 0) == samples(&sample(name), 0) && open(&file).verify().is_ok(), "{name}");
+        }
+    }
+    for name in WHOLE {
+        assert!(samples(&[second.clone(), sample(name)].concat(), 0) == samples(&sample(name), 0), "{name}");
+    }
+}
+
+#[test]
+fn an_itunes_tag_trims_to_the_sample_unless_it_is_another_recordings() {
+    let mut file = sample("beeps/itunes.m4a");
+    assert_eq!(samples(&file, 0).len(), 44_100);
+    let length = file.windows(8).position(|text| text == b"0000AC44").unwrap();
+    file[length..length + 8].copy_from_slice(b"00001000");
+    assert_eq!(samples(&file, 0).len(), 46 * 1024);
+}
+
+#[test]
 fn joined_files_play_to_the_end() {
     assert_plays("joined", &sample("joined.mp3"), &[400, 600, 1450, 1650, 2071]);
     assert_plays("widened", &sample("mono-then-stereo.mp3"), &[450, 650, 1520, 1720, 2142]);
@@ -128,7 +154,10 @@ fn what_would_play_only_in_part_is_refused_with_the_cause_and_the_remedy() {
     let cut = |name: &str, percent: usize| sample(name)[..sample(name).len() * percent / 100].to_vec();
     let mut holed = sample("beeps/lossless.flac");
     holed[500..1500].fill(0);
+    let mut gsm = sample("line.wav");
+    gsm[20] = 0x31;
     for (file, cause) in [
+        (gsm, "a coding that cannot be decoded"),
         (cut("line.wav", 50), "cut short at 0.5 of its 1.0 s"),
         (cut("memo.aiff", 50), "cut short"),
         (cut("clip.mp3", 60), "cut short"),

@@ -1,12 +1,12 @@
 //! Finds where a WAV's samples really end. A program that streams one writes the header before it knows.
 
-use std::io::{Read, SeekFrom};
+use std::io::Read;
 use std::ops::Range;
 
 use symphonia::core::io::MediaSource;
 
 use super::spliced::Spliced;
-use super::{JOINED, SLACK_SECONDS};
+use super::{JOINED, SLACK_SECONDS, bytes_at};
 
 /// Sizes from here up are what programs write for a length that they do not know.
 const PLACEHOLDERS: u64 = 0x7F00_0000;
@@ -22,11 +22,6 @@ pub struct Layout {
     header: Vec<u8>,
     samples: Range<u64>,
     pub flaw: Option<String>,
-}
-
-fn bytes_at<const N: usize>(file: &mut dyn MediaSource, place: u64) -> Option<[u8; N]> {
-    let mut bytes = [0; N];
-    file.seek(SeekFrom::Start(place)).and_then(|_| file.read_exact(&mut bytes)).ok().map(|()| bytes)
 }
 
 /// A chunk's name and size.

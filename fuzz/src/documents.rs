@@ -25,8 +25,8 @@ pub fn trace(bytes: &[u8]) {
 }
 
 pub fn trajectory(bytes: &[u8]) {
-    if let Ok((names, track)) = formats::trajectory::read(bytes, "arm") {
-        assert!(names.len() == track.positions.width() && track.times.is_sorted());
+    if let Ok(file) = formats::trajectory::read(bytes, "arm", |_| false) {
+        assert!(file.joint_names.len() == file.track.positions.width() && file.track.times.is_sorted());
     }
 }
 

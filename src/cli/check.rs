@@ -98,7 +98,7 @@ impl Checker {
 
     fn check_trajectory(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
         files::check_is_trajectory(path, bytes)?;
-        trajectory::read(bytes, "any")?;
+        trajectory::read(bytes, "any", |_| false)?;
         let (name, file) = (path.file_stem().unwrap_or_default().to_string_lossy(), path.display());
         self.findings
             .warnings

@@ -7,7 +7,7 @@ use menagerie_model::{Id, Invalid, JointTrack, Mechanism, Rows};
 use super::signal::TICK_MS;
 use super::{Clip, Mapping, Options, listed, loosely};
 use crate::table::split_unit;
-use crate::trajectory::{self, Units};
+use crate::trajectory::{self, File, Units};
 
 /// What an import of a trajectory has to be told.
 pub const FLAGS: &str = "--robot NAME --units rad|deg";
@@ -16,9 +16,16 @@ pub fn read(bytes: &[u8], options: &Options, robot: Option<&Mechanism>) -> Resul
     let (Some(robot), Some(units)) = (robot, options.units) else {
         return Err(Invalid::new(format!("to import a trajectory, add {FLAGS}")));
     };
-    let (names, track) = trajectory::read(bytes, robot.id.id().as_str())?;
+    let is_joint = |heading: &str| robot.axes.iter().any(|axis| names_joint(heading, &axis.name));
+    let File { joint_names: names, track, mut left_out } =
+        trajectory::read(bytes, robot.id.id().as_str(), is_joint)?;
     let mut clip = Clip { period_ms: TICK_MS, ..Clip::default() };
     let columns = columns(&names, robot, &mut clip.warnings)?;
+    let unused = (0..names.len()).filter(|place| columns.iter().all(|column| column.place != *place));
+    left_out.extend(unused.map(|place| names[place].clone()));
+    if !left_out.is_empty() {
+        clip.warnings.push(format!("these columns name no joint, and are left out: {}", listed(left_out)));
+    }
     let mut sizes = Vec::new();
     for (Column { place, unit }, axis) in columns.iter().zip(&robot.axes) {
         let heading = &names[*place];
@@ -43,6 +50,11 @@ pub fn read(bytes: &[u8], options: &Options, robot: Option<&Mechanism>) -> Resul
     Ok(clip)
 }
 
+fn names_joint(heading: &str, joint: &str) -> bool {
+    let without_unit = split_unit(heading).map_or(heading, |(name, _)| name);
+    [heading, without_unit].into_iter().any(|name| loosely(name) == loosely(joint))
+}
+
 struct Column<'a> {
     place: usize,
     /// The one that its heading gives.
@@ -60,9 +72,7 @@ fn columns<'a>(
     let (count, needed) = (names.len(), robot.axes.len());
     let with_unit = |place: usize| Column { place, unit: split_unit(&names[place]).map(|(_, unit)| unit) };
     let column_of = |joint: &String| {
-        let is_alike = |heading: &String| {
-            loosely(split_unit(heading).map_or(heading.as_str(), |(name, _)| name)) == loosely(joint)
-        };
+        let is_alike = |heading: &String| names_joint(heading, joint);
         let exact = names.iter().position(|heading| Id::key_of(heading) == Id::key_of(joint));
         exact
             .map(|place| Column { place, unit: None })
@@ -71,11 +81,13 @@ fn columns<'a>(
     let by_name: Vec<_> = joints().filter_map(column_of).collect();
     let used = BTreeSet::from_iter(by_name.iter().map(|column| column.place));
     if used.len() == needed {
-        if count > needed {
-            let others = listed((0..count).filter(|place| !used.contains(place)).map(|place| &names[place]));
-            warnings.push(format!("these columns name no joint, and are left out: {others}"));
-        }
         return Ok(by_name);
+    }
+    if !used.is_empty() {
+        let found = listed(used.iter().map(|place| &names[*place]));
+        return Err(Invalid::new(format!(
+            "only some names ({found}) are joints of {name}; head the columns {wanted}, in any order"
+        )));
     }
     if count != needed {
         let noun = if count == 1 { "joint" } else { "joints" };
@@ -83,11 +95,6 @@ fn columns<'a>(
             "it has {count} {noun} ({given}), but {name} has {needed} ({wanted})"
         )));
     }
-    if by_name.is_empty() {
-        warnings.push(format!("no heading is a joint of {name}, so {given} are taken in order, as {wanted}"));
-        return Ok((0..needed).map(with_unit).collect());
-    }
-    Err(Invalid::new(format!(
-        "only some names of {given} are joints of {name}; head the columns {wanted}, in any order"
-    )))
+    warnings.push(format!("no heading is a joint of {name}, so {given} are taken in order, as {wanted}"));
+    Ok((0..needed).map(with_unit).collect())
 }

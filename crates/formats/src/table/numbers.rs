@@ -26,7 +26,8 @@ impl Numbers {
     pub fn read(&mut self, cell: &str, line: usize) -> Result<f64, String> {
         let mark = cell.chars().find(|mark| ['.', ','].contains(mark));
         self.mark = self.mark.or(mark);
-        let number = cell.replace(',', ".").parse::<f64>().ok();
+        // Spreadsheets in Sweden, Norway and Finland write a true minus sign.
+        let number = cell.replace(',', ".").replace('\u{2212}', "-").parse::<f64>().ok();
         let number = number.filter(|number| number.is_finite() && (mark.is_none() || mark == self.mark));
         let example = self.mark();
         let number = number

@@ -4,12 +4,13 @@ use menagerie_model::json::excerpt;
 use menagerie_model::{Invalid, Rows};
 
 use super::Waypoints;
-use crate::table::{TimedTable, name_cell, split_unit};
+use crate::table::{Numbers, Table, TimedTable, name_cell, split_unit};
 
 /// How far rounding may part two rows that stand for one waypoint.
 const ROUNDING: f64 = 1e-3;
 
-pub fn read(text: &str) -> Result<Waypoints, Invalid> {
+/// Gives the joints' columns, and the headings of the others. Without a joint's heading, it takes the columns of numbers.
+pub fn read(text: &str, is_joint: impl Fn(&str) -> bool) -> Result<(Waypoints, Vec<String>), Invalid> {
     if text.trim().is_empty() {
         return Err(Invalid::new("the file is empty"));
     }
@@ -20,7 +21,16 @@ pub fn read(text: &str) -> Result<Waypoints, Invalid> {
         let unit = source.unit_under(column).filter(|_| split_unit(name).is_none());
         (column, unit.map_or_else(|| name.to_owned(), |unit| format!("{name} ({unit})")))
     };
-    let (columns, joint_names): (Vec<_>, Vec<_>) = source.headings().map(with_unit).unzip();
+    let (mut used, mut others): (Vec<_>, Vec<_>) = source.headings().partition(|(_, name)| is_joint(name));
+    if used.is_empty() {
+        let numeric = numeric_columns(&source.table);
+        (used, others) = source.headings().partition(|(column, _)| numeric[*column]);
+    }
+    // With no numbers at all, the first cell says best what is wrong.
+    if used.is_empty() {
+        used.append(&mut others);
+    }
+    let (columns, joint_names): (Vec<_>, Vec<_>) = used.into_iter().map(with_unit).unzip();
     // All columns keep to one decimal mark, since in a file with both, one groups thousands.
     let (mut numbers, mut times, mut values) = (source.table.numbers(), Vec::<f64>::new(), Vec::<f64>::new());
     let mut rows = source.rows(&columns).peekable();
@@ -47,7 +57,21 @@ pub fn read(text: &str) -> Result<Waypoints, Invalid> {
         return Err(Invalid::new("the file has a header but no rows"));
     }
     source.check_times(&numbers)?;
-    Ok(Waypoints { joint_names, positions: Rows::new(columns.len(), values), times, velocities: None })
+    let positions = Rows::new(columns.len(), values);
+    let others = others.into_iter().map(|(_, name)| name.into()).collect();
+    Ok((Waypoints { joint_names, positions, times, velocities: None }, others))
+}
+
+/// Whether at least half of each column is numbers. A typing mistake must not turn a joint's column into notes.
+fn numeric_columns(table: &Table) -> Vec<bool> {
+    let (mut counts, mut rows) = (vec![0; table.header.cells.len()], 0);
+    for row in table.rows() {
+        rows += 1;
+        for (count, cell) in counts.iter_mut().zip(&row.cells) {
+            *count += usize::from(Numbers::default().read(cell, row.line).is_ok());
+        }
+    }
+    counts.into_iter().map(|count| 2 * count >= rows).collect()
 }
 
 /// Numbers get six decimals, and velocities are left out. Of rows whose times print alike, only the last is written.

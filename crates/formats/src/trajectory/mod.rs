@@ -73,21 +73,30 @@ pub fn is_json(text: &str) -> bool {
             .is_ok_and(|keys| keys.contains_key("joint_names") && keys.contains_key("times"))
 }
 
-/// Gives the joints' names, and a valid track for this robot in the file's own units and order.
-pub fn read(bytes: &[u8], robot_id: &str) -> Result<(Vec<String>, JointTrack), Invalid> {
+#[derive(Debug)]
+pub struct File {
+    pub joint_names: Vec<String>,
+    /// Valid, and in the file's own units and order.
+    pub track: JointTrack,
+    /// The headings of a CSV's columns that were not read.
+    pub left_out: Vec<String>,
+}
+
+pub fn read(bytes: &[u8], robot_id: &str, is_joint: impl Fn(&str) -> bool) -> Result<File, Invalid> {
     let text = text::decode_any(bytes);
     let is_json = text.trim_start().starts_with('{') || text.contains("\"joint_names\"");
-    let Waypoints { joint_names, positions, times, velocities } = if is_json {
-        serde_json::from_str(&text)
-            .map_err(|error| Invalid::field("malformed JSON", excerpt(&error.to_string())))?
+    let (Waypoints { joint_names, positions, times, velocities }, left_out) = if is_json {
+        let malformed =
+            |error: serde_json::Error| Invalid::field("malformed JSON", excerpt(&error.to_string()));
+        (serde_json::from_str(&text).map_err(malformed)?, Vec::new())
     } else {
-        csv::read(&text)?
+        csv::read(&text, is_joint)?
     };
     let track =
         JointTrack { robot_id: robot_id.into(), times, positions, velocities, ..JointTrack::default() };
     track.validate()?;
     check_names(&joint_names, track.positions.width())?;
-    Ok((joint_names, track))
+    Ok(File { joint_names, track, left_out })
 }
 
 fn check_names(names: &[String], joints: usize) -> Result<(), Invalid> {

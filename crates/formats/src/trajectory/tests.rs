@@ -12,11 +12,12 @@ fn every_way_to_save_a_file_reads_the_same() {
         "Reach, take 2\nTime (s),a,b\n0,1,2\n0:00.5,-1.25,3",
         "time (ms)|a|b\n0|1|2\n500|-1.25|3",
         "a,t,b\n1,0,2\n-1.25,0.5,3",
+        "t,note,a,b,spare\n0,\"reach, slowly\",1,2,\n0.5,,\u{2212}1.25,3",
         "T;a;b\n0;1;2\n0,5;-1,25;3",
         "t\ta\tb\r0\t1\t2\r5e-1\t-1.25\t3",
         r#"{"joint_names": ["a", "b"], "positions": [[1, 2], [-1.25, 3]], "times": [0, 0.5]}"#,
     ] {
-        let (names, track) = read(file.as_bytes(), "arm").unwrap();
+        let File { joint_names: names, track, .. } = read(file.as_bytes(), "arm", |_| false).unwrap();
         assert_eq!((names, track.times), (vec!["a".into(), "b".into()], vec![0.0, 0.5]), "{file}");
         assert_eq!(track.positions.values(), [1.0, 2.0, -1.25, 3.0]);
     }
@@ -37,7 +38,7 @@ fn a_mistake_is_named_with_its_place() {
         ("t,a,A\n0,1,2", "the joint \"A\" is named twice"),
         (r#"{"joint_names": [], "positions": [[1]], "times": [0]}"#, "joint_names: there are 0"),
     ] {
-        let error = read(file.as_bytes(), "arm").unwrap_err().to_string();
+        let error = read(file.as_bytes(), "arm", |_| false).unwrap_err().to_string();
         assert!(error.starts_with(cause), "{error}");
     }
 }
@@ -54,14 +55,14 @@ proptest! {
         write_csv(&written, &mut csv).unwrap();
         prop_assert!(csv.iter().skip(2).find(|byte| **byte != b'"').is_some_and(|byte| b"'a".contains(byte)));
         for file in [csv, bytes_of(&written)] {
-            let (joint_names, JointTrack { positions, times, velocities, .. }) = read(&file, "arm").unwrap();
+            let File { joint_names, track: JointTrack { positions, times, velocities, .. }, .. } = read(&file, "arm", |_| false).unwrap();
             prop_assert_eq!(&Waypoints { joint_names, positions, times, velocities }, &written);
         }
     }
 
     #[test]
     fn any_rows_are_refused_or_rise(file in "t[,;]a\n([-0-2.,;\"é]{0,5}\r?\n){0,4}") {
-        if let Ok((_, track)) = read(file.as_bytes(), "arm") {
+        if let Ok(File { track, .. }) = read(file.as_bytes(), "arm", |_| false) {
             prop_assert!(track.times.is_sorted_by(|earlier, later| earlier < later));
         }
     }

@@ -152,6 +152,11 @@ impl<'a> Sheet<'a> {
         if clip.tracks.is_empty() {
             return Err(Invalid::new("the sheet has times but no values"));
         }
+        let empty =
+            Vec::from_iter(self.columns.iter().filter(|it| it.keys.0.is_empty()).map(|it| it.heading));
+        if !empty.is_empty() {
+            clip.warnings.push(format!("these columns have no values, and drive nothing: {}", listed(empty)));
+        }
         if !self.left_out.is_empty() {
             clip.warnings
                 .push(format!("these columns name no input, and are left out: {}", listed(self.left_out)));

@@ -37,6 +37,12 @@ fn lines_join_the_cells_that_are_filled_in() {
 }
 
 #[test]
+fn a_column_without_values_is_named() {
+    let clip = import("t,neck,jaw\n0,9,\n0.02,10,", "creature=owl");
+    assert_eq!(clip.warnings, ["these columns have no values, and drive nothing: jaw"]);
+}
+
+#[test]
 fn a_column_of_only_0_and_1_is_taken_as_it_is_with_a_warning() {
     let clip = import("t,jaw\n0,0\n0.02,1", "creature=owl");
     assert_eq!(slot(&clip, 1), [0, 1]);

@@ -48,6 +48,17 @@ fn a_take_is_a_new_animation_and_outlasts_a_failed_save() {
 }
 
 #[test]
+fn a_take_whose_title_is_in_use_is_numbered_unless_its_finish_insists() {
+    let server = with_scene(5);
+    for title in ["Scene 2", "Scene 3"] {
+        let finish = take(&server, json!({"title": "Scene"}), &[5, 6], 2) + "/finish";
+        server.post(&finish, json!({"title": "Scene"})).refused(409, "conflict", "is named");
+        assert_eq!(server.post(&finish, json!({})).ok()["metadata"]["title"], title);
+        eventually("its stream has ended", || server.status()["streams"] == 0);
+    }
+}
+
+#[test]
 fn a_discarded_or_empty_take_changes_nothing() {
     let server = Server::with([creature("owl", 1, json!({}))]);
     server.post("/animation", animation("scene", &[("owl", ramp([1]))])).ok();

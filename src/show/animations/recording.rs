@@ -399,8 +399,9 @@ impl Recordings {
         let mut animation = match target {
             Some(target) => Animation::clone(&*self.library.animation(target.as_str()).await?),
             None => {
-                let title = title.or(recording.plan.title.clone());
-                let title = title.unwrap_or_else(|| format!("Take {}", Date::from(started_at)));
+                let planned = recording.plan.title.clone();
+                let planned = planned.unwrap_or_else(|| format!("Take {}", Date::from(started_at)));
+                let title = title.unwrap_or_else(|| free_title(&self.library.read(), &id.into(), planned));
                 Animation::new(id.into(), title, Vec::new())
             }
         };
@@ -410,6 +411,18 @@ impl Recordings {
         self.forget(&mut recordings, id).await;
         Ok(saved)
     }
+}
+
+/// A take must not be refused for a title that was chosen before it was performed, so one in use gets a number.
+fn free_title(library: &Library, id: &Id, wanted: String) -> String {
+    let (mut title, mut number) = (wanted.clone(), 1);
+    while library.animations.check_name(id, &title).is_err() {
+        number += 1;
+        let suffix = format!(" {number}");
+        title =
+            format!("{}{suffix}", &wanted[..wanted.floor_char_boundary(limits::NAME_BYTES - suffix.len())]);
+    }
+    title
 }
 
 /// Gives a buffer for each creature, and how many frames each has room for.

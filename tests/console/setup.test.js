@@ -175,6 +175,11 @@ test("a show is set up around its creatures", async (t) => {
       ["An OSC message", { Address: "/door" }, { osc: "/door" }],
       ["An MQTT message", { Topic: "porch", Payload: "ON" }, { mqtt: { topic: "porch", payload: "ON" } }],
       ["Incoming sACN", { Universe: 9, Channel: 3 }, { sacn: { universe: 9, slot: 3, threshold: 128 } }],
+      [
+        "An MQTT message",
+        { Topic: "door", "JSON key": "contact", "Key equals": "false" },
+        { mqtt: { topic: "door", key: "contact", equals: "false" } },
+      ],
       ["A signal going off", { Signal: "guest" }, { falling: "guest" }],
       ["A signal going on", {}, { rising: "guest" }],
     ];

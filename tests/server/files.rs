@@ -72,6 +72,11 @@ fn a_trajectory_is_matched_by_its_headings_whatever_surrounds_them() {
     assert!(said.contains("\"J1 (deg)\" is read in its own unit"), "{said}");
     assert_eq!(first_pose("own"), json!([20.0, -90.0, 180.0, 0.0, 0.0, 0.0]));
     assert!(printed(try_file("t,row,J1,J2,J3,J4,J5,J6\n0,1,0,-1,3,0,0,3")).contains("left out: row"));
+    let said = printed(try_file("t,step,J1,J2,J3,J4,J5,J6,step\n0,1,0,0,0,0,0,0,\n1,grab,0,0,0,0,0,0,slow"));
+    assert!(said.contains("left out: step, step"), "{said}");
+    assert_eq!(first_pose("own"), json!(vec![0.0; 6]));
+    assert!(complaint(try_file("t,J1,J2,J3,J4,J5,J6,note\n0,up,0,0,0,0,0,a")).contains("line 2: \"up\""));
+    assert!(printed(try_file("t,a,b,note,c,d,e,f\n0,0,-1,go,3,0,0,3")).contains("left out: note"));
     assert!(printed(try_file("t,a,b,c,d,e,f\n0,0,-1,3,0,0,3")).contains("taken in order"));
     assert!(complaint(try_file("t,J2,J1,c,d,e,f\n0,0,0,0,0,0,0")).contains("head the columns J1, J2"));
     assert!(complaint(try_file("t,J1 [rad/s],J2,J3,J4,J5,J6\n0,0,0,0,0,0,0")).contains("use deg or rad"));
@@ -156,6 +161,19 @@ fn a_channel_is_chosen_for_the_mouth() {
     assert_eq!(said, json!({"followed": "the loudness of channel 2 of beep-track.wav", "warnings": []}));
     let request = json!({"sound_file": "beep-track.wav", "creature_id": "Skull", "channel": 3});
     server.post("/animation/from-sound", request).refused(400, "invalid", "channel in beep-track.wav");
+}
+
+#[test]
+fn a_dry_run_gives_the_lip_sync_alone_and_stores_nothing() {
+    let server = stage();
+    import(&server, "percent-row.csv --creature Owl --title memo");
+    import(&server, "memo.aiff");
+    let before = stored(&server, "memo");
+    for title in ["memo", "new"] {
+        let (open, _) = lips(&server, "Owl", "memo.aiff", json!({"dry_run": true, "title": title}));
+        assert_eq!(open, Vec::from_iter(18..28));
+    }
+    assert_eq!((stored(&server, "memo"), &server.get("/animation").ok()["count"]), (before, &json!(1)));
 }
 
 #[test]

@@ -169,8 +169,8 @@ async fn from_sound(
     State(show): TheShow,
     precondition: Precondition,
     Parsed(request): Parsed<LipSyncRequest>,
-) -> Result<(Revision, Response)> {
-    let (Saved { value: animation, revision }, runtime) = show.lip_sync.make(request, &precondition).await?;
+) -> Result<(Option<Revision>, Response)> {
+    let (animation, revision, runtime) = show.lip_sync.make(request, &precondition).await?;
     reserve_for(&animation, &reservation).await?;
     Ok((revision, large_json(LipSyncAnswer { animation, runtime }).await?))
 }

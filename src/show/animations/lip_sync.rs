@@ -7,9 +7,12 @@ use menagerie_formats::speech::FRAME_MS;
 use menagerie_model::{Animation, Creature, Figure, Frames, Invalid, Joint, SLOTS, SoundName, Track};
 use serde::Deserialize;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use super::mouth::{self, LipSyncReport, Mouth};
-use crate::show::{Editor, Fault, Notifier, Precondition, Result, Saved, SharedLibrary, Sounds, off_thread};
+use crate::show::{
+    Editor, Fault, Notifier, Precondition, Result, Revision, Saved, SharedLibrary, Sounds, off_thread,
+};
 
 /// The value of the slots before the mouth of a creature that declares no inputs, where 0 would be an end stop.
 const CENTRE: u8 = 128;
@@ -22,6 +25,8 @@ pub struct LipSyncRequest {
     pub title: Option<String>,
     /// Follow the loudness of this channel, from 1, even if there are cues. Left is 1 and right is 2.
     pub channel: Option<usize>,
+    /// Store nothing, and answer with the lip sync alone, even if an animation has the title.
+    pub dry_run: Option<bool>,
 }
 
 /// An animation, and which of its tracks moves the rest of the creature.
@@ -37,12 +42,12 @@ pub struct LipSync {
 }
 
 impl LipSync {
-    /// Stores a new animation, or sets the mouth in the one that has the title.
+    /// Stores a new animation, or sets the mouth in the one that has the title. A dry run has no revision.
     pub async fn make(
         &self,
         request: LipSyncRequest,
         precondition: &Precondition,
-    ) -> Result<(Saved<Animation>, LipSyncReport)> {
+    ) -> Result<(Animation, Option<Revision>, LipSyncReport)> {
         let (creature, name) =
             (self.library.find::<Creature>(&request.creature_id)?, SoundName::new(&request.sound_file)?);
         let (mouth, voice) = (creature.mouth()?, creature.audio_channel);
@@ -57,11 +62,19 @@ impl LipSync {
             (creature.derived.clone(), self.speech_loop(&creature, &creature.derived).await?);
         let frames =
             off_thread(move || compose(&figure, (mouth, closes_at_max), &openings, speech_loop)).await?;
-        let (track, turn) = (Track::for_creature(&creature.id, frames), self.editor.lock().await?);
-        let mut animation = self.animation_with(title, track, creature.derived.clone(), mouth).await?;
-        (animation.metadata.sound_file, animation.metadata.multitrack_audio) =
-            (request.sound_file, sound.channels > 2);
-        Ok((self.editor.store_animation(&turn, animation, precondition).await?, report))
+        let track = Track::for_creature(&creature.id, frames);
+        let with_sound = |mut animation: Animation| {
+            (animation.metadata.sound_file, animation.metadata.multitrack_audio) =
+                (request.sound_file, sound.channels > 2);
+            animation
+        };
+        if request.dry_run == Some(true) {
+            return Ok((with_sound(Animation::new(Uuid::new_v4().into(), title, vec![track])), None, report));
+        }
+        let turn = self.editor.lock().await?;
+        let animation = with_sound(self.animation_with(title, track, creature.derived.clone(), mouth).await?);
+        let Saved { value, revision } = self.editor.store_animation(&turn, animation, precondition).await?;
+        Ok((value, Some(revision), report))
     }
 
     /// A new animation of the track, or the stored one of this title with only the track's mouth.

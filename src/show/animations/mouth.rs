@@ -57,7 +57,7 @@ pub(super) fn follow(
         let part = channel.map(|channel| format!("channel {channel} of ")).unwrap_or_default();
         let remedy = match sound.channels {
             1 => "use a recording of the voice alone, or Rhubarb's cues",
-            _ => "if the voice is on one channel, choose it with `channel`",
+            _ => "if the voice is on one channel, choose that channel",
         };
         (format!("the loudness of {part}{name}"), speech::openings_from_levels(&levels), remedy)
     };

@@ -6,6 +6,7 @@ import { clock } from "../../lib/format.js";
 import { go } from "../../lib/place.js";
 import { toast } from "../../lib/toasts.js";
 import { optionFields, queryOf } from "./import-options.js";
+import { offerSounds } from "./sounds.js";
 
 /** @import { Format, Named } from "./import-options.js" */
 
@@ -17,6 +18,7 @@ import { optionFields, queryOf } from "./import-options.js";
  * @property {string[]} kept The figures that keep stored curves which the file does not drive.
  * @property {number} milliseconds_per_frame
  * @property {number} number_of_frames
+ * @property {string} sound_file
  * @property {{from: string, figure: string, input: string}[]} mapping
  * @property {string[]} warnings
  */
@@ -24,14 +26,18 @@ import { optionFields, queryOf } from "./import-options.js";
 const TYPING_PAUSE_MS = 300;
 
 /** @param {Imported} animation */
-function preview({ title, replaces, kept, milliseconds_per_frame, number_of_frames, mapping, warnings }) {
+function preview({ title, replaces, kept, milliseconds_per_frame, number_of_frames, sound_file, mapping, warnings }) {
   const fate = kept.length
     ? `It replaces only these joints in the stored ${title}. All else of ${kept.join(", ")} stays as it is.`
     : `It replaces all the motion in the stored ${title}.`;
   const notes = replaces ? [`${fate} The present one stays under Versions.`, ...warnings] : warnings;
   const wires = mapping.map(({ from, figure, input }) => h("li", {}, `${from} → ${figure}: ${input}`));
   return [
-    h("h3", {}, `${title}, ${clock(number_of_frames * milliseconds_per_frame, 1)}`),
+    h(
+      "h3",
+      {},
+      `${title}, ${clock(number_of_frames * milliseconds_per_frame, 1)}${sound_file && `, with ${sound_file}`}`,
+    ),
     h("ul", { class: "wires" }, wires),
     ...notes.map((note) => h("p", { class: "warning" }, note)),
   ];
@@ -50,8 +56,10 @@ const inOurWords = (message) =>
  * It removes itself when it is done.
  * @param {File} file
  * @param {Format} format
+ * @param {string} givenSound The sound that came with it, or empty.
  */
-export async function importForm(file, format) {
+export async function importForm(file, format, givenSound) {
+  const sounds = /** @type {import("./sounds.js").Sound[]} */ (await list("/sound"));
   const figures = /** @type {Named[]} */ ((await Promise.all([list("/creature"), list("/fixture")])).flat());
   const send = async (/** @type {boolean} */ isDryRun) => {
     const query = new URLSearchParams([...queryOf(form), ["file", file.name], ["dry_run", `${isDryRun}`]]);
@@ -88,8 +96,12 @@ export async function importForm(file, format) {
     "Also drop the joints that the file lacks",
     h("input", { type: "checkbox", name: "replace", value: "true" }),
   );
+  const sound = h("select", { name: "sound" });
+  offerSounds(sound, sounds, givenSound);
+  sound.options[0].text = "Its own";
   const onsubmit = (/** @type {Event} */ event) => event.preventDefault();
-  const form = h("form", { class: "row", oninput, onsubmit }, title, optionFields(format, figures), replace);
+  const fields = [title, ...optionFields(format, figures), field("Play it with", sound), replace];
+  const form = h("form", { class: "row", oninput, onsubmit }, fields);
   replace.hidden = true;
   const outcome = h("div", { class: "stack", role: "status" }, "Reading it…");
   const confirm = button("Import", store, { class: "primary", disabled: true });

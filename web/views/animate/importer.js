@@ -58,10 +58,10 @@ async function storeAnimation(file) {
  */
 export function importer(root, signal, useSound) {
   const element = h("div", { class: "stack imports" });
-  const takeOne = async (/** @type {File} */ file) => {
+  const takeOne = async (/** @type {File} */ file, /** @type {string} */ sound) => {
     const kind = await kindOf(file);
     if (kind !== "animation" && kind !== "sound" && kind !== "companion") {
-      const form = await importForm(file, kind);
+      const form = await importForm(file, kind, sound);
       element.append(form);
       form.focus();
     } else if (await (kind === "animation" ? storeAnimation(file) : upload(file))) {
@@ -70,8 +70,11 @@ export function importer(root, signal, useSound) {
     }
   };
   const take = async (/** @type {File[]} */ files) => {
+    // Sounds come first, so that the server finds them for the other files.
+    const [sounds, others] = [true, false].map((wanted) => files.filter(({ name }) => isSound(name) === wanted));
+    const only = sounds.length === 1 && others.length === 1 ? sounds[0].name : "";
     // In turn, because each may have a question.
-    for (const file of files) await attempt(() => takeOne(file));
+    for (const file of [...sounds, ...others]) await attempt(() => takeOne(file, only));
   };
 
   const hear = (/** @type {DragEvent} */ event) => {

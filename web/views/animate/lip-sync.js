@@ -1,6 +1,6 @@
 // Lays a mouth that follows the sound into an animation, and leaves every other joint as it is.
 
-import { api, path } from "../../lib/api.js";
+import { api } from "../../lib/api.js";
 import { toast } from "../../lib/toasts.js";
 import {
   endOf,
@@ -14,6 +14,7 @@ import {
   withMetadata,
   withTrack,
 } from "./clip.js";
+import { numberInput } from "./forms.js";
 
 /** @import { Input } from "../../lib/joints.js" */
 /** @import { Clip, Figure } from "./clip.js" */
@@ -69,21 +70,29 @@ export function spareLipSync(editor, creatures) {
   }
 }
 
+export const channelInput = () => numberInput({ min: 1, step: 1, required: false, placeholder: "Any" });
+
+/**
+ * Has the server make lip sync, and says what the mouth follows.
+ * @param {{sound_file?: string, creature_id: string, title?: string, dry_run?: boolean}} request
+ * @param {HTMLInputElement} channel
+ */
+export async function fromSound(request, channel) {
+  /** @type {Clip & {runtime: {followed: string, warnings: string[]}}} */
+  const made = await api.post("/animation/from-sound", { ...request, channel: channel.valueAsNumber || undefined });
+  toast(`The mouth follows ${made.runtime.followed}.`);
+  for (const warning of made.runtime.warnings) toast(warning, "warning");
+  return made;
+}
+
 /**
  * @param {Editor} editor
  * @param {Figure} creature
+ * @param {HTMLInputElement} channel
  */
-export async function lipSync(editor, creature) {
+export async function lipSync(editor, creature, channel) {
   const { sound_file } = editor.clip.metadata;
-  // The server can only make it as an animation of its own, which is not wanted afterwards.
-  /** @type {Clip & {runtime: {warnings: string[]}}} */
-  const speech = await api.post("/animation/from-sound", {
-    sound_file,
-    creature_id: creature.id,
-    title: "Lip sync in progress",
-  });
-  await api.delete(path`/animation/${speech.id}`);
-  for (const warning of speech.runtime.warnings) toast(warning, "warning");
+  const speech = await fromSound({ sound_file, creature_id: creature.id, dry_run: true }, channel);
   const { multitrack_audio } = speech.metadata;
   spareMouth(editor, creature);
   editor.commit("lip sync", withMetadata(withSpeech(editor.clip, creature, speech), { multitrack_audio }));

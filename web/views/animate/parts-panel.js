@@ -4,7 +4,7 @@ import { button, field, h } from "../../lib/dom.js";
 import { follow } from "../../lib/library.js";
 import { findNamed, leadOf, trackIndexOf, withMetadata, withRestingTrack } from "./clip.js";
 import { byName, fileButton, setOptions } from "./forms.js";
-import { lipSync } from "./lip-sync.js";
+import { channelInput, lipSync } from "./lip-sync.js";
 import { offerSounds, peaksOf, SOUND_TYPES, upload } from "./sounds.js";
 
 /** @import { Editor } from "./editor.js" */
@@ -67,9 +67,10 @@ function soundRow(editor) {
 export function partsPanel(editor) {
   const choice = h("select", { onchange: () => show() });
   const chosen = () => findNamed(editor.cast.creatures, choice.value);
+  const channel = channelInput();
   const speak = button("Make lip sync", () => {
     const creature = chosen();
-    return creature && lipSync(editor, creature);
+    return creature && channel.reportValidity() && lipSync(editor, creature, channel);
   });
   const toggleTrack = button("Add track", () => {
     const [creature, { clip, duration, period }] = [chosen(), editor];
@@ -78,12 +79,14 @@ export function partsPanel(editor) {
     if (index >= 0) editor.commit("removal of a track", { ...clip, tracks: clip.tracks.toSpliced(index, 1) });
     else editor.commit("new track", withRestingTrack(clip, creature, Math.ceil((duration || FIRST_TRACK_MS) / period)));
   });
+  const note =
+    "Lip sync makes the mouth follow the sound, or one channel of it: 1 is left and 2 is right. Other joints keep their motion.";
   const controls = h(
     "fieldset",
     { class: "bare stack" },
     soundRow(editor),
-    h("div", { class: "row" }, field("Creature", choice), speak, toggleTrack),
-    h("p", { class: "muted" }, "Lip sync makes the mouth follow the sound. Other joints keep their motion."),
+    h("div", { class: "row" }, field("Creature", choice), field("Voice channel", channel), speak, toggleTrack),
+    h("p", { class: "muted" }, note),
   );
 
   function show() {

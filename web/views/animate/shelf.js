@@ -8,10 +8,10 @@ import { follow } from "../../lib/library.js";
 import { go, hrefOf } from "../../lib/place.js";
 import { followProblems } from "../../lib/problems.js";
 import { remove } from "../../lib/removal.js";
-import { toast } from "../../lib/toasts.js";
 import { actionRow, byName, setOptions } from "./forms.js";
 import { importer } from "./importer.js";
 import { leftovers } from "./leftovers.js";
+import { channelInput, fromSound } from "./lip-sync.js";
 import { offerSounds, stemOf } from "./sounds.js";
 import { LATEST_TAKE } from "./take.js";
 import { idOf, titleChecker } from "./titles.js";
@@ -30,11 +30,12 @@ function newAnimation(signal) {
   const checkTitle = titleChecker(signal);
   const title = h("input", { required: true, pattern: ".*\\S.*" });
   const [sound, speaker] = [h("select", { onchange: () => useSound(sound.value) }), h("select", { disabled: true })];
+  const channel = Object.assign(channelInput(), { disabled: true });
   /** @type {Sound[]} */
   let sounds = [];
   const useSound = (/** @type {string} */ name) => {
     offerSounds(sound, sounds, name);
-    speaker.disabled = !name;
+    speaker.disabled = channel.disabled = !name;
     title.value ||= stemOf(name);
   };
   const make = async () => {
@@ -42,9 +43,7 @@ function newAnimation(signal) {
     const [id, wanted] = [randomId(), { title: title.value.trim(), sound_file: sound.value }];
     checkTitle(wanted.title, id);
     if (sound.value && speaker.value) {
-      /** @type {{id: string, runtime: {warnings: string[]}}} */
-      const made = await api.post("/animation/from-sound", { ...wanted, creature_id: speaker.value });
-      for (const warning of made.runtime.warnings) toast(warning, "warning");
+      const made = await fromSound({ ...wanted, creature_id: speaker.value }, channel);
       return go("animate", made.id);
     }
     await new Draft("animation", { id, metadata: { ...wanted, milliseconds_per_frame: FRAME_MS }, tracks: [] }).save();
@@ -56,7 +55,12 @@ function newAnimation(signal) {
   };
   follow("sound", hearSounds, signal);
   follow("creature", (/** @type {Creature[]} */ all) => setOptions(speaker, [["", "Nobody"], ...byName(all)]), signal);
-  const fields = [field("Title", title), field("Sound", sound), field("Lip sync for", speaker)];
+  const fields = [
+    field("Title", title),
+    field("Sound", sound),
+    field("Lip sync for", speaker),
+    field("Voice channel", channel),
+  ];
   const form = actionRow(fields, "Create", make, { class: "primary" });
   return { element: h("section", { class: "panel" }, h("h2", {}, "New animation"), form), useSound };
 }

@@ -51,11 +51,11 @@ export async function upload(file) {
 }
 
 /**
- * @param {string} name
+ * @param {string} route
  * @param {number} sampleRate
  */
-async function decodeSound(name, sampleRate) {
-  const bytes = await (await request("GET", path`/sound/${name}`)).arrayBuffer();
+async function decodeSound(route, sampleRate) {
+  const bytes = await (await request("GET", route)).arrayBuffer();
   const sound = await new OfflineAudioContext({ length: 1, sampleRate }).decodeAudioData(bytes);
   return Array.from({ length: sound.numberOfChannels }, (_, channel) => sound.getChannelData(channel));
 }
@@ -65,7 +65,10 @@ async function decodeSound(name, sampleRate) {
  * @param {string} name
  */
 export async function peaksOf(name) {
-  const [channels, perPeak] = [await decodeSound(name, WAVEFORM_RATE), WAVEFORM_RATE / 1000];
+  // The server plays more formats than browsers decode, such as AIFF and ALAC.
+  const preview = () => decodeSound(path`/sound/mp3/${stemOf(name)}.mp3`, WAVEFORM_RATE);
+  const channels = await decodeSound(path`/sound/${name}`, WAVEFORM_RATE).catch(preview);
+  const perPeak = WAVEFORM_RATE / 1000;
   const peaks = new Float32Array(Math.ceil(channels[0].length / perPeak));
   for (const samples of channels) {
     for (let index = 0; index < samples.length; index++) {
@@ -106,7 +109,11 @@ function wavOf(channels) {
  */
 export async function cutSound(name, fromMs, toMs) {
   const [from, to] = [fromMs, toMs].map((ms) => (ms * CUT_RATE) / 1000);
-  const channels = (await decodeSound(name, CUT_RATE)).map((samples) => samples.subarray(from, to));
+  const whole = await decodeSound(path`/sound/${name}`, CUT_RATE).catch((error) => {
+    if (error.name !== "EncodingError") throw error;
+    throw new Error(`This browser cannot cut ${name}. Export it as a WAV or MP3 file, and use that.`);
+  });
+  const channels = whole.map((samples) => samples.subarray(from, to));
   if (!channels[0].length) return "";
   const named = (/** @type {number} */ number) => `${stemOf(name).replace(/-cut-\d+$/, "")}-cut-${number}.wav`;
   let number = 1;

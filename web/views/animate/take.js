@@ -25,6 +25,8 @@ export const TICK_MS = 20;
 /** Where this tab notes the id of its latest take, to find it again after a shutdown of the server. */
 export const LATEST_TAKE = "menagerie.latest-take";
 const POLL_MS = 200;
+/** A browser may find a sound this much longer than the server does, by its encoder's delay and padding. */
+const SOUND_SLACK_MS = 150;
 
 /**
  * Ends early when the signal is aborted.
@@ -90,8 +92,7 @@ export async function perform(editor, plan, hold, show, cut) {
     animation_id: editor.clip.id,
     inputs: plan.inputs,
     universe: workingUniverse(),
-    // The sound may be longer than the motion, and then the take has to make the animation longer.
-    ends_with_animation: end <= frameCount(editor.clip) * editor.period,
+    ends_with_animation: plan.endsWithAnimation,
     replace: plan.replace,
   };
   /** @type {Recording} */
@@ -104,7 +105,7 @@ export async function perform(editor, plan, hold, show, cut) {
     const recordings = /** @type {Recording[] | null} */ (await list("/recording").catch(() => null));
     const ours = recordings?.find((recording) => recording.id === id);
     const position = (ours?.number_of_frames ?? 0) * TICK_MS;
-    if (position >= end) cut.abort();
+    if (position >= end - (ours?.rolling === false ? SOUND_SLACK_MS : 0)) cut.abort();
     else if (recordings && !ours?.rolling && !signal.aborted) hold.release("the server has ended it");
     if (ours) report(position);
     await wait(Math.ceil(Math.min(POLL_MS, Math.max(end - position, 0))), signal);

@@ -76,15 +76,13 @@ test("other kinds' versions are restored from their forms, and from Set up if th
 test("a deletion names what would break, the problem shows, and the trash mends it", async (t) => {
   const server = await withShow(t);
   const phone = await openConsole(t, server, "run", { viewport: PHONE });
-  const page = await openConsole(t, server, "animate", { expected: /409/ });
+  const page = await openConsole(t, server, "animate");
   await press(page, "Delete Nod");
-  await press(page, "Delete");
   await page.getByRole("alertdialog").getByText("The playlist Evening").waitFor();
   await lookAt(page, "delete-in-use");
   await press(page, "Cancel");
   assert.equal((await server.get("/animation")).count, 1);
   await press(page, "Delete Nod");
-  await press(page, "Delete");
   await press(page, "Delete anyway");
   await page.getByText("No animations yet").waitFor();
 

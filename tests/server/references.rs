@@ -195,7 +195,12 @@ fn deleting_what_is_in_use_names_the_users() {
         ("/trigger/bell-id", "season"),
         ("/sound/hoot.wav", "horn"),
     ] {
-        assert_eq!(users(server.delete(route)), expected, "{route}");
+        let refusal = server.delete(route);
+        if !route.starts_with("/sound") {
+            let named: Value = serde_json::from_slice(&refusal.bytes).unwrap();
+            assert_eq!(server.get(&format!("{route}/user")).ok()["items"], named["users"]);
+        }
+        assert_eq!(users(refusal), expected, "{route}");
     }
     let bare = fixture(json!({"name": "old lamp", "patterns": []}));
     assert_eq!(users(server.post("/fixture", bare.clone())), "bell");

@@ -1,15 +1,19 @@
 // Deleting, and the questions that say what it would break.
 
-import { ApiError, path, request } from "./api.js";
+import { ApiError, list, path, request } from "./api.js";
 import { ask } from "./ask.js";
 import { bullets, h } from "./dom.js";
 
 /** @typedef {ApiError["users"]} Users */
 
+/** The answers must stay within sight. */
+const MOST_NAMED = 8;
+
 /** @param {Users} users */
 const breakage = (users) => [
   h("p", { class: "warning" }, "These use it, and would stop working:"),
-  bullets(users.map(({ kind, name }) => `The ${kind} ${name}`)),
+  bullets(users.slice(0, MOST_NAMED).map(({ kind, name }) => `The ${kind} ${name}`)),
+  users.length > MOST_NAMED && h("p", {}, `And ${users.length - MOST_NAMED} more.`),
 ];
 
 /**
@@ -38,10 +42,13 @@ export async function askIfInUse(send, title, answer) {
  */
 export async function remove(kind, id, name, precondition = async () => ({})) {
   const route = path`/${kind}/${id}`;
-  const detail = "It stays in the trash for 30 days, under Set up. If anything uses it, you are asked again.";
-  if (!(await ask(`Delete the ${kind} ${name}?`, detail, "Delete"))) return false;
+  const users = /** @type {Users} */ (await list(`${route}/user`));
+  const isUsed = users.length > 0;
+  const detail = [...(isUsed ? breakage(users) : []), h("p", {}, "It stays in the trash for 30 days, under Set up.")];
+  if (!(await ask(`Delete the ${kind} ${name}?`, detail, isUsed ? "Delete anyway" : "Delete"))) return false;
   const headers = await precondition();
   if (!headers) return false;
   const send = (/** @type {string} */ query) => request("DELETE", route + query, undefined, { headers });
-  return Boolean(await askIfInUse(send, `${name} is in use`, "Delete anyway"));
+  // Something may have begun to use it while the question was open.
+  return Boolean(await (isUsed ? send("?force=true") : askIfInUse(send, `${name} is in use`, "Delete anyway")));
 }

@@ -29,6 +29,7 @@ mod trash;
 mod trigger;
 mod universe;
 mod upkeep;
+mod users;
 mod versions;
 
 use std::sync::Arc;
@@ -87,6 +88,7 @@ pub fn all() -> Routes {
         .merge(recording::routes())
         .merge(station::routes())
         .merge(universe::routes())
+        .merge(users::routes())
         .merge(versions::routes())
         .merge(trash::routes())
         .merge(upkeep::routes())

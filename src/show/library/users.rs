@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{InLibrary, Library, Row};
-use crate::show::{Error, Fault, Result};
+use crate::show::{Error, Fault, Result, SharedLibrary};
 
 /// Creature Console shows only an error's message, so that names some of the users too.
 const MOST_NAMED: usize = 5;
@@ -24,12 +24,17 @@ impl User {
     }
 }
 
-fn refuse_for(subject: String, mut users: Vec<User>) -> Result<()> {
+fn in_order(mut users: Vec<User>) -> Vec<User> {
+    users.sort_by(|one, other| (&one.kind, &one.name, &one.id).cmp(&(&other.kind, &other.name, &other.id)));
+    users.dedup();
+    users
+}
+
+fn refuse_for(subject: String, users: Vec<User>) -> Result<()> {
     if users.is_empty() {
         return Ok(());
     }
-    users.sort_by(|one, other| (&one.kind, &one.name, &one.id).cmp(&(&other.kind, &other.name, &other.id)));
-    users.dedup();
+    let users = in_order(users);
     let mut named: Vec<_> =
         users.iter().take(MOST_NAMED).map(|it| format!("{} {:?}", it.kind, it.name)).collect();
     named.extend((users.len() > MOST_NAMED).then(|| format!("and {} more", users.len() - MOST_NAMED)));
@@ -40,9 +45,22 @@ fn refuse_for(subject: String, mut users: Vec<User>) -> Result<()> {
     Err(Error { users, ..Fault::InUse.because(message) })
 }
 
+impl SharedLibrary {
+    /// The documents for which a delete of this one would be refused.
+    pub fn users_of<D: InLibrary>(&self, reference: &str) -> Result<Vec<User>> {
+        self.check_loaded()?;
+        let library = self.read().clone();
+        Ok(in_order(library.users_of(&D::catalog(&library).find(reference)?.document)))
+    }
+}
+
 impl Library {
-    /// A name that twins share leads to neither, so deleting one of them breaks nothing.
     pub(super) fn check_unused<T: Named>(&self, document: &T) -> Result<()> {
+        refuse_for(format!("{} {:?}", T::KIND, document.name()), self.users_of(document))
+    }
+
+    /// A name that twins share leads to neither, so deleting one of them breaks nothing.
+    fn users_of<T: Named>(&self, document: &T) -> Vec<User> {
         let (kind, id) = (T::KIND, document.id());
         let keys = Vec::from_iter(
             [id.as_str(), document.name()].into_iter().chain(document.alias()).map(Id::key_of),
@@ -53,7 +71,7 @@ impl Library {
         if let Some(scene) = self.scenes.get(id).filter(|_| kind == Kind::Scene) {
             users.extend(self.users_of_scene(scene));
         }
-        refuse_for(format!("{kind} {:?}", document.name()), users)
+        users
     }
 
     pub(super) fn check_sound_unused(&self, name: &str) -> Result<()> {

@@ -35,3 +35,9 @@ CREATE TABLE trash (
     deleted_at BIGINT NOT NULL,
     body TEXT NOT NULL
 );
+
+-- Used only on PostgreSQL. Its one row has the CID of the server that last began an edit.
+CREATE TABLE last_editor (
+    id BIGINT PRIMARY KEY,
+    cid TEXT NOT NULL
+);

@@ -224,7 +224,8 @@ impl Loaded {
             [
                 database, library, runtime, notifier, stations, stops, day, robots, activities, playlists,
                 triggers, marker
-            ]
+            ],
+            self.cid
         );
         let trash = part!(Trash, [database, library, sounds, editor]);
         let saver = part!(Saver, [folder, library, runtime, stations, stops]);

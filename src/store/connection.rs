@@ -61,8 +61,9 @@ impl DatabaseError {
 
 impl From<sqlx::Error> for DatabaseError {
     fn from(error: sqlx::Error) -> Self {
-        // These classes of PostgreSQL's errors are a broken connection, a lack of resources, and a start or a shutdown.
-        let is_passing = |code: &str| ["08", "53", "57"].iter().any(|class| code.starts_with(class));
+        // These classes of PostgreSQL's errors are a broken connection, a lack of resources, a lock that is not to be had,
+        // and a start or a shutdown.
+        let is_passing = |code: &str| ["08", "53", "55P03", "57"].iter().any(|class| code.starts_with(class));
         match error {
             sqlx::Error::PoolTimedOut => Self::TimedOut,
             sqlx::Error::Io(_) => Self::Unreachable(error.to_string()),

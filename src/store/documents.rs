@@ -135,11 +135,22 @@ impl Database {
         })
     }
 
-    pub async fn put<T: Document>(&self, document: &T, write: Write<'_>) -> Result<(), DatabaseError> {
-        self.put_row(T::KIND, document.id(), &encode(document)?, write).await
+    pub async fn put<T: Document>(
+        &self,
+        document: &T,
+        write: Write<'_>,
+        is_new_version: bool,
+    ) -> Result<(), DatabaseError> {
+        self.put_row((T::KIND, document.id()), &encode(document)?, write, is_new_version).await
     }
 
-    async fn put_row(&self, kind: Kind, id: &Id, body: &str, write: Write<'_>) -> Result<(), DatabaseError> {
+    async fn put_row(
+        &self,
+        (kind, id): (Kind, &Id),
+        body: &str,
+        write: Write<'_>,
+        is_new_version: bool,
+    ) -> Result<(), DatabaseError> {
         let (noun, key, basis) = (kind.noun(), id.row_key(), write.replaces.map(|old| old.stored));
         on_either!(self, body.len(), |pool| {
             let mut transaction = pool.begin().await?;
@@ -148,8 +159,10 @@ impl Database {
                 execute!(transaction, UPSERT, noun, &key, body, write.revision.stored, basis),
                 write.replaces,
             )?;
-            execute!(transaction, KEEP_VERSION, noun, &key, Timestamp::now().as_second());
-            execute!(transaction, DROP_OLD_VERSIONS, noun, &key, limits::VERSIONS);
+            if is_new_version {
+                execute!(transaction, KEEP_VERSION, noun, &key, Timestamp::now().as_second());
+                execute!(transaction, DROP_OLD_VERSIONS, noun, &key, limits::VERSIONS);
+            }
             announce!(self.is_shared(), transaction, Change::Document(kind, id.clone()));
             Ok(transaction.commit().await?)
         })

@@ -21,6 +21,7 @@ mod stop_ledger;
 mod take_file;
 mod transaction;
 mod trash;
+mod turn;
 mod versions;
 
 pub use animations::bytes_of;
@@ -42,6 +43,7 @@ pub use stop_ledger::{Author, LatchChange, StopLedger};
 pub use take_file::TakeFile;
 pub use transaction::LibraryTransaction;
 pub use trash::{Trashed, is_in_trash};
+pub use turn::Turn;
 pub use versions::Version;
 
 /// Keeps a test's paused clock from running ahead while SQLite's own thread works, as tokio does for a blocking task.

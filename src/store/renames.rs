@@ -107,7 +107,7 @@ impl Database {
         })
     }
 
-    /// The serial for the next rename. If another server takes it first, the write fails as outdated.
+    /// The serial for the next rename. If a server has lost its turn and another takes it, the write fails as outdated.
     pub async fn next_rename(&self) -> Result<i64, DatabaseError> {
         const SELECT: &str = "SELECT COALESCE(MAX(serial), 0) + 1 FROM renaming";
         on_either!(self, 0, |pool| { Ok(sqlx::query_scalar(SELECT).fetch_one(pool).await?) })

@@ -6,8 +6,8 @@ use menagerie_model::{Follows, Id};
 use super::connection::{Database, DatabaseError, on_either};
 use super::documents::decode;
 
-/// Keeps a document's row as its next version, unless it is the latest already. A controller registers on every
-/// connection, and that must not push the real edits out. An animation's versions are written with their frames.
+/// Keeps a document's row as its next version, unless it is the latest already. An animation's versions are
+/// written with their frames.
 pub(super) const KEEP_VERSION: &str = "WITH latest AS (
         SELECT version, body, renames FROM document_version WHERE kind = $1 AND id = $2 ORDER BY version DESC LIMIT 1
     )

@@ -252,7 +252,8 @@ fn every_kind_keeps_ten_versions_and_comes_back_from_the_trash_with_them() {
 fn a_restored_version_is_as_it_was_and_a_repeated_registration_is_no_version() {
     let server = Server::with([json!({"name": "owl", "channel_offset": 1})]);
     let config = json!({"name": "owl", "channel_offset": 1}).to_string();
-    for _ in 0..3 {
+    for name in ["bat", "cat", "rat"] {
+        server.post("/creature", creature("other", 9, json!({"name": name}))).ok();
         server.post("/creature/register", json!({"creature_config": config, "universe": 2})).ok();
     }
     assert_eq!(server.get("/creature/owl/version").ok()["count"], 2);

@@ -6,22 +6,33 @@ use std::time::Duration;
 use derive_new::new;
 use menagerie_model::{Kind, Named, Rename, Robot};
 use tokio::sync::{Mutex, MutexGuard};
+use uuid::Uuid;
 
 use super::kinds::AnyEntry;
 use super::marker::LibraryMarker;
 use super::{Editable, Entry, InLibrary, Library};
 use crate::runtime::{Permit, Runtime};
 use crate::show::{
-    Activities, Day, Fault, Notification, Notifier, Playlists, Precondition, Result, RobotReport, Robots,
-    Saved, SharedLibrary, Stations, Stops, Triggers,
+    Activities, Day, Notification, Notifier, Playlists, Precondition, Result, RobotReport, Robots, Saved,
+    SharedLibrary, Stations, Stops, Triggers,
 };
-use crate::store::{Database, DatabaseError, Revision, Write, bytes_of};
+use crate::store::{Database, DatabaseError, Revision, Turn, Write, bytes_of};
 
 /// How long an edit waits for its turn. With the database away, those ahead of it each wait in vain.
 const TURN: Duration = Duration::from_secs(8);
 
 /// The right to edit, from reading a stored document to replacing it.
-pub type EditGuard<'a> = MutexGuard<'a, ()>;
+pub struct EditGuard<'a> {
+    _among_servers: Option<Turn>,
+    _here: MutexGuard<'a, ()>,
+}
+
+/// Following another server's edit writes nothing, and so needs no turn among the servers.
+impl<'a> From<MutexGuard<'a, ()>> for EditGuard<'a> {
+    fn from(here: MutexGuard<'a, ()>) -> Self {
+        Self { _among_servers: None, _here: here }
+    }
+}
 
 /// Places in the engine's queue for what a change has to tell it. They are taken first, so that it cannot fail halfway.
 pub(in crate::show) struct Permits {
@@ -34,8 +45,6 @@ pub(in crate::show) struct Permits {
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::show) enum Save {
     Upsert,
-    /// It changes part of the stored document, and must not undo another server's edit.
-    Amendment,
     /// A controller cannot choose another name, so its creature may be a twin.
     Registration,
     /// It may delete patterns that are in use.
@@ -63,15 +72,29 @@ pub struct Editor {
     playlists: Arc<Playlists>,
     triggers: Arc<Triggers>,
     marker: Arc<LibraryMarker>,
+    cid: Uuid,
     /// Held from reading a stored document to replacing it, so that memory and database change in one order.
     #[new(default)]
     pub(super) editing: Mutex<()>,
 }
 
 impl Editor {
+    /// Waits for the turn. The library then has every edit of any server.
     pub(in crate::show) async fn lock(&self) -> Result<EditGuard<'_>> {
         self.library.check_loaded()?;
-        Ok(tokio::time::timeout(TURN, self.editing.lock()).await.map_err(|_| DatabaseError::TimedOut)?)
+        let here =
+            tokio::time::timeout(TURN, self.editing.lock()).await.map_err(|_| DatabaseError::TimedOut)?;
+        let turn = self.database.take_turn().await?;
+        let last_editor = turn.as_ref().and_then(|turn| turn.last_editor);
+        let guard = EditGuard { _among_servers: turn, _here: here };
+        if last_editor != Some(self.cid) {
+            // The news of that server's last edit may still be on its way.
+            if last_editor.is_some() {
+                self.reload_library(&guard).await?;
+            }
+            self.database.note_editor(self.cid).await?;
+        }
+        Ok(guard)
     }
 
     /// Fails unless the database answers, and still has a library.
@@ -149,21 +172,12 @@ impl Editor {
         &self,
         reference: &str,
         precondition: &Precondition,
-        change: impl Fn(&mut D),
+        change: impl FnOnce(&mut D),
     ) -> Result<Arc<Entry<D>>> {
-        let (turn, mut tries) = (self.lock().await?, 1..=3);
-        loop {
-            let mut document = self.library.export::<D>(reference)?;
-            let id = document.id().clone();
-            change(&mut document);
-            match self.store(&turn, document, precondition, Save::Amendment).await {
-                // Another server has saved it meanwhile, and the rest of that must not be undone.
-                Err(error) if error.fault == Fault::Outdated && tries.next().is_some() => {
-                    self.reload(&turn, D::KIND, Some(&id)).await?;
-                }
-                outcome => return outcome,
-            }
-        }
+        let turn = self.lock().await?;
+        let mut document = self.library.export::<D>(reference)?;
+        change(&mut document);
+        self.store(&turn, document, precondition, Save::Upsert).await
     }
 
     async fn store<D: Editable>(
@@ -176,7 +190,7 @@ impl Editor {
         D::catalog(&self.library.read()).check_room(document.id())?;
         let stored = D::catalog(&self.library.read()).get(document.id()).cloned();
         let present = stored.as_ref().map(|stored| stored.revision);
-        let replaces = precondition.check(D::KIND, present)?.or(present.filter(|_| save == Save::Amendment));
+        let replaces = precondition.check(D::KIND, present)?;
         if let Some(stored) = &stored {
             document.inherit(stored);
         } else if matches!(D::KIND, Kind::Creature | Kind::Fixture)
@@ -205,7 +219,9 @@ impl Editor {
         self.prepare_change(D::any(&entry)).await?;
         crate::fail_point::pass("edit");
         let write = Write { revision: entry.revision, replaces, rename: rename.as_ref() };
-        self.database.put(&entry.document, write).await?;
+        // A controller registers on every connection, and that must not push the real edits out of the versions.
+        let is_new_version = stored.is_none_or(|old| old.to_row().ok() != entry.to_row().ok());
+        self.database.put(&entry.document, write, is_new_version).await?;
 
         self.install::<D>(entry.clone(), write.rename, permits).await;
         self.changed(D::KIND);

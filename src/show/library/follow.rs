@@ -119,9 +119,11 @@ impl Follower {
     async fn follow(&self, change: Change) -> Result<()> {
         match &change {
             Change::Document(kind, id) => {
-                self.editor.reload(&self.editor.editing.lock().await, *kind, Some(id)).await?
+                self.editor.reload(&self.editor.editing.lock().await.into(), *kind, Some(id)).await?
             }
-            Change::Everything => self.editor.reload_library(&self.editor.editing.lock().await).await?,
+            Change::Everything => {
+                self.editor.reload_library(&self.editor.editing.lock().await.into()).await?
+            }
             Change::Sounds | Change::Stations | Change::Trash => {}
         }
         if matches!(change, Change::Trash | Change::Everything) {

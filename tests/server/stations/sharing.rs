@@ -91,6 +91,38 @@ fn renames_and_the_trash_reach_the_other_server() {
 
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
+fn edits_on_two_servers_at_once_lose_no_rename_and_make_no_twin() {
+    let Venue { porch, crypt, site: _site, machines: _machines } = venue();
+    let at_once = |route: &str, documents: [Value; 2]| {
+        std::thread::scope(|scope| {
+            let [one, other] = documents;
+            let first = scope.spawn(|| porch.post(route, one).code);
+            let mut codes = [crypt.post(route, other).code, first.join().unwrap()];
+            codes.sort();
+            codes
+        })
+    };
+    let tracks = json!({"tracks": [{"creature_id": "bat", "frames": ramp([7])}]});
+    porch.post("/animation", merged(animation("flap", &[]), tracks)).ok();
+    for round in 0..20 {
+        let named = |name: String| creature("bat", 1, json!({"name": name, "universe": 2}));
+        // In every other round one server saves the name that it knows.
+        let known = porch.get("/creature/bat-id").ok()["name"].as_str().unwrap().to_owned();
+        let other = if round % 2 == 0 { known } else { format!("vampire {round}") };
+        assert_eq!(at_once("/creature", [named(format!("bat {round}")), named(other)]), [200, 200]);
+
+        let bell = |id: &str| json!({"id": format!("{id}{round}"), "name": format!("bell {round}"), "do": [{"set": {"a": true}}]});
+        assert_eq!(at_once("/trigger", [bell("a"), bell("b")]), [200, 409]);
+        for server in [&porch, &crypt] {
+            eventually("the track has its creature", || {
+                server.get("/creature/bat-id/user").ok()["count"] == 1
+            });
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
 fn what_was_missed_in_a_gap_is_reloaded_and_a_stale_edit_is_refused() {
     let Venue { porch, crypt, machines, site: _site } = venue();
     let old_tag = crypt.get("/creature/owl").etag.unwrap();

@@ -49,10 +49,9 @@ pub struct Port {
 impl Port {
     /// A simulated robot has no port. This succeeds without the robot, and goes on looking for it.
     pub fn open(link: &Link, name: &str) -> io::Result<Option<Self>> {
-        let robot = name.to_owned();
         let run: Box<dyn FnOnce(EngineEnd) + Send> = match link.wiring().map_err(io::Error::other)? {
             LinkConfig::Sim => return Ok(None),
-            LinkConfig::Udp(listener) => Box::new(move |engine| udp::run(engine, &listener, &robot)),
+            LinkConfig::Udp { listener, name } => Box::new(move |engine| udp::run(engine, &listener, &name)),
             LinkConfig::Ur { rtde, script_port, register_base } => Box::new(move |engine| {
                 controller::run(engine, || Ur::connect(&rtde, script_port, register_base))
             }),

@@ -141,15 +141,10 @@ pub struct Robots {
 impl Robots {
     /// Only the server that runs a robot has its link open.
     pub(super) fn enter(&self, mechanism: Arc<Mechanism>, old: Option<&Mechanism>, permit: Permit) {
-        // A datagram carries the robot's name.
-        let has_new_name =
-            |old: &Mechanism| matches!(old.link, Link::Udp { .. }) && old.name != mechanism.name;
         let is_ours = self.stations.runs_robot(&mechanism);
         let is_open =
             mechanism.link == (Link::Sim {}) || self.link_statuses.0.lock().contains_key(&mechanism.id);
-        let is_same = |old: &Mechanism| {
-            old.is_wired_like(&mechanism) && old.link == mechanism.link && !has_new_name(old)
-        };
+        let is_same = |old: &Mechanism| old.is_wired_like(&mechanism) && old.link == mechanism.link;
         let (keeps_port, robot) = (is_ours && is_open && old.is_some_and(is_same), mechanism.clone());
         // A new name can bring a robot here. Its last server may still be braking it, and only that one knows where it is.
         let has_joined =

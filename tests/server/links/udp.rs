@@ -124,3 +124,25 @@ fn a_malformed_address_is_refused_by_its_key() {
         assert!(answer.code == 400 && answer.text().contains(key), "{}", answer.text());
     }
 }
+
+#[apply(stall_aware)]
+#[test]
+fn a_renamed_rig_moves_on_under_the_name_that_its_receiver_knows() {
+    let server = Server::start();
+    let receiver = server.receiver(gimbal(json!({"id": "rig"})));
+    let address = server.get("/robot/rig").ok()["link"]["address"].clone();
+    let store = |name: &str, link: Value| {
+        let link = merged(json!({"kind": "udp", "address": address}), link);
+        server.post("/robot", gimbal(json!({"id": "rig", "name": name, "link": link}))).ok();
+    };
+    server.post("/robot/rig/move_j", json!({"angles": [40, 0], "duration": 2, "wait": false})).ok();
+    receiver.until(|joints| joints[0] > 1.0);
+    for name in ["turret", "head"] {
+        store(name, json!({}));
+    }
+    receiver.until(|joints| joints[0] == 40.0);
+    assert_eq!(receiver.next()["robot"], "gimbal");
+
+    store("head", json!({"name": "head"}));
+    eventually("it has the new name", || receiver.next()["robot"] == "head");
+}

@@ -26,6 +26,9 @@ pub enum Link {
     Udp {
         /// `HOST:PORT`.
         address: String,
+        /// What the datagrams call the robot. By default its name, and a rename puts the old name here.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
     },
     /// A Universal Robots controller.
     Ur {
@@ -55,7 +58,7 @@ pub enum Link {
 #[derive(Clone, Debug, PartialEq)]
 pub enum LinkConfig {
     Sim,
-    Udp(Endpoint),
+    Udp { listener: Endpoint, name: String },
     Ur { rtde: Endpoint, script_port: u16, register_base: u8 },
     Parol6 { controller: Endpoint, status: SocketAddrV4 },
 }
@@ -98,6 +101,9 @@ impl Link {
         if self.has_feedback() && joints != 6 {
             return Err(Invalid::field("link.kind", format!("this link drives 6 joints, not {joints}")));
         }
+        if let Self::Udp { name: Some(name), .. } = self {
+            Invalid::check_name("link.name", name)?;
+        }
         self.wiring().map(drop)
     }
 
@@ -107,7 +113,10 @@ impl Link {
         };
         match self {
             Self::Sim {} => Ok(LinkConfig::Sim),
-            Self::Udp { address } => endpoint("link.address", address, None).map(LinkConfig::Udp),
+            Self::Udp { address, name } => Ok(LinkConfig::Udp {
+                listener: endpoint("link.address", address, None)?,
+                name: name.clone().unwrap_or_default(),
+            }),
             Self::Ur { host, rtde_port, script_port, register_base } => {
                 let rtde = endpoint("link.host", host, Some(port("link.rtde_port", *rtde_port, RTDE_PORT)?))?;
                 if rtde_port.is_some_and(|port| port != rtde.port) {

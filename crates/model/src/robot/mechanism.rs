@@ -22,14 +22,13 @@ pub struct Mechanism {
     pub model_error: f64,
 }
 
-/// A renamed robot is the same machine, and what was planned for it holds. But a datagram is addressed by the name.
+/// A renamed robot is the same machine, and what was planned for it holds.
 impl PartialEq for Mechanism {
     fn eq(&self, other: &Self) -> bool {
-        let Self { id, name, link, axes, home, chain, tool_limits, following_error, model_error } = self;
+        let Self { id, name: _, link, axes, home, chain, tool_limits, following_error, model_error } = self;
         (id, link, axes, home, chain) == (&other.id, &other.link, &other.axes, &other.home, &other.chain)
             && (tool_limits, following_error, model_error)
                 == (&other.tool_limits, &other.following_error, &other.model_error)
-            && (*name == other.name || !matches!(link, Link::Udp { .. }))
     }
 }
 

@@ -137,7 +137,7 @@ impl Robot {
         let mut mechanism = Mechanism {
             id: FigureId::Robot(self.id.clone()),
             name: self.name.clone(),
-            link: self.link.clone(),
+            link: self.named_link(),
             home: axes.iter().zip(home.iter()).map(|(axis, value)| value.clamp(axis.min, axis.max)).collect(),
             axes,
             chain,
@@ -150,6 +150,15 @@ impl Robot {
             mechanism.check_range(&mechanism.home).map_err(|cause| Invalid::field("home", cause))?;
         }
         Ok(mechanism)
+    }
+
+    /// The link, with the name that its datagrams carry.
+    fn named_link(&self) -> Link {
+        let mut link = self.link.clone();
+        if let Link::Udp { name, .. } = &mut link {
+            name.get_or_insert_with(|| self.name.clone());
+        }
+        link
     }
 
     fn build(&self) -> Result<Build, Invalid> {
@@ -199,6 +208,12 @@ impl Document for Robot {
     fn inherit(&mut self, stored: &Self) {
         self.id = stored.id.clone();
         self.profile.inherit(&stored.profile);
+        // The receiver may know the robot by its name, and hears nothing of a rename.
+        if let (Link::Udp { name, .. }, Link::Udp { name: known, .. }) = (&mut self.link, stored.named_link())
+            && name.is_none()
+        {
+            *name = known.filter(|known| *known != self.name);
+        }
     }
 
     fn validate(&self) -> Result<(), Invalid> {

@@ -280,7 +280,7 @@ impl Loaded {
         let refresher = part!(Refresher, [notifier, motion_player, playlists, triggers]);
         let problems = part!(
             Problems,
-            [folder, database, library, notifier, sounds, loader, motion_player],
+            [config, folder, database, library, notifier, sounds, loader, motion_player],
             folder.load_sound_lengths::<super::problems::EarlierLengths>()
         );
         let scheduler = part!(
@@ -351,7 +351,7 @@ impl Loaded {
             recordings,
             timelines: part!(Timelines, [library, runtime, loader]),
             universes: part!(Universes, [runtime, stations, stops]),
-            backups: part!(Backups, [config, folder, database, sounds, motion_player, editor]),
+            backups: part!(Backups, [config, folder, database, sounds, motion_player, editor, problems]),
             mixer: mixer.into(),
             inputs: Default::default(),
             library,

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use menagerie_model::{Follows, Kind, Rename, with_kind};
+use menagerie_model::{Follows, FormerNames, Kind, Rename, with_kind};
 
 use super::connection::{Database, DatabaseError, on_either};
 use super::documents::{decode, encode};
@@ -91,6 +91,12 @@ impl Database {
             }
             Ok(Renames::read(sqlx::query_as(SELECT_RENAMES).fetch_all(pool).await?))
         })
+    }
+
+    pub async fn former_names(&self) -> Result<FormerNames, DatabaseError> {
+        let mut names = FormerNames::default();
+        self.renames().await?.0.iter().for_each(|rename| names.note(rename));
+        Ok(names)
     }
 
     /// The renames since a version of an animation was saved, or since its latest was.

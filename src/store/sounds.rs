@@ -2,7 +2,7 @@
 //!
 //! Everything here blocks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,9 @@ pub struct DeletedSound {
     pub name: SoundName,
     /// Seconds since 1970.
     pub deleted_at: i64,
-    path: PathBuf,
+    /// The name of its folder in the trash.
+    pub folder: String,
+    pub path: PathBuf,
 }
 
 /// A subfolder may be another disk.
@@ -62,6 +64,9 @@ impl SoundFolder {
     pub fn open(self) -> io::Result<Self> {
         fs::create_dir_all(&self.root)?;
         Draft::sweep(&self.root)?;
+        for folder in fs::read_dir(self.root.join(TRASH)).into_iter().flatten().flatten() {
+            let _ = Draft::sweep(&folder.path());
+        }
         if self.previews.exists() {
             fs::remove_dir_all(&self.previews)?;
         }
@@ -130,20 +135,35 @@ impl SoundFolder {
         let key = Id::key_of(file.name.as_str());
         let is_taken = self.trash().iter().any(|old| Id::has_key(&old.id, &key));
         let suffix = if is_taken { format!("~{:08x}", fastrand::u32(..)) } else { String::new() };
-        let folder = self.root.join(TRASH).join(format!("{}_{suffix}", Timestamp::now().as_second()));
+        let folder = self.in_trash(&format!("{}_{suffix}", Timestamp::now().as_second()));
         fs::create_dir_all(&folder)?;
         move_file(&file.path, &folder.join(file.name.as_str()))
     }
 
+    pub fn in_trash(&self, folder: &str) -> PathBuf {
+        self.root.join(TRASH).join(folder)
+    }
+
     pub fn trash(&self) -> Vec<DeletedSound> {
+        let mut ids = BTreeSet::new();
         let describe = |entry: walkdir::DirEntry| {
-            let (time, suffix) = entry.path().parent()?.file_name()?.to_str()?.split_once('_')?;
+            let folder = entry.path().parent()?.file_name()?.to_str()?.to_owned();
+            let (time, suffix) = folder.split_once('_')?;
             let name = SoundName::new(entry.file_name().to_str()?).ok()?;
-            let (id, deleted_at) = (format!("{name}{suffix}"), time.parse().ok()?);
-            Some(DeletedSound { id, name, deleted_at, path: entry.into_path() })
+            let (mut id, deleted_at) = (format!("{name}{suffix}"), time.parse().ok()?);
+            // A backup may have brought another of this name.
+            if !ids.insert(Id::key_of(&id)) {
+                id = format!("{id}~{time}");
+            }
+            Some(DeletedSound { id, name, deleted_at, folder, path: entry.into_path() })
         };
-        let entries = WalkDir::new(self.root.join(TRASH)).min_depth(2).max_depth(2).into_iter().flatten();
-        entries.filter(|entry| entry.file_type().is_file()).filter_map(describe).collect()
+        let entries = WalkDir::new(self.root.join(TRASH)).min_depth(2).max_depth(2).sort_by_file_name();
+        entries
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+            .filter_map(describe)
+            .collect()
     }
 
     /// Puts a deleted file at the top of the folder, or with `false` deletes it for good.

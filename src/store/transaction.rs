@@ -1,6 +1,6 @@
 //! The whole library in one transaction: read as it was at one moment, or replaced at once.
 
-use menagerie_model::{Animation, Kind, limits};
+use menagerie_model::{Animation, Id, Kind, limits};
 use sqlx::{Postgres, Sqlite, Transaction};
 
 use super::animations::{INSERT_TRACK, INSERT_VERSION, TrackRow, take_tracks, with_tracks};
@@ -142,6 +142,15 @@ impl LibraryTransaction {
                 .fetch_one(&mut **transaction)
                 .await?)
         })
+    }
+
+    /// Each animation's id, and the revision of its last save.
+    pub async fn animation_saves(&mut self) -> Result<Vec<(Id, i64)>, DatabaseError> {
+        let rows: Vec<(String, i64)> = in_either!(self, |transaction| {
+            let select = sqlx::query_as("SELECT id, revision FROM document WHERE kind = $1");
+            Ok(select.bind(Kind::Animation.noun()).fetch_all(&mut **transaction).await?)
+        })?;
+        Ok(rows.into_iter().filter_map(|(id, revision)| Some((id.try_into().ok()?, revision))).collect())
     }
 
     /// Each kept version's animation, number and time.

@@ -114,3 +114,24 @@ fn the_demos_arm_takes_part_in_its_loop_and_plays_its_motion_file() {
     assert_eq!(write(&server, json!({"command": 1}))["state"], 1);
     assert_eq!(server.runtime_of("arm")["holder"], "motion_player");
 }
+
+#[test]
+fn a_link_follows_renames_and_is_a_problem_once_it_leads_nowhere() {
+    let links = json!([{"Source": {"Path": SOURCE}, "Destination": {"Path": "root/Creatures/owl"}}]);
+    let server = player(links, &[("0_a.csv", "loop = 0\n0 7\n0.1 7\n")]);
+    for name in ["owl", "hoot", "barn owl"] {
+        server.post("/creature", creature("owl", 1, json!({"name": name}))).ok();
+    }
+    let only_problem = |server: &Server| {
+        let list = server.get("/problem").ok();
+        assert_eq!(list["count"], 1, "{list}");
+        ["severity", "name"].map(|key| list["items"][0][key].clone())
+    };
+    assert_eq!(only_problem(&server), ["warning", "barn owl"]);
+    let server = server.end(nix::sys::signal::SIGKILL).start();
+    write(&server, json!({"command": 1}));
+    server.wire(1).shows(1, &[7]);
+
+    server.delete("/creature/owl-id").ok();
+    assert_eq!(only_problem(&server), ["error", "owl"]);
+}

@@ -139,6 +139,59 @@ fn two_documents_can_swap_their_names() {
 }
 
 #[test]
+fn a_new_name_or_id_takes_no_reference_from_another_document() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    server.post("/fixture", fixture(json!({"id": "lamp-id", "name": "lamp"}))).ok();
+    server.post("/animation", animation("nod", &[("owl", ramp([7]))])).ok();
+    let ramp_lamp = json!({"ramp": {"figure": "lamp", "targets": {"red": 9}, "duration": 1}});
+    server.post("/trigger", json!({"name": "bell", "do": [ramp_lamp, {"play": "nod"}]})).ok();
+
+    server.post("/creature", creature("owl", 1, json!({"name": "lamp"}))).ok();
+    let mut other = merged(animation("other", &[("owl", ramp([9]))]), json!({"id": "nod"}));
+    other["metadata"]["animation_id"] = "nod".into();
+    server.post("/animation", other).ok();
+    let server = server.end(SIGKILL).start();
+    let actions = &server.get("/trigger/bell").ok()["do"];
+    assert_eq!((&actions[0]["ramp"]["figure"], &actions[1]["play"]), (&json!("lamp-id"), &json!("nod-id")));
+}
+
+#[test]
+fn a_controller_whose_file_has_no_id_stays_with_its_renamed_creature() {
+    let server = Server::start();
+    let register = |channel: u16| {
+        let config = json!({"name": "owl", "channel_offset": channel}).to_string();
+        server.post("/creature/register", json!({"creature_config": config, "universe": 1})).ok()
+    };
+    let id = register(1)["id"].clone();
+    server.post("/creature", json!({"id": id, "name": "Hoot", "channel_offset": 1})).ok();
+    let again = register(1);
+    assert_eq!((&again["id"], &again["name"]), (&id, &json!("Hoot")));
+    assert_ne!(register(9)["id"], id, "a controller on other channels is another creature's");
+}
+
+#[test]
+fn a_backup_has_the_deleted_sounds_and_the_lengths_that_animations_were_made_for() {
+    let (server, sound) =
+        (Server::with([creature("owl", 1, json!({}))]), |seconds| wav(8000, 1, seconds, |_, _| 0.1));
+    let mut hoot = animation("hoot", &[("owl", ramp(0..25))]);
+    hoot["metadata"]["sound_file"] = "hoot.wav".into();
+    server.upload("hoot.wav", &sound(1.0)).ok();
+    server.post("/animation", hoot).ok();
+    server.delete("/sound/hoot.wav?force=true").ok();
+    server.upload("hoot.wav", &sound(3.0)).ok();
+
+    let deleted = server.get("/trash").ok();
+    server.send("POST", "/restore", server.get("/backup").bytes).ok();
+    for server in [copy_of(&server).end(SIGKILL).start(), server] {
+        assert!(server.get("/problem").text().contains("from 1.0 s to 3.0 s"));
+        assert_eq!(server.get("/trash").ok(), deleted);
+        server.delete("/sound/hoot.wav?force=true").ok();
+        restore(&server, "hoot.wav").ok();
+        assert_eq!(server.get("/sound/hoot.wav").bytes, sound(1.0));
+    }
+}
+
+#[test]
 fn a_name_is_taken_in_any_case_and_unicode_form() {
     let server = show();
     for (kind, document) in documents(old) {

@@ -70,7 +70,7 @@ pub use overlay::{Overlay, OverlayCue, Wave, WaveShape};
 pub use patch::{Patch, spell_out};
 pub use playlist::{Mode, Playlist};
 pub use reference::Reference;
-pub use rename::{Follows, Rename};
+pub use rename::{Follows, FormerNames, Rename};
 pub use robot::{
     Axis, Capsule, Chain, Demand, Feedback, Frame, LatchCause, Link, LinkConfig, Mechanism, Model, Move,
     MoveArguments, MoveKind, Offset, OffsetChange, OffsetFrame, PathOffset, Profile, Robot, SURVEY_POSES,

@@ -95,3 +95,23 @@ impl<D: Document> Follows for D {
         self.follow(rename);
     }
 }
+
+/// What creatures and robots are called now, by their earlier names. The settings and the link file cannot be rewritten.
+#[derive(Clone, Default)]
+pub struct FormerNames(BTreeMap<(Kind, String), String>);
+
+impl FormerNames {
+    pub fn note(&mut self, rename: &Rename) {
+        self.0.iter_mut().for_each(|((kind, _), name)| rename.apply(*kind, name));
+        for (sort, key, new) in &rename.names {
+            if let Some(kind @ (Kind::Creature | Kind::Robot)) = Kind::from_noun(sort) {
+                self.0.insert((kind, key.clone()), new.clone());
+            }
+        }
+    }
+
+    /// The present name or the id of what last had this name.
+    pub fn successor(&self, kind: Kind, name: &str) -> Option<&str> {
+        self.0.get(&(kind, Id::key_of(name))).map(String::as_str)
+    }
+}

@@ -6,6 +6,7 @@ use std::io;
 
 use menagerie_model::json::{self, Extra, excerpt};
 use menagerie_model::{Animation, Document, Id, Invalid, Kind, limits};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -95,7 +96,8 @@ impl Backup {
                 Item::DocumentVersion { kind, id, .. } => {
                     backup.text(&item, member).and_then(|body| check_document(kind, id, &body))
                 }
-                Item::Trashed(_) => backup.trashed(&item, member).map(drop),
+                Item::Trashed(_) => backup.parse::<Trashed>(&item, member).map(drop),
+                Item::SoundLengths => backup.parse::<BTreeMap<Id, u64>>(&item, member).map(drop),
                 Item::Document { kind, id } => backup.text(&item, member).and_then(|body| {
                     backup.warnings.extend(key_warning(kind, &body));
                     check_document(kind, id, &body)
@@ -150,7 +152,7 @@ impl Backup {
         Animation::read_stored(self.text(item, member)?.as_bytes())
     }
 
-    pub(super) fn trashed(&self, item: &Item, member: &Member) -> Result<Trashed, Invalid> {
+    pub(super) fn parse<T: DeserializeOwned>(&self, item: &Item, member: &Member) -> Result<T, Invalid> {
         json::parse(self.text(item, member)?.as_bytes())
     }
 
@@ -163,7 +165,11 @@ impl Backup {
         let mut animations = BTreeSet::new();
         for item in self.items.keys() {
             match item {
-                Item::Manifest | Item::DocumentVersion { .. } | Item::Trashed(_) => {}
+                Item::Manifest
+                | Item::DocumentVersion { .. }
+                | Item::Trashed(_)
+                | Item::DeletedSound { .. }
+                | Item::SoundLengths => {}
                 Item::Version { id, .. } if is_in_trash(id) => {}
                 Item::Document { kind, .. } => *report.documents.entry(kind.clone()).or_default() += 1,
                 Item::Version { id, .. } if animations.insert(id) => {

@@ -49,10 +49,16 @@ impl Storage<'_> {
         self.files()
     }
 
-    /// The files that the show can use.
+    /// The files that the show can use, and the deleted sounds.
     pub(super) fn files(&self) -> Result<Files> {
         let sounds = self.config.sound_folder().files().into_values();
         let mut files: Files = sounds.map(|file| (Item::Sound(file.name.to_string()), file.path)).collect();
+        for sound in self.config.sound_folder().trash() {
+            files.insert(
+                Item::DeletedSound { folder: sound.folder, name: sound.name.to_string() },
+                sound.path,
+            );
+        }
         files.insert(Item::LinkFile, self.config.link_file());
         match fs::read_dir(self.config.motion_folder()) {
             Ok(entries) => {

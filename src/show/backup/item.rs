@@ -36,6 +36,12 @@ pub enum Item {
     /// What could not be read when the backup was made. It is never restored.
     Damaged(String),
     Sound(String),
+    DeletedSound {
+        folder: String,
+        name: String,
+    },
+    /// How long each animation's sound was when the animation was saved.
+    SoundLengths,
     MotionFile(String),
     LinkFile,
 }
@@ -59,6 +65,10 @@ impl Item {
                 Self::DocumentVersion { kind: plain(kind)?, id: plain(id)?, number: number.parse().ok()? }
             }
             ["trash", file] => Self::Trashed(plain(file.strip_suffix(".json")?)?),
+            ["trash", "sounds", folder, file] => {
+                Self::DeletedSound { folder: plain(folder)?, name: plain(file)? }
+            }
+            ["sound-lengths.json"] => Self::SoundLengths,
             ["damaged", file] => Self::Damaged(plain(file)?),
             ["sounds", file] => Self::Sound(plain(file)?),
             ["motionfiles", file] => Self::MotionFile(plain(file)?),
@@ -78,15 +88,22 @@ impl Item {
                 && !name.contains(['/', '\\', '\0'])
                 && motion_file::id_of(name).is_ok()
         };
+        let is_trash_folder = |name: &str| {
+            (1..=FILE_NAME_BYTES).contains(&name.len())
+                && name.bytes().all(|byte| byte.is_ascii_hexdigit() || b"_~".contains(&byte))
+        };
         // What is stored can be larger than what was sent, once defaults are filled in or a take is recorded.
         let bytes = match self {
             Self::Manifest | Self::LinkFile | Self::Trashed(_) => limits::DOCUMENT_BYTES,
             Self::Document { kind, .. } | Self::DocumentVersion { kind, .. } => {
                 is_kind(kind).then_some(4 * limits::DOCUMENT_BYTES)?
             }
-            Self::Version { .. } | Self::Damaged(_) => 4 * limits::ANIMATION_BYTES,
+            Self::Version { .. } | Self::Damaged(_) | Self::SoundLengths => 4 * limits::ANIMATION_BYTES,
             Self::MotionFile(name) => is_motion_file(name).then_some(limits::MOTION_FILE_BYTES)?,
-            Self::Sound(name) => return most_bytes_for(&SoundName::new(name).ok()?).ok(),
+            Self::DeletedSound { folder, .. } if !is_trash_folder(folder) => return None,
+            Self::Sound(name) | Self::DeletedSound { name, .. } => {
+                return most_bytes_for(&SoundName::new(name).ok()?).ok();
+            }
         };
         Some(bytes as u64)
     }
@@ -106,6 +123,10 @@ impl fmt::Display for Item {
             Self::Trashed(id) => write!(f, "trash/{}.json", escaped(id)),
             Self::Damaged(name) => write!(f, "damaged/{}", escaped(name)),
             Self::Sound(name) => write!(f, "sounds/{}", escaped(name)),
+            Self::DeletedSound { folder, name } => {
+                write!(f, "trash/sounds/{}/{}", escaped(folder), escaped(name))
+            }
+            Self::SoundLengths => f.write_str("sound-lengths.json"),
             Self::MotionFile(name) => write!(f, "motionfiles/{}", escaped(name)),
         }
     }
@@ -134,11 +155,13 @@ mod tests {
             "sounds/../a.wav",
             "sounds/..%2Fa.wav",
             "sounds/a.sh",
+            "trash/sounds/../a.wav",
+            "trash/sounds/1_/..%2Fa.wav",
             "motionfiles/1_%2F..%2F..%2Fa.csv",
             "motionfiles/..",
             "documents/animation/a.json",
             "animations/a.01.json",
         ];
-        assert_eq!(paths.map(Item::at), [const { None }; 9]);
+        assert_eq!(paths.map(Item::at), [const { None }; 11]);
     }
 }

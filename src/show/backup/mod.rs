@@ -16,13 +16,15 @@ use tokio::runtime::Handle;
 
 pub use contents::{Backup, BackupReport, check_document};
 
-use super::{Config, Editor, Error, Fault, MotionPlayer, Result, Sounds, off_thread};
+use super::problems::EarlierLengths;
+use super::{Config, Editor, Error, Fault, MotionPlayer, Problems, Result, Sounds, off_thread};
 use crate::store::{DataFolder, Database};
 
 /// Where a show is kept. Its methods block, on a thread that may.
 struct Storage<'a> {
     config: &'a Config,
     database: &'a Database,
+    lengths: EarlierLengths,
     runtime: Handle,
 }
 
@@ -39,11 +41,17 @@ pub struct Backups {
     sounds: Arc<Sounds>,
     motion_player: Option<Arc<MotionPlayer>>,
     editor: Arc<Editor>,
+    problems: Arc<Problems>,
 }
 
 impl Backups {
     fn storage(&self) -> Storage<'_> {
-        Storage { config: &self.config, database: &self.database, runtime: Handle::current() }
+        Storage {
+            config: &self.config,
+            database: &self.database,
+            lengths: self.problems.lengths(),
+            runtime: Handle::current(),
+        }
     }
 
     /// Refuses what it can before the first byte. The future writes the archive, and edits go on meanwhile.
@@ -77,11 +85,14 @@ impl Backups {
         let restored = off_thread(move || this.storage().restore(&backup)).await?;
         // The library is reloaded after a failure too, which may have come after the commit.
         let followed = self.editor.reload_library(&turn).await;
+        if let Ok((_, lengths)) = &restored {
+            self.problems.replace_lengths(lengths.clone()).await;
+        }
         drop(turn);
         self.sounds.announce_change();
         self.sounds.review_sharing();
         self.editor.trash_changed();
-        let report = restored?;
+        let (report, _) = restored?;
         let reloaded = match &self.motion_player {
             Some(player) => player.reload().await,
             None => Ok(()),
@@ -111,7 +122,8 @@ fn with_storage<T>(
     };
     let database =
         database.map_err(|cause| anyhow::anyhow!("cannot open the library in {location}: {cause}"))?;
-    let outcome = work(&Storage { config, database: &database, runtime: Handle::current() });
+    let lengths = DataFolder::sound_lengths_in(&config.data_dir);
+    let outcome = work(&Storage { config, database: &database, lengths, runtime: Handle::current() });
     runtime.block_on(database.close());
     Ok(outcome?)
 }
@@ -127,8 +139,11 @@ pub fn back_up_folder(config: &Config, writer: impl Write) -> anyhow::Result<()>
 
 /// A restore is refused while a server uses the data folder.
 pub fn restore_folder(config: &Config, backup: &Backup) -> anyhow::Result<BackupReport> {
-    let _lock = DataFolder::open(&config.data_dir).map_err(|cause| {
+    let folder = DataFolder::open(&config.data_dir).map_err(|cause| {
         anyhow::anyhow!("cannot use the data folder {}: {cause}", config.data_dir.display())
     })?;
-    with_storage(config, true, |storage| storage.restore(backup))
+    let (mut report, lengths) = with_storage(config, true, |storage| storage.restore(backup))?;
+    let unsaved = folder.save_sound_lengths(&lengths).err();
+    report.warnings.extend(unsaved.map(|cause| format!("cannot save the lengths of sounds: {cause}")));
+    Ok(report)
 }

@@ -12,6 +12,7 @@ use super::contents::{Backup, BackupReport};
 use super::files::Files;
 use super::item::Item;
 use super::{Storage, disk_failure, undo};
+use crate::show::problems::EarlierLengths;
 use crate::show::{Fault, Result};
 use crate::store::{Draft, LibraryTransaction, Member, checksum_of};
 
@@ -19,6 +20,7 @@ use crate::store::{Draft, LibraryTransaction, Member, checksum_of};
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
     Sound(String),
+    InTrash(Item),
     Profile(u32),
     Links,
 }
@@ -28,6 +30,7 @@ impl Place {
         match item {
             Item::Sound(name) => Some(Self::Sound(Id::key_of(name))),
             Item::MotionFile(name) => motion_file::id_of(name).ok().map(Self::Profile),
+            Item::DeletedSound { .. } => Some(Self::InTrash(item.clone())),
             Item::LinkFile => Some(Self::Links),
             _ => None,
         }
@@ -35,10 +38,15 @@ impl Place {
 }
 
 impl Storage<'_> {
-    pub(super) fn restore(&self, backup: &Backup) -> Result<BackupReport> {
+    /// Also gives the backup's lengths of sounds, for the revisions that its animations have now.
+    pub(super) fn restore(&self, backup: &Backup) -> Result<(BackupReport, EarlierLengths)> {
         let (drafts, displaced) = self.stage_files(backup)?;
         let undo = self.stage_undo(&displaced)?;
-        let library = self.stage_library(backup)?;
+        let mut library = self.stage_library(backup)?;
+        let lengths = backup.items().find(|(item, _)| **item == Item::SoundLengths);
+        let lengths =
+            lengths.map(|(item, member)| backup.parse(item, member)).transpose()?.unwrap_or_default();
+        let lengths = EarlierLengths::for_saves(&lengths, self.runtime.block_on(library.animation_saves())?);
 
         let mut report = backup.report();
         report.undo = undo.as_ref().map(|undo| undo.target().display().to_string());
@@ -53,7 +61,7 @@ impl Storage<'_> {
         report
             .warnings
             .extend(untidy.map(|cause| format!("cannot remove an old before-restore file: {cause}")));
-        Ok(report)
+        Ok((report, lengths))
     }
 
     /// Drafts of the files that differ from the show's, and the show's files that they displace.
@@ -71,6 +79,7 @@ impl Storage<'_> {
                     let old = present.get(&Place::Sound(Id::key_of(name))).cloned();
                     old.unwrap_or_else(|| self.config.sound_dir().join(name))
                 }
+                Item::DeletedSound { folder, name } => self.config.sound_folder().in_trash(folder).join(name),
                 Item::MotionFile(name) => self.config.motion_folder().join(name),
                 Item::LinkFile => self.config.link_file(),
                 _ => continue,
@@ -130,7 +139,7 @@ impl Storage<'_> {
                     ))?;
                 }
                 Item::Trashed(_) => {
-                    self.runtime.block_on(library.put_trashed(&backup.trashed(item, member)?))?
+                    self.runtime.block_on(library.put_trashed(&backup.parse(item, member)?))?
                 }
                 _ => {}
             }

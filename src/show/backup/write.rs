@@ -88,6 +88,10 @@ impl Storage<'_> {
                 Err(error) => return Err(error.into()),
             }
         }
+        let lengths = self.lengths.of_saves(self.runtime.block_on(snapshot.animation_saves())?);
+        if !lengths.is_empty() {
+            add(Item::SoundLengths, now, &serde_json::to_vec(&lengths).map_err(unwritten)?)?;
+        }
         drop(snapshot);
 
         for (item, path) in files {

@@ -103,6 +103,9 @@ impl Creatures {
         universe: Universe,
         precondition: &Precondition,
     ) -> Result<Saved<CreatureReport>> {
+        if let Some(renamed) = self.renamed_from(&creature, universe) {
+            (creature.id, creature.name) = (renamed.id.clone(), renamed.name.clone());
+        }
         // Controllers register on every connection, and their files seldom know which animations we have.
         if let Some(stored) = self.library.read().creatures.get(&creature.id) {
             creature.idle_animation_ids =
@@ -118,6 +121,16 @@ impl Creatures {
             saved.value.creature.name
         );
         Ok(saved)
+    }
+
+    /// A controller's file that has no id still has the name from which its creature's id was derived.
+    fn renamed_from(&self, config: &Creature, universe: Universe) -> Option<Arc<Entry<Creature>>> {
+        let library = self.library.read();
+        let is_unknown = config.id.is_derived() && library.creatures.get(&config.id).is_none();
+        let stored = library.creatures.get(&Id::derived_from(&config.name)).filter(|_| is_unknown)?;
+        let is_there =
+            stored.channel_offset == config.channel_offset && stored.derived.home == Some(universe);
+        is_there.then(|| stored.clone())
     }
 
     /// Answers once it has taken effect.

@@ -31,6 +31,10 @@ impl Editor {
         for &kind in kinds {
             with_kind!(kind, D => *D::catalog_mut(&mut theirs) = stored(&self.database, only).await?);
         }
+        if only.is_none() {
+            let former_names = self.database.former_names().await?;
+            self.library.contents.write().former_names = former_names.into();
+        }
         let reload = async {
             for &kind in kinds {
                 changed.extend(

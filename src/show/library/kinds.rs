@@ -1,6 +1,8 @@
 //! A catalog for each kind of document, made from the list of kinds.
 
-use menagerie_model::{AnimationSummary, Document, Invalid, Reference, all_kinds};
+use std::sync::Arc;
+
+use menagerie_model::{AnimationSummary, Document, FormerNames, Invalid, Reference, all_kinds};
 
 use super::catalog::Catalog;
 use super::entry::{Entry, Row};
@@ -36,6 +38,7 @@ macro_rules! library {
         #[derive(Clone, Default)]
         pub struct Library {
             $(pub $plural: Catalog<Entry<row_of!($kind)>>,)*
+            pub former_names: Arc<FormerNames>,
         }
 
         /// An entry of any kind, for what differs between the kinds. A match on it must name them all.

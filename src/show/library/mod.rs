@@ -30,7 +30,7 @@ pub use kinds::{Editable, InLibrary, Library};
 
 impl Library {
     pub async fn load(database: &Database) -> Result<Self, DatabaseError> {
-        let mut library = Self::default();
+        let mut library = Self { former_names: database.former_names().await?.into(), ..Self::default() };
         for kind in Kind::ALL {
             with_kind!(kind, D => *D::catalog_mut(&mut library) = stored(database, None).await?);
         }

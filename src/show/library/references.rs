@@ -1,9 +1,11 @@
 //! What the stored documents refer to, and whether it is there.
 
+use std::sync::Arc;
+
 use menagerie_model::json::excerpt;
 use menagerie_model::{Id, Kind, Named, Reference, with_kind};
 
-use super::{InLibrary, Library, Row};
+use super::{Entry, InLibrary, Library, Row};
 use crate::show::{Fault, Result};
 
 /// One reference of a stored document.
@@ -35,6 +37,16 @@ impl Library {
     /// The id and the name of a document that is referred to by either.
     pub fn look_up(&self, kind: Kind, reference: &str) -> Result<(&Id, &str)> {
         with_kind!(kind, D => D::catalog(self).find(reference).map(|entry| (entry.id(), entry.name())))
+    }
+
+    /// Finds what a setting or the link file names. An earlier name works for as long as no other has it.
+    pub fn find_from_outside<D: InLibrary>(&self, name: &str) -> Result<&Arc<Entry<D::Row>>> {
+        let catalog = D::catalog(self);
+        catalog.find(name).or_else(|error| {
+            let successor =
+                self.former_names.successor(D::KIND, name).filter(|_| error.fault == Fault::NotFound);
+            successor.and_then(|name| catalog.find(name).ok()).ok_or(error)
+        })
     }
 
     /// Says why a reference leads nowhere. `has_sound` is asked with the key of a file's name.

@@ -1,5 +1,6 @@
 //! Works out what a save renames, and has the library and the engine follow it.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use menagerie_model::{Fixture, Follows, Id, Kind, Named, Reference, Rename, with_kind};
@@ -34,19 +35,50 @@ impl Library {
         rename
     }
 
+    /// Keeps references with their document, where the new one's id or name would be found first. An id is found before
+    /// a name, and a creature before a fixture or a robot.
+    fn keep_from<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>, rename: &mut Rename) {
+        let after = LazyCell::new(|| {
+            let mut after = self.clone();
+            D::catalog_mut(&mut after).insert(new.clone());
+            after
+        });
+        let is_figure = matches!(D::KIND, Kind::Creature | Kind::Fixture | Kind::Robot);
+        let sorts = |name| sorts_of(D::KIND, name).into_iter().take(if is_figure { 3 } else { 1 });
+        for reference in [new.id().as_str(), new.name()].into_iter().flat_map(sorts) {
+            if let Ok(Some((kind, id))) = self.target(reference)
+                && (kind, id) != (D::KIND, new.id())
+                && after.leads_to(reference, D::KIND, new.id())
+                && let Ok((_, name)) = self.look_up(kind, id.as_str())
+                && let Some(clear) = [name, id.as_str()]
+                    .into_iter()
+                    .find(|it| after.leads_to(reference.with_name(it), kind, id))
+            {
+                rename.add(reference, clear);
+            }
+        }
+    }
+
     /// The sorts of reference in which this name leads to the document.
     fn references_to<'a>(&self, kind: Kind, id: &Id, name: &'a str) -> Vec<Reference<'a>> {
-        let sorts = [Reference::Document(kind, name), Reference::Figure(name), Reference::PropOrRobot(name)];
         // A scene is known by its props, and never by its name.
-        sorts.into_iter().filter(|it| kind != Kind::Scene && self.leads_to(*it, kind, id)).collect()
+        sorts_of(kind, name)
+            .into_iter()
+            .filter(|it| kind != Kind::Scene && self.leads_to(*it, kind, id))
+            .collect()
     }
 
     /// Gives the kinds in which something has changed.
     fn follow(&mut self, rename: &Rename) -> Vec<Kind> {
+        Arc::make_mut(&mut self.former_names).note(rename);
         let follows =
             |kind: &Kind| with_kind!(*kind, D => D::catalog_mut(self).update(|it| followed(it, rename)));
         Kind::ALL.into_iter().filter(follows).collect()
     }
+}
+
+fn sorts_of(kind: Kind, name: &str) -> [Reference<'_>; 3] {
+    [Reference::Document(kind, name), Reference::Figure(name), Reference::PropOrRobot(name)]
 }
 
 fn followed<R: Row>(entry: &Entry<R>, rename: &Rename) -> Option<Entry<R>> {
@@ -72,7 +104,8 @@ fn add_patterns(rename: &mut Rename, old: &Fixture, new: &Fixture) {
 impl Editor {
     /// The rename to store with this entry, if its save is one.
     pub(super) async fn rename_by<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>) -> Result<Option<Rename>> {
-        let rename = self.library.read().rename_by::<D>(new);
+        let mut rename = self.library.read().rename_by::<D>(new);
+        self.library.read().keep_from::<D>(new, &mut rename);
         self.numbered(rename).await
     }
 

@@ -94,6 +94,7 @@ impl Trash {
             match expired {
                 Item::Document(document) => self.database.drop_from_trash(&document).await?,
                 Item::Sound(sound) => {
+                    let Ok(_no_backup) = self.sounds.hold_off_archives() else { continue };
                     let removed =
                         self.sounds.with_files(move |files| Ok(files.folder.take_from_trash(&sound, false)));
                     if let Err(cause) = removed.await? {
@@ -168,7 +169,7 @@ impl Trash {
     }
 
     async fn restore_sound(&self, sound: DeletedSound) -> Result<String> {
-        let name = sound.name.clone();
+        let (name, _no_backup) = (sound.name.clone(), self.sounds.hold_off_archives()?);
         let restore = self.sounds.with_files(move |files| {
             if files.folder.find(&sound.name).is_some() {
                 let message =

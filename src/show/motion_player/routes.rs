@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use menagerie_engine::{ArmRoute, Column, CreatureRoute, MotionCue};
-use menagerie_model::{Destination, Figure, Invalid, Mechanism, MotionLink};
+use menagerie_model::{Creature, Destination, Figure, Invalid, Mechanism, MotionLink, Robot};
 
 use crate::show::compiler::universe_for;
 use crate::show::library::Library;
@@ -29,11 +29,13 @@ impl Library {
         for link in links {
             match (&link.destination, machine) {
                 (Destination::Creature(name), _) => {
-                    link_creature(&mut cue, link, &self.creatures.find(name)?.derived)
+                    link_creature(&mut cue, link, &self.find_from_outside::<Creature>(name)?.derived)
                 }
-                (Destination::Robot(name), _) => link_robot(&mut cue, link, &self.robots.find(name)?.derived),
+                (Destination::Robot(name), _) => {
+                    link_robot(&mut cue, link, &self.find_from_outside::<Robot>(name)?.derived)
+                }
                 (Destination::Machine, Some(name)) => {
-                    link_robot(&mut cue, link, &self.robots.find(name)?.derived)
+                    link_robot(&mut cue, link, &self.find_from_outside::<Robot>(name)?.derived)
                 }
                 (Destination::Machine, None) => link_robot(&mut cue, link, self.only_robot()?),
             }?;

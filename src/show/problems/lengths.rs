@@ -37,6 +37,21 @@ impl EarlierLengths {
         }
     }
 
+    /// The lengths that were noted for these revisions, as a backup has them.
+    pub fn of_saves(&self, saves: Vec<(Id, i64)>) -> BTreeMap<Id, u64> {
+        let noted = |(id, revision): (Id, i64)| {
+            let (_, length) = self.lengths.get(&id).filter(|(noted, _)| *noted == revision)?;
+            Some((id, *length))
+        };
+        saves.into_iter().filter_map(noted).collect()
+    }
+
+    /// A backup's lengths, for the revisions that a restore has given.
+    pub fn for_saves(lengths: &BTreeMap<Id, u64>, saves: Vec<(Id, i64)>) -> Self {
+        let noted = |(id, revision): (Id, i64)| lengths.get(&id).map(|length| (id, (revision, *length)));
+        Self { lengths: saves.into_iter().filter_map(noted).collect(), is_unsaved: true }
+    }
+
     pub(super) fn take_unsaved(&mut self) -> Option<Self> {
         std::mem::take(&mut self.is_unsaved).then(|| self.clone())
     }

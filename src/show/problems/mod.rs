@@ -1,6 +1,7 @@
 //! The one list of all that would keep the show from running as it is stored.
 
 mod lengths;
+mod outside;
 mod sounds;
 mod survey;
 mod trials;
@@ -58,6 +59,9 @@ impl Compiler {
     pub fn problems(&self, earlier: &EarlierLengths) -> Vec<Problem> {
         let sounds = self.sounds.iter().map(|(key, sound)| (key.clone(), SoundState::of(sound))).collect();
         let verdicts = self.try_out(self.library.subjects()).into_iter().collect();
-        Survey::new(&self.library, &sounds, earlier, &verdicts, &Default::default()).problems()
+        let mut list =
+            Survey::new(&self.library, &sounds, earlier, &verdicts, &Default::default()).problems();
+        self.library.add_outside_problems(&mut list, &self.config, &self.motion_files.links);
+        list
     }
 }

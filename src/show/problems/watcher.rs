@@ -15,7 +15,7 @@ use super::survey::{Survey, TrashedNames};
 use super::trials::{Fingerprints, Subject, Verdict};
 use super::{EarlierLengths, Problem};
 use crate::show::{
-    Library, Loader, MotionPlayer, Notification, Notifier, Result, SharedLibrary, Sounds, off_thread,
+    Config, Library, Loader, MotionPlayer, Notification, Notifier, Result, SharedLibrary, Sounds, off_thread,
 };
 use crate::store::{DataFolder, Database, MotionFiles};
 
@@ -36,6 +36,7 @@ const TRIALS_AT_ONCE: usize = 16;
 
 #[derive(new)]
 pub struct Problems {
+    config: Arc<Config>,
     folder: Arc<DataFolder>,
     database: Arc<Database>,
     library: Arc<SharedLibrary>,
@@ -88,6 +89,15 @@ impl Problems {
             let key = Id::key_of(name.as_str());
             self.earlier.lock().note(&self.library.read(), |_, it| (it == key).then_some(sound.duration_ms));
         }
+    }
+
+    pub(in crate::show) fn lengths(&self) -> EarlierLengths {
+        self.earlier.lock().clone()
+    }
+
+    pub(in crate::show) async fn replace_lengths(&self, lengths: EarlierLengths) {
+        *self.earlier.lock() = lengths;
+        self.save_lengths().await;
     }
 
     pub(in crate::show) async fn run(self: Arc<Self>) {
@@ -158,13 +168,14 @@ impl Problems {
                 library.animations.get(&animation.id).is_some_and(|it| it.revision == animation.revision)
             })
         });
-        let earlier = self.earlier.lock().clone();
+        let (earlier, config) = (self.lengths(), self.config.clone());
         let (list, memory) = off_thread(move || {
-            (
+            let mut list =
                 Survey::new(&library, &memory.sounds.states, &earlier, &memory.verdicts, &memory.trash)
-                    .problems(),
-                memory,
-            )
+                    .problems();
+            let links = memory.motion_files.as_ref().map_or(&[][..], |files| &files.links[..]);
+            library.add_outside_problems(&mut list, &config, links);
+            (list, memory)
         })
         .await?;
         if *self.latest() != list {

@@ -202,6 +202,11 @@ impl Sounds {
         self.archiving.clone().try_write_owned().map_err(archive_under_way)
     }
 
+    /// Keeps a backup or a restore from starting while a file leaves its place.
+    pub(super) fn hold_off_archives(&self) -> Result<impl Send + use<>> {
+        self.archiving.clone().try_read_owned().map_err(archive_under_way)
+    }
+
     pub async fn list(&self) -> Result<Vec<SoundReport>> {
         self.with_files(|sounds| {
             let all = sounds.folder.files();
@@ -243,7 +248,7 @@ impl Sounds {
     }
 
     pub async fn delete(&self, name: SoundName) -> Result<()> {
-        let _no_backup = self.archiving.try_read().map_err(archive_under_way)?;
+        let _no_backup = self.hold_off_archives()?;
         let sought = name.clone();
         let delete = async {
             let file = self.with_files(move |sounds| sounds.find(&sought)).await?;

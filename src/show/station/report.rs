@@ -78,18 +78,6 @@ impl Stations {
             format!("station {:?} has {shared} too; give it to only one of them", rival.station.as_str())
         }));
         problems.extend(self.unconfirmed(station));
-        let robots = self.library.read().robots.by_name();
-        let is_unknown = |name: &&String| {
-            self.library.is_loaded()
-                && !robots.iter().any(|robot| Id::key_of(&robot.derived.name) == Id::key_of(name))
-        };
-        problems.extend(
-            share
-                .robots
-                .iter()
-                .filter(is_unknown)
-                .map(|name| format!("station_robots: no robot is named {name:?}")),
-        );
         let is_heard =
             station.is_sending() || station.heard_at.lock().is_some_and(|at| at.elapsed() < FORGOTTEN_AFTER);
         Some(StationStatus {

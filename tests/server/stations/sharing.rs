@@ -248,4 +248,6 @@ fn a_robot_that_is_renamed_into_another_station_waits_for_a_reset() {
     turn().refused(409, "stopped", "taken over");
     crypt.post("/robot/turret/reset", json!({})).ok();
     turn().ok();
+    eventually("the porch says so", || porch.get("/problem").text().contains("does not run the robot"));
+    assert_eq!(crypt.get("/problem").ok()["count"], 0);
 }

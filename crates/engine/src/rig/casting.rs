@@ -68,7 +68,7 @@ impl Rig {
     fn place_unassigned_under(&mut self, fixture: &Figure, universe: Universe) {
         let state = self.universes.get(&universe).filter(|state| state.has_had_unassigned(&self.actors));
         let Some(state) = state else { return };
-        let wanted = SlotSet::of(fixture.footprint()).without(state.owners.fixtures);
+        let wanted = SlotSet::of(fixture.footprint()).without(state.given.owners.fixtures);
         let resting = self.unassigned.actors().map(|key| &self.actors[key]);
         let under = resting.filter(|actor| !actor.written_slots().intersection(wanted).is_empty());
         for figure in Vec::from_iter(under.map(|actor| actor.figure.clone())) {
@@ -186,12 +186,12 @@ impl Rig {
             state.actors.insert(place, key);
         }
         self.state_mut(place).admit(key);
-        match place.and_then(|universe| self.universes.get_mut(&universe)) {
-            Some(state) if state.changes_no_other(key, &self.actors) => {
-                state.fit_in(key, &mut self.actors, &self.unassigned)
-            }
-            None if self.unassigned.changes_no_other(key, &self.actors) => {}
-            _ => self.rearrange(place),
+        let fits = match place.and_then(|universe| self.universes.get_mut(&universe)) {
+            Some(state) => state.fit_in(key, &mut self.actors, &self.unassigned),
+            None => self.unassigned.shares_start(key, &self.actors),
+        };
+        if !fits {
+            self.rearrange(place);
         }
         key
     }

@@ -333,7 +333,7 @@ impl Rig {
             let mut actors: Vec<_> = state.actors().map(|key| &self.actors[key]).collect();
             actors.sort_by_key(|actor| actor.yields());
             let figures = actors.iter().map(|actor| actor.figure.id.clone()).collect();
-            Pose { figures, owners: state.owners, ..Pose::of_slots(universe, slots) }
+            Pose { figures, owners: state.given.owners, ..Pose::of_slots(universe, slots) }
         };
         let is_kept = |state: &UniverseState| state.is_sent() || state.is_a_home(&self.actors);
         let kept = self.universes.iter().filter(|(_, state)| is_kept(state));
@@ -345,7 +345,7 @@ impl Rig {
             universe,
             slots: state.canvas.slots(),
             written: state.canvas.written(),
-            owners: &state.owners,
+            owners: &state.given.owners,
             is_terminated: !state.is_sent(),
         })
     }
@@ -387,7 +387,7 @@ impl Rig {
         let Some(state) = self.universes.get_mut(&pose.universe) else { return };
         state.restore_owners(&pose.owners, &order, &mut self.actors, &self.unassigned);
         state.give_out_slots(&as_cast, &mut self.actors);
-        let owned = state.owners.creatures.union(state.owners.fixtures);
+        let owned = state.given.owners.creatures.union(state.given.owners.fixtures);
         let joints = pose.off_values.iter().copied().map(LeavingJoint::from);
         state.leave(joints.filter(|joint| joint.slots().intersection(owned).is_empty()));
         state.start_from_canvas(&mut self.actors);

@@ -36,14 +36,26 @@ fn safe_bytes(actor: &Actor) -> impl Iterator<Item = (usize, u8)> {
     safe.flat_map(|joint| joint.off_slots(actor.figure.start))
 }
 
-struct Given {
-    owners: SlotOwners,
+/// The slots that a universe has given out.
+#[derive(Clone, PartialEq)]
+pub struct Given {
+    pub owners: SlotOwners,
     safe_values: Slots,
     /// The slots whose owners are eased, and so must not be switched.
     eased: SlotSet,
 }
 
 impl Given {
+    pub fn none() -> Self {
+        Self { owners: SlotOwners::default(), safe_values: [0; SLOTS], eased: SlotSet::NONE }
+    }
+
+    /// Gives a newcomer its slots, as [`give_out_slots`] would. Others are concerned only if that changes `self`.
+    pub fn add_newcomer(&mut self, actor: &mut Actor) {
+        actor.claim_slots(self.closed_to(actor));
+        self.add(actor);
+    }
+
     fn add(&mut self, actor: &Actor) {
         let (owned, owners) = (actor.owned_slots(), &mut self.owners);
         let of_its_kind = if actor.figure.roams() { &mut owners.creatures } else { &mut owners.fixtures };
@@ -75,8 +87,8 @@ pub fn give_out_slots(
     order: impl Iterator<Item = ActorKey> + Clone,
     earlier: Option<&SlotOwners>,
     actors: &mut Actors,
-) -> SlotOwners {
-    let mut given = Given { owners: SlotOwners::default(), safe_values: [0; SLOTS], eased: SlotSet::NONE };
+) -> Given {
+    let mut given = Given::none();
     for key in order.clone() {
         given.add(&actors[key]);
     }
@@ -94,5 +106,5 @@ pub fn give_out_slots(
         }
         actor.yield_slots(given.owners.with_safe_values.without(safe_slots(actor)));
     }
-    given.owners
+    given
 }

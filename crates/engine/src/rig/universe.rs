@@ -2,7 +2,7 @@
 
 use menagerie_model::SLOTS;
 
-use super::ownership::{SlotOwners, give_out_slots};
+use super::ownership::{Given, SlotOwners, give_out_slots};
 use crate::Config;
 use crate::actor::{Actor, ActorKey, Actors, Change, LeavingJoint, OffValue};
 use crate::prefetch::prefetch;
@@ -16,7 +16,7 @@ pub struct UniverseState {
     lingering: u8,
     /// Actors are painted in this order, so that the last wins where footprints overlap.
     places: Vec<Place>,
-    pub owners: SlotOwners,
+    pub given: Given,
     /// Servos that no figure has any longer. They stay here until one takes their slots, since an outage may set them back.
     leaving: Vec<LeavingJoint>,
     /// How its actors' servos would be made safe if their figures went.
@@ -66,7 +66,7 @@ impl UniverseState {
             live: true,
             lingering: 0,
             places: Vec::new(),
-            owners: SlotOwners::default(),
+            given: Given::none(),
             leaving: Vec::new(),
             safe_servos: Vec::new(),
             changes: 0,
@@ -156,25 +156,25 @@ impl UniverseState {
         self.places.iter().any(|place| place.since > 0 && actors[place.actor].figure.home.is_none())
     }
 
-    /// Whether an actor that has just been admitted leaves all others as they are, and can lose slots only to
-    /// [`Self::owners`]. So it is with a creature that has no valve, and starts where another figure does.
-    pub fn changes_no_other(&self, key: ActorKey, actors: &Actors) -> bool {
-        let figure = &actors[key].figure;
-        figure.roams()
-            && figure.joints.iter().all(|joint| joint.safe.is_none() && !joint.step)
-            && self.actors().any(|other| other != key && actors[other].figure.start == figure.start)
+    /// Whether another figure of its kind starts where this actor does, so that the actor cuts nobody short.
+    pub fn shares_start(&self, key: ActorKey, actors: &Actors) -> bool {
+        let start = |key: ActorKey| (actors[key].figure.start, actors[key].figure.roams());
+        self.actors().any(|other| other != key && start(other) == start(key))
     }
 
-    /// Does for such an actor alone what [`Self::confine`] and [`Self::give_out_slots`] do for all.
-    pub fn fit_in(&mut self, key: ActorKey, actors: &mut Actors, everywhere: &Self) {
-        let is_bounded = actors[key].figure.declared_slots.is_some();
-        let starts = if is_bounded { Starts::default() } else { self.starts(actors, everywhere) };
-        let actor = &mut actors[key];
-        starts.confine(actor);
-        actor.claim_slots(self.owners.with_safe_values.union(self.owners.fixtures));
-        let owned = actor.owned_slots();
-        self.owners.creatures = self.owners.creatures.union(owned);
-        self.switches.retain(|(slot, _)| !owned.contains(*slot as u16));
+    /// Does for a newcomer alone what [`Self::confine`] and [`Self::give_out_slots`] do for all, and says whether that
+    /// was enough. It is too little only a few times for each slot, however many figures overlap.
+    pub fn fit_in(&mut self, key: ActorKey, actors: &mut Actors, everywhere: &Self) -> bool {
+        if !self.shares_start(key, actors) {
+            return false;
+        }
+        if actors[key].figure.declared_slots.is_none() {
+            self.starts(actors, everywhere).confine(&mut actors[key]);
+        }
+        let before = self.given.clone();
+        self.given.add_newcomer(&mut actors[key]);
+        self.note_off_values(&actors[key]);
+        self.given == before
     }
 
     /// Gives each slot back to the sort of figure that had it, and to the first in `order` of several.
@@ -197,16 +197,22 @@ impl UniverseState {
     /// Takes account of footprints that have changed. Slots that nobody has yet go to the actors in `first` first.
     pub fn give_out_slots(&mut self, first: &[ActorKey], actors: &mut Actors) {
         let order = first.iter().copied().chain(self.actors().filter(|key| !first.contains(key)));
-        self.owners = give_out_slots(order, None, actors);
+        self.given = give_out_slots(order, None, actors);
         self.safe_servos.clear();
-        for actor in self.places.iter().map(|place| &actors[place.actor]) {
-            self.safe_servos.extend(actor.off_values());
-            let owned = actor.owned_slots();
-            self.switches.retain(|(slot, _)| !owned.contains(*slot as u16));
-            let effects =
-                actor.figure.joints.iter().filter(|joint| actor.figure.is_effect(joint) && actor.owns(joint));
-            self.switches.extend(effects.flat_map(|joint| joint.off_slots(actor.figure.start)));
+        for index in 0..self.places.len() {
+            self.note_off_values(&actors[self.places[index].actor]);
         }
+    }
+
+    fn note_off_values(&mut self, actor: &Actor) {
+        let (owned, figure) = (actor.owned_slots(), &actor.figure);
+        for off in actor.off_values() {
+            self.safe_servos.retain(|earlier| *earlier != off);
+            self.safe_servos.push(off);
+        }
+        self.switches.retain(|(slot, _)| !owned.contains(*slot as u16));
+        let effects = figure.joints.iter().filter(|joint| figure.is_effect(joint) && actor.owns(joint));
+        self.switches.extend(effects.flat_map(|joint| joint.off_slots(figure.start)));
     }
 
     /// Switches off the joints that a figure leaves.

@@ -148,3 +148,31 @@ fn a_creature_with_no_home_is_first_where_such_creatures_are_driven() {
         assert_eq!(engine.watch(SHARED, 3), [kept; 3]);
     }
 }
+
+/// An edit has all slots given out again, so an engine that stores each figure twice never takes the short way.
+#[test]
+fn a_newcomer_gets_the_slots_that_giving_out_all_of_them_would_give_it() {
+    let inputs = [json!({}), json!({"step": true}), json!({"safe": 9}), json!({"step": true, "safe": 9})];
+    let figure = |name: &str, sort: usize| match inputs.get(sort / 2) {
+        Some(input) => {
+            let mut input = input.clone();
+            (input["name"], input["slot"]) = ("neck".into(), (sort % 2).into());
+            creature(name, 101, json!({"inputs": [input]}))
+        }
+        None => {
+            fixture(json!({"id": name, "name": name, "type": if sort == 8 { "fogger" } else { "light" }}))
+        }
+    };
+    for sorts in (0..1000).map(|number| [number / 100, number / 10 % 10, number % 10]) {
+        let figures = Vec::from_iter(
+            ["owl", "bat", "rat"].into_iter().zip(sorts).map(|(name, sort)| figure(name, sort)),
+        );
+        let [short, long] = [1, 2].map(|times| {
+            let mut engine = Engine::with(figures.iter().flat_map(|it| vec![it.clone(); times]));
+            let owned = Vec::from_iter(engine.rig.actors().map(|actor| actor.owned_slots()));
+            let switches = std::collections::BTreeSet::from_iter(engine.rig.switches(universe(1)).to_vec());
+            (owned, switches, engine.next(SHARED, 2))
+        });
+        assert_eq!(short, long, "{sorts:?}");
+    }
+}

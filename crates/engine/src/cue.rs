@@ -44,7 +44,7 @@ pub struct ClipList {
     pub named_universe: Option<Universe>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct ClipItem {
     pub cue: Arc<Cue>,
     /// Above 0.

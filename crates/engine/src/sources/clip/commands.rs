@@ -9,7 +9,7 @@ use super::playhead::Playhead;
 use super::{ClipSource, PlaybackView, PlaylistView, Role, SessionId};
 use crate::rig::Rig;
 use crate::sources::{End, Layer, Scope, SourceId, Sources, Targets};
-use crate::{ClipList, Cue, Engine, Op, Refusal, StopCount, StopScope, TICK_MS, stride};
+use crate::{ClipItem, ClipList, Cue, Engine, Op, Refusal, StopCount, StopScope, TICK_MS, stride};
 
 pub struct Play {
     pub session: SessionId,
@@ -62,6 +62,20 @@ pub struct Adjustment {
     pub paused: Option<bool>,
     pub speed: Option<Speed>,
     pub position_ms: Option<u64>,
+}
+
+/// Leaves out the clips that have lost a figure since the list was built, as building it now would. A step's list is as
+/// old as its sequence's start. A list with nothing left is refused.
+fn playable(list: &Arc<ClipList>, rig: &Rig) -> Result<Arc<ClipList>, Refusal> {
+    let loss = |clip: &ClipItem| {
+        rig.check_entry(clip.cue.places()).err().filter(|it| matches!(it, Refusal::NoSuchFigure(_)))
+    };
+    let Some(refusal) = list.clips.iter().find_map(loss) else { return Ok(list.clone()) };
+    let clips = Vec::from_iter(list.clips.iter().filter(|clip| loss(clip).is_none()).cloned());
+    if clips.is_empty() {
+        return Err(refusal);
+    }
+    Ok(Arc::new(ClipList { id: list.id.clone(), clips, ..**list }))
 }
 
 impl Sources {
@@ -127,6 +141,7 @@ impl Sources {
         rig: &mut Rig,
     ) -> Result<SourceId, Refusal> {
         rig.latch().check([])?;
+        let clips = &playable(clips, rig)?;
         self.admit(clips.clips.iter().map(|clip| clip.cue.as_ref()), rig)?;
         if let Some(old) = self.playlist_on(universe) {
             self.end(Scope::Source(old), End::Replaced, rig);

@@ -124,7 +124,7 @@ impl Checker {
 
     /// These are warnings, since the server may hold what the files lack.
     fn check_together(&mut self) {
-        let problems = self.compiler.problems(&Default::default());
+        let problems = self.compiler.problems(&Default::default(), &Default::default());
         self.findings.warnings.extend(problems.iter().map(|problem| problem.message.clone()));
         self.findings.problems = Some(problems);
     }

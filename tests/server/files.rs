@@ -125,7 +125,8 @@ fn a_sound_that_would_play_in_part_is_refused_or_announced() {
     server.post("/sound/play", json!({"file_name": "half.wav"})).ok();
     console.hears("notice", "half.wav plays only in part");
     import(&server, "video.fseq --map Owl=1 --sound half.wav");
-    eventually("it is a problem", || server.get("/problem").text().contains("half.wav plays only in part"));
+    let told = "does not run as stored: half.wav plays only in part";
+    eventually("it is a problem", || server.get("/problem").text().contains(told));
 }
 
 #[test]

@@ -65,6 +65,11 @@ fn a_deleted_creature_is_followed_up_the_chain_and_told_everywhere() {
         assert_eq!(said.matches(last).count(), 1, "{said}");
     }
 
+    let setup = server.end(SIGTERM);
+    let doctor = menagerie().args(["doctor", "--data-dir"]).arg(setup.path("data")).output().unwrap();
+    assert!(String::from_utf8(doctor.stdout).unwrap().contains(last));
+
+    let server = setup.start();
     server.post("/creature", owl).ok();
     assert_eq!(affected(&server), [""; 0]);
 }
@@ -138,4 +143,34 @@ fn a_sound_of_another_length_is_listed_until_it_is_back_or_the_animation_is_save
     assert_eq!(affected(&server), [""; 0]);
     std::fs::write(server.setup.path("data/sounds/hoot.wav"), "no sound").unwrap();
     assert!(only_message(&server).contains("plays without its sound"));
+}
+
+#[test]
+fn a_track_whose_fixture_has_no_universe_is_listed() {
+    let server = Server::start();
+    server.post("/fixture", fixture(json!({}))).ok();
+    let track = json!({"fixture_id": "lamp", "frames": ramp(0..3)});
+    server.post("/animation", merged(animation("glow", &[]), json!({"tracks": [track]}))).ok();
+    assert_eq!(affected(&server), [""; 0]);
+    server.post("/fixture", fixture(json!({"assigned_universe": null}))).ok();
+    assert_eq!(only_message(&server), "animation \"glow\" plays without lamp, which has no universe");
+}
+
+#[test]
+fn a_step_starts_its_playlist_without_the_clip_whose_creature_has_been_deleted() {
+    let server = Server::with([creature("owl", 1, json!({})), creature("bat", 3, json!({}))]);
+    server.post("/animation", animation("flap", &[("bat", ramp([9; 500]))])).ok();
+    server.post("/animation", animation("hoot", &[("owl", ramp([7; 500]))])).ok();
+    let items = json!([{"animation_id": "flap"}, {"animation_id": "hoot"}]);
+    server.post("/playlist", json!({"name": "night", "mode": "ordered", "items": items})).ok();
+    let steps = json!([{"name": "wait", "until": {"signal": "go"}},
+        {"name": "start", "do": [{"start_playlist": "night"}], "until": {"elapsed": 600}}]);
+    server.post("/sequence", json!({"name": "dusk", "signals": {"go": false}, "steps": steps})).ok();
+    server.post("/trigger", json!({"name": "door", "do": [{"set": {"go": true}}]})).ok();
+    server.post("/sequence/dusk/start", json!({})).ok();
+
+    server.delete("/creature/bat?force=true").ok();
+    assert_eq!(affected(&server), ["error animation flap", "error playlist night", "error sequence dusk"]);
+    assert_eq!(server.fire("door"), Value::Null);
+    server.wire(1).shows(1, &[7]);
 }

@@ -325,6 +325,11 @@ fn an_arm_of_unknown_shape_makes_no_motion_by_an_obstacle_until_it_has_capsules(
     assert!(String::from_utf8_lossy(&[checked.stdout, checked.stderr].concat()).contains(cause));
     let runtime = server.runtime_of("arm");
     assert_eq!((&runtime["joints"], &runtime["ready"]), (&json!([0.0]), &json!(false)));
+    let own = runtime["problem"].clone();
+    let findings = server.get("/doctor").ok()["items"].take();
+    let of_the_arm =
+        findings.as_array().unwrap().iter().filter(|it| it["check"] == "shapes" || it["check"] == "robots");
+    assert_eq!(Vec::from_iter(of_the_arm.map(|it| &it["message"])), [&own]);
     server.post("/scene", json!({"name": "set", "sensors": [merged(eye(), json!({"watch": ["arm"]}))]})).ok();
     let warnings = server.status()["warnings"].take();
     assert_eq!(

@@ -61,9 +61,13 @@ impl Check {
         Finding { severity: Severity::Problem, ..self.warning(message, remedy) }
     }
 
-    /// The first of `findings`, or else that all is well.
+    /// The first of `findings` and how many are left out, or else that all is well.
     fn unless(self, findings: impl IntoIterator<Item = Finding>, all_is_well: impl Display) -> Vec<Finding> {
-        let findings: Vec<_> = findings.into_iter().take(MOST_FINDINGS).collect();
+        let mut all = findings.into_iter();
+        let mut findings: Vec<_> = all.by_ref().take(MOST_FINDINGS).collect();
+        if let (Some(last), more @ 1..) = (findings.last_mut(), all.count()) {
+            last.message += &format!(" (and {more} more)");
+        }
         if findings.is_empty() { vec![self.ok(all_is_well)] } else { findings }
     }
 }
@@ -183,7 +187,9 @@ fn read_library(config: &Config) -> std::io::Result<(Vec<Finding>, Option<Librar
         let sounds =
             loaded.used_sounds().into_iter().map(|name| (Id::key_of(name), files.examine_named(name)));
         compiler.sounds.extend(sounds);
-        let problems = compiler.problems(&DataFolder::sound_lengths_in(&config.data_dir));
+        // A database that an older version has left has no trash yet.
+        let trash = database.trash().await.unwrap_or_default().into();
+        let problems = compiler.problems(&DataFolder::sound_lengths_in(&config.data_dir), &trash);
         findings.extend(library::findings(&problems, config));
         database.close().await;
         Ok(findings)

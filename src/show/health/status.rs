@@ -77,7 +77,11 @@ impl Show {
 
     pub async fn status(&self) -> Status {
         let problem = self.editor.check_database().await.err().map(|error| error.to_string());
-        let (robots, problems) = tokio::join!(self.robots.statuses(), self.problems.current());
+        let (mut robots, problems) = tokio::join!(self.robots.statuses(), self.problems.current());
+        // What the list tells of a robot, such as an unknown shape, is not told beside the robot too.
+        for robot in &mut robots {
+            robot.runtime.problem.take_if(|cause| problems.iter().any(|it| it.message == *cause));
+        }
         let (stats, library) = (self.stats(), self.library.read());
         Status {
             version: env!("CARGO_PKG_VERSION").into(),

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use lengths::EarlierLengths;
+pub use survey::TrashedNames;
 pub use watcher::Problems;
 
 use super::Compiler;
@@ -56,11 +57,10 @@ pub(super) enum Topic {
 
 impl Compiler {
     /// The problems of a show that has no server. The compiler must have what [`super::Library::tried_animations`] lists.
-    pub fn problems(&self, earlier: &EarlierLengths) -> Vec<Problem> {
+    pub fn problems(&self, earlier: &EarlierLengths, trash: &TrashedNames) -> Vec<Problem> {
         let sounds = self.sounds.iter().map(|(key, sound)| (key.clone(), SoundState::of(sound))).collect();
         let verdicts = self.try_out(self.library.subjects()).into_iter().collect();
-        let mut list =
-            Survey::new(&self.library, &sounds, earlier, &verdicts, &Default::default()).problems();
+        let mut list = Survey::new(&self.library, &sounds, earlier, &verdicts, trash).problems();
         self.library.add_outside_problems(&mut list, &self.config, &self.motion_files.links);
         list
     }

@@ -13,6 +13,7 @@ pub enum SoundState {
     /// Nothing uses it, or its turn to be read has not come.
     Unread,
     Lasts(u64),
+    Partial(String),
     Unplayable(String),
 }
 
@@ -21,7 +22,7 @@ impl SoundState {
         match sound {
             Ok(Sound { path, flaw: Some(flaw), .. }) => {
                 let name = path.file_name().unwrap_or_default().display();
-                Self::Unplayable(format!("{name} plays only in part: {flaw}"))
+                Self::Partial(format!("{name} plays only in part: {flaw}"))
             }
             Ok(sound) => Self::Lasts(sound.duration_ms),
             Err(error) => Self::Unplayable(error.to_string()),

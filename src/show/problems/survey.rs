@@ -109,6 +109,16 @@ impl Survey<'_> {
         for cause in Vec::from_iter(figures.filter_map(|it| self.missing(it))) {
             self.fail(&subject, Topic::Tracks, format!("animation {title:?} cannot play: {cause}"));
         }
+        for reference in animation.refers_to() {
+            if let Reference::Document(Kind::Fixture, name) = reference
+                && let Ok(fixture) = self.library.fixtures.find(name)
+                && fixture.derived.home.is_none()
+            {
+                let message =
+                    format!("animation {title:?} plays without {}, which has no universe", fixture.name);
+                self.add(&subject, Warning, Topic::Tracks, message);
+            }
+        }
         // An editor stores a new animation before it has frames, so this is an error only for what plays it.
         if metadata.duration_ms() == 0 {
             let message = format!("animation {title:?} has no frames");
@@ -118,6 +128,13 @@ impl Survey<'_> {
         self.add_verdict(&subject, Topic::Tracks);
         if let Some(cause) = metadata.sound().and_then(|sound| self.missing(sound)) {
             self.add(&subject, Error, Topic::Sounds, format!("{title:?} plays without its sound: {cause}"));
+        } else if let Some(cause) = metadata.sound().and_then(|sound| self.trouble_of(sound)) {
+            self.add(
+                &subject,
+                Error,
+                Topic::Sounds,
+                format!("animation {title:?} does not run as stored: {cause}"),
+            );
         } else if let Some(&SoundState::Lasts(now)) = self.sounds.get(&Id::key_of(file))
             && let Some(earlier) = self.earlier.change(animation, now)
         {
@@ -224,6 +241,11 @@ impl Survey<'_> {
     }
 
     fn trouble_of(&self, reference: Reference) -> Option<String> {
+        if let Reference::Sound(name) = reference
+            && let Some(SoundState::Partial(cause)) = self.sounds.get(&Id::key_of(name))
+        {
+            return Some(cause.clone());
+        }
         let Reference::Document(kind, name) = reference else { return None };
         self.broken.get(&(kind, self.library.look_up(kind, name).ok()?.0.clone())).cloned()
     }

@@ -23,24 +23,40 @@ fn timed(work: impl FnOnce()) -> Duration {
     started.elapsed()
 }
 
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+/// Measures the two in turns, so that a slow spell of the machine falls on both.
+fn compare(mut measure: impl FnMut(bool) -> Duration) -> (Duration, Duration, f64) {
+    let (first, second) = (0..ROUNDS).map(|_| (measure(false), measure(true))).unzip();
+    let [first, second] = [first, second].map(median);
+    (first, second, second.div_duration_f64(first))
+}
+
 fn overlapping_creatures() {
-    let [few, many] = [300, 3000].map(|count| {
-        let server = Server::start();
-        timed(|| {
-            for index in 0..count {
-                server.post("/creature", creature(&format!("owl {index}"), 1, json!({}))).ok();
-            }
-        })
-    });
-    let ratio = many.div_duration_f64(few);
-    println!(
-        "300 overlapping creatures are stored in {few:.1?}, 3,000 in {many:.1?}: {ratio:.1} times (target 10)"
-    );
+    let valves =
+        json!([{"name": "neck", "slot": 0, "safe": 128}, {"name": "valve", "slot": 1, "step": true}]);
+    for (sort, changes) in [("servos", json!({})), ("valves", json!({"inputs": valves}))] {
+        let (few, many, ratio) = compare(|is_many| {
+            let server = Server::start();
+            timed(|| {
+                for index in 0..if is_many { 3000 } else { 300 } {
+                    server.post("/creature", creature(&format!("owl {index}"), 1, changes.clone())).ok();
+                }
+            })
+        });
+        println!(
+            "300 overlapping creatures with {sort} are stored in {few:.1?}, 3,000 in {many:.1?}: {ratio:.1} times \
+             (target 10)"
+        );
+    }
 }
 
 fn many_animations() {
     let owl = |channel| creature("owl", channel, json!({}));
-    let [server, importer, restorer] = [(); 3].map(|()| Server::with([owl(1)]));
+    let server = Server::with([owl(1)]);
     let folder = server.setup.path("show");
     std::fs::create_dir(&folder).unwrap();
     let run = |server: &Server, command: &str, path: &std::path::Path| {
@@ -66,13 +82,24 @@ fn many_animations() {
         "a firing takes {few:.2?} with 1,000 animations, {many:.2?} with 10,000: {ratio:.1} times (target 1)"
     );
 
-    let edits = (2..22).map(|channel| timed(|| drop(server.post("/creature", owl(channel)).ok())));
-    println!("the slowest of 20 edits of their creature takes {:.1?} (target 100 ms)", edits.max().unwrap());
+    let backup = server.setup.path("show.tar");
+    run(&server, "backup", &backup);
+    let moved = |index: u16| owl(index + 2);
+    let renamed = |index: u16| merged(owl(1), json!({"name": format!("owl {index}")}));
+    for (sort, edit) in [("edits", &moved as &dyn Fn(u16) -> Value), ("renames", &renamed)] {
+        let times =
+            Vec::from_iter((0..20).map(|index| timed(|| drop(server.post("/creature", edit(index)).ok()))));
+        let slowest = *times.iter().max().unwrap();
+        println!(
+            "20 {sort} of their creature take {:.1?} each, and the slowest {slowest:.1?} (target 100 ms)",
+            median(times)
+        );
+    }
 
-    let (import, backup) = (run(&importer, "import", &folder), server.setup.path("show.tar"));
-    run(&importer, "backup", &backup);
-    let restore = run(&restorer, "restore", &backup);
-    let ratio = import.div_duration_f64(restore);
+    let (restore, import, ratio) = compare(|imports| {
+        let (command, path) = if imports { ("import", &folder) } else { ("restore", &backup) };
+        run(&Server::with([owl(1)]), command, path)
+    });
     println!(
         "10,000 files are imported in {import:.1?}, and restored in {restore:.1?}: {ratio:.1} times (target 2)"
     );
@@ -104,14 +131,13 @@ fn start_up() {
             wire.shows(1, &[100]);
             sizes.push(meter::peak_resident_mb(server.process.0.id()));
         }
-        delays.sort();
         sizes.sort_by(f64::total_cmp);
         let database = std::fs::metadata(server.setup.path("data/menagerie.db")).map_or(0, |file| file.len());
         println!(
             "{} animations, {} MB stored: first packet after {:.0?}, {:.1} MB in memory while one plays",
             stored.end,
             database / 1_000_000,
-            delays[ROUNDS / 2],
+            median(delays),
             sizes[ROUNDS / 2]
         );
     }

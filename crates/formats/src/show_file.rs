@@ -31,26 +31,31 @@ pub fn read(bytes: &[u8], folder: &str) -> Result<Vec<Entry>, Invalid> {
     if text.trim().is_empty() {
         return Err(Invalid::new("the file is empty"));
     }
-    let (mut entries, recognise) = (Vec::new(), |value: &RawValue| recognise(value, folder));
+    let mut entries = Vec::new();
     for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| Invalid::new(format!("malformed JSON: {error}")))?;
-        let list = keys_of(value)
-            .filter(|keys| keys.contains_key("count"))
-            .and_then(|keys| keys.get("items").copied());
+        let keys = keys_of(value);
+        let list = keys.get("items").copied().filter(|_| keys.contains_key("count"));
         match serde_json::from_str::<Vec<&RawValue>>(list.unwrap_or(value).get()) {
-            Ok(items) => entries.extend(items.into_iter().map(recognise).collect::<Result<Vec<_>, _>>()?),
-            Err(_) => entries.push(recognise(value)?),
+            Ok(items) => {
+                for item in items {
+                    entries.push(recognise(item, &keys_of(item), folder)?);
+                }
+            }
+            Err(_) => entries.push(recognise(value, &keys, folder)?),
         }
     }
     Ok(entries)
 }
 
-fn keys_of(value: &RawValue) -> Option<BTreeMap<String, &RawValue>> {
-    serde_json::from_str(value.get()).ok()
+type Keys<'a> = BTreeMap<String, &'a RawValue>;
+
+/// This reads the whole value, so it is done once for each.
+fn keys_of(value: &RawValue) -> Keys<'_> {
+    serde_json::from_str(value.get()).unwrap_or_default()
 }
 
-fn recognise(value: &RawValue, folder: &str) -> Result<Entry, Invalid> {
-    let keys = keys_of(value).unwrap_or_default();
+fn recognise(value: &RawValue, keys: &Keys, folder: &str) -> Result<Entry, Invalid> {
     let kind = Kind::recognise(value.get().as_bytes(), folder, |key| keys.contains_key(key))?;
     Ok(Entry { kind, json: value.get().to_owned() })
 }

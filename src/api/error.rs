@@ -63,22 +63,27 @@ impl From<Invalid> for ApiError {
     }
 }
 
+impl From<ApiError> for Status {
+    fn from(ApiError { http, code, message, users }: ApiError) -> Self {
+        let (status, error_code) = ("error".into(), Some(code.into()));
+        Self { status, code: http.as_u16(), message, error_code, session_id: None, users }
+    }
+}
+
+impl From<show::Error> for Status {
+    fn from(error: show::Error) -> Self {
+        ApiError::from(error).into()
+    }
+}
+
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         if self.http == StatusCode::INTERNAL_SERVER_ERROR {
             tracing::error!("{}", self.message);
         }
-        let (status, error_code) = ("error".into(), Some(self.code.into()));
-        let body = Status {
-            status,
-            code: self.http.as_u16(),
-            message: self.message,
-            error_code,
-            session_id: None,
-            users: self.users,
-        };
-        let mut response = (self.http, Json(body)).into_response();
-        if self.http == StatusCode::UNAUTHORIZED {
+        let http = self.http;
+        let mut response = (http, Json(Status::from(self))).into_response();
+        if http == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
         response

@@ -158,3 +158,111 @@ fn many_animations_are_stored_together_and_a_bad_one_keeps_no_other_out() {
     assert_eq!(server.status()["animations"], 999);
     assert_eq!(frames_of(&server.get("/animation/clip%207").ok()["tracks"][0])[0][0], 7);
 }
+
+/// Imports the show as a dry run, which must change nothing, and then for good. Both must say the same.
+fn import_as_foreseen(server: &Server, flags: &[&str]) -> std::process::Output {
+    let library =
+        || ["creature", "fixture", "animation", "playlist", "scene"].map(|noun| names(server, noun));
+    let before = (library(), counts(server));
+    let tried = server.run(&[&["import", "show", "--json", "--dry-run"], flags].concat());
+    assert_eq!((library(), counts(server)), before);
+    let done = server.run(&[&["import", "show", "--json"], flags].concat());
+    let told = |run: &std::process::Output| (run.status, String::from_utf8(run.stdout.clone()).unwrap());
+    assert_eq!(told(&tried), told(&done));
+    done
+}
+
+fn names(server: &Server, noun: &str) -> Vec<Value> {
+    let key = if noun == "animation" { "title" } else { "name" };
+    server.get(&format!("/{noun}")).ok()["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it[key].clone())
+        .collect()
+}
+
+fn put_in_show(server: &Server, file: &str, document: Value) {
+    fs::write(in_show(server, file), document.to_string()).unwrap();
+}
+
+#[test]
+fn a_dry_run_foresees_each_refusal() {
+    let server = exported();
+    server.post("/fixture", fixture(json!({}))).ok();
+    let glow = json!({"pattern": {"fixture": "lamp", "pattern": "glow"}});
+    server.post("/trigger", json!({"name": "bell", "do": [glow]})).ok();
+    printed(server.run(&["export", "show"]));
+    let night = json!({"id": "other", "name": "NIGHT", "items": [{"animation_id": "hoot"}]});
+    let hoot = merged(animation("hoot", &[("owl", ramp(0..3))]), json!({"id": "other"}));
+    for (file, document, flags, cause) in [
+        ("playlists/night.json", Some(night), &[][..], "another playlist is named"),
+        ("animations/hoot.json", Some(hoot), &[], "another animation is named"),
+        ("fixtures/lamp.json", Some(fixture(json!({"patterns": []}))), &[], "used by trigger \"bell\""),
+        ("animations/flap.json", None, &["--prune"], "used by creature \"bat\", playlist \"night\""),
+        ("sounds/flap.wav", None, &["--prune"], "used by animation \"flap\""),
+        ("sounds/flap.wav", Some(json!("no sound")), &[], "flap.wav"),
+    ] {
+        let whole = fs::read(in_show(&server, file)).unwrap();
+        match document {
+            Some(document) => put_in_show(&server, file, document),
+            None => fs::remove_file(in_show(&server, file)).unwrap(),
+        }
+        let said = complaint(import_as_foreseen(&server, flags));
+        assert!(said.contains(cause), "{said}");
+        fs::write(in_show(&server, file), whole).unwrap();
+    }
+}
+
+#[test]
+fn an_export_with_twins_is_imported_whole() {
+    let server = exported();
+    let night = json!({"id": "other", "name": "night", "items": [{"animation_id": "other"}]});
+    let hoot = merged(animation("hoot", &[("owl", ramp(0..3))]), json!({"id": "other"}));
+    for (noun, name, twin) in [("playlist", "night", night), ("animation", "hoot", hoot)] {
+        server.delete(&format!("/{noun}/{name}?force=true")).ok();
+        server.post(&format!("/{noun}"), twin).ok();
+        server.post(&format!("/trash/{name}/restore"), json!({})).ok();
+    }
+    printed(server.run(&["export", "show", "--prune"]));
+    assert_eq!(printed(server.run(&["import", "show", "--prune"])), "9 unchanged\n");
+
+    let (fresh, show) = (Server::start(), server.setup.path("show"));
+    let import = || printed(fresh.run(&["import", show.to_str().unwrap(), "--prune"]));
+    assert!(import().contains("is named \"night (2)\" on the server"));
+    assert_eq!(names(&fresh, "playlist"), ["night", "night (2)"]);
+    assert_eq!(names(&fresh, "animation"), ["flap", "hoot", "hoot (2)"]);
+    assert_eq!(fresh.get("/playlist/other").ok()["items"][0]["animation_id"], "other");
+    assert_eq!(fresh.get("/problem").ok()["count"], 0);
+    assert!(import().starts_with("9 unchanged"));
+}
+
+#[test]
+fn documents_may_swap_their_names_and_scenes_their_props() {
+    let server = exported();
+    let scene = |name: &str, props: &[&str]| {
+        let prop = |name| json!({"name": name, "pose": [0, 0, 0, 0, 0, 0], "shape": {"sphere": 10}});
+        json!({"name": name, "props": Vec::from_iter(props.iter().map(prop))})
+    };
+    server.post("/scene", scene("attic", &["lid"])).ok();
+    server.post("/scene", scene("barn", &["ball", "box"])).ok();
+    put_in_show(&server, "scenes/attic.json", scene("attic", &["lid", "ball"]));
+    put_in_show(&server, "scenes/barn.json", scene("barn", &["box"]));
+    for (file, title) in [("animations/hoot.json", "flap"), ("animations/flap.json", "hoot")] {
+        let mut clip: Value = serde_json::from_slice(&fs::read(in_show(&server, file)).unwrap()).unwrap();
+        clip["metadata"]["title"] = title.into();
+        put_in_show(&server, file, clip);
+    }
+    printed(server.run(&["import", "show", "--prune", "--dry-run"]));
+    printed(server.run(&["import", "show", "--prune"]));
+    assert_eq!(server.get("/animation/flap").ok()["id"], "hoot-id");
+    assert_eq!(server.get("/creature/bat").ok()["idle_animation_ids"], json!(["flap"]));
+    assert_eq!(printed(server.run(&["import", "show", "--prune"])), "9 unchanged\n");
+}
+
+#[test]
+fn a_document_that_is_named_as_a_route_is_deleted_by_that_name() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    server.post("/animation", animation("play", &[("owl", ramp(0..3))])).ok();
+    assert_eq!(printed(server.run(&["delete", "animation", "play"])), "deleted animation play\n");
+}

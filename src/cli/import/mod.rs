@@ -1,17 +1,18 @@
 //! `menagerie import`.
 
+mod names;
 mod parcels;
 mod prune;
+mod target;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use menagerie_model::{Document, Id, Invalid, Kind, limits, with_kind};
-use serde_json::Value;
+use menagerie_model::{Document, Id, Invalid, Kind, Scene, limits, with_kind};
 
-use super::client::{Client, Refused, Remote, segment};
+use super::client::{Client, Refused, Remote};
 use super::comparison::{is_stored, is_stored_sound};
 use super::delete::in_use;
 use super::findings::{Change, Findings};
@@ -20,7 +21,9 @@ use super::interchange::import::{self as foreign, Options};
 use super::inventory::{Head, HeadKeys, Inventory};
 use super::progress::Progress;
 use crate::api::List;
+use names::{Names, renamed};
 use parcels::{Parcel, Sort, Spool};
+use target::Target;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,7 +40,8 @@ pub struct Args {
 }
 
 struct Importer<'a> {
-    client: Client,
+    client: &'a Client,
+    target: Target<'a>,
     options: &'a Options,
     given: &'a Given,
     stored: &'a Inventory,
@@ -50,28 +54,37 @@ struct Importer<'a> {
     sent: BTreeSet<(Kind, String)>,
     /// New animations, which are sent together so that the server waits for its disk once.
     batch: Vec<(&'a Parcel, Vec<u8>)>,
-    /// Fixtures that lack a pattern which is still in use. Its users may yet be changed or pruned.
+    /// What is refused for another document that may yet be changed or pruned: a fixture that lacks a pattern which is
+    /// in use, or a scene that takes another's prop.
     postponed: Vec<&'a Parcel>,
 }
 
 pub fn run(Args { paths, prune, options, remote }: &Args) -> Result<()> {
     let given = &Given::new(paths, options);
     ensure!(options.title.is_none() || given.has_one_animation, "--title is for one file at a time");
-    let (client, mut findings) = (remote.client(), Findings::default());
-    let (parcels, spool) = parcels::read(&given.paths, options, &mut findings)?;
+    let (client, mut findings) = (&remote.client(), Findings::default());
+    let (mut parcels, spool) = parcels::read(&given.paths, options, &mut findings)?;
     let needs = |sort| *prune || parcels.iter().any(|parcel| parcel.sort == sort);
-    let kinds = Kind::ALL.into_iter().filter(|kind| needs(Sort::Document(*kind)));
-    let stored = &Inventory::of(&client, kinds, needs(Sort::Sound))?;
+    let may_refuse = |kind| options.dry_run && kind != Kind::Animation;
+    let kinds = Kind::ALL.into_iter().filter(|kind| needs(Sort::Document(*kind)) || may_refuse(*kind));
+    let stored = &Inventory::of(client, kinds, needs(Sort::Sound))?;
     if *prune && findings.errors.is_empty() {
         prune::check_is_a_show(paths, &parcels, stored)?;
     }
-    let replaced = parcels.iter().filter_map(|parcel| match parcel.sort {
-        Sort::Document(kind) => Some((kind, Id::key_of(&stored.replaced_by(kind, &parcel.head)?.id))),
-        Sort::Sound | Sort::Foreign => None,
-    });
+    let mut names = Names::of(&parcels);
+    names.number_twins(&mut parcels, stored, &mut findings);
+    let target = if options.dry_run {
+        Target::copy(client, stored, &parcels, *prune)?
+    } else {
+        Target::Server(client)
+    };
+    let replaced = parcels
+        .iter()
+        .filter_map(|it| Some((it.kind()?, Id::key_of(&stored.replaced_by(it.kind()?, &it.head)?.id))));
     let (kept, (sent, batch, postponed)) = (replaced.collect(), Default::default());
     let mut importer = Importer {
         client,
+        target,
         options,
         given,
         stored,
@@ -83,7 +96,7 @@ pub fn run(Args { paths, prune, options, remote }: &Args) -> Result<()> {
         batch,
         postponed,
     };
-    if let Err(cause) = importer.import(&parcels, prune::has_sounds(paths, &parcels)) {
+    if let Err(cause) = importer.import(&parcels, names, prune::has_sounds(paths, &parcels)) {
         importer.findings.errors.push(format!("{cause:#}"));
     }
     let verbs = if options.dry_run { ["would import", "would delete"] } else { ["imported", "deleted"] };
@@ -91,14 +104,19 @@ pub fn run(Args { paths, prune, options, remote }: &Args) -> Result<()> {
 }
 
 impl<'a> Importer<'a> {
-    fn import(&mut self, parcels: &'a [Parcel], has_sounds: bool) -> Result<()> {
+    fn import(&mut self, parcels: &'a [Parcel], mut names: Names, has_sounds: bool) -> Result<()> {
+        for parcel in parcels {
+            self.step_aside(parcel, &mut names).or_else(|cause| self.fail(&parcel.place, cause))?;
+        }
         let progress = Progress::new(parcels.len());
         for parcel in parcels {
             if parcel.sort != Sort::Document(Kind::Animation) || self.is_batch_full() {
                 self.send_batch()?;
             }
             match self.send(parcel) {
-                Err(cause) if in_use(&cause).is_some() => self.postponed.push(parcel),
+                Err(cause) if in_use(&cause).is_some() || self.is_valid_scene(parcel) => {
+                    self.postponed.push(parcel)
+                }
                 outcome => outcome.or_else(|cause| self.fail(&parcel.place, cause))?,
             }
             progress.step();
@@ -113,6 +131,11 @@ impl<'a> Importer<'a> {
             self.send(parcel).or_else(|cause| self.fail(&parcel.place, cause))?;
         }
         Ok(())
+    }
+
+    fn is_valid_scene(&mut self, parcel: &Parcel) -> bool {
+        parcel.kind() == Some(Kind::Scene)
+            && self.spool.bytes_of(parcel).is_ok_and(|json| Scene::read(&json).is_ok())
     }
 
     /// A bad file does not keep the others out. A server that cannot be used ends the run.
@@ -132,21 +155,24 @@ impl<'a> Importer<'a> {
         let (path, bytes) = (&parcel.place.path, self.spool.bytes_of(parcel)?);
         match parcel.sort {
             Sort::Sound => self.send_sound(parcel),
+            Sort::Document(kind) if parcel.is_renamed => {
+                self.send_document(kind, parcel, renamed(kind, &bytes, &parcel.head.name)?)
+            }
             Sort::Document(kind) => self.send_document(kind, parcel, bytes),
             Sort::Foreign => {
-                foreign::store(&self.client, path, &bytes, self.options, self.given, &mut self.findings)
+                foreign::store(self.client, path, &bytes, self.options, self.given, &mut self.findings)
             }
         }
     }
 
     fn send_sound(&mut self, Parcel { place, head: Head { name, .. }, .. }: &Parcel) -> Result<()> {
-        let (path, file) = (&place.path, std::fs::File::open(&place.path)?);
+        let path = &place.path;
         self.findings.check_sound_is_new(name, path)?;
         let change = Change::of(self.stored.sounds.get(&Id::key_of(name)), |_| {
-            is_stored_sound(&self.client, name, path)
+            is_stored_sound(self.client, name, path)
         });
-        if change != Change::Unchanged && !self.options.dry_run {
-            self.client.upload::<Value>(&format!("/sound/{}", segment(name)), &file)?;
+        if change != Change::Unchanged {
+            self.target.save_sound(name, path)?;
         }
         self.findings.add_change(change, "sound", name, name, path);
         Ok(())
@@ -163,20 +189,19 @@ impl<'a> Importer<'a> {
             self.send_batch()?;
         }
         let change =
-            Change::of(old, |old| with_kind!(kind, D => is_stored::<D>(&self.client, &old.id, &json)));
+            Change::of(old, |old| with_kind!(kind, D => is_stored::<D>(self.client, &old.id, &json)));
         let has_namesake = !self.stored.namesakes(kind, &parcel.head.name).is_empty();
         let makes_way = self.prunes && has_namesake && self.findings.errors.is_empty();
-        if change != Change::Unchanged && (self.options.dry_run || makes_way && old.is_none()) {
-            with_kind!(kind, D => D::read(&json).map(drop))?;
-        }
         if makes_way {
+            if old.is_none() {
+                with_kind!(kind, D => D::read(&json).map(drop))?;
+            }
             self.make_way(kind, parcel)?;
         }
-        if change == Change::Unchanged || self.options.dry_run {
-            let id = &old.unwrap_or(&parcel.head).id;
-            self.findings.add_change(change, kind.noun(), id, &parcel.head.name, &parcel.place.path);
+        if change == Change::Unchanged {
+            self.note_stored(kind, change, parcel, &old.unwrap_or(&parcel.head).id);
         } else if (kind, change) == (Kind::Animation, Change::New)
-            && !is_repeated
+            && !(is_repeated || self.options.dry_run)
             && json.len() <= limits::MIB
         {
             self.batch.push((parcel, json));
@@ -187,17 +212,15 @@ impl<'a> Importer<'a> {
     }
 
     fn post(&mut self, kind: Kind, change: Change, parcel: &Parcel, json: &[u8]) -> Result<()> {
-        let answer: HeadKeys = self.client.post(&format!("/{kind}"), json)?;
-        self.note_stored(kind, change, parcel, &answer);
+        let (id, warnings) = self.target.save(kind, json, self.stored.replaced_by(kind, &parcel.head))?;
+        self.note_stored(kind, change, parcel, &id);
+        self.findings.warnings.extend(warnings);
         Ok(())
     }
 
-    fn note_stored(&mut self, kind: Kind, change: Change, parcel: &Parcel, answer: &HeadKeys) {
-        let Head { id, name } = answer.head(kind);
-        self.findings.add_change(change, kind.noun(), &id, &name, &parcel.place.path);
-        self.kept.insert((kind, Id::key_of(&id)));
-        let warnings = answer.runtime["warnings"].as_array().into_iter().flatten();
-        self.findings.warnings.extend(warnings.filter_map(Value::as_str).map(String::from));
+    fn note_stored(&mut self, kind: Kind, change: Change, parcel: &Parcel, id: &str) {
+        self.findings.add_change(change, kind.noun(), id, &parcel.head.name, &parcel.place.path);
+        self.kept.insert((kind, Id::key_of(id)));
     }
 
     fn is_batch_full(&self) -> bool {
@@ -213,7 +236,7 @@ impl<'a> Importer<'a> {
             match self.client.post::<List<HeadKeys>>("/batch/animation", &[b"[", &list[..], b"]"].concat()) {
                 Ok(answer) => {
                     for ((parcel, _), stored) in batch.iter().zip(&answer.items) {
-                        self.note_stored(kind, Change::New, parcel, stored);
+                        self.note_stored(kind, Change::New, parcel, &stored.head(kind).id);
                     }
                     return Ok(());
                 }

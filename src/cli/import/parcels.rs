@@ -29,7 +29,15 @@ pub struct Parcel {
     pub place: Place,
     pub sort: Sort,
     pub head: Head,
+    /// Its head has another name than its file.
+    pub is_renamed: bool,
     bytes: Range<u64>,
+}
+
+impl Parcel {
+    pub fn kind(&self) -> Option<Kind> {
+        if let Sort::Document(kind) = self.sort { Some(kind) } else { None }
+    }
 }
 
 /// The parcels' bytes.
@@ -77,7 +85,7 @@ pub fn read(paths: &[PathBuf], options: &Options, findings: &mut Findings) -> Re
                 continue;
             }
         };
-        parcels.push(Parcel { place, sort, head, bytes });
+        parcels.push(Parcel { place, sort, head, is_renamed: false, bytes });
     }
     parcels.sort_by_key(|parcel| parcel.sort);
     Ok((parcels, spool))

@@ -8,7 +8,7 @@ use menagerie_model::{Id, Kind};
 
 use super::Importer;
 use super::parcels::{Parcel, Sort};
-use crate::cli::delete::{SOUND, delete, in_use};
+use crate::cli::delete::{SOUND, in_use};
 use crate::cli::files;
 use crate::cli::inventory::{Head, Inventory};
 
@@ -23,9 +23,7 @@ pub fn check_is_a_show(paths: &[PathBuf], parcels: &[Parcel], stored: &Inventory
         !path.is_dir() || name == SOUNDS || Kind::ALL.iter().any(|kind| kind.plural() == name)
     };
     ensure!(!paths.iter().all(is_part), "{refusal}, and this is only a part of one; name the folder above");
-    let has = |is_wanted: &dyn Fn(Kind) -> bool| {
-        parcels.iter().any(|parcel| matches!(parcel.sort, Sort::Document(kind) if is_wanted(kind)))
-    };
+    let has = |is_wanted: &dyn Fn(Kind) -> bool| parcels.iter().filter_map(Parcel::kind).any(is_wanted);
     ensure!(has(&|_| true), "{refusal}, and there is no document in {}", paths[0].display());
     let is_figure = |kind| matches!(kind, Kind::Creature | Kind::Fixture | Kind::Robot);
     ensure!(
@@ -49,9 +47,7 @@ impl Importer<'_> {
             self.stored.namesakes(kind, &parcel.head.name).iter().filter(|_| !parcel.head.id.is_empty())
         {
             if self.kept.insert((kind, Id::key_of(&old.id))) {
-                if !self.options.dry_run {
-                    delete(&self.client, kind.noun(), &old.id, true)?;
-                }
+                self.target.delete(kind.noun(), &old.id, true)?;
                 self.findings.add_removed(kind.noun(), &old.id, &old.name, None);
             }
         }
@@ -77,8 +73,7 @@ impl Importer<'_> {
         let mut going: BTreeSet<_> =
             doomed.iter().map(|(noun, head)| (*noun, Id::key_of(&head.id))).collect();
         for (noun, Head { id, name }) in &doomed {
-            let mut outcome =
-                if self.options.dry_run { Ok(()) } else { delete(&self.client, noun, id, false).map(drop) };
+            let mut outcome = self.target.delete(noun, id, false);
             // A creature and its idle use each other, so one of them must go first.
             if let Some(refusal) = outcome.as_ref().err().and_then(in_use)
                 && refusal
@@ -86,7 +81,7 @@ impl Importer<'_> {
                     .iter()
                     .all(|user| going.iter().any(|(noun, key)| *noun == user.kind && key == user.id.key()))
             {
-                outcome = delete(&self.client, noun, id, true).map(drop);
+                outcome = self.target.delete(noun, id, true);
             }
             match outcome {
                 Ok(()) => self.findings.add_removed(noun, id, name, None),

@@ -57,6 +57,24 @@ impl Save {
     }
 }
 
+impl Library {
+    /// Refuses an entry that clashes with other documents.
+    pub(super) fn check_save<D: InLibrary>(&self, entry: &Entry<D::Row>, save: Save) -> Result<()> {
+        let stored = D::catalog(self).get(entry.id());
+        // A new creature that comes without an id has been refused another's name when it was parsed.
+        if save != Save::Registration && (D::KIND != Kind::Creature || stored.is_some()) {
+            D::catalog(self).check_name(entry.id(), entry.name())?;
+        }
+        match (stored.map(|stored| D::any(stored)), D::any(entry)) {
+            (Some(AnyEntry::Fixture(old)), AnyEntry::Fixture(new)) if save != Save::Forced => {
+                self.check_patterns_kept(old, new)
+            }
+            (_, AnyEntry::Scene(scene)) => Ok(self.check_scene(scene)?),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// Changes stored documents, and tells the engine and the other parts.
 #[derive(new)]
 pub struct Editor {
@@ -202,19 +220,7 @@ impl Editor {
             document.recall(&heir);
         }
         let (entry, permits) = (Arc::new(Entry::new(document, Revision::new())?), self.permits(D::KIND)?);
-        // A new creature that comes without an id has been refused another's name when it was parsed.
-        if save != Save::Registration && (D::KIND != Kind::Creature || stored.is_some()) {
-            D::catalog(&self.library.read()).check_name(entry.id(), entry.name())?;
-        }
-        if let (Some(AnyEntry::Fixture(old)), AnyEntry::Fixture(new)) =
-            (stored.as_deref().map(D::any), D::any(&entry))
-            && save != Save::Forced
-        {
-            self.library.read().check_patterns_kept(old, new)?;
-        }
-        if let AnyEntry::Scene(scene) = D::any(&entry) {
-            self.library.read().check_scene(scene)?;
-        }
+        self.library.read().check_save::<D>(&entry, save)?;
         let rename = self.rename_by::<D>(&entry).await?;
         self.prepare_change(D::any(&entry)).await?;
         crate::fail_point::pass("edit");

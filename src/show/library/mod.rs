@@ -10,6 +10,7 @@ pub mod follow;
 mod kinds;
 pub mod marker;
 mod references;
+mod rehearsal;
 mod renames;
 pub mod revision;
 pub mod shared;

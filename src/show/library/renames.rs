@@ -11,7 +11,7 @@ use crate::show::{Editor, Result};
 
 impl Library {
     /// What must be rewritten, so that all that leads to the stored document also leads to the one that replaces it.
-    fn rename_by<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>) -> Rename {
+    pub(super) fn rename_by<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>) -> Rename {
         let (kind, id, mut rename) = (D::KIND, new.id(), Rename::default());
         let Some(old) = D::catalog(self).get(id) else { return rename };
         if let (AnyEntry::Fixture(old), AnyEntry::Fixture(new)) = (D::any(old), D::any(new)) {
@@ -69,7 +69,7 @@ impl Library {
     }
 
     /// Gives the kinds in which something has changed.
-    fn follow(&mut self, rename: &Rename) -> Vec<Kind> {
+    pub(super) fn follow(&mut self, rename: &Rename) -> Vec<Kind> {
         Arc::make_mut(&mut self.former_names).note(rename);
         let follows =
             |kind: &Kind| with_kind!(*kind, D => D::catalog_mut(self).update(|it| followed(it, rename)));

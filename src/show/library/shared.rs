@@ -96,11 +96,8 @@ impl SharedLibrary {
     /// Decodes a document. If it gives no id, it gets the one under which it replaces its namesake, and nothing else.
     pub(super) fn identify<D: Document>(&self, json: &[u8], may_be_twin: bool) -> Result<D> {
         let mut document = D::decode(json)?;
-        if *document.id() == Id::derived_from(document.name()) && D::given_id(json).is_none() {
-            document.adopt(with_kind!(D::KIND, K => K::catalog(&self.read()).id_for(document.name()))?);
-            if D::KIND == Kind::Creature && !may_be_twin {
-                self.read().creatures.check_name(document.id(), document.name())?;
-            }
+        if lacks_id(&document, json) {
+            self.read().give_id(&mut document, may_be_twin)?;
         }
         Ok(document)
     }
@@ -113,5 +110,19 @@ impl SharedLibrary {
     /// Every document of a kind, by name.
     pub fn documents<D: Editable>(&self) -> Vec<D> {
         D::catalog(&self.read()).by_name().iter().map(|entry| entry.document.clone()).collect()
+    }
+}
+
+pub(super) fn lacks_id<D: Document>(document: &D, json: &[u8]) -> bool {
+    *document.id() == Id::derived_from(document.name()) && D::given_id(json).is_none()
+}
+
+impl Library {
+    pub(super) fn give_id<D: Document>(&self, document: &mut D, may_be_twin: bool) -> Result<()> {
+        document.adopt(with_kind!(D::KIND, K => K::catalog(self).id_for(document.name()))?);
+        if D::KIND == Kind::Creature && !may_be_twin {
+            self.creatures.check_name(document.id(), document.name())?;
+        }
+        Ok(())
     }
 }

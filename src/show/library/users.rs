@@ -74,7 +74,7 @@ impl Library {
         users
     }
 
-    pub(super) fn check_sound_unused(&self, name: &str) -> Result<()> {
+    pub fn check_sound_unused(&self, name: &str) -> Result<()> {
         let key = Id::key_of(name);
         let users = self.users(&|on| matches!(on, Reference::Sound(file) if Id::has_key(file, &key)));
         refuse_for(format!("sound {name:?}"), users)

@@ -80,7 +80,10 @@ fn nothing_is_pruned_for_a_wrong_folder_or_a_bad_file_or_while_it_is_in_use() {
         fs::write(in_show(&server, "triggers/door.json"), text).unwrap();
         assert!(complaint(server.run(&["import", "show", "--prune"])).contains("door.json"));
     }
-    fs::write(in_show(&server, "triggers/door.json"), door).unwrap();
+    fs::write(in_show(&server, "triggers/door.json"), &door).unwrap();
+    fs::write(in_show(&server, "triggers/gate.json"), door).unwrap();
+    assert!(complaint(server.run(&["import", "show", "--prune"])).contains("gate.json have the same id"));
+    fs::remove_file(in_show(&server, "triggers/gate.json")).unwrap();
     fs::remove_dir_all(in_show(&server, "sounds")).unwrap();
     assert!(printed(server.run(&["import", "show", "--prune"])).contains("sounds are kept"));
     fs::remove_file(in_show(&server, "playlists/night.json")).unwrap();

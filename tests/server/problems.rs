@@ -174,3 +174,17 @@ fn a_step_starts_its_playlist_without_the_clip_whose_creature_has_been_deleted()
     assert_eq!(server.fire("door"), Value::Null);
     server.wire(1).shows(1, &[7]);
 }
+
+#[test]
+fn a_trigger_whose_sequences_cannot_run_together_is_listed() {
+    let server = Server::start();
+    let setting = |name: &str, signal: &str| json!({"name": name, "signals": {signal: false}, "steps": [{"name": "on", "do": [{"set": {signal: true}}]}]});
+    server.post("/sequence", setting("door", "fog")).ok();
+    server.post("/sequence", setting("dusk", "lamp")).ok();
+    let both = json!([{"start_sequence": "door"}, {"start_sequence": "dusk"}]);
+    server.post("/trigger", json!({"name": "door", "do": both})).ok();
+    assert_eq!(affected(&server), [""; 0]);
+    server.post("/sequence", setting("dusk", "fog")).ok();
+    assert!(only_message(&server).ends_with("would both command the signal \"fog\""));
+    assert_eq!(server.fire("door"), "failed");
+}

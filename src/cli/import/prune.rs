@@ -1,9 +1,9 @@
 //! `import --prune`: deletes what the server has and the folder lacks.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use menagerie_model::{Id, Kind};
 
 use super::Importer;
@@ -31,6 +31,15 @@ pub fn check_is_a_show(paths: &[PathBuf], parcels: &[Parcel], stored: &Inventory
         "{refusal}, and there is no creature, fixture or robot in {}",
         paths[0].display()
     );
+    // An export without --prune leaves a renamed document's old file, which could undo the edits since.
+    let mut places = BTreeMap::new();
+    for Parcel { place, sort, head, .. } in parcels.iter().filter(|it| !it.head.id.is_empty()) {
+        if let Some(other) = places.insert((*sort, Id::key_of(&head.id)), place) {
+            bail!(
+                "{other} and {place} have the same id, so the server cannot match both; remove the older one"
+            );
+        }
+    }
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use menagerie_engine::Script;
-use menagerie_model::{Action, Control, Id, Kind, Named, Opener, Reference, with_kind};
+use menagerie_model::{Action, Control, Id, Invalid, Kind, Named, Opener, Reference, with_kind};
 
 use super::ProblemSeverity;
 use super::sounds::SoundStates;
@@ -41,11 +41,10 @@ impl Library {
         actions.unwrap_or_default()
     }
 
-    /// What must be loaded for the trials of these. A sequence that one of them starts has a trial of its own.
+    /// What must be loaded for the trials of these.
     pub(super) fn needs_of(&self, subjects: &[Subject]) -> Dependencies {
         let actions: Vec<_> = subjects.iter().flat_map(|subject| self.actions_of(subject)).collect();
         let started = actions.iter().flat_map(Action::starts);
-        let started = started.filter(|it| !matches!(it, Reference::Document(Kind::Sequence, _)));
         let own = subjects.iter().filter(|(kind, _)| *kind == Kind::Animation);
         Dependencies::of(started.chain(own.map(|(kind, id)| Reference::Document(*kind, id.as_str()))), self)
     }
@@ -82,9 +81,12 @@ impl Compiler {
             }
             _ => {
                 let step: Vec<_> = actions.iter().filter(|action| action.control().is_none()).collect();
-                self.one_step(id.clone(), name, &step, context, &mut BTreeSet::new()).map_err(blame)?
+                // A sequence may have its id.
+                let id = Id::derived_from(&format!("actions\n{}", id.key()));
+                self.one_step(id, name, &step, context, &mut BTreeSet::new()).map_err(blame)?
             }
         };
+        self.check_run_together(&script, &actions, context).map_err(blame)?;
         for action in &actions {
             let Some(Control::StartPlaylist(start)) = action.control() else { continue };
             let built = self.playlist(library.playlists.find(&start.playlist)?, start.universe);
@@ -98,6 +100,24 @@ impl Compiler {
         let refusal = self.plan_from_home(script).err();
         Ok(refusal
             .map(|error| (ProblemSeverity::Warning, format!("{kind} {name:?} fails from home: {error}"))))
+    }
+
+    /// Refuses sequences that are started together, or beside `own`, and would command the same thing.
+    fn check_run_together(&self, own: &Script, actions: &[Action], context: &ScriptContext) -> Result<()> {
+        let mut earlier: Vec<Script> = Vec::new();
+        for action in actions {
+            let Some(Control::StartSequence(start)) = action.control() else { continue };
+            for sequence in self.sequences(start.sequences())? {
+                let script = self.sequence(&sequence, context, &mut BTreeSet::new())?;
+                earlier
+                    .iter()
+                    .chain([own])
+                    .try_for_each(|other| script.check_beside(other))
+                    .map_err(Invalid::new)?;
+                earlier.push(script);
+            }
+        }
+        Ok(())
     }
 
     pub(in crate::show) fn plan_from_home(&self, mut script: Script) -> Result<()> {

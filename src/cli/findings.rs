@@ -101,7 +101,10 @@ impl Findings {
     }
 
     pub fn fail(&mut self, place: impl Display, cause: &anyhow::Error) {
-        self.errors.push(format!("{place}: {cause:#}"));
+        let (place, cause) = (place.to_string(), format!("{cause:#}"));
+        // The server's refusal of a sound starts with the file's name too.
+        let unnamed = cause.split_once(": ").filter(|(name, _)| Path::new(&place).ends_with(name));
+        self.errors.push(format!("{place}: {}", unnamed.map_or(&*cause, |(_, rest)| rest)));
     }
 
     /// Prints the findings, and fails if there were errors.

@@ -75,7 +75,7 @@ fn a_trajectory_is_matched_by_its_headings_whatever_surrounds_them() {
     let said = printed(try_file("t,step,J1,J2,J3,J4,J5,J6,step\n0,1,0,0,0,0,0,0,\n1,grab,0,0,0,0,0,0,slow"));
     assert!(said.contains("left out: step, step"), "{said}");
     assert_eq!(first_pose("own"), json!(vec![0.0; 6]));
-    assert!(complaint(try_file("t,J1,J2,J3,J4,J5,J6,note\n0,up,0,0,0,0,0,a")).contains("line 2: \"up\""));
+    assert!(complaint(try_file("t,J1,J2,J3,J4,J5,J6,note\n0,up,0,0,0,0,0,a")).contains("line 2: J1: \"up\""));
     assert!(printed(try_file("t,a,b,note,c,d,e,f\n0,0,-1,go,3,0,0,3")).contains("left out: note"));
     assert!(printed(try_file("t,a,b,c,d,e,f\n0,0,-1,3,0,0,3")).contains("taken in order"));
     assert!(complaint(try_file("t,J2,J1,c,d,e,f\n0,0,0,0,0,0,0")).contains("head the columns J1, J2"));
@@ -118,6 +118,8 @@ fn every_format_is_imported_followed_and_previewed() {
 fn a_sound_that_would_play_in_part_is_refused_or_announced() {
     let (server, half) = (stage(), &sample("line.wav")[..8044]);
     server.upload("half.wav", half).refused(400, "invalid", "cut short at 0.5 of its 1.0 s; export it again");
+    put(&server, "half.wav", half);
+    assert!(complaint(run(&server, "half.wav")).contains("error: half.wav: it is cut short"));
     put(&server, "data/sounds/half.wav", half);
     let check = menagerie().arg("check").arg(server.setup.path("data/sounds")).output().unwrap();
     assert!(complaint(check).contains("cut short"));

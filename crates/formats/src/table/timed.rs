@@ -52,7 +52,7 @@ impl TimedTable {
         })?;
         let (time_column, unit_ms) = time_column(&table.header)?;
         let is_units = |row: &Row| match row.cell(time_column) {
-            "" => row
+            "" | "-" => row
                 .cells
                 .iter()
                 .all(|cell| cell.replace(',', ".").trim_end_matches('%').parse::<f64>().is_err()),

@@ -40,7 +40,9 @@ pub fn read(text: &str, is_joint: impl Fn(&str) -> bool) -> Result<(Waypoints, V
             return Err(row.error(format!("{:?} is in a column without a heading", excerpt(cell))));
         }
         let time = source.time(&row, &mut numbers).map_err(|cause| row.error(cause))?.seconds();
-        let pose = columns.iter().map(|column| numbers.read(row.cell(*column), row.line));
+        let pose = columns.iter().zip(&joint_names).map(|(column, name)| {
+            numbers.read(row.cell(*column), row.line).map_err(|cause| format!("{}: {cause}", excerpt(name)))
+        });
         let pose: Vec<_> = pose.collect::<Result<_, _>>().map_err(|cause| row.error(cause))?;
         let pose_before = &values[values.len().saturating_sub(pose.len())..];
         let is_still = pose.iter().zip(pose_before).all(|(now, before)| (now - before).abs() <= ROUNDING);

@@ -62,11 +62,15 @@ pub async fn guard(
     };
     let route = request.extensions().get::<MatchedPath>().map_or(path, MatchedPath::as_str);
     if role == Some(Role::Operator) && !is_for_operators(request.method(), route) {
-        let message = "the operator token runs the show and stops it; this needs the server's other token";
-        return Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", message));
+        return Err(not_for_operators());
     }
     request.extensions_mut().insert(role);
     Ok(next.run(request).await)
+}
+
+pub fn not_for_operators() -> ApiError {
+    let message = "the operator token runs the show and stops it; this needs the server's other token";
+    ApiError::new(StatusCode::FORBIDDEN, "forbidden", message)
 }
 
 fn needs_no_token(path: &str) -> bool {
@@ -78,6 +82,8 @@ fn is_for_operators(method: &Method, route: &str) -> bool {
     match (method.as_str(), route.strip_prefix(PREFIX).unwrap_or_default()) {
         (_, "/backup") => false,
         ("GET" | "HEAD", _) | ("DELETE", "/playback/{session_id}") | ("PATCH", "/sound/mixer") => true,
+        // The route refuses them all but switches.
+        ("PUT", "/signal/{name}") => true,
         ("POST", route) if route.ends_with("/stop") => true,
         ("POST", route) => [
             "/stop/reset",

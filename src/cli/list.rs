@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 use menagerie_model::{
-    Creature, Fixture, Kind, Metadata, Obstacle, Playlist, Reason, Scene, Schedule, Sequence, Trigger,
+    Creature, Fixture, Kind, Metadata, Obstacle, Playlist, Reason, Scene, Schedule, Sequence, Switch, Trigger,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -82,6 +82,12 @@ impl What {
 
     fn describe(self, items: &[Value]) -> Result<String> {
         Ok(match self {
+            Self::Documents(Kind::Switch) => {
+                let row = |Switch { name, label, default, .. }| {
+                    [name, label.unwrap_or_default(), if default { "on" } else { "off" }.into()]
+                };
+                table(["switch", "label", "default"], rows(items, row)?)
+            }
             Self::Documents(Kind::Creature) => {
                 table(["creature", "home", "channels", "inputs", "id"], rows(items, creature_row)?)
             }

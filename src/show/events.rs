@@ -6,8 +6,8 @@ use derive_new::new;
 use menagerie_engine::{Event, Op, SequenceEvent};
 
 use super::{
-    Activities, Consoles, Counter, Error, Notifier, Playlists, Robots, Sequences, SharedLibrary, StopControl,
-    StreamRefusal, Tally, Triggers,
+    Activities, Consoles, Counter, Error, Memory, Notifier, Playlists, Robots, Sequences, SharedLibrary,
+    Signals, StopControl, StreamRefusal, Tally, Triggers,
 };
 use crate::runtime::Report;
 
@@ -21,6 +21,8 @@ pub struct EventRouter {
     activities: Arc<Activities>,
     playlists: Arc<Playlists>,
     sequences: Arc<Sequences>,
+    memory: Arc<Memory>,
+    signals: Arc<Signals>,
     triggers: Arc<Triggers>,
     stop_control: Arc<StopControl>,
     consoles: Arc<Consoles>,
@@ -47,14 +49,19 @@ impl EventRouter {
             Report::Event(Event::Halted(robot, halt, world)) => self.robots.note_halt(&robot, halt, &world),
             Report::Event(Event::Move(robot, index, state)) => self.robots.note_move(&robot, index, state),
             Report::Event(Event::Sequence(script, tick, event)) => {
-                if let SequenceEvent::Began { step, op, .. } = event
-                    && matches!(script.steps[step].body.ops()[op], Op::Playlist { .. })
-                {
-                    self.playlists.note_started_by_step();
+                if let SequenceEvent::Began { step, op, .. } = event {
+                    match &script.steps[step].body.ops()[op] {
+                        Op::Playlist { .. } => self.playlists.note_started_by_step(),
+                        Op::Play { cue, rotation: Some(rotation), .. } => {
+                            self.memory.note_turn(&script.rotations[*rotation], &cue.animation.id)
+                        }
+                        _ => {}
+                    }
                 }
                 self.sequences.note_sequence(script, tick, event)
             }
             Report::Event(Event::Signal { name, level, tick, is_edge }) => {
+                self.signals.note(&name, level);
                 self.sequences.note_signal(&name, level, tick);
                 if is_edge {
                     self.triggers.stimulate_by_signal(&name, level);

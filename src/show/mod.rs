@@ -15,6 +15,7 @@ mod health;
 mod library;
 mod live;
 mod loader;
+mod memory;
 mod motion_player;
 mod notifier;
 mod performer;
@@ -26,6 +27,7 @@ mod robots;
 mod saver;
 mod sequences;
 mod shutdown;
+mod signals;
 mod sounds;
 mod startup;
 mod station;
@@ -80,9 +82,10 @@ pub use robots::moves::{MoveAnswer, MoveRequest};
 pub use robots::offsets::OffsetReport;
 pub use robots::queue::QueueReport;
 pub use robots::{Geometry, Placement, RobotReport, RobotRuntime, RobotStatus};
+pub use sequences::SequenceVerdict;
 pub use sequences::run_log::SequenceStatus;
 pub use sequences::timelines::TimelineSummary;
-pub use sequences::{SequenceVerdict, SignalReport};
+pub use signals::SignalReport;
 pub use sounds::mixer::MixerChange;
 pub use sounds::{SoundReport, examine_sound, most_bytes_for, verify_sound};
 pub use station::{Duty, StationConfig, StationReport, StationStatus};
@@ -114,6 +117,7 @@ use library::trash::Trash;
 use library::validation::Validator;
 use live::console::Consoles;
 use loader::Loader;
+use memory::Memory;
 use motion_player::MotionPlayer;
 use notifier::Notifier;
 use performer::Performer;
@@ -129,6 +133,7 @@ use robots::moves::Moves;
 use saver::Saver;
 use sequences::Sequences;
 use sequences::timelines::Timelines;
+use signals::Signals;
 use sounds::Sounds;
 use sounds::mixer::Mixer;
 use station::Stations;
@@ -159,6 +164,7 @@ pub struct Show {
     pub robots: Arc<Robots>,
     pub moves: Arc<Moves>,
     pub sequences: Arc<Sequences>,
+    pub signals: Arc<Signals>,
     pub timelines: Arc<Timelines>,
     pub triggers: Arc<Triggers>,
     pub day: Arc<Day>,

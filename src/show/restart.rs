@@ -203,7 +203,7 @@ impl Restart {
         let ongoing = self.ongoing().await?;
         *is_final = is_last;
         if let Some(station) = self.stations.own() {
-            station.pass_on(None, Some(&ongoing));
+            station.pass_on(|handover| handover.ongoing.clone_from(&ongoing));
         }
         if !running.in_use || running.ongoing != ongoing {
             running = Running { serial: running.serial.saturating_add(1), in_use: true, ongoing };

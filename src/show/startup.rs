@@ -19,10 +19,10 @@ use super::station::{Station, may_hold_alone};
 use super::stored::{LateStart, Stored, restore_figures};
 use super::{
     Activities, Backups, Clock, Config, Consoles, Creatures, Day, Editor, EventRouter, Failover, Fixtures,
-    Follower, Interchange, LibraryMarker, LipSync, Loader, Mixer, MotionPlayer, Moves, Notifier, Performer,
-    Playbacks, Playlists, Problems, Recordings, Refresher, Restart, Result, Robots, Saver, Scheduler,
-    Sequences, SharedLibrary, Show, Sounds, Stations, StopControl, Stops, Supervisor, Tally, Timelines,
-    Trash, Triggers, Universes, Validator,
+    Follower, Interchange, LibraryMarker, LipSync, Loader, Memory, Mixer, MotionPlayer, Moves, Notifier,
+    Performer, Playbacks, Playlists, Problems, Recordings, Refresher, Restart, Result, Robots, Saver,
+    Scheduler, Sequences, SharedLibrary, Show, Signals, Sounds, Stations, StopControl, Stops, Supervisor,
+    Tally, Timelines, Trash, Triggers, Universes, Validator,
 };
 use crate::output::sacn;
 use crate::runtime::{Links, Outputs, Recorder, Report, Runtime};
@@ -212,18 +212,23 @@ impl Loaded {
         let playbacks = part!(Playbacks, [clock, runtime, notifier, tally, stops, robots, loader]);
         let playlists = part!(Playlists, [library, runtime, notifier, tally, stations, loader]);
         let sequences = part!(Sequences, [library, runtime, notifier, loader]);
+        let memory = part!(Memory, [folder, stations]);
+        let signals = part!(Signals, [library, runtime, stations, memory]);
         let performer = part!(
             Performer,
-            [library, runtime, notifier, stations, stops, loader, sounds, robots, playbacks, playlists],
+            [
+                library, runtime, notifier, stations, stops, loader, sounds, robots, playbacks, playlists,
+                memory, signals
+            ],
             super::performer::InputLevels::load(&folder)
         );
         let triggers =
-            part!(Triggers, [config, library, runtime, notifier, stations, day, loader, performer]);
+            part!(Triggers, [config, library, runtime, notifier, stations, day, loader, signals, performer]);
         let editor = part!(
             Editor,
             [
                 database, library, runtime, notifier, stations, stops, day, robots, activities, playlists,
-                triggers, marker
+                signals, triggers, marker
             ],
             self.cid
         );
@@ -257,6 +262,8 @@ impl Loaded {
                     robots,
                     saver,
                     restart,
+                    memory,
+                    signals,
                     stop_control
                 ],
                 station.clone()
@@ -272,6 +279,8 @@ impl Loaded {
                 activities,
                 playlists,
                 sequences,
+                memory,
+                signals,
                 triggers,
                 stop_control,
                 consoles
@@ -291,6 +300,7 @@ impl Loaded {
             ]
         );
 
+        signals.restore_switches().await?;
         if let Some(player) = &motion_player {
             player.reload().await?;
         }
@@ -320,6 +330,8 @@ impl Loaded {
         }
         supervisor.restarting("resuming", &restart, Restart::keep_noting);
         supervisor.restarting("saving", &restart, Restart::keep_saving);
+        supervisor.restarting("noting switches", &memory, Memory::keep_noting);
+        supervisor.restarting("saving switches", &memory, Memory::keep_saving);
         supervisor.restarting("trash", &trash, Trash::keep_emptying);
         supervisor.restarting("poses", &saver, Saver::keep_poses);
         if library.is_loaded() {
@@ -365,6 +377,7 @@ impl Loaded {
             robots,
             moves,
             sequences,
+            signals,
             triggers,
             day,
             stop_control,

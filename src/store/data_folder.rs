@@ -321,7 +321,7 @@ impl DataFolder {
     }
 
     /// `None` if the file is damaged. One that is missing gives the default.
-    fn load<T: DeserializeOwned + Default>(&self, name: &str, consequence: &str) -> Option<T> {
+    pub(super) fn load<T: DeserializeOwned + Default>(&self, name: &str, consequence: &str) -> Option<T> {
         self.read(name).map_err(|cause| self.note_damage(name, cause, consequence)).ok()
     }
 
@@ -350,7 +350,7 @@ impl DataFolder {
         }
     }
 
-    fn replace(&self, name: &str, contents: &[u8]) -> io::Result<()> {
+    pub(super) fn replace(&self, name: &str, contents: &[u8]) -> io::Result<()> {
         self.replace_with(&mut File::options(), name, contents)
     }
 

@@ -24,6 +24,8 @@ pub struct Handover {
     pub share: Share,
     pub latch: Latch,
     pub ongoing: Vec<Ongoing>,
+    #[serde(default)]
+    pub remembered: super::Remembered,
     /// Where the robots that cannot say where they are were last sent.
     #[serde(default)]
     pub last_sent: Vec<(FigureId, Joints)>,

@@ -27,6 +27,7 @@ mod links;
 mod live;
 mod motion_player;
 mod moves;
+mod night;
 mod output;
 mod pages;
 mod playlists;

@@ -46,7 +46,7 @@ pub use pose::{Pose, PosedSlots};
 pub use rig::{SlotOwners, SlotSet};
 pub use robots::RobotView;
 pub use sequence::{
-    Block, Body, Failure, LaneKind, MoveList, Op, Rider, SceneSim, Scenery, Script, ScriptStep,
+    Block, Body, Failure, LaneKind, MoveList, Op, Rider, Rotation, SceneSim, Scenery, Script, ScriptStep,
     SequenceEvent, SequenceView, SignalUse, Test, Version, Watcher, displacement,
 };
 pub use sources::{

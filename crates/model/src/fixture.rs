@@ -376,9 +376,18 @@ impl Document for Fixture {
 
     fn follow(&mut self, rename: &Rename) {
         self.bindings.iter_mut().for_each(|binding| rename.apply(Kind::Creature, &mut binding.creature_id));
+        for channel in &mut self.channels {
+            if let Patch::Set(signal) = &mut channel.signal {
+                rename.apply_to_signal(signal);
+            }
+        }
     }
 
     fn references(&self) -> impl Iterator<Item = Reference<'_>> {
-        self.bindings.iter().map(|binding| Reference::Document(Kind::Creature, &binding.creature_id))
+        let creatures =
+            self.bindings.iter().map(|binding| Reference::Document(Kind::Creature, &binding.creature_id));
+        creatures.chain(
+            self.channels.iter().filter_map(|channel| Some(Reference::Signal(channel.signal.as_ref()?))),
+        )
     }
 }

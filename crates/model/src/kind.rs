@@ -10,6 +10,7 @@ use super::{Document, Invalid};
 macro_rules! all_kinds {
     ($($then:ident)::+ $(, $($arguments:tt)+)?) => {
         $($then)::+! { $($($arguments)+)?
+            Switch "switch" switches,
             Creature "creature" creatures,
             Fixture "fixture" fixtures,
             Robot "robot" robots,

@@ -39,6 +39,7 @@ mod share;
 mod short_number;
 mod sound;
 mod speed;
+mod switch;
 #[cfg(test)]
 mod tests;
 pub mod text;
@@ -85,6 +86,7 @@ pub use share::Share;
 pub use short_number::ShortNumber;
 pub use sound::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Purpose, Sound, SoundName};
 pub use speed::Speed;
+pub use switch::Switch;
 pub use trigger::{MqttStimulus, SacnStimulus, Stimulus, Trigger, WhileBusy};
 
 /// The time from one frame to the next.

@@ -33,6 +33,11 @@ pub const MAGNITUDE: f64 = 1e9;
 pub const MILLIMETRES: f64 = 1e6;
 /// Of one robot.
 pub const CAPSULES: usize = 64;
+pub const SWITCHES: usize = 256;
+/// The animations of one `play_one_of`.
+pub const ALTERNATIVES: usize = 256;
+/// The different lists of `play_one_of` whose turns are remembered.
+pub const ROTATIONS: usize = 256;
 pub const OBSTACLES: usize = 1000;
 pub const WAYPOINTS: usize = 1000;
 pub const MOVE_SECONDS: f64 = 3600.0;

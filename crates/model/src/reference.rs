@@ -12,16 +12,24 @@ pub enum Reference<'a> {
     PropOrRobot(&'a str),
     /// A file in the sound folder.
     Sound(&'a str),
+    /// It leads to a switch if one has the name. Other signals need no document.
+    Signal(&'a str),
 }
 
 impl<'a> Reference<'a> {
     /// The id or name, as it is written.
     pub fn name(self) -> &'a str {
         match self {
-            Self::Document(_, name) | Self::Figure(name) | Self::PropOrRobot(name) | Self::Sound(name) => {
-                name
-            }
+            Self::Document(_, name)
+            | Self::Figure(name)
+            | Self::PropOrRobot(name)
+            | Self::Sound(name)
+            | Self::Signal(name) => name,
         }
+    }
+
+    pub fn signal(self) -> Option<&'a str> {
+        if let Self::Signal(name) = self { Some(name) } else { None }
     }
 
     /// A reference to another thing of the same sort.
@@ -31,6 +39,7 @@ impl<'a> Reference<'a> {
             Self::Figure(_) => Reference::Figure(name),
             Self::PropOrRobot(_) => Reference::PropOrRobot(name),
             Self::Sound(_) => Reference::Sound(name),
+            Self::Signal(_) => Reference::Signal(name),
         }
     }
 
@@ -41,6 +50,7 @@ impl<'a> Reference<'a> {
             Self::Figure(_) => "figure",
             Self::PropOrRobot(_) => "prop_or_robot",
             Self::Sound(_) => "file",
+            Self::Signal(_) => "signal",
         }
     }
 
@@ -50,6 +60,7 @@ impl<'a> Reference<'a> {
             Self::Figure(_) => "creature, fixture or robot",
             Self::PropOrRobot(_) => "prop or robot",
             Self::Sound(_) => "sound",
+            Self::Signal(_) => "signal",
         }
     }
 }
@@ -66,15 +77,16 @@ mod tests {
     fn example(kind: Kind) -> (Value, &'static [&'static str]) {
         let (pose, shape) = (json!([0, 0, 0, 0, 0, 0]), json!({"sphere": 1}));
         match kind {
+            Kind::Switch => (json!({}), &[]),
             Kind::Creature => (
                 json!({"channel_offset": 1, "idle_animation_ids": ["doze"], "speech_loop_animation_ids": ["chat"]}),
                 &["animation doze", "animation chat"],
             ),
             Kind::Fixture => (
-                json!({"type": "light", "channel_offset": 1, "channels": [{"offset": 0, "name": "red"}],
+                json!({"type": "light", "channel_offset": 1, "channels": [{"offset": 0, "name": "red", "signal": "work"}],
                     "patterns": [{"id": "p", "name": "p", "values": []}],
                     "bindings": [{"creature_id": "owl", "pattern_id": "p"}]}),
-                &["creature owl"],
+                &["creature owl", "signal work"],
             ),
             Kind::Robot => (json!({"model": "ur5e", "link": {"kind": "sim"}}), &[]),
             Kind::Obstacle => (json!({"pose": pose, "shape": shape}), &[]),
@@ -92,13 +104,33 @@ mod tests {
                 &["prop or robot arm", "prop or robot jug"],
             ),
             Kind::Sequence => (
-                json!({"scenarios": {"low": {"joints": {"lift": [0]}}}, "steps": [{"name": "a", "repeat": 2, "steps": [
-                    {"name": "b", "do": [{"sound": "hoot.wav"}], "until": {"any_of": [{"robot_done": "arm"}]}}]}]}),
-                &["sound hoot.wav", "robot arm", "robot lift"],
+                json!({"signals": {"own": true}, "scenarios": {"low": {"joints": {"lift": [0]}, "stuck": {"door": true},
+                    "signals": {"mat": true}, "events": [{"at": 1, "set": {"bell": true}}]}}, "steps": [{"name": "a", "repeat": 2, "steps": [
+                    {"name": "b", "do": [{"sound": "hoot.wav"}], "until": {"any_of": [{"robot_done": "arm"}, {"rising": "go"}, {"signal": {"name": "calm"}}]}}]}]}),
+                &[
+                    "sound hoot.wav",
+                    "robot arm",
+                    "signal go",
+                    "signal calm",
+                    "signal own",
+                    "robot lift",
+                    "signal mat",
+                    "signal door",
+                    "signal bell",
+                ],
             ),
             Kind::Trigger => (
-                json!({"do": [{"play": "boo"}, {"start_playlist": "day"}]}),
-                &["animation boo", "playlist day"],
+                json!({"on": {"rising": "mat"}, "if": {"signal": "calm", "value": false},
+                    "do": [{"play": "boo"}, {"start_playlist": "day"}, {"play_one_of": ["a", "b"]}, {"set": {"fog": true}}]}),
+                &[
+                    "animation boo",
+                    "playlist day",
+                    "animation a",
+                    "animation b",
+                    "signal fog",
+                    "signal mat",
+                    "signal calm",
+                ],
             ),
             Kind::Schedule => (
                 json!({"time_zone": "UTC", "hours": [{"open": "10:00", "close": "18:00"}], "start": {"sequence": "day"},

@@ -59,6 +59,21 @@ impl Rename {
         self.patterns.get(&Id::key_of(old)).filter(|_| is_owner).map(String::as_str)
     }
 
+    /// Rewrites a signal's name, if it is that of a switch that has been renamed.
+    pub(crate) fn apply_to_signal(&self, name: &mut String) {
+        if let Some(new) = self.new_name(Reference::Signal(name)) {
+            *name = new.into();
+        }
+    }
+
+    pub(crate) fn apply_to_levels(&self, levels: &mut BTreeMap<String, bool>) {
+        let follow = |(mut name, level)| {
+            self.apply_to_signal(&mut name);
+            (name, level)
+        };
+        *levels = std::mem::take(levels).into_iter().map(follow).collect();
+    }
+
     /// Rewrites a reference to a document of this kind, if that has been renamed.
     pub(crate) fn apply(&self, kind: Kind, name: &mut String) {
         if let Some(new) = self.new_name(Reference::Document(kind, name)) {

@@ -7,7 +7,10 @@ use utoipa::ToSchema;
 use super::document::named;
 use super::json::Extra;
 use super::keys::Notes;
-use super::{Action, Actions, Channel, Document, Id, Invalid, Reference, Rename, Universe, limits};
+use super::sequence::WrittenCondition;
+use super::{
+    Action, Actions, Channel, Condition, Document, Id, Invalid, Reference, Rename, Universe, limits,
+};
 
 /// A trigger.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -20,6 +23,10 @@ pub struct Trigger {
     /// Without one, it is only fired by name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on: Option<Stimulus>,
+    /// A condition on the levels of signals, without which it does not run.
+    #[serde(rename = "if", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<WrittenCondition>)]
+    pub condition: Option<Value>,
     #[serde(rename = "do")]
     #[schema(value_type = Vec<Action>)]
     pub actions: Actions,
@@ -31,6 +38,9 @@ pub struct Trigger {
     pub debounce_ms: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub while_busy: Option<WhileBusy>,
+    /// Triggers with one group are busy together, and have the longest of their cooldowns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     /// The only one on which it fires. By default it fires on any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub station: Option<String>,
@@ -127,6 +137,28 @@ pub enum WhileBusy {
 }
 
 impl Trigger {
+    /// Whether its `if` holds for these levels.
+    pub fn is_allowed(&self, level: impl Fn(&str) -> bool) -> bool {
+        self.condition
+            .as_ref()
+            .is_none_or(|json| Condition::read(json).ok().and_then(|it| it.holds_for(&level)) == Some(true))
+    }
+
+    /// The signals that its `if` tests.
+    pub fn tested(&self) -> Vec<Reference<'_>> {
+        let mut signals = Vec::new();
+        self.condition.iter().for_each(|json| Condition::gather_references(json, &mut signals));
+        signals
+    }
+
+    fn validate_condition(&self) -> Result<(), Invalid> {
+        let Some(json) = &self.condition else { return Ok(()) };
+        let condition = Condition::read(json).map_err(|cause| Invalid::field("if", cause))?;
+        let only_levels = "tests only levels, with signal, all_of and any_of; an edge belongs in `on`";
+        condition.holds_for(&|_| false).ok_or_else(|| Invalid::field("if", only_levels))?;
+        Invalid::check_count("the signals in if", self.tested().len(), limits::SIGNALS_OF_A_SEQUENCE)
+    }
+
     /// The signal that it watches, and the level that fires it.
     pub fn edge(&self) -> Option<(&String, bool)> {
         match self.on.as_ref()? {
@@ -165,10 +197,15 @@ impl Document for Trigger {
 
     fn follow(&mut self, rename: &Rename) {
         self.actions.follow(rename);
+        if let Some(Stimulus::Rising(signal) | Stimulus::Falling(signal)) = &mut self.on {
+            rename.apply_to_signal(signal);
+        }
+        self.condition.iter_mut().for_each(|json| Condition::follow(json, rename));
     }
 
     fn references(&self) -> impl Iterator<Item = Reference<'_>> {
-        self.actions.iter().flat_map(Action::references)
+        let watched = self.edge().map(|(signal, _)| Reference::Signal(signal));
+        self.actions.iter().flat_map(Action::references).chain(watched).chain(self.tested())
     }
 
     fn validate(&self) -> Result<(), Invalid> {
@@ -178,7 +215,9 @@ impl Document for Trigger {
         Invalid::check_range("debounce_ms", self.debounce_ms.unwrap_or(0), 0..=limits::GAP_MS)?;
         let actions = self.actions.checked()?;
         Invalid::check_range("the number of actions in do", actions.len(), 1..=limits::ACTIONS)?;
-        let mut signals = actions.iter().flat_map(Action::signals);
+        self.group.iter().try_for_each(|group| Invalid::check_name("group", group))?;
+        self.validate_condition()?;
+        let mut signals = self.references().filter_map(Reference::signal);
         signals.try_for_each(|signal| Invalid::check_name("a signal's name", signal))
     }
 }

@@ -21,6 +21,7 @@ mod scene;
 mod schedule;
 mod sequence;
 mod server;
+mod signal;
 mod sound;
 mod station;
 mod timeline;
@@ -80,6 +81,7 @@ pub fn all() -> Routes {
         .merge(obstacle::routes())
         .merge(scene::routes())
         .merge(sequence::routes())
+        .merge(signal::routes())
         .merge(trigger::routes())
         .merge(schedule::routes())
         .merge(heavy(timeline::routes().merge(timeline_export::routes())))

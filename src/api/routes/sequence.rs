@@ -1,4 +1,4 @@
-//! Sequences in the live show, and their signals.
+//! Sequences in the live show.
 
 use axum::Json;
 use axum::extract::{Path, State};
@@ -13,7 +13,7 @@ use crate::api::body::{Parsed, Unparsed};
 use crate::api::error::Result;
 use crate::api::wire::{CSV, file};
 use crate::api::{List, Status};
-use crate::show::{SequenceStatus, SequenceVerdict, SignalReport};
+use crate::show::{SequenceStatus, SequenceVerdict};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -24,8 +24,6 @@ pub fn routes() -> Routes {
         .routes(routes!(stop_sequence))
         .routes(routes!(sequence_status))
         .routes(routes!(live_trace))
-        .routes(routes!(list_signals))
-        .routes(routes!(set_signal))
 }
 
 document_routes! {
@@ -64,7 +62,7 @@ async fn validate_sequence(State(show): TheShow, Unparsed(json): Unparsed) -> Re
 struct StartRequest {
     /// Other sequences that start in the same tick.
     with: Option<Vec<String>>,
-    /// The seed for weighted choices. By default each sequence has its own, as in a bake.
+    /// The seed for what is left to chance. By default it is each sequence's own, or else a fresh one.
     seed: Option<u64>,
 }
 
@@ -102,29 +100,4 @@ async fn sequence_status(State(show): TheShow, Path(id): Path<String>) -> Result
 #[utoipa::path(get, path = "/sequence/{id}/trace", tag = "sequence", responses((status = 200, body = String, content_type = "text/csv")))]
 async fn live_trace(State(show): TheShow, Path(id): Path<String>) -> Result<Response> {
     Ok(file(CSV, trace::write(&show.sequences.live_run(&id)?.0.marked_trace())))
-}
-
-/// List the signals, sensors and movers with their levels
-#[utoipa::path(get, path = "/signal", tag = "sequence", responses((status = 200, body = List<SignalReport>)))]
-async fn list_signals(State(show): TheShow) -> Result<Json<List<SignalReport>>> {
-    Ok(Json(List::from_iter(show.sequences.signals().await?)))
-}
-
-#[derive(Deserialize, ToSchema)]
-struct SignalLevel {
-    value: bool,
-}
-
-/// Set a signal
-///
-/// Each change lasts at least a tick, so a shorter pulse is still seen.
-#[utoipa::path(put, path = "/signal/{name}", tag = "sequence", request_body = SignalLevel, responses((status = 200, body = SignalReport)))]
-async fn set_signal(
-    State(show): TheShow,
-    Path(name): Path<String>,
-    Parsed(level): Parsed<SignalLevel>,
-) -> Result<Json<SignalReport>> {
-    let (name, _) = show.performer.settable_signal(&name)?;
-    show.performer.perform(Action::Set([(name.clone(), level.value)].into())).await?;
-    Ok(Json(SignalReport::of_signal(name, level.value)))
 }

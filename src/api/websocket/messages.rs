@@ -308,8 +308,12 @@ pub fn cache_of(kind: Kind) -> &'static str {
         Kind::Fixture => "fixture",
         Kind::Animation => "animation",
         Kind::Playlist => "playlist",
-        Kind::Robot | Kind::Obstacle | Kind::Scene | Kind::Sequence | Kind::Trigger | Kind::Schedule => {
-            OTHER_CACHE
-        }
+        Kind::Switch
+        | Kind::Robot
+        | Kind::Obstacle
+        | Kind::Scene
+        | Kind::Sequence
+        | Kind::Trigger
+        | Kind::Schedule => OTHER_CACHE,
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use menagerie_engine::{Body, Failure, Op, Script, ScriptStep, Test, Timing};
-use menagerie_model::{BASELINE, Id, Invalid, Kind, Reference, Scenario, Sequence, Speed, Universe, limits};
+use menagerie_model::{BASELINE, Id, Invalid, Kind, Reference, Scenario, Sequence, Universe, limits};
 use menagerie_timeline::{BakeError, BakeInput, FigureSetup, Timeline, seconds};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -49,6 +49,8 @@ pub struct BakeRequest {
     pub with: Option<Vec<String>>,
     /// Seconds. The default is 120, or an animation's own length.
     pub max_duration: Option<f64>,
+    /// In place of each sequence's own, as a live run reports it. A scenario's seed comes first.
+    pub seed: Option<u64>,
     /// For an animation or a playlist.
     pub universe: Option<Universe>,
 }
@@ -108,12 +110,7 @@ impl Compiler {
                 let (id, title) = (cue.animation.id.clone(), cue.animation.metadata.title.clone());
                 warnings.extend(warning);
                 max_duration = limits::TRACK_SECONDS;
-                vec![single(
-                    Kind::Animation,
-                    id,
-                    &title,
-                    Op::Play { cue, speed: Speed::NORMAL, looping: false },
-                )]
+                vec![single(Kind::Animation, id, &title, Op::play(cue, None))]
             }
             BakeSubject::Playlist(reference) => {
                 let playlist = named(&self.library.playlists, reference)?;
@@ -127,7 +124,10 @@ impl Compiler {
         let input = BakeInput {
             members: self.members(&mut warnings),
             obstacles: self.library.obstacles.by_name().iter().map(|entry| entry.document.clone()).collect(),
-            scripts: scripts.into_iter().map(Arc::new).collect(),
+            scripts: scripts
+                .into_iter()
+                .map(|it| Script { seed: request.seed.unwrap_or(it.seed), ..it }.into())
+                .collect(),
             timing,
             scenery: context.scenes.scenery,
             world: self.world().clone(),

@@ -27,7 +27,7 @@ impl Dependencies {
         let (kind, name) = match started {
             Reference::Document(kind, name) => (kind, name),
             Reference::Sound(file) => return self.sounds.extend([file.to_owned()]),
-            Reference::Figure(_) | Reference::PropOrRobot(_) => return,
+            Reference::Figure(_) | Reference::PropOrRobot(_) | Reference::Signal(_) => return,
         };
         match kind {
             Kind::Animation => self.add_animation(name, library),
@@ -50,7 +50,13 @@ impl Dependencies {
                     self.add(started, library);
                 }
             }
-            Kind::Fixture | Kind::Robot | Kind::Obstacle | Kind::Scene | Kind::Trigger | Kind::Schedule => {}
+            Kind::Switch
+            | Kind::Fixture
+            | Kind::Robot
+            | Kind::Obstacle
+            | Kind::Scene
+            | Kind::Trigger
+            | Kind::Schedule => {}
         }
     }
 

@@ -1,11 +1,12 @@
 //! Finds what each action names, and checks it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use menagerie_engine::{MoveList, Op, TICK_SECONDS};
+use menagerie_engine::{Cue, MoveList, Op, Rotation, TICK_SECONDS};
 use menagerie_model::{
     Action, AttachAction, Figure, Id, Invalid, Kind, MoveAction, MoveKind, Mover, MoverAction, MoverCommand,
-    MoverGoal, OffsetAction, PathOffset, PatternAction, RampAction, Speed, limits,
+    MoverGoal, OffsetAction, PathOffset, PatternAction, RampAction, Speed, Universe, limits,
 };
 use menagerie_motion::check_weave;
 
@@ -18,8 +19,8 @@ impl ScriptBuilder<'_> {
     /// The moves that one step gives a robot become one op, so that they can blend.
     pub fn ops<'a>(&mut self, actions: impl IntoIterator<Item = &'a Action>) -> Result<Vec<Op>> {
         let mut ops: Vec<Op> = Vec::new();
-        for action in actions {
-            let op = self.op(action)?;
+        let each = actions.into_iter().map(|action| self.ops_of(action)).collect::<Result<Vec<_>>>()?;
+        for op in each.into_iter().flatten() {
             // Ramps and riding robots are not planned against obstacles, so no other check would refuse them.
             op.robots().try_for_each(|robot| self.compiler.world().check_shapes(robot))?;
             self.script.commands.extend(op.robots().map(|robot| format!("robot {:?}", robot.name)));
@@ -32,24 +33,20 @@ impl ScriptBuilder<'_> {
         Ok(ops)
     }
 
-    fn op(&mut self, action: &Action) -> Result<Op> {
+    fn ops_of(&mut self, action: &Action) -> Result<Vec<Op>> {
         let (compiler, library, context) = (self.compiler, &self.compiler.library, self.context);
         let scenery = &context.scenes.scenery;
-        Ok(match action {
+        let op = match action {
             Action::Play(play) => {
-                named(&library.animations, &play.animation)?;
                 let speed = play.speed.unwrap_or(Speed::NORMAL);
-                // A script keeps time by a play even where other stations have all of its figures.
-                let BuiltCue { cue, warning, .. } =
-                    compiler.cue(&play.animation, &Tracks::All(play.universe), speed)?;
-                check_cue_now(&context.world_of(cue.robots()), &cue, Stretch::default(), &[])?;
-                self.warnings.extend(warning);
+                let cue = self.cue(&play.animation, play.universe, speed)?;
                 let looping = play.looping == Some(true);
                 if looping {
                     cue.prepare_to_loop();
                 }
-                Op::Play { cue, speed, looping }
+                Op::Play { cue, speed, looping, rotation: None }
             }
+            Action::PlayOneOf(names) => return self.plays_in_turn(names),
             Action::Sound(sound) => {
                 let unplayable =
                     |cause| Invalid::new(format!("{cause}; `menagerie list sounds` has the names"));
@@ -164,7 +161,30 @@ impl ScriptBuilder<'_> {
                 Op::StopPlaylist(compiler.playlist_stop(stop)?)
             }
             Action::StartSequence(_) | Action::StopSequence(_) => return Err(Action::not_for_a_step().into()),
-        })
+        };
+        Ok(vec![op])
+    }
+
+    fn cue(&mut self, animation: &str, universe: Option<Universe>, speed: Speed) -> Result<Arc<Cue>> {
+        named(&self.compiler.library.animations, animation)?;
+        // A script keeps time by a play even where other stations have all of its figures.
+        let BuiltCue { cue, warning, .. } = self.compiler.cue(animation, &Tracks::All(universe), speed)?;
+        check_cue_now(&self.context.world_of(cue.robots()), &cue, Stretch::default(), &[])?;
+        self.warnings.extend(warning);
+        Ok(cue)
+    }
+
+    /// A play for each animation, of which the run skips all but one. Steps with the same animations share their turns.
+    fn plays_in_turn(&mut self, names: &[String]) -> Result<Vec<Op>> {
+        let mut cues = BTreeMap::new();
+        for name in names {
+            let cue = self.cue(name, None, Speed::NORMAL)?;
+            cues.insert(cue.animation.id.clone(), cue);
+        }
+        let (rotation, all) = (Rotation::new(cues.keys().cloned().collect()), &mut self.script.rotations);
+        let place = all.iter().position(|other| *other == rotation).unwrap_or(all.len());
+        all.extend((place == all.len()).then_some(rotation));
+        Ok(cues.into_values().map(|cue| Op::play(cue, Some(place))).collect())
     }
 
     fn planned_move(&self, kind: MoveKind, wanted: &MoveAction) -> Result<Op> {
@@ -184,8 +204,8 @@ impl ScriptBuilder<'_> {
         if signal.initial.is_none() {
             return Err(Invalid::new(format!("{name:?} is a sensor or a mover, and cannot be set")).into());
         }
-        // A trigger sets it from outside, as a request does: it neither owns it nor puts it back.
-        if self.script.kind == Kind::Sequence {
+        // A trigger sets it from outside, as a request does: it neither owns it nor puts it back. No one owns a switch.
+        if self.script.kind == Kind::Sequence && self.compiler.library.switch(name).is_none() {
             signal.is_written = true;
             self.script.commands.insert(format!("signal {:?}", Id::key_of(name)));
         }

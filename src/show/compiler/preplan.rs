@@ -147,6 +147,12 @@ impl<'a> Preplanner<'a> {
                 };
                 lead(&robot.id, &mut |start| Some(Joints::from_fn(start.len(), |joint| end(start, joint))));
             }
+            // Any of a rotation may play, so no end is certain. A later move is then planned when its start is known.
+            Op::Play { cue, rotation: Some(_), .. } => {
+                for part in &cue.arms {
+                    lead(&part.mechanism.id, &mut |_| None);
+                }
+            }
             Op::Play { cue, .. } => {
                 for part in &cue.arms {
                     lead(&part.mechanism.id, &mut |_| Some(part.trajectory.at(f64::INFINITY)));

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use menagerie_engine::{Block, Body, Op, Script, ScriptStep, SignalUse, Test};
 use menagerie_model::{
-    Action, Condition, Form, Id, Invalid, Kind, Mechanism, Repeat, Sequence, Step, limits,
+    Action, Condition, Document, Form, Id, Invalid, Kind, Mechanism, Reference, Repeat, Sequence, Step,
+    limits,
 };
 use menagerie_motion::World;
 use menagerie_timeline::tick_of;
@@ -35,7 +36,7 @@ impl ScriptContext {
 }
 
 impl Library {
-    /// Every signal that a sequence declares, or a fixture or a trigger names, by key, with its name and its level at
+    /// Every switch, and every signal that a sequence declares or a fixture or a trigger names, by key, with its name and its level at
     /// the start.
     pub fn signals(&self) -> BTreeMap<String, (String, bool)> {
         let followed = self
@@ -43,13 +44,11 @@ impl Library {
             .flat_map(|figure| &figure.signal_channels)
             .map(|channel| (channel.signal.as_str(), &false));
         let declared = self.sequences.iter().flat_map(|sequence| &sequence.signals);
-        let of_triggers = self.triggers.iter().flat_map(|trigger| {
-            let watched = trigger.edge().map(|(signal, _)| signal.as_str());
-            watched.into_iter().chain(trigger.actions.iter().flat_map(Action::signals))
-        });
+        let of_triggers = self.triggers.iter().flat_map(|it| it.references().filter_map(Reference::signal));
         let mut signals: BTreeMap<_, _> = followed
             .chain(of_triggers.map(|signal| (signal, &false)))
             .chain(declared.map(|(name, level)| (name.as_str(), level)))
+            .chain(self.switches.iter().map(|switch| (switch.name.as_str(), &switch.default)))
             .map(|(name, level)| (Id::key_of(name), (name.to_owned(), *level)))
             .collect();
         // A fixture may follow a sensor.

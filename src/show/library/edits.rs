@@ -14,7 +14,7 @@ use super::{Editable, Entry, InLibrary, Library};
 use crate::runtime::{Permit, Runtime};
 use crate::show::{
     Activities, Day, Notification, Notifier, Playlists, Precondition, Result, RobotReport, Robots, Saved,
-    SharedLibrary, Stations, Stops, Triggers,
+    SharedLibrary, Signals, Stations, Stops, Triggers,
 };
 use crate::store::{Database, DatabaseError, Revision, Turn, Write, bytes_of};
 
@@ -88,6 +88,7 @@ pub struct Editor {
     robots: Arc<Robots>,
     activities: Arc<Activities>,
     playlists: Arc<Playlists>,
+    signals: Arc<Signals>,
     triggers: Arc<Triggers>,
     marker: Arc<LibraryMarker>,
     cid: Uuid,
@@ -154,6 +155,7 @@ impl Editor {
         *self.library.contents.write() = library;
         self.robots.rebuild_world(self.runtime.permit_in_turn().await?);
         self.robots.reconnect_links().await?;
+        self.signals.restore_switches().await?;
         self.library.absence.send_replace(None);
         for kind in Kind::ALL {
             self.notifier.announce(Notification::Changed(kind));
@@ -251,6 +253,7 @@ impl Editor {
                 let old = self.library.read().robots.get(&robot.id).map(|old| old.derived.clone());
                 self.robots.enter(robot.derived.clone(), old.as_deref(), permit);
             }
+            AnyEntry::Switch(switch) => self.signals.install(switch, permit),
             // These are looked up in the library when they are wanted.
             AnyEntry::Obstacle(_)
             | AnyEntry::Animation(_)
@@ -331,6 +334,7 @@ impl Editor {
                 self.playlists.forget(&figure.id).await;
             }
             AnyEntry::Robot(robot) => self.robots.remove(robot.derived.id.clone(), permit),
+            AnyEntry::Switch(switch) => self.signals.forget(switch),
             AnyEntry::Trigger(_) => self.triggers.forget(&id),
             // A sequence that ran on could no longer be named, and so not be stopped.
             AnyEntry::Sequence(_) => {

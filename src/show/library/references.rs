@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use menagerie_model::json::excerpt;
-use menagerie_model::{Id, Kind, Named, Reference, with_kind};
+use menagerie_model::{Id, Kind, Named, Reference, Switch, with_kind};
 
 use super::{Entry, InLibrary, Library, Row};
 use crate::show::{Fault, Result};
@@ -49,6 +49,12 @@ impl Library {
         })
     }
 
+    /// The switch that a signal belongs to. Signals go by names, and never by ids.
+    pub fn switch(&self, signal: &str) -> Option<&Switch> {
+        let key = Id::key_of(signal);
+        self.switches.iter().map(|entry| &entry.document).find(|switch| Id::has_key(&switch.name, &key))
+    }
+
     /// Says why a reference leads nowhere. `has_sound` is asked with the key of a file's name.
     pub fn resolve(&self, reference: Reference, has_sound: impl Fn(&str) -> bool) -> Result<()> {
         match reference {
@@ -76,6 +82,7 @@ impl Library {
                 }
             }
             Reference::Sound(_) => return Ok(None),
+            Reference::Signal(name) => return Ok(self.switch(name).map(|switch| (Kind::Switch, &switch.id))),
         };
         let name = reference.name();
         let mut outcomes =

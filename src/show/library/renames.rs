@@ -77,8 +77,13 @@ impl Library {
     }
 }
 
-fn sorts_of(kind: Kind, name: &str) -> [Reference<'_>; 3] {
-    [Reference::Document(kind, name), Reference::Figure(name), Reference::PropOrRobot(name)]
+fn sorts_of(kind: Kind, name: &str) -> [Reference<'_>; 4] {
+    [
+        Reference::Document(kind, name),
+        Reference::Figure(name),
+        Reference::PropOrRobot(name),
+        Reference::Signal(name),
+    ]
 }
 
 fn followed<R: Row>(entry: &Entry<R>, rename: &Rename) -> Option<Entry<R>> {
@@ -136,7 +141,7 @@ impl Editor {
         D::catalog_mut(&mut after).insert(entry);
         let kinds = after.follow(rename);
         let is_bound = |fixture: &&Arc<Entry<Fixture>>| {
-            D::KIND == Kind::Creature
+            D::KIND != Kind::Fixture
                 && before.fixtures.get(&fixture.id).is_some_and(|old| old.is_concerned_by(rename))
         };
         let fixtures: Vec<_> = after.fixtures.iter().filter(is_bound).map(|it| it.derived.clone()).collect();

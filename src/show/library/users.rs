@@ -132,7 +132,8 @@ impl Library {
         });
         let sequences = self.sequences.iter().filter(|it| it.awaited().iter().any(|name| is_signal(name)));
         users.extend(sequences.map(|it| User::of(&it.document)));
-        let triggers = self.triggers.iter().filter(|it| it.edge().is_some_and(|(name, _)| is_signal(name)));
+        let triggers =
+            self.triggers.iter().filter(|it| it.refers_to().filter_map(Reference::signal).any(is_signal));
         users.extend(triggers.map(|it| User::of(&it.document)));
         let fixtures = self
             .fixtures

@@ -81,7 +81,11 @@ impl InputQueue {
     }
 
     fn queue_change(&self, name: &str, mut change: Change) -> Result<()> {
-        let (name, initial) = self.performer.settable_signal(name)?;
+        let (name, initial) = self.performer.signals.settable(name)?;
+        // A trigger in the same bundle must see the switch.
+        if self.performer.signals.is_switch(&name) {
+            self.performer.signals.note(&name, change.level);
+        }
         if !self.performer.input_levels.note(&name, change.level) {
             change.asked_at = None;
         }

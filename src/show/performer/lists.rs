@@ -12,7 +12,7 @@ use super::Performer;
 use super::commands::{Command, Started};
 use crate::show::compiler::{BuiltClips, Compiler, preplan};
 use crate::show::playing::clip_lists::seed;
-use crate::show::{Error, Fault, Result, off_thread};
+use crate::show::{Error, Fault, Memory, Result, off_thread};
 
 /// Who a list belongs to: a trigger, or a request.
 pub struct Owner {
@@ -75,8 +75,9 @@ impl Performer {
         let has_arms = has_scripts && compiler.library.robots.len() > 0;
         let robots = if has_arms { self.robots.views().await? } else { Vec::new() };
 
+        let memory = self.memory.clone();
         let CompiledList { commands, playlists, warnings, unplayable } =
-            off_thread(move || CompiledList::new(&compiler, &owner, &actions, &robots)).await??;
+            off_thread(move || CompiledList::new(&compiler, &owner, &actions, &robots, &memory)).await??;
 
         let permit = if only_stops { self.runtime.urgent_permit().await? } else { self.runtime.permit()? };
         let replaced = running.clone().map(Command::End);
@@ -102,7 +103,13 @@ impl Performer {
 }
 
 impl CompiledList {
-    fn new(compiler: &Compiler, owner: &Owner, actions: &[Action], robots: &[RobotView]) -> Result<Self> {
+    fn new(
+        compiler: &Compiler,
+        owner: &Owner,
+        actions: &[Action],
+        robots: &[RobotView],
+        memory: &Memory,
+    ) -> Result<Self> {
         let (mut list, library) = (Self::default(), &compiler.library);
         let (mut step, mut sequences, mut playlists) = (Vec::new(), Vec::new(), Vec::new());
         for action in actions {
@@ -129,16 +136,20 @@ impl CompiledList {
         }
         if !(step.is_empty() && sequences.is_empty()) {
             let (context, mut scripts) = (compiler.script_context(), Vec::new());
+            // One bake takes one seed. This one is short enough for any client's numbers.
+            let fresh = seed() >> 32;
             if !step.is_empty() {
                 // The actions that a step could take run as a script of one step. A sequence may have the owner's id.
                 let id = Id::derived_from(&format!("actions\n{}", owner.id.key()));
-                scripts.push(compiler.one_step(id, &owner.name, &step, &context, &mut list.warnings)?);
+                let script = compiler.one_step(id, &owner.name, &step, &context, &mut list.warnings)?;
+                scripts.push(Script { seed: fresh, ..script });
             }
             for (sequence, seed) in sequences {
                 let script = compiler.sequence(&sequence, &context, &mut list.warnings)?;
-                scripts.push(Script { seed: seed.unwrap_or(script.seed), ..script });
+                scripts.push(Script { seed: seed.or(sequence.seed).unwrap_or(fresh), ..script });
             }
             for script in &mut scripts {
+                memory.recall(script);
                 preplan(script, robots.iter().map(|view| (view.mechanism.id.clone(), view.on_path)))?;
             }
             let scripts = scripts.into_iter().map(Arc::new).collect();

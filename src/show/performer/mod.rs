@@ -5,13 +5,12 @@ mod input_levels;
 mod input_queue;
 mod lists;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use derive_new::new;
 use menagerie_engine::SessionId;
 use menagerie_model::json::excerpt;
-use menagerie_model::{Action, Creature, Fixture, Id, Invalid, OverlayAction, PatternAction, PatternCue};
+use menagerie_model::{Action, Creature, Fixture, Id, OverlayAction, PatternAction, PatternCue};
 
 pub use commands::Started;
 pub use input_levels::InputLevels;
@@ -20,7 +19,8 @@ pub use lists::Owner;
 
 use super::library::Entry;
 use super::{
-    Fault, Loader, Notifier, Playbacks, Playlists, Result, Robots, SharedLibrary, Sounds, Stations, Stops,
+    Fault, Loader, Memory, Notifier, Playbacks, Playlists, Result, Robots, SharedLibrary, Signals, Sounds,
+    Stations, Stops,
 };
 use crate::runtime::Runtime;
 
@@ -36,6 +36,8 @@ pub struct Performer {
     robots: Arc<Robots>,
     playbacks: Arc<Playbacks>,
     playlists: Arc<Playlists>,
+    memory: Arc<Memory>,
+    signals: Arc<Signals>,
     input_levels: Arc<InputLevels>,
 }
 
@@ -57,9 +59,14 @@ impl Performer {
             Action::Play(play) => outcome.session = Some(self.playbacks.play(play).await?),
             Action::Sound(sound) => self.sounds.play(sound).await?,
             Action::Pattern(pattern) => outcome.warnings.extend(self.run_pattern(pattern).await?),
-            Action::Set(levels) => self.set_signals(levels).await?,
+            Action::Set(levels) => {
+                for (name, level) in levels {
+                    self.signals.set(name, *level).await?;
+                }
+            }
             Action::Overlay(overlay) => self.set_overlay(overlay).await?,
-            Action::MotionFile(_)
+            Action::PlayOneOf(_)
+            | Action::MotionFile(_)
             | Action::MoveJ(_)
             | Action::MoveL(_)
             | Action::MoveC(_)
@@ -107,26 +114,6 @@ impl Performer {
             .command(move |engine| engine.show_pattern(&figure, &cue, stop_after_ms, asked_at))
             .await??;
         Ok((!runs).then(|| "the pattern did not run, because the fixture has live values".into()))
-    }
-
-    async fn set_signals(&self, levels: &BTreeMap<String, bool>) -> Result<()> {
-        for (name, &level) in levels {
-            let (name, initial) = self.settable_signal(name)?;
-            self.runtime
-                .permit()?
-                .command(move |engine| engine.set_signal(&name, Some(initial), level))
-                .await??;
-        }
-        Ok(())
-    }
-
-    /// Gives a signal's name as its document spells it, and its level at the start.
-    pub fn settable_signal(&self, name: &str) -> Result<(String, bool)> {
-        let mut signals = self.library.read().signals();
-        signals.remove(&Id::key_of(name)).ok_or_else(|| {
-            let known = signals.values().map(|(name, _)| name.as_str());
-            Fault::NotFound.because(Invalid::unknown("signal that can be set and is named", name, known))
-        })
     }
 
     async fn set_overlay(&self, action: &OverlayAction) -> Result<()> {

@@ -35,7 +35,7 @@ impl TrashedNames {
         let kinds: &[Kind] = match reference {
             Reference::Document(kind, _) => &[kind],
             Reference::Figure(_) => &[Kind::Creature, Kind::Fixture, Kind::Robot],
-            Reference::PropOrRobot(_) | Reference::Sound(_) => &[],
+            Reference::PropOrRobot(_) | Reference::Sound(_) | Reference::Signal(_) => &[],
         };
         kinds.iter().find_map(|kind| {
             let name = self.0.get(&(kind.to_string(), Id::key_of(reference.name())))?;
@@ -90,6 +90,7 @@ impl Survey<'_> {
         library.animations.iter().for_each(|animation| self.animation(animation));
         library.creatures.iter().for_each(|creature| self.creature(creature));
         library.playlists.iter().for_each(|playlist| self.playlist(playlist));
+        self.conditions();
         for kind in [Kind::Sequence, Kind::Trigger, Kind::Schedule] {
             with_kind!(kind, D => for entry in D::catalog(library).iter() {
                 self.starter(&subject_of(&**entry), entry.name(), entry.refers_to().collect());
@@ -212,6 +213,30 @@ impl Survey<'_> {
             }
         }
         self.add_verdict(subject, usual);
+    }
+
+    /// A misspelt or deleted switch is a signal that is always low, so it would never hold a scare back.
+    fn conditions(&mut self) {
+        let library = self.library;
+        let of_triggers =
+            library.triggers.iter().flat_map(|it| it.actions.iter().flat_map(Action::references));
+        let watched = library.triggers.iter().filter_map(|it| Some(it.edge()?.0.as_str()));
+        let declared = library.sequences.iter().flat_map(|it| it.signals.keys()).map(String::as_str);
+        let mut known = library.join_scenes().lane_keys();
+        known
+            .extend(of_triggers.filter_map(Reference::signal).chain(watched).chain(declared).map(Id::key_of));
+        for trigger in library.triggers.iter() {
+            for signal in trigger.tested().into_iter().map(Reference::name) {
+                if library.switch(signal).is_none() && !known.contains(&Id::key_of(signal)) {
+                    let message = format!(
+                        "trigger {:?} depends on {signal:?}, which is no switch and is off after every restart; \
+                         correct the name, or add that switch",
+                        trigger.name
+                    );
+                    self.add(&subject_of(&**trigger), Warning, Topic::Triggers, message);
+                }
+            }
+        }
     }
 
     /// A trial stumbles over a broken reference too, which has been told already.

@@ -162,7 +162,7 @@ impl<'a> Fingerprints<'a> {
             let kinds: &[Kind] = match reference {
                 Reference::Document(kind, _) => &[kind],
                 Reference::Figure(_) => &[Kind::Creature, Kind::Fixture],
-                Reference::PropOrRobot(_) => &[],
+                Reference::PropOrRobot(_) | Reference::Signal(_) => &[],
                 Reference::Sound(name) => {
                     self.sounds.get(&Id::key_of(name)).hash(&mut hash);
                     &[]

@@ -89,7 +89,7 @@ impl Saving<'_> {
         let (latch, poses) = self.saver.runtime.urgent_permit().await?.inspect(read).await?;
         self.saver.stops.note_latch(&latch);
         if let Some(station) = station {
-            station.pass_on(Some(&latch), None);
+            station.pass_on(|handover| handover.latch.clone_from(&latch));
             if let Some(poses) = &poses {
                 station.note_poses(poses);
             }

@@ -1,4 +1,4 @@
-//! Sequences in the live show, and their signals.
+//! Sequences in the live show.
 
 pub mod run_log;
 pub mod timelines;
@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_engine::{Engine, LaneKind, Op, Script};
-use menagerie_model::{Action, Document, Id, Joints, Sequence};
+use menagerie_engine::{Engine, Op, Script};
+use menagerie_model::{Action, Document, Joints, Sequence};
 use menagerie_motion::RejectionKind;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -18,28 +18,10 @@ use crate::runtime::Runtime;
 use run_log::SequenceStatus;
 
 #[derive(Serialize, ToSchema)]
-pub struct SignalReport {
-    pub name: String,
-    pub kind: LaneKind,
-    pub value: bool,
-}
-
-#[derive(Serialize, ToSchema)]
 pub struct SequenceVerdict {
     valid: bool,
     /// The first mistake, with its step.
     error_messages: Vec<String>,
-}
-
-impl SignalReport {
-    pub fn of_signal(name: String, value: bool) -> Self {
-        Self { name, kind: LaneKind::Signal, value }
-    }
-
-    /// What cannot be set is one of the stage's sensors and movers.
-    pub fn can_be_set(&self) -> bool {
-        matches!(self.kind, LaneKind::Signal)
-    }
 }
 
 /// Checks sequences, and follows those that run.
@@ -108,22 +90,5 @@ impl Sequences {
             self.runtime.urgent_permit().await?.tell(move |engine| engine.deliver_plan(task, &plan));
         }
         Ok(())
-    }
-
-    /// Lists the signals that sequences, fixtures and triggers name, and then the stage's.
-    pub async fn signals(&self) -> Result<Vec<SignalReport>> {
-        let levels = self.runtime.permit()?.inspect(Engine::signal_levels).await?;
-        let levels: std::collections::BTreeMap<_, _> =
-            levels.iter().map(|(name, level)| (Id::key_of(name), *level)).collect();
-        let library = self.library.read().clone();
-        let written = library.signals().into_values().map(|(name, level)| (name, LaneKind::Signal, level));
-        let lanes = library.join_scenes().scenery.lanes();
-        let all = written.chain(lanes.into_iter().map(|(name, kind)| (name, kind, false)));
-        let report = |(name, kind, initial): (String, _, _)| SignalReport {
-            value: levels.get(&Id::key_of(&name)).copied().unwrap_or(initial),
-            name,
-            kind,
-        };
-        Ok(all.map(report).collect())
     }
 }

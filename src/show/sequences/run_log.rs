@@ -36,6 +36,8 @@ pub struct SequenceStatus {
     /// The one that it is in, or failed in.
     pub step: Option<String>,
     pub error: Option<String>,
+    /// The seed of the run, with which a bake makes the same choices.
+    pub seed: Option<u64>,
 }
 
 impl SequenceStatus {
@@ -47,6 +49,7 @@ impl SequenceStatus {
             state: SequenceState::Running,
             step,
             error: None,
+            seed: Some(script.seed),
         }
     }
 }
@@ -130,6 +133,7 @@ impl RunLog {
             state: SequenceState::Idle,
             step: None,
             error: None,
+            seed: None,
         })
     }
 

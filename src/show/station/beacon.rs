@@ -60,6 +60,7 @@ impl Beacon {
         let json = fitting(&self).or_else(|| {
             if let Self::Running { handover, .. } = &mut self {
                 handover.ongoing.clear();
+                handover.remembered.rotations.clear();
                 handover.last_sent.clear();
                 handover.latch = Latch { stopped: handover.latch.stopped, ..Latch::default() };
             }

@@ -20,7 +20,8 @@ use crate::os;
 use crate::output::sacn::{GROUPS_A_SOCKET, Interface, SideChannel, Sockets};
 use crate::runtime::{GateState, Runtime};
 use crate::show::{
-    Config, Day, Notifier, Restart, Result, Robots, Saver, SharedLibrary, Stations, StopControl, Supervisor,
+    Config, Day, Memory, Notifier, Restart, Result, Robots, Saver, SharedLibrary, Signals, Stations,
+    StopControl, Supervisor,
 };
 use crate::store::{Database, Handover};
 
@@ -63,6 +64,8 @@ pub struct Failover {
     pub(super) robots: Arc<Robots>,
     pub(super) saver: Arc<Saver>,
     pub(super) restart: Arc<Restart>,
+    pub(super) memory: Arc<Memory>,
+    pub(super) signals: Arc<Signals>,
     pub(super) stop_control: Arc<StopControl>,
     pub(super) station: Arc<Station>,
     /// Held from reading our report to storing it, so that an older one never overwrites the last word.

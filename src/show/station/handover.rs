@@ -12,7 +12,7 @@ use super::beacon::Beacon;
 use super::{FORGOTTEN_AFTER, Station};
 use crate::runtime::GateState;
 use crate::show::{Failover, Result};
-use crate::store::{Handover, Ongoing, Role};
+use crate::store::{Handover, Role};
 
 /// A successor takes over within a second, so after this long an arm's controller has to finish the halt.
 const LONGEST_BRAKING: Duration = Duration::from_millis(700);
@@ -38,14 +38,11 @@ impl Station {
     }
 
     /// Tells standbys what is being saved for a restart. It does nothing unless we are sending.
-    pub fn pass_on(&self, latch: Option<&Latch>, ongoing: Option<&[Ongoing]>) {
+    pub fn pass_on(&self, change: impl FnOnce(&mut Handover)) {
         let has_changed = self.ours.send_if_modified(|ours| {
             let Some(ours) = ours.as_mut().filter(|_| self.is_sending()) else { return false };
-            let new = Handover {
-                latch: latch.unwrap_or(&ours.latch).clone(),
-                ongoing: ongoing.unwrap_or(&ours.ongoing).to_vec(),
-                ..ours.clone()
-            };
+            let mut new = ours.clone();
+            change(&mut new);
             let has_changed = new != *ours;
             *ours =
                 Handover { serial: if has_changed { serial_after(ours.serial) } else { ours.serial }, ..new };
@@ -113,6 +110,8 @@ impl Failover {
         robots.retain(|robot| config.share.has_robot(&robot.derived));
         let ids: Vec<_> = robots.iter().map(|robot| robot.derived.id.clone()).collect();
         let has_crashed = self.restart.take_crash();
+        let remembered = self.memory.take_up(predecessor.as_ref().map(|last| last.remembered.clone()));
+        self.signals.restore_switches().await?;
         let last_sent = predecessor.as_ref().map(|last| last.last_sent.clone()).unwrap_or_default();
         let begin = move |engine: &mut Engine| {
             last_sent.iter().for_each(|(robot, joints)| engine.restore_robot(robot.clone(), *joints));
@@ -138,6 +137,7 @@ impl Failover {
             share: config.share,
             latch,
             ongoing,
+            remembered,
             last_sent,
         };
         self.station.theirs.send_replace(None);

@@ -32,6 +32,8 @@ pub enum Hindrance {
     QueueFull,
     Cooldown,
     Debounce,
+    /// Its `if` does not hold.
+    Condition,
     Closed,
     Stopped,
     /// It is another station's, or this server stands by.
@@ -65,11 +67,13 @@ impl Firing {
     pub(super) fn new(trigger: &Trigger, cause: Cause, reason: Option<Hindrance>) -> Self {
         let outcome = match reason {
             None => "ran",
+            Some(Hindrance::Busy) if trigger.group.is_some() => "did not run: its group is busy",
             Some(Hindrance::Busy) => "did not run: what it started before is still running",
             Some(Hindrance::Queued) => "is queued behind what it started before",
             Some(Hindrance::QueueFull) => "did not run: its queue is full",
             Some(Hindrance::Cooldown) => "did not run: it is cooling down",
             Some(Hindrance::Debounce) => "did not run: its input has not been quiet for debounce_ms",
+            Some(Hindrance::Condition) => "did not run: its condition does not hold",
             Some(Hindrance::Closed) => "did not run: it is outside opening hours",
             Some(Hindrance::Stopped) => "did not run: the show is stopped until a reset",
             Some(Hindrance::Elsewhere) => "did not run: another server runs its station",

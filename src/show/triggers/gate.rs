@@ -1,23 +1,37 @@
-//! Whether a trigger may fire now. It has no clock of its own.
+//! Whether a trigger, or any of a group, may fire now. It has no clock of its own.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use menagerie_engine::StopCount;
-use menagerie_model::{Trigger, WhileBusy, limits};
+use menagerie_model::{Id, Trigger, WhileBusy, limits};
 use tokio::time::Instant;
 
 use super::firing::{Cause, Hindrance};
 
 /// A firing keeps the count of stops at its arrival, however long it queues.
-pub type Arrival = (Cause, StopCount);
+#[derive(Debug, PartialEq)]
+pub struct Arrival {
+    pub trigger: Id,
+    pub cause: Cause,
+    pub count: StopCount,
+}
+
+/// When a trigger's input last changed, either way.
+#[derive(Default)]
+pub struct Debounce(Option<Instant>);
+
+impl Debounce {
+    /// Notes a change of the input, and says whether that had been quiet for long enough.
+    pub fn note(&mut self, trigger: &Trigger, now: Instant) -> bool {
+        left(self.0.replace(now), trigger.debounce_ms, now).is_zero()
+    }
+}
 
 /// `T` is whatever a firing has started.
 pub struct Gate<T> {
     phase: Phase<T>,
     queue: VecDeque<Arrival>,
-    /// When its input last changed, either way.
-    input_changed_at: Option<Instant>,
     ended_at: Option<Instant>,
     /// Counts the starts, so that whoever watches a run can tell that it has been replaced.
     turn: u64,
@@ -45,7 +59,7 @@ pub enum Admission<T> {
 
 impl<T> Default for Gate<T> {
     fn default() -> Self {
-        Self { phase: Phase::Free, queue: VecDeque::new(), input_changed_at: None, ended_at: None, turn: 0 }
+        Self { phase: Phase::Free, queue: VecDeque::new(), ended_at: None, turn: 0 }
     }
 }
 
@@ -55,20 +69,16 @@ fn left(since: Option<Instant>, milliseconds: Option<u32>, now: Instant) -> Dura
 }
 
 impl<T> Gate<T> {
-    /// Notes a change of its input, and says whether that had been quiet for long enough.
-    pub fn note_input(&mut self, trigger: &Trigger, now: Instant) -> bool {
-        left(self.input_changed_at.replace(now), trigger.debounce_ms, now).is_zero()
-    }
-
     pub fn admit(
         &mut self,
         trigger: &Trigger,
+        cooldown_ms: Option<u32>,
         arrival: Arrival,
         now: Instant,
     ) -> Result<Admission<T>, Hindrance> {
         match (trigger.while_busy.unwrap_or_default(), &self.phase) {
             (_, Phase::Free) if self.queue.is_empty() => {
-                let is_cool = self.cooldown_left(trigger, now).is_zero();
+                let is_cool = self.cooldown_left(cooldown_ms, now).is_zero();
                 is_cool.then(|| Admission::Start(self.grant())).ok_or(Hindrance::Cooldown)
             }
             (WhileBusy::Restart, Phase::Running(_)) => Ok(Admission::Start(self.grant())),
@@ -109,8 +119,9 @@ impl<T> Gate<T> {
         Some((arrival, self.grant()))
     }
 
-    pub fn drop_queue(&mut self) {
-        self.queue.clear();
+    /// Drops the queued firings of one trigger, or of all.
+    pub fn drop_queue(&mut self, trigger: Option<&Id>) {
+        self.queue.retain(|arrival| trigger.is_some_and(|it| *it != arrival.trigger));
     }
 
     pub fn is_busy(&self) -> bool {
@@ -121,8 +132,8 @@ impl<T> Gate<T> {
         self.queue.len()
     }
 
-    pub fn cooldown_left(&self, trigger: &Trigger, now: Instant) -> Duration {
-        left(self.ended_at.filter(|_| !self.is_busy()), trigger.cooldown_ms, now)
+    pub fn cooldown_left(&self, cooldown_ms: Option<u32>, now: Instant) -> Duration {
+        left(self.ended_at.filter(|_| !self.is_busy()), cooldown_ms, now)
     }
 }
 
@@ -150,12 +161,12 @@ mod tests {
 
         fn admit(&mut self, milliseconds: u64) -> Result<Admission<&'static str>, Hindrance> {
             let now = self.at(milliseconds);
-            self.0.admit(&self.1, arrival(), now)
+            self.0.admit(&self.1, self.1.cooldown_ms, arrival(), now)
         }
     }
 
     fn arrival() -> Arrival {
-        (Cause::Request, StopCount::default())
+        Arrival { trigger: Id::derived_from("door"), cause: Cause::Request, count: StopCount::default() }
     }
 
     fn start(number: u64, replaces: Option<&str>) -> Result<Admission<&str>, Hindrance> {
@@ -197,9 +208,9 @@ mod tests {
 
     #[test]
     fn a_contact_that_bounces_counts_once_for_each_quiet_spell() {
-        let Rig(mut gate, trigger, start) = Rig::new("ignore");
-        let quiet = [0, 5, 40, 80, 130, 179]
-            .map(|time| gate.note_input(&trigger, start + Duration::from_millis(time)));
+        let (Rig(_, trigger, start), mut debounce) = (Rig::new("ignore"), Debounce::default());
+        let quiet =
+            [0, 5, 40, 80, 130, 179].map(|time| debounce.note(&trigger, start + Duration::from_millis(time)));
         assert_eq!(quiet, [true, false, false, false, true, false]);
     }
 }

@@ -3,7 +3,7 @@
 mod firing;
 mod gate;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,10 +21,12 @@ use menagerie_model::{Action, Animation, Id, Opener, Stimulus, Trigger};
 use super::compiler::Dependencies;
 use super::library::Entry;
 use super::performer::{Owner, Started};
-use super::{Config, Day, Fault, Loader, Notification, Notifier, Performer, Result, SharedLibrary, Stations};
+use super::{
+    Config, Day, Fault, Loader, Notification, Notifier, Performer, Result, SharedLibrary, Signals, Stations,
+};
 use crate::runtime::Runtime;
 use firing::{Firings, Hindrance};
-use gate::{Admission, Arrival, Gate, Grant};
+use gate::{Admission, Arrival, Debounce, Gate, Grant};
 
 pub type TriggerEntry = Entry<Trigger>;
 
@@ -38,6 +40,23 @@ pub struct TriggerStatus {
     pub cooldown_left_ms: u64,
 }
 
+/// Whose gate a firing passes.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum GateOwner {
+    Trigger(Id),
+    /// Its name as a key.
+    Group(String),
+}
+
+impl GateOwner {
+    fn of(trigger: &Trigger) -> Self {
+        trigger
+            .group
+            .as_ref()
+            .map_or_else(|| Self::Trigger(trigger.id.clone()), |it| Self::Group(Id::key_of(it)))
+    }
+}
+
 /// Fires triggers.
 #[derive(new)]
 pub struct Triggers {
@@ -48,9 +67,12 @@ pub struct Triggers {
     stations: Arc<Stations>,
     day: Arc<Day>,
     loader: Arc<Loader>,
+    signals: Arc<Signals>,
     performer: Arc<Performer>,
     #[new(default)]
-    gates: Mutex<BTreeMap<Id, Arc<Mutex<Gate<Started>>>>>,
+    gates: Mutex<BTreeMap<GateOwner, Arc<Mutex<Gate<Started>>>>>,
+    #[new(default)]
+    debounces: Mutex<BTreeMap<Id, Debounce>>,
     #[new(default)]
     firings: Mutex<Firings>,
     /// What triggers and schedules may play, so that it starts at once, and even with the database away.
@@ -59,22 +81,37 @@ pub struct Triggers {
 }
 
 impl Triggers {
-    fn gate(&self, trigger: &Id) -> Arc<Mutex<Gate<Started>>> {
-        self.gates.lock().entry(trigger.clone()).or_default().clone()
+    fn gate(&self, trigger: &Trigger) -> Arc<Mutex<Gate<Started>>> {
+        self.gates.lock().entry(GateOwner::of(trigger)).or_default().clone()
+    }
+
+    /// A group has the longest cooldown of its triggers.
+    fn cooldown_ms(&self, trigger: &Trigger) -> Option<u32> {
+        let Some(group) = trigger.group.as_deref().map(Id::key_of) else { return trigger.cooldown_ms };
+        let is_member =
+            |other: &&Arc<TriggerEntry>| other.group.as_ref().is_some_and(|it| Id::has_key(it, &group));
+        self.library.read().triggers.iter().filter(is_member).filter_map(|it| it.cooldown_ms).max()
+    }
+
+    fn was_quiet(&self, trigger: &Trigger, now: Instant) -> bool {
+        self.debounces.lock().entry(trigger.id.clone()).or_default().note(trigger, now)
+    }
+
+    fn is_allowed(&self, trigger: &Trigger) -> bool {
+        trigger.is_allowed(|signal| self.signals.level(signal))
     }
 
     /// Forgets a trigger that has been deleted.
     pub fn forget(&self, trigger: &Id) {
-        if let Some(gate) = self.gates.lock().remove(trigger) {
-            gate.lock().drop_queue();
-        }
+        self.debounces.lock().remove(trigger);
+        let mut gates = self.gates.lock();
+        gates.values().for_each(|gate| gate.lock().drop_queue(Some(trigger)));
+        gates.remove(&GateOwner::Trigger(trigger.clone()));
     }
 
     /// What was asked for before a stop or a closing must not run after it.
     pub fn drop_queues(&self) {
-        for gate in self.gates.lock().values() {
-            gate.lock().drop_queue();
-        }
+        self.gates.lock().values().for_each(|gate| gate.lock().drop_queue(None));
     }
 
     pub fn id_of(&self, reference: &str) -> Result<Id> {
@@ -97,7 +134,7 @@ impl Triggers {
         if is_active {
             self.ask_gate(trigger, cause, false);
         } else {
-            self.gate(&trigger.id).lock().note_input(&trigger, Instant::now());
+            self.was_quiet(&trigger, Instant::now());
         }
     }
 
@@ -140,9 +177,10 @@ impl Triggers {
         cause: Cause,
         when_closed: bool,
     ) -> oneshot::Receiver<Firing> {
-        let ((answer, answered), gate, now) = (oneshot::channel(), self.gate(&trigger.id), Instant::now());
-        let was_quiet = gate.lock().note_input(&trigger, now);
-        let arrival = (cause, self.performer.count_list(trigger.actions.iter()));
+        let ((answer, answered), gate, now) = (oneshot::channel(), self.gate(&trigger), Instant::now());
+        let (was_quiet, count) =
+            (self.was_quiet(&trigger, now), self.performer.count_list(trigger.actions.iter()));
+        let arrival = || Arrival { trigger: trigger.id.clone(), cause, count };
         let admission = if self.stations.is_off_duty() || !self.config.is_station(trigger.station.as_deref())
         {
             Err(Hindrance::Elsewhere)
@@ -152,12 +190,16 @@ impl Triggers {
             Err(Hindrance::Stopped)
         } else if !self.day.is_open() && !when_closed {
             Err(Hindrance::Closed)
+        } else if !self.is_allowed(&trigger) {
+            // This comes before the gate, which another trigger of the group may want for the same guest.
+            Err(Hindrance::Condition)
         } else {
-            gate.lock().admit(&trigger, arrival, now)
+            let cooldown_ms = self.cooldown_ms(&trigger);
+            gate.lock().admit(&trigger, cooldown_ms, arrival(), now)
         };
         let hindrance = match admission {
             Ok(Admission::Start(turn)) => {
-                tokio::spawn(self.clone().run_firings(trigger, gate, (arrival, turn), answer));
+                tokio::spawn(self.clone().run_firings(trigger.clone(), gate, (arrival(), turn), answer));
                 return answered;
             }
             Ok(Admission::Queued) => Hindrance::Queued,
@@ -176,12 +218,21 @@ impl Triggers {
         answer: oneshot::Sender<Firing>,
     ) {
         let (mut next, mut answer) = (Some(first), Some(answer));
-        while let Some(((cause, count), Grant { number, replaces: mut run })) = next {
-            let owner = Owner { id: trigger.id.clone(), name: trigger.name.clone() };
-            let actions = trigger.actions.iter().cloned().collect();
-            let firing = match self.performer.perform_list(owner, actions, count, &mut run).await {
-                Ok(_) => Firing::new(&trigger, cause, None),
-                Err(error) => Firing::failed(&trigger, cause, &error),
+        while let Some((Arrival { trigger: id, cause, count }, Grant { number, replaces: mut run })) = next {
+            // A firing that has queued runs the trigger as it is now, if its condition still holds.
+            let has_queued = answer.is_none();
+            if has_queued && let Some(edited) = self.library.read().triggers.get(&id) {
+                trigger = edited.clone();
+            }
+            let firing = if has_queued && (trigger.id != id || !self.is_allowed(&trigger)) {
+                Firing::new(&trigger, cause, Some(Hindrance::Condition))
+            } else {
+                let owner = Owner { id, name: trigger.name.clone() };
+                let actions = trigger.actions.iter().cloned().collect();
+                match self.performer.perform_list(owner, actions, count, &mut run).await {
+                    Ok(_) => Firing::new(&trigger, cause, None),
+                    Err(error) => Firing::failed(&trigger, cause, &error),
+                }
             };
             gate.lock().started(run.clone());
             let firing = self.note_firing(firing);
@@ -194,10 +245,10 @@ impl Triggers {
             if !gate.lock().ended(number, Instant::now()) || gate.lock().queued() == 0 {
                 return;
             }
-            let cooldown = gate.lock().cooldown_left(&trigger, Instant::now());
+            let cooldown_ms = self.cooldown_ms(&trigger);
+            let cooldown = gate.lock().cooldown_left(cooldown_ms, Instant::now());
             tokio::time::sleep(cooldown).await;
-            let Some(edited) = self.library.read().triggers.get(&trigger.id).cloned() else { return };
-            (trigger, next) = (edited, gate.lock().next_after(number));
+            next = gate.lock().next_after(number);
         }
     }
 
@@ -236,20 +287,23 @@ impl Triggers {
 
     pub fn status(&self, reference: &str) -> Result<TriggerStatus> {
         let trigger = self.library.find::<Trigger>(reference)?;
-        let gate = self.gate(&trigger.id);
+        let (gate, cooldown_ms) = (self.gate(&trigger), self.cooldown_ms(&trigger));
         let gate = gate.lock();
         Ok(TriggerStatus {
             id: trigger.id.clone(),
             name: trigger.name.clone(),
             busy: gate.is_busy(),
             queued: gate.queued(),
-            cooldown_left_ms: gate.cooldown_left(&trigger, Instant::now()).as_millis() as u64,
+            cooldown_left_ms: gate.cooldown_left(cooldown_ms, Instant::now()).as_millis() as u64,
         })
     }
 
     /// Loads what triggers and schedules may play, and lets go of what they no longer may.
     pub(super) async fn refresh(&self) -> Result<()> {
         let library = self.library.read().clone();
+        // A group that no trigger has any longer goes once nothing waits in it.
+        let owners = BTreeSet::from_iter(library.triggers.iter().map(|trigger| GateOwner::of(trigger)));
+        self.gates.lock().retain(|owner, gate| owners.contains(owner) || Arc::strong_count(gate) > 1);
         let schedules = library.schedules.iter().filter(|schedule| schedule.is_enabled());
         let openers: Vec<_> = schedules.flat_map(|schedule| &schedule.start).map(Opener::start).collect();
         let actions = library.triggers.iter().flat_map(|trigger| trigger.actions.iter()).chain(&openers);

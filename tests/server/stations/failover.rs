@@ -282,6 +282,24 @@ fn a_server_that_missed_its_successors_whole_run_goes_on_from_that_ones_pose() {
 #[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
+fn a_switch_keeps_its_level_over_a_takeover() {
+    let Pair { first, second, machines: _machines, site: _site, .. } = pair();
+    first.post("/switch", json!({"name": "calm"})).ok();
+    let scare = json!({"name": "mat", "if": {"signal": "calm", "value": false}, "do": [{"play": "rise"}]});
+    first.post("/trigger", scare).ok();
+    eventually("the standby has them", || second.get("/trigger/mat").code == 200);
+    second.put("/signal/calm", json!({"value": true})).refused(421, "elsewhere", &url_of(&first));
+    first.set("calm", true);
+    first.end(SIGKILL);
+    second.comes_to("running");
+    eventually("it has taken over", || is_looping(&second));
+    assert_eq!(second.fire("mat"), "condition");
+    assert_eq!(second.get("/signal").ok()["items"][0]["value"], true);
+}
+
+#[apply(stall_aware)]
+#[test]
+#[ignore = "needs scripts/isolated and PostgreSQL"]
 fn an_arm_is_not_taken_over_without_a_reset() {
     let Pair { first, second, site, machines: _machines, .. } = pair();
     let (arm, link) = arm_at(site.address());

@@ -58,6 +58,17 @@ impl Signals {
         Ok(place)
     }
 
+    pub fn rename(&mut self, old: &str, new: &str) {
+        if let Some(place) = self.places.remove(&Id::key_of(old)) {
+            self.all[place].name = new.into();
+            // A signal that had the new name is left to those that watch it already.
+            if let Some(displaced) = self.places.insert(Id::key_of(new), place) {
+                self.all[displaced].name = old.into();
+                self.places.insert(Id::key_of(old), displaced);
+            }
+        }
+    }
+
     pub fn level(&self, place: usize) -> bool {
         self.all[place].level
     }

@@ -6,6 +6,7 @@
 mod event;
 mod ops;
 mod program;
+mod rotation;
 mod scene_sim;
 mod scenery;
 mod script;
@@ -14,6 +15,7 @@ mod tasks;
 use std::sync::Arc;
 
 pub use event::{Failure, SequenceEvent};
+pub use rotation::Rotation;
 pub use scene_sim::SceneSim;
 pub use scenery::{LaneKind, Rider, Scenery, Watcher, displacement};
 pub use script::{Block, Body, MoveList, Op, Script, ScriptStep, SignalUse, Test, Version};
@@ -159,6 +161,11 @@ impl Engine {
         let place = self.rig.signals.place_of(name, initial)?;
         self.rig.signals.adopt(place, level, self.rig.tick, &mut self.rig.events);
         Ok(())
+    }
+
+    /// Whatever watches the signal goes on watching it.
+    pub fn rename_signal(&mut self, old: &str, new: &str) {
+        self.rig.signals.rename(old, new);
     }
 
     /// Gives a signal its level at the start of a scenario.

@@ -83,7 +83,7 @@ impl Context<'_> {
         let Self { sources, rig, scene, .. } = self;
         let source = |id| Some(Lasts::Source(id));
         Ok(match op {
-            &Op::Play { ref cue, speed, looping } => {
+            &Op::Play { ref cue, speed, looping, .. } => {
                 let (session, cue) = (SessionId::from_u64_pair(now, self.tasks.fired), cue.clone());
                 let play = Play { session, cue, looping, speed, start_ms: 0, wait: None, interrupt: None };
                 source(sources.play(&play, rig)?)

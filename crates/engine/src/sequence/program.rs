@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use menagerie_model::limits;
 
-use super::{Body, Context, Failure, Script, SequenceEvent, Test};
+use super::{Body, Context, Failure, Op, Rotation, Script, SequenceEvent, Test};
 use crate::draw_by_weight;
 use crate::rig::Rig;
 use crate::sources::SourceId;
@@ -28,6 +28,7 @@ pub struct Program {
     pub is_on_last_lap: bool,
     seed: u64,
     dice: Rng,
+    rotations: Vec<Rotation>,
 }
 
 struct Frame {
@@ -42,6 +43,7 @@ impl Program {
     pub fn new(script: Arc<Script>, run: SourceId, places: Vec<usize>, seed: u64) -> Self {
         let (memory, stack) = (vec![false; places.len()], Vec::with_capacity(limits::NESTING));
         Self {
+            rotations: script.rotations.clone(),
             script,
             run,
             has_begun: false,
@@ -162,7 +164,7 @@ impl Program {
                     if *passed <= limits::STEPS_IN_A_TICK {
                         (self.entered_at, self.entries) = (cx.rig.tick, self.entries + 1);
                         cx.tell(&script, SequenceEvent::Entered(step));
-                        return (0..body.ops().len()).try_for_each(|op| cx.fire(self, step, op));
+                        return self.fire(step, body.ops(), cx);
                     }
                 }
             }
@@ -172,6 +174,18 @@ impl Program {
                     limits::STEPS_IN_A_TICK
                 )));
             }
+        }
+        Ok(())
+    }
+
+    fn fire(&mut self, step: usize, ops: &[Op], cx: &mut Context) -> Result<(), Failure> {
+        for (place, op) in ops.iter().enumerate() {
+            if let Op::Play { cue, rotation: Some(rotation), .. } = op
+                && !self.rotations[*rotation].picks(&cue.animation.id, &mut self.dice)
+            {
+                continue;
+            }
+            cx.fire(self, step, place)?;
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use menagerie_model::{
 };
 use menagerie_motion::{MoveChain, Rejection, Surroundings, Trajectory, World};
 
+use super::Rotation;
 use crate::rig::Rig;
 use crate::sources::{Scope, Targets};
 use crate::{ClipList, Cue, MotionCue, PlaylistStop, Refusal, StopCount};
@@ -23,6 +24,8 @@ pub struct Script {
     /// Every signal and sensor that it declares or uses. Tests and ops give places in this list.
     pub signals: Vec<SignalUse>,
     pub seed: u64,
+    /// Where each list of a `play_one_of` stands at the start.
+    pub rotations: Vec<Rotation>,
     /// What no other running sequence may command, such as `robot "Arm"`.
     pub commands: BTreeSet<String>,
     pub version: Version,
@@ -82,6 +85,8 @@ pub enum Op {
         cue: Arc<Cue>,
         speed: Speed,
         looping: bool,
+        /// Its place in [`Script::rotations`], if it plays only when it has its turn.
+        rotation: Option<usize>,
     },
     /// Like a pattern, a playlist stays when its sequence finishes.
     Playlist {
@@ -195,6 +200,11 @@ impl Body {
 }
 
 impl Op {
+    /// Plays an animation once, at its own speed.
+    pub fn play(cue: Arc<Cue>, rotation: Option<usize>) -> Self {
+        Self::Play { cue, speed: Speed::NORMAL, looping: false, rotation }
+    }
+
     /// Whether it takes time, and then ends by itself.
     pub fn has_end(&self) -> bool {
         match self {
@@ -297,6 +307,7 @@ impl Script {
             steps,
             signals: Vec::new(),
             seed: 0,
+            rotations: Vec::new(),
             commands: BTreeSet::new(),
             version: Version::new(),
         }

@@ -101,7 +101,12 @@ fn nor_does_it_with_a_sequence_that_plays_ramps_moves_and_watches_a_sensor() {
     let world = Arc::new(World::new(5.0, [&arm], []));
     let mut list = MoveList { robot: arm.clone(), moves: vec![turn], profile, world, foreseen: Vec::new() };
     list.foreseen = vec![list.plan(&arm.home).unwrap()];
-    let play = Op::Play { cue: cue(20, &[("rat", ramp(0..50))]), speed: Speed::NORMAL, looping: true };
+    let play = Op::Play {
+        cue: cue(20, &[("rat", ramp(0..50))]),
+        speed: Speed::NORMAL,
+        looping: true,
+        rotation: None,
+    };
     let show = script("show", [vec![play, turn_neck(228.0, 8.0), Op::Moves(list)]]);
     engine.start_sequences(&[Arc::new(show)], &Arc::new(scenery), None, NOW).unwrap();
     engine.step(1);

@@ -73,7 +73,7 @@ const SEQUENCES: [Case; 4] = [
         run(engine, Op::Pattern { fixture: lamp(), cue: burst(), stop_after_ms: None })
     }),
     ("a sequence's play", |engine| {
-        run(engine, Op::Play { cue: fog_scene(false), speed: Speed::NORMAL, looping: true })
+        run(engine, Op::Play { cue: fog_scene(false), speed: Speed::NORMAL, looping: true, rotation: None })
     }),
     ("a sequence's motion file", |engine| run(engine, Op::MotionFile(fog_file()))),
 ];

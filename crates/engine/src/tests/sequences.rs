@@ -163,7 +163,7 @@ fn a_step_keeps_its_time_when_its_sound_or_ramp_is_cut_short() {
 #[test]
 fn an_endless_sequence_goes_on_without_a_stopped_creature_which_rejoins_after_its_reset() {
     let nod = || cue(20, &[("owl", ramp([10, 20, 30, 40]))]);
-    let play = |looping| Op::Play { cue: nod(), speed: Speed::NORMAL, looping };
+    let play = |looping| Op::Play { cue: nod(), speed: Speed::NORMAL, looping, rotation: None };
     let lean = Op::Ramp {
         figure: id("owl"),
         universe: universe(1),

@@ -175,7 +175,7 @@ pub struct StartSequenceAction {
     /// Other sequences that start in the same tick.
     #[serde(default)]
     pub with: Option<Vec<String>>,
-    /// The seed for weighted choices. By default each sequence has its own, as in a bake.
+    /// The seed for what is left to chance. By default it is each sequence's own, or else a fresh one.
     #[serde(default)]
     pub seed: Option<u64>,
 }

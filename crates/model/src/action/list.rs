@@ -38,6 +38,12 @@ impl Actions {
             {
                 arguments["pattern"] = new.into();
             }
+            if let Action::Set(levels) = action {
+                let mut levels = levels.clone();
+                rename.apply_to_levels(&mut levels);
+                *arguments = Value::from_iter(levels);
+                continue;
+            }
             for old in action.references() {
                 let Some(new) = rename.new_name(old) else { continue };
                 let places: Vec<&mut Value> = match &mut *arguments {
@@ -49,6 +55,7 @@ impl Actions {
                             name => std::slice::from_mut(name),
                         })
                         .collect(),
+                    Value::Array(names) => names.iter_mut().collect(),
                     alone => vec![alone],
                 };
                 for place in places.into_iter().filter(|place| place.as_str() == Some(old.name())) {
@@ -66,7 +73,7 @@ fn parse(written: &Value) -> Result<Action, Invalid> {
         .and_then(|object| Some((object, object.keys().next()?)))
         .ok_or_else(|| Invalid::new(r#"an action is an object with one key, as in {"play": "wave"}"#))?;
     // serde would take a list for the arguments in the order of their fields.
-    if object[kind].is_array() {
+    if object[kind].is_array() && kind != "play_one_of" {
         return Err(Invalid::field(json::excerpt(kind), "takes an object, not a list"));
     }
     let action: Action = json::from_object(object.clone())?;

@@ -27,6 +27,8 @@ pub enum Action {
     #[serde(deserialize_with = "short_form")]
     #[schema(value_type = ShortForm<String, PlayAction>)]
     Play(PlayAction),
+    /// Animations, of which each plays before any comes again, and none twice in a row.
+    PlayOneOf(Vec<String>),
     #[serde(deserialize_with = "short_form")]
     #[schema(value_type = ShortForm<String, SoundAction>)]
     Sound(SoundAction),
@@ -75,17 +77,19 @@ pub enum Control<'a> {
 enum Use<'a> {
     Starts(Reference<'a>),
     Names(Reference<'a>),
-    Sets(&'a str),
 }
 
 impl Action {
     /// Props, movers and motion files are not documents of their own, so only the compiler looks them up.
     fn uses(&self) -> Vec<Use<'_>> {
-        use Reference::{Document, Figure, Sound};
-        use Use::{Names, Sets, Starts};
+        use Reference::{Document, Figure, Signal, Sound};
+        use Use::{Names, Starts};
 
         match self {
             Self::Play(play) => vec![Starts(Document(Kind::Animation, &play.animation))],
+            Self::PlayOneOf(names) => {
+                names.iter().map(|name| Starts(Document(Kind::Animation, name))).collect()
+            }
             Self::Sound(sound) => vec![Starts(Sound(&sound.file))],
             Self::Pattern(pattern) => vec![Names(Document(Kind::Fixture, &pattern.fixture))],
             Self::MoveJ(MoveAction { robot, .. })
@@ -96,7 +100,7 @@ impl Action {
             | Self::PathOffset(OffsetAction { robot, .. })
             | Self::Attach(AttachAction { robot, .. }) => vec![Names(Document(Kind::Robot, robot))],
             Self::Ramp(ramp) => vec![Names(Figure(&ramp.figure))],
-            Self::Set(levels) => levels.keys().map(|signal| Sets(signal)).collect(),
+            Self::Set(levels) => levels.keys().map(|signal| Names(Signal(signal))).collect(),
             Self::Overlay(overlay) => vec![Names(Document(Kind::Creature, &overlay.creature))],
             Self::StartPlaylist(start) => vec![Starts(Document(Kind::Playlist, &start.playlist))],
             Self::StopPlaylist(stop) => {
@@ -112,20 +116,12 @@ impl Action {
 
     /// Everything that must exist for the action to succeed.
     pub fn references(&self) -> impl Iterator<Item = Reference<'_>> {
-        self.uses().into_iter().filter_map(|used| match used {
-            Use::Starts(reference) | Use::Names(reference) => Some(reference),
-            Use::Sets(_) => None,
-        })
+        self.uses().into_iter().map(|(Use::Starts(reference) | Use::Names(reference))| reference)
     }
 
     /// The animations, sounds, playlists and sequences that the action starts, which have to be loaded first.
     pub fn starts(&self) -> impl Iterator<Item = Reference<'_>> {
         self.uses().into_iter().filter_map(|used| if let Use::Starts(it) = used { Some(it) } else { None })
-    }
-
-    /// The signals that the action sets.
-    pub fn signals(&self) -> impl Iterator<Item = &str> {
-        self.uses().into_iter().filter_map(|used| if let Use::Sets(it) = used { Some(it) } else { None })
     }
 
     /// Checks the arguments, as far as that needs no library.
@@ -136,6 +132,9 @@ impl Action {
                 stop_after_ms.unwrap_or(1),
                 1..=limits::FIXTURE_TIMEOUT_MS,
             ),
+            Self::PlayOneOf(names) => {
+                Invalid::check_range("the number of animations", names.len(), 1..=limits::ALTERNATIVES)
+            }
             Self::MoveJ(wanted) => wanted.arguments.read(MoveKind::Joint).map(drop),
             Self::MoveL(wanted) => wanted.arguments.read(MoveKind::Line).map(drop),
             Self::MoveC(wanted) => wanted.arguments.read(MoveKind::Arc).map(drop),
@@ -174,6 +173,7 @@ impl Action {
             Self::StartSequence(start) => Some(Control::StartSequence(start)),
             Self::StopSequence(stop) => Some(Control::StopSequence(stop)),
             Self::Play(_)
+            | Self::PlayOneOf(_)
             | Self::Sound(_)
             | Self::Pattern(_)
             | Self::MotionFile(_)

@@ -41,13 +41,13 @@ fn actions_are_stored_as_they_were_written_and_say_what_they_use() {
         Reference::Document(Kind::Playlist, "day"),
         Reference::Document(Kind::Robot, "arm"),
         Reference::Figure("owl"),
+        Reference::Signal("fog"),
         Reference::Document(Kind::Robot, "arm"),
         Reference::Document(Kind::Creature, "owl"),
         Reference::Document(Kind::Playlist, "dusk"),
         Reference::Document(Kind::Sequence, "part"),
     ];
     assert_eq!(Vec::from_iter(named), others);
-    assert_eq!(Vec::from_iter(actions.iter().flat_map(Action::signals)), ["fog"]);
 }
 
 #[test]

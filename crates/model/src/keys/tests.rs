@@ -7,7 +7,7 @@ use super::*;
 use crate::{Animation, ChannelValue, Creature, Fixture, Kind, Overlay, Playlist, Trigger, with_kind};
 
 /// One of each kind that only Menagerie defines, with every sort of object that the kind can hold.
-fn our_documents() -> [(Kind, Value); 6] {
+fn our_documents() -> [(Kind, Value); 7] {
     let (pose, zone) = (json!([0, 0, 0, 0, 0, 0]), json!({"pose": [0, 0, 0, 0, 0, 0], "size": [1, 1, 1]}));
     let wave = json!({"input": "jaw", "shape": "sine", "frequency": 1, "amplitude": 1});
     let actions = json!([
@@ -23,6 +23,7 @@ fn our_documents() -> [(Kind, Value); 6] {
             json!({"name": "a", "link": {"kind": "sim"}, "model": "ur5e", "limits": {"max_speed": 9},
                 "collision": [{"link": 1, "from": [0, 0, 0], "to": [0, 0, 1], "radius": 1}]}),
         ),
+        (Kind::Switch, json!({"name": "a", "label": "b"})),
         (Kind::Obstacle, json!({"name": "a", "pose": pose, "shape": {"sphere": 1}})),
         (
             Kind::Scene,
@@ -127,7 +128,9 @@ fn a_name_in_a_map_is_neither_a_note_nor_a_mistake() {
     let levels = json!({"note": true, "x-ray": false, "nmae": true});
     let trigger = Trigger::read(&bytes_of(&json!({"name": "a", "do": [{"set": levels}]}))).unwrap();
     assert_eq!(
-        Vec::from_iter(trigger.actions.iter().flat_map(crate::Action::signals)),
+        Vec::from_iter(
+            trigger.actions.iter().flat_map(crate::Action::references).filter_map(crate::Reference::signal)
+        ),
         ["nmae", "note", "x-ray"]
     );
 }

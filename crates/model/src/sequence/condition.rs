@@ -4,10 +4,13 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::json::excerpt;
-use crate::{Invalid, Kind, Rename, limits};
+use crate::{Invalid, Kind, Reference, Rename, limits};
 
 const KINDS: &str =
     "immediately, done, elapsed, signal, rising, falling, robot_done, device_done, all_of and any_of";
+
+/// Where a condition's JSON may name a signal.
+const SIGNALS: [&str; 4] = ["/signal", "/signal/name", "/rising", "/falling"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Condition {
@@ -30,7 +33,7 @@ pub enum Condition {
 #[serde(untagged)]
 #[schema(as = Condition)]
 #[expect(dead_code, reason = "it describes what `Condition::read` reads")]
-pub(super) enum WrittenCondition {
+pub(crate) enum WrittenCondition {
     Word(String),
     Object {
         immediately: Option<bool>,
@@ -55,17 +58,34 @@ pub(super) enum WrittenCondition {
 #[serde(untagged)]
 #[schema(as = SignalCondition)]
 #[expect(dead_code, reason = "it describes what `Condition::read` reads")]
-pub(super) enum WrittenSignal {
+pub(crate) enum WrittenSignal {
     Name(String),
     Object { name: String, value: Option<bool> },
 }
 
 impl Condition {
-    /// Adds the robots that a condition waits for, as its JSON names them.
-    pub(super) fn gather_robots<'a>(json: &'a Value, robots: &mut Vec<&'a str>) {
-        robots.extend(json["robot_done"].as_str());
+    /// Adds the robots and signals of a condition, as its JSON names them.
+    pub(crate) fn gather_references<'a>(json: &'a Value, all: &mut Vec<Reference<'a>>) {
+        all.extend(json["robot_done"].as_str().map(|robot| Reference::Document(Kind::Robot, robot)));
+        all.extend(SIGNALS.iter().filter_map(|place| json.pointer(place)?.as_str()).map(Reference::Signal));
         for inner in ["all_of", "any_of"].into_iter().filter_map(|key| json[key].as_array()).flatten() {
-            Self::gather_robots(inner, robots);
+            Self::gather_references(inner, all);
+        }
+    }
+
+    /// Whether it holds for these levels. Gives `None` if any part of it is about more than levels.
+    pub fn holds_for(&self, level: &impl Fn(&str) -> bool) -> Option<bool> {
+        let each = |inner: &[Self]| inner.iter().map(|it| it.holds_for(level)).collect::<Option<Vec<_>>>();
+        match self {
+            Self::Level(name, wanted) => Some(level(name) == *wanted),
+            Self::AllOf(inner) => Some(!each(inner)?.contains(&false)),
+            Self::AnyOf(inner) => Some(each(inner)?.contains(&true)),
+            Self::Immediately
+            | Self::Done
+            | Self::Elapsed(_)
+            | Self::Edge(..)
+            | Self::RobotDone(_)
+            | Self::DeviceDone(_) => None,
         }
     }
 
@@ -79,7 +99,12 @@ impl Condition {
         }
     }
 
-    pub(super) fn follow(json: &mut Value, rename: &Rename) {
+    pub(crate) fn follow(json: &mut Value, rename: &Rename) {
+        for place in SIGNALS {
+            if let Some(Value::String(signal)) = json.pointer_mut(place) {
+                rename.apply_to_signal(signal);
+            }
+        }
         for (key, argument) in json.as_object_mut().into_iter().flatten() {
             match (key.as_str(), argument) {
                 ("robot_done", Value::String(robot)) => rename.apply(Kind::Robot, robot),
@@ -91,7 +116,7 @@ impl Condition {
         }
     }
 
-    pub(super) fn read(json: &Value) -> Result<Self, Invalid> {
+    pub(crate) fn read(json: &Value) -> Result<Self, Invalid> {
         let entries: Vec<_> =
             json.as_object().into_iter().flatten().filter(|(key, _)| *key != "value").collect();
         let (kind, argument) = match (json, &entries[..]) {

@@ -10,7 +10,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 pub use condition::Condition;
-use condition::WrittenCondition;
+pub(crate) use condition::WrittenCondition;
 pub use scenario::{BASELINE, Expectation, Scenario};
 
 use super::document::named;
@@ -32,7 +32,7 @@ pub struct Sequence {
     pub steps: Vec<Step>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeat: Option<Repeat>,
-    /// For `choose`. The default is 0.
+    /// For what it leaves to chance. Without one, each live run gets a fresh seed, and a bake has 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -234,7 +234,13 @@ impl Document for Sequence {
 
     fn follow(&mut self, rename: &Rename) {
         self.steps.iter_mut().for_each(|step| step.follow(rename));
+        rename.apply_to_levels(&mut self.signals);
         for scenario in self.scenarios.values_mut() {
+            let events = scenario.events.iter_mut().map(|event| &mut event.set);
+            [&mut scenario.signals, &mut scenario.stuck]
+                .into_iter()
+                .chain(events)
+                .for_each(|it| rename.apply_to_levels(it));
             let follow = |(mut robot, joints): (String, _)| {
                 rename.apply(Kind::Robot, &mut robot);
                 (robot, joints)
@@ -244,17 +250,20 @@ impl Document for Sequence {
     }
 
     fn references(&self) -> impl Iterator<Item = Reference<'_>> {
-        let mut robots = Vec::new();
+        let mut all = Vec::from_iter(self.actions().flat_map(Action::references));
         for step in self.all_steps() {
             let guards = step.select.iter().flatten().filter_map(|arm| arm.when.as_ref());
             for condition in step.until.iter().chain(guards) {
-                Condition::gather_robots(condition, &mut robots);
+                Condition::gather_references(condition, &mut all);
             }
         }
-        robots
-            .extend(self.scenarios.values().flat_map(|scenario| scenario.joints.keys()).map(String::as_str));
-        let robots = robots.into_iter().map(|robot| Reference::Document(Kind::Robot, robot));
-        self.actions().flat_map(Action::references).chain(robots)
+        all.extend(self.signals.keys().map(|signal| Reference::Signal(signal)));
+        for Scenario { joints, signals, stuck, events, .. } in self.scenarios.values() {
+            all.extend(joints.keys().map(|robot| Reference::Document(Kind::Robot, robot)));
+            let levels = [signals, stuck].into_iter().chain(events.iter().map(|event| &event.set));
+            all.extend(levels.flat_map(BTreeMap::keys).map(|signal| Reference::Signal(signal)));
+        }
+        all.into_iter()
     }
 
     fn validate(&self) -> Result<(), Invalid> {

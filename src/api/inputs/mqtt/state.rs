@@ -91,7 +91,7 @@ impl Config {
             let keys = command(&format!("trigger/{}", escaped(id.as_str())));
             entities.extend(self.entity("button", &format!("trigger_{}", slug(id.key())), &name, keys));
         }
-        for signal in show.sequences.signals().await? {
+        for signal in show.signals.list().await? {
             let (topic, level) = self.signal(&signal.name, signal.value);
             let mut keys = json!({"state_topic": topic});
             let component = if signal.can_be_set() {
@@ -103,7 +103,7 @@ impl Config {
             entities.extend(self.entity(
                 component,
                 &format!("signal_{}", slug(&signal.name)),
-                &signal.name,
+                signal.label.as_ref().unwrap_or(&signal.name),
                 keys,
             ));
             entities.insert(topic, level);

@@ -192,8 +192,14 @@ fn needed_by(source: Source) -> Vec<(Kind, Value)> {
             ]
         }
         Trigger => {
-            let trigger = json!({"on": {"rising": "guest"}, "do": [{"play": id}], "while_busy": "queue"});
-            vec![animation(&id, [lunge()]), (Kind::Trigger, named(&id, trigger))]
+            let trigger = json!({"on": {"rising": "guest"}, "if": {"signal": "Calm", "value": false}, "group": "porch",
+                "do": [{"play_one_of": [id, "Encore"]}], "while_busy": "queue"});
+            vec![
+                (Kind::Switch, named("Calm", json!({}))),
+                animation("Encore", [lunge()]),
+                animation(&id, [lunge()]),
+                (Kind::Trigger, named(&id, trigger)),
+            ]
         }
         EndlessSequence => {
             let steps = [

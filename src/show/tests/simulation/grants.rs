@@ -58,6 +58,8 @@ pub struct Grants {
     lone_fog_request: Option<usize>,
     /// The stop of a figure that is missing stops the whole show.
     may_be_missing: Vec<Figure>,
+    /// The last request for the switch: its place, its level, and the tick in which it was granted.
+    calm: Option<(usize, bool, Option<u64>)>,
 }
 
 impl Source {
@@ -184,6 +186,12 @@ impl Grants {
         self.lone_fog_request == Some(place)
     }
 
+    /// The level that the switch must have by now, if that is certain.
+    pub fn calm(&self) -> Option<bool> {
+        let (_, level, granted_at) = self.calm?;
+        (granted_at? + SLACK < self.now).then_some(level)
+    }
+
     pub fn must_run(&self) -> impl Iterator<Item = Source> {
         self.all.iter().filter(|grant| grant.must_run && grant.answered.is_some()).map(|grant| grant.source)
     }
@@ -249,6 +257,7 @@ impl Grants {
         self.may_have_opener |= op == Op::Store(Doc::Schedule, Edit::WithOpener);
         match op {
             Op::Stop(figure) => self.latches.push(Latch { figure, place, is_confirmed: false }),
+            Op::Calm(level) => self.calm = Some((place, level, None)),
             Op::Delete(Doc::Figure(figure)) => self.may_be_missing.push(figure),
             Op::Reset(figure) => self.latches.retain(|latch| figure.is_some() && latch.figure != figure),
             _ => {}
@@ -274,6 +283,9 @@ impl Grants {
         }
         if !has_acted {
             return self.latches.retain(|latch| latch.place != place);
+        }
+        if let Some((.., granted_at)) = self.calm.as_mut().filter(|(last, ..)| *last == place) {
+            *granted_at = Some(self.now);
         }
         for latch in self.latches.iter_mut().filter(|latch| latch.place == place) {
             latch.is_confirmed = true;

@@ -69,6 +69,7 @@ impl Client {
                 // The trigger has fired, whatever becomes of the rest.
                 self.set_signal("guest", false).await.or(Ok(()))
             }
+            Op::Calm(level) => self.perform(json!({"set": {"Calm": level}})).await,
             Op::Step(starts) => {
                 self.perform(
                     json!({"start_sequence": if starts { "start_playlist" } else { "stop_playlist" }}),
@@ -286,6 +287,7 @@ impl Client {
         for (kind, json) in documents::of(doc, edit) {
             match kind {
                 Kind::Creature => creatures.put(read(json), always).await.map(drop),
+                Kind::Switch => editor.keep(read::<menagerie_model::Switch>(json), always).await.map(drop),
                 Kind::Fixture => fixtures.put(read(json), always, true).await.map(drop),
                 Kind::Robot => editor.put_robot(read(json), always).await.map(drop),
                 Kind::Animation => editor.put_animation(read::<Animation>(json), always).await.map(drop),
@@ -338,7 +340,7 @@ impl Client {
                     animation.metadata.title.push('+');
                     editor.store_animation(&turn, animation, always).await.map(drop)
                 }
-                Kind::Obstacle | Kind::Scene => unreachable!("the haunt has no {kind}"),
+                Kind::Switch | Kind::Obstacle | Kind::Scene => unreachable!("the haunt has no {kind}"),
             }?;
         }
         Ok(())
@@ -357,7 +359,7 @@ impl Client {
                 Kind::Sequence => editor.delete::<Sequence>(id, always, true).await,
                 Kind::Trigger => editor.delete::<Trigger>(id, always, true).await,
                 Kind::Schedule => editor.delete::<Schedule>(id, always, true).await,
-                Kind::Obstacle | Kind::Scene => unreachable!("the haunt has no {kind}"),
+                Kind::Switch | Kind::Obstacle | Kind::Scene => unreachable!("the haunt has no {kind}"),
             }?;
         }
         Ok(())

@@ -239,6 +239,10 @@ impl Rules {
     }
 
     fn check_running(&self, engine: &Engine) -> Result<(), Broken> {
+        if let Some(level) = self.grants.calm() {
+            let has_it = engine.signal_levels().contains(&("Calm".into(), level));
+            ensure(has_it, "a switch keeps its level", || format!("it was set to {level}"))?;
+        }
         let plays = engine.playbacks();
         let id_of = |view: &menagerie_engine::PlaybackView| view.cue.animation.id.to_string();
         for source in self.grants.must_run() {

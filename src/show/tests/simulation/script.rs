@@ -113,6 +113,8 @@ pub enum Op {
     Retained(bool),
     /// A pulse of the signal that fires the trigger.
     Guest,
+    /// Sets the switch that holds the trigger back.
+    Calm(bool),
     /// A sequence of one step, which starts the playlist or stops it.
     Step(bool),
     Overlay(bool),
@@ -245,7 +247,7 @@ impl Dice {
             49..52 => vec![Op::Resume(play, level)],
             52..54 => vec![Op::Burst(level), wait],
             54..56 => vec![self.pick(&[Op::Retained(level), Op::Start(Fog, None)]), wait],
-            56..58 => vec![Op::Guest, wait],
+            56..58 => vec![Op::Guest, wait, Op::Calm(self.0.u8(..4) == 0)],
             58 => vec![Op::Overlay(level), Op::Step(self.0.bool())],
             59..61 => vec![Op::Stop(scope), wait],
             61..63 => vec![Op::Reset(scope), Op::Stop(scope), wait, Op::Reset(scope)],

@@ -1,0 +1,140 @@
+//! The signals' levels, as far as the show has heard of them, and the switches among them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use derive_new::new;
+use menagerie_engine::{Engine, LaneKind};
+use menagerie_model::{Id, Invalid, Switch};
+use parking_lot::Mutex;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Fault, Memory, Result, SharedLibrary, Stations};
+use crate::runtime::{Permit, Runtime};
+
+#[derive(Serialize, ToSchema)]
+pub struct SignalReport {
+    pub name: String,
+    pub kind: LaneKind,
+    pub value: bool,
+    /// What to show a switch as. Other signals have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+impl SignalReport {
+    /// What cannot be set is one of the stage's sensors and movers.
+    pub fn can_be_set(&self) -> bool {
+        matches!(self.kind, LaneKind::Signal)
+    }
+}
+
+#[derive(new)]
+pub struct Signals {
+    library: Arc<SharedLibrary>,
+    runtime: Arc<Runtime>,
+    stations: Arc<Stations>,
+    memory: Arc<Memory>,
+    /// The last change of each signal, by key. A trigger cannot wait a tick for the engine's answer.
+    #[new(default)]
+    heard: Mutex<BTreeMap<String, bool>>,
+}
+
+impl Signals {
+    /// Gives a signal's name as its document spells it, and its level at the start.
+    pub fn settable(&self, name: &str) -> Result<(String, bool)> {
+        let mut signals = self.library.read().signals();
+        signals.remove(&Id::key_of(name)).ok_or_else(|| {
+            let known = signals.values().map(|(name, _)| name.as_str());
+            Fault::NotFound.because(Invalid::unknown("signal that can be set and is named", name, known))
+        })
+    }
+
+    pub fn is_switch(&self, name: &str) -> bool {
+        self.library.read().switch(name).is_some()
+    }
+
+    pub fn level(&self, name: &str) -> bool {
+        let of_a_switch = self.library.read().switch(name).map(|switch| self.memory.level_of(switch));
+        let heard = || self.heard.lock().get(&Id::key_of(name)).copied();
+        of_a_switch.or_else(heard).unwrap_or_else(|| self.settable(name).is_ok_and(|(_, initial)| initial))
+    }
+
+    /// Takes a change, from the engine or on its way there.
+    pub(super) fn note(&self, name: &str, level: bool) {
+        match self.library.read().switch(name) {
+            Some(switch) => self.memory.note_level(&switch.id, Some(level)),
+            None => drop(self.heard.lock().insert(Id::key_of(name), level)),
+        }
+    }
+
+    /// Answers when the engine has the level, and a switch's would outlast a crash.
+    pub(super) async fn set(&self, name: &str, level: bool) -> Result<()> {
+        let ((spelt, initial), is_switch) = (self.settable(name)?, self.is_switch(name));
+        // A standby would lose the level at its takeover.
+        if is_switch {
+            self.stations.check_on_duty()?;
+        }
+        self.runtime
+            .permit()?
+            .command(move |engine| engine.set_signal(&spelt, Some(initial), level))
+            .await??;
+        if is_switch {
+            self.note(name, level);
+            self.memory.note().await;
+        }
+        Ok(())
+    }
+
+    /// Gives the engine a switch that is about to enter the library. That is never an edge.
+    pub(super) fn install(&self, switch: &Switch, permit: Permit) {
+        let old = self.library.read().switches.get(&switch.id).map(|old| old.name.clone());
+        let (name, level) = (switch.name.clone(), self.memory.level_of(switch));
+        permit.tell(move |engine| {
+            old.iter().for_each(|old| engine.rename_signal(old, &name));
+            restore(engine, &name, level);
+        });
+    }
+
+    /// A deleted switch goes on as a plain signal.
+    pub(super) fn forget(&self, switch: &Switch) {
+        self.note(&switch.name, self.memory.level_of(switch));
+        self.memory.note_level(&switch.id, None);
+    }
+
+    /// Gives the engine every switch's level, at a start or a takeover.
+    pub(super) async fn restore_switches(&self) -> Result<()> {
+        let levels = Vec::from_iter(
+            self.library.read().switches.iter().map(|it| (it.name.clone(), self.memory.level_of(it))),
+        );
+        let permit = self.runtime.permit_in_turn().await?;
+        permit.tell(move |engine| levels.iter().for_each(|(name, level)| restore(engine, name, *level)));
+        Ok(())
+    }
+
+    pub fn report(&self, name: String, kind: LaneKind, value: bool) -> SignalReport {
+        let label = self.library.read().switch(&name).map(|it| it.label.as_ref().unwrap_or(&it.name).clone());
+        SignalReport { name, kind, value, label }
+    }
+
+    /// Lists the signals that can be set, and then the stage's.
+    pub async fn list(&self) -> Result<Vec<SignalReport>> {
+        let levels = self.runtime.permit()?.inspect(Engine::signal_levels).await?;
+        let levels: BTreeMap<_, _> = levels.iter().map(|(name, level)| (Id::key_of(name), *level)).collect();
+        let library = self.library.read().clone();
+        let written = library.signals().into_values().map(|(name, level)| (name, LaneKind::Signal, level));
+        let lanes = library.join_scenes().scenery.lanes();
+        let all = written.chain(lanes.into_iter().map(|(name, kind)| (name, kind, false)));
+        let report = |(name, kind, initial): (String, _, _)| {
+            let value = levels.get(&Id::key_of(&name)).copied().unwrap_or(initial);
+            self.report(name, kind, value)
+        };
+        Ok(all.map(report).collect())
+    }
+}
+
+/// An engine that has no room for another signal refuses whoever sets this one, too.
+fn restore(engine: &mut Engine, name: &str, level: bool) {
+    let _ = engine.restore_signal(name, Some(level), level);
+}

@@ -61,14 +61,17 @@ impl DatabaseError {
 
 impl From<sqlx::Error> for DatabaseError {
     fn from(error: sqlx::Error) -> Self {
-        // These classes of PostgreSQL's errors are a broken connection, a lack of resources, a lock that is not to be had,
-        // and a start or a shutdown.
-        let is_passing = |code: &str| ["08", "53", "55P03", "57"].iter().any(|class| code.starts_with(class));
+        // These classes of PostgreSQL's errors are a broken connection, a lack of resources, and a start or a shutdown.
+        let is_passing = |code: &str| ["08", "53", "57"].iter().any(|class| code.starts_with(class));
         match error {
             sqlx::Error::PoolTimedOut => Self::TimedOut,
             sqlx::Error::Io(_) => Self::Unreachable(error.to_string()),
             sqlx::Error::Database(ref cause) if cause.code().is_some_and(|code| is_passing(&code)) => {
                 Self::Unreachable(error.to_string())
+            }
+            // Only the wait for a turn to edit has a time limit on its lock.
+            sqlx::Error::Database(cause) if cause.code().is_some_and(|code| code == "55P03") => {
+                Self::Unreachable("another server is busy with a long edit or a restore".into())
             }
             other => Self::Sql(other.to_string()),
         }

@@ -67,7 +67,9 @@ fn many_animations() {
         .ok();
     let [few, many] = [0..1000, 1000..10_000].map(|added| {
         for index in added {
-            let clip = animation(&format!("clip {index}"), &[("owl", ramp(0..250))]);
+            let mut clip = animation(&format!("clip {index}"), &[("owl", ramp(0..250))]);
+            // A track that has its creature's id would not have to follow a rename.
+            clip["tracks"][0]["creature_id"] = "owl".into();
             std::fs::write(folder.join(format!("{index}.json")), clip.to_string()).unwrap();
         }
         run(&server, "import", &folder);

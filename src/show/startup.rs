@@ -212,10 +212,11 @@ impl Loaded {
         let playbacks = part!(Playbacks, [clock, runtime, notifier, tally, stops, robots, loader]);
         let playlists = part!(Playlists, [library, runtime, notifier, tally, stations, loader]);
         let sequences = part!(Sequences, [library, runtime, notifier, loader]);
+        let input_levels = super::performer::InputLevels::load(&folder);
         let performer = part!(
             Performer,
             [library, runtime, notifier, stations, stops, loader, sounds, robots, playbacks, playlists],
-            super::performer::InputLevels::load(&folder)
+            input_levels.clone()
         );
         let triggers =
             part!(Triggers, [config, library, runtime, notifier, stations, day, loader, performer]);
@@ -242,7 +243,7 @@ impl Loaded {
             [library, runtime, notifier, stations, stops, day, robots, activities, triggers, saver, restart]
         );
         let moves = part!(Moves, [library, runtime, stations, robots, editor]);
-        let consoles = part!(Consoles, [library, runtime, tally, stations, stops, moves]);
+        let consoles = part!(Consoles, [library, runtime, tally, stations, stops, moves, input_levels]);
         let failover = stations.own().map(|station| {
             part!(
                 Failover,

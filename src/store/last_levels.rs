@@ -1,4 +1,4 @@
-//! The level that OSC or MQTT last gave each signal, with which the first after a start is compared.
+//! The level that OSC or MQTT last gave each signal and valve, with which the first after a start is compared.
 
 use std::collections::BTreeMap;
 use std::io;

@@ -17,6 +17,7 @@ use super::interlock::{Interlock, needs_a_new_press};
 use super::jog::{Jog, Jogger};
 use crate::runtime::{Feed, Runtime};
 use crate::show::compiler::universe_for;
+use crate::show::performer::InputLevels;
 use crate::show::{Counter, Error, Moves, Result, SharedLibrary, Stations, Stops, Tally};
 
 /// Well after the engine has let go of a silent stream, its feed is closed too.
@@ -40,6 +41,7 @@ pub struct Consoles {
     stations: Arc<Stations>,
     pub(super) stops: Arc<Stops>,
     pub(super) moves: Arc<Moves>,
+    pub(super) input_levels: Arc<InputLevels>,
     #[new(default)]
     open: Mutex<BTreeMap<ConsoleId, mpsc::Sender<StreamRefusal>>>,
     #[new(default)]

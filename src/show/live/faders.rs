@@ -19,11 +19,12 @@ pub struct Faders {
     held: BTreeMap<FigureId, Held>,
     /// The valves that were last sent on, by their inputs' names. They outlast a stop, which lets go of all that is held.
     presses: BTreeMap<(FigureId, String), Press>,
+    listening_since: Instant,
 }
 
 /// A sender may repeat its value, which is still the same press.
 struct Press {
-    /// `None` if it began during a stop.
+    /// `None` if it began during a stop, or before the server started.
     began: Option<StopCount>,
     repeated_at: Instant,
 }
@@ -45,7 +46,13 @@ impl Faders {
 
     /// A creature is let go once none of its inputs has moved for `hold`.
     pub fn new(consoles: Arc<Consoles>, hold: Duration) -> Self {
-        Self { consoles, hold, held: BTreeMap::new(), presses: BTreeMap::new() }
+        Self {
+            consoles,
+            hold,
+            held: BTreeMap::new(),
+            presses: BTreeMap::new(),
+            listening_since: Instant::now(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -67,8 +74,8 @@ impl Faders {
         let (input, joint) = joint.ok_or_else(|| Invalid::unknown("input", input, names))?;
         let value =
             joint.nearest(f64::from(joint.min) + fraction.clamp(0.0, 1.0) * f64::from(joint.max - joint.min));
-        let is_on = figure.is_effect(joint) && joint.safe != Some(value);
-        let is_locked = self.note_press(&figure.id, &input.name, is_on);
+        let is_locked =
+            figure.is_effect(joint) && self.note_press(&figure.id, &input.name, joint.safe != Some(value));
         self.consoles.stops.check_may_start()?;
         if self.consoles.stops.is_stopped(&figure.id) {
             return Err(Refusal::FigureStopped(figure.id.clone()).into());
@@ -86,16 +93,19 @@ impl Faders {
         held.send()
     }
 
-    /// Says whether the valve has been on since before the last stop ended.
+    /// Says whether the valve has been on since before the last stop ended, or the server started.
     fn note_press(&mut self, figure: &FigureId, input: &str, is_on: bool) -> bool {
         let (stops, key) = (&self.consoles.stops, (figure.clone(), input.to_owned()));
         self.presses.retain(|_, press| press.repeated_at.elapsed() < self.hold);
         let earlier = self.presses.remove(&key);
+        let was_on_at_start =
+            self.consoles.input_levels.is_still_high(&format!("{}/{input}", figure.id()), is_on)
+                && self.listening_since.elapsed() < self.hold;
         if !is_on {
             return false;
         }
-        let began =
-            earlier.map_or(Some(stops.count()), |press| press.began).filter(|_| !stops.is_stopped(figure));
+        let began = earlier.map_or(Some(stops.count()), |press| press.began);
+        let began = began.filter(|_| !was_on_at_start && !stops.is_stopped(figure));
         self.presses.insert(key, Press { began, repeated_at: Instant::now() });
         began.is_none_or(|count| stops.has_stopped_since(figure, count))
     }

@@ -13,7 +13,7 @@ use crate::show::{Fault, Result, off_thread};
 use crate::store::{DataFolder, LastLevels};
 
 pub struct InputLevels {
-    /// By signal, of this run and of earlier ones.
+    /// By signal or valve, of this run and of earlier ones.
     levels: Mutex<BTreeMap<String, bool>>,
     /// The signals that have had a level in this run.
     heard: Mutex<BTreeSet<String>>,
@@ -40,6 +40,12 @@ impl InputLevels {
         }
         let is_first = self.heard.lock().insert(signal.into());
         !is_first || before == Some(!level)
+    }
+
+    /// Notes a level, and says whether it is this run's first, and high as the last run's last was.
+    pub fn is_still_high(&self, input: &str, level: bool) -> bool {
+        let was_high = self.levels.lock().get(input) == Some(&true);
+        !self.note(input, level) && was_high
     }
 
     pub(super) async fn save_next_change(self: &Arc<Self>) -> Result<()> {

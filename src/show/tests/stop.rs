@@ -74,6 +74,30 @@ async fn a_fader_that_repeats_itself_through_a_stop_needs_a_new_press() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_fader_that_repeats_itself_through_a_restart_needs_a_new_press() {
+    for (last_value, silence, first_slot) in [(1.0, 0, 0), (0.0, 0, 255), (1.0, 60, 255)] {
+        let mut test = TestShow::new().await;
+        let lunge = read::<Creature>(json!({"name": "lunge", "channel_offset": 5, "universe": 1,
+            "inputs": [{"name": "valve", "slot": 0, "step": true}]}));
+        test.run(async |show| show.editor.keep(lunge, &Precondition::None).await).await.unwrap();
+        let new_faders = |test: &TestShow| Faders::new(test.show.consoles.clone(), Duration::from_secs(1));
+        let saver_of_levels = crate::show::InputQueue::new(test.show.performer.clone(), drop);
+        new_faders(&test).set("lunge", "valve", last_value).unwrap();
+        test.tick(5).await;
+        drop(saver_of_levels);
+
+        let mut test = test.crash().await;
+        let mut faders = new_faders(&test);
+        test.tick(silence).await;
+        for (value, slot) in [(1.0, first_slot), (1.0, first_slot), (0.0, 0), (1.0, 255)] {
+            let _ = faders.set("lunge", "valve", value);
+            test.tick(5).await;
+            assert_eq!(test.slot(5), slot);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_repeated_stop_is_written_once_until_a_reset() {
     let mut test = TestShow::new().await;
     let file = test.folder.path().join("stop.json");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread::Thread;
 use std::time::Duration;
 
-use menagerie_engine::{Engine, OffValue, PosedSlots};
+use menagerie_engine::{CastNote, Engine, PosedSlots};
 use menagerie_model::{FigureId, Joints, Slots, Universe};
 use triple_buffer::{Input, triple_buffer};
 
@@ -17,7 +17,9 @@ const RETRY: Duration = Duration::from_secs(5);
 pub struct Recorder {
     frames: Recording<LastFrame>,
     robots: Recording<(FigureId, Joints)>,
-    off_values: Recording<(Universe, OffValue)>,
+    notes: Recording<(Universe, CastNote)>,
+    /// The engine's count of changes when the notes were taken, if we were sending.
+    noted_at: Option<u64>,
 }
 
 /// A list, of which every change is handed to a writer.
@@ -97,21 +99,23 @@ impl<T: Clone + PartialEq + Send + 'static> Recording<T> {
 }
 
 impl Recorder {
-    pub fn start(LastSent { mut frames, mut robots, mut off_values }: LastSent) -> io::Result<Self> {
+    pub fn start(LastSent { mut frames, mut robots, mut notes }: LastSent) -> io::Result<Self> {
         Ok(Self {
             frames: Recording::start(move |list| frames.write(list))?,
             robots: Recording::start(move |list| robots.write(list))?,
-            off_values: Recording::start(move |list| off_values.write(list))?,
+            notes: Recording::start(move |list| notes.write(list))?,
+            noted_at: None,
         })
     }
 
     /// Writes within the tick, with no thread.
     #[cfg(test)]
-    pub fn by_hand(LastSent { mut frames, mut robots, mut off_values }: LastSent) -> Self {
+    pub fn by_hand(LastSent { mut frames, mut robots, mut notes }: LastSent) -> Self {
         Self {
             frames: Recording::by_hand(move |list| frames.write(list)),
             robots: Recording::by_hand(move |list| robots.write(list)),
-            off_values: Recording::by_hand(move |list| off_values.write(list)),
+            notes: Recording::by_hand(move |list| notes.write(list)),
+            noted_at: None,
         }
     }
 
@@ -133,10 +137,14 @@ impl Recorder {
                 Some(LastFrame { universe, slots, written: *written, owners: *owners, is_terminated })
             })
             .peekable();
+        let is_sending = frames.peek().is_some();
         // The last run's frames stay until this one has sent any.
-        if self.frames.last.is_some() || frames.peek().is_some() {
+        if is_sending || self.frames.last.is_some() {
             self.frames.record(frames);
-            self.off_values.record(engine.off_values());
+        }
+        let changes = is_sending.then(|| engine.cast_changes());
+        if std::mem::replace(&mut self.noted_at, changes) != changes {
+            self.notes.record(engine.cast_notes().filter(|_| is_sending));
         }
     }
 }

@@ -143,6 +143,9 @@ impl Loaded {
         for (robot, joints) in folder.load_joints() {
             engine.restore_robot(robot, joints);
         }
+        if absence.is_some() {
+            std::mem::take(&mut restored).iter().for_each(|pose| engine.hold(pose));
+        }
         restore_figures(&mut engine, &library, restored, &config, before.in_use);
         engine.set_world(world.clone());
         for robot in library.robots.iter().filter(|_| station.is_none()) {

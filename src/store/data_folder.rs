@@ -23,7 +23,7 @@ const LAST_LEDGER: &str = "stop.cache";
 const POSES: &str = "poses.json";
 const LAST_FRAMES: &str = "poses.cache";
 const LAST_JOINTS: &str = "robots.cache";
-const OFF_VALUES: &str = "safe.cache";
+const CAST_NOTES: &str = "cast.cache";
 const MIXER: &str = "mixer.json";
 const RUNNING: &str = "running.json";
 const LAST_RUNNING: &str = "running.cache";
@@ -35,7 +35,7 @@ const SHARED_SOUNDS: &str = "shared-sounds.json";
 pub struct LastSent {
     pub frames: LastFrames,
     pub robots: CachedList,
-    pub off_values: CachedList,
+    pub notes: CachedList,
 }
 
 pub struct DataFolder {
@@ -205,15 +205,16 @@ impl DataFolder {
             &mut poses,
             &self.load_cached(LAST_FRAMES, "figures may have started from older poses"),
         );
-        let records = self.load_cached(OFF_VALUES, "a deleted servo may not have reached its safe value");
-        for (universe, off) in CachedList::read::<(Universe, _)>(&records) {
+        let records =
+            self.load_cached(CAST_NOTES, "servos that were deleted or share slots may have been left unsafe");
+        for (universe, note) in CachedList::read::<(Universe, _)>(&records) {
             if let Some(pose) = poses.iter_mut().find(|pose| pose.universe == universe) {
-                pose.off_values.push(off);
+                pose.notes.push(note);
             }
         }
         let file = |name| CachedFile::at(self.path.join(name));
-        let [robots, off_values] = [LAST_JOINTS, OFF_VALUES].map(file).map(CachedList);
-        (poses, LastSent { frames: LastFrames(file(LAST_FRAMES)), robots, off_values })
+        let [robots, notes] = [LAST_JOINTS, CAST_NOTES].map(file).map(CachedList);
+        (poses, LastSent { frames: LastFrames(file(LAST_FRAMES)), robots, notes })
     }
 
     pub fn load_joints(&self) -> Vec<(FigureId, Joints)> {
@@ -227,14 +228,14 @@ impl DataFolder {
 
     /// Another server has sent since.
     pub fn forget_last_frames(&self) {
-        for name in [LAST_FRAMES, OFF_VALUES] {
+        for name in [LAST_FRAMES, CAST_NOTES] {
             CachedFile::at(self.path.join(name)).remove();
         }
     }
 
     pub fn save_poses(&self, poses: &[Pose]) -> io::Result<()> {
         // After a power cut the last frames must not be older than the poses. The lists have no other file.
-        for name in [LAST_FRAMES, LAST_JOINTS, OFF_VALUES] {
+        for name in [LAST_FRAMES, LAST_JOINTS, CAST_NOTES] {
             if let Ok(cached) = File::options().write(true).open(self.path.join(name)) {
                 cached.sync_data()?;
             }

@@ -34,7 +34,6 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use activity::Activity;
-pub use actor::OffValue;
 pub use arm::{NotReady, OffsetFault};
 pub use cue::{ArmPart, ClipItem, ClipList, Cue, Part};
 pub use event::{Event, Refusal};
@@ -42,7 +41,7 @@ pub use latch::Latch;
 pub use limit_hits::Limit;
 pub use motion_cue::{ArmRoute, Column, CreatureRoute, MotionCue};
 pub use player::{PlayerChange, PlayerCommand, PlayerState, PlayerView};
-pub use pose::{Pose, PosedSlots};
+pub use pose::{CastNote, Pose, PosedSlots};
 pub use rig::{SlotOwners, SlotSet};
 pub use robots::RobotView;
 pub use sequence::{
@@ -278,6 +277,11 @@ impl Engine {
     /// Puts a universe as an earlier run left it. Its figures then ease to rest, unless they are stopped.
     pub fn restore(&mut self, pose: &Pose) {
         self.rig.restore(pose);
+    }
+
+    /// Sends a universe as an earlier run left it, while its figures are unknown. Nothing moves before [`Self::restore`].
+    pub fn hold(&mut self, pose: &Pose) {
+        self.rig.hold(pose);
     }
 
     /// Has a universe's figures ease from what receivers hold, which is not what the engine last gave.

@@ -5,7 +5,8 @@ use std::hash::{DefaultHasher, Hasher};
 use menagerie_model::{FigureId, SLOTS, Slots, Universe};
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, OffValue, SlotOwners};
+use super::{Engine, SlotOwners};
+use crate::actor::OffValue;
 
 /// A pose goes by slot and not by figure, because a motor goes on following slots that its figure has left.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,9 +21,21 @@ pub struct Pose {
     /// The universe stays off the wire until it is driven, unless it is a figure's home.
     #[serde(skip)]
     pub is_terminated: bool,
-    /// The last run's [`Engine::off_values`]. Those whose slots no figure has now are carried out.
+    /// The last run's [`Engine::cast_notes`].
     #[serde(skip)]
-    pub off_values: Vec<OffValue>,
+    pub notes: Vec<CastNote>,
+}
+
+/// What a start must know of a universe's figures, and cannot read in the library.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CastNote {
+    /// A servo's safe value, which a start carries out if no figure has the slot any longer.
+    Off(OffValue),
+    /// A creature that is here, and has another home or none.
+    Visitor(FigureId),
+    /// A creature with no home has been driven here.
+    HasHadUnassigned,
 }
 
 /// A universe as the last step has left it.
@@ -44,7 +57,7 @@ impl Pose {
             figures: Vec::new(),
             owners: SlotOwners::default(),
             is_terminated: false,
-            off_values: Vec::new(),
+            notes: Vec::new(),
         }
     }
 }
@@ -61,9 +74,14 @@ impl Engine {
         self.rig.switches(universe)
     }
 
-    /// The servos that have safe values, and the joints that figures have left, with no allocation.
-    pub fn off_values(&self) -> impl Iterator<Item = (Universe, OffValue)> {
-        self.rig.off_values()
+    /// Gives every universe's notes, with no allocation.
+    pub fn cast_notes(&self) -> impl Iterator<Item = (Universe, CastNote)> {
+        self.rig.cast_notes()
+    }
+
+    /// A count that rises in each step in which [`Self::cast_notes`] may have changed.
+    pub fn cast_changes(&self) -> u64 {
+        self.rig.cast_changes
     }
 
     /// A digest of the figures that stand still, and of their poses. It is far cheaper than [`Self::poses`].

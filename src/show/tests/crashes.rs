@@ -192,8 +192,46 @@ async fn a_servo_that_is_deleted_just_before_a_crash_still_eases_to_its_safe_val
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_servo_keeps_its_slot_from_a_fogger_that_comes_just_before_or_after_a_crash() {
+    let neck = json!([{"name": "neck", "slot": 0}]);
+    // The bat is driven on universe 1. The cat only rests there, as creatures with no home do.
+    let cases = [
+        (json!(null), &neck, 10, 128),
+        (json!(2), &neck, 10, 128),
+        (json!(1), &json!([]), 12, 200),
+        (json!(null), &json!([]), 12, 200),
+        (json!(null), &neck, 20, 128),
+    ];
+    for ((home, inputs, channel, kept), is_before) in cases.iter().flat_map(|it| [(it, true), (it, false)]) {
+        let mut test = TestShow::new().await;
+        let bat = json!({"name": "bat", "channel_offset": 10, "universe": home, "inputs": inputs});
+        let cat = json!({"name": "cat", "channel_offset": 20, "inputs": neck});
+        let flap = read::<Animation>(json!({"metadata": {"title": "flap", "milliseconds_per_frame": 20},
+            "tracks": [{"creature_id": "bat", "frames": [if **inputs == neck { "gA==" } else { "yMjI" }]}]}));
+        test.run(async |show| {
+            for creature in [bat, cat] {
+                show.editor.keep(read::<Creature>(creature), &Precondition::None).await.unwrap();
+            }
+            show.editor.put_animation(flap, &Precondition::None).await.unwrap();
+        })
+        .await;
+        test.perform_json(json!({"play": {"animation": "flap", "universe": 1}})).await;
+        test.tick(20).await;
+        if !is_before {
+            test = test.crash().await;
+        }
+        let fogger = read::<Fixture>(json!({"name": "fog", "type": "fogger", "channel_offset": channel,
+            "assigned_universe": 1, "channels": [{"offset": 0, "name": "pump"}]}));
+        test.run(async |show| show.editor.keep(fogger, &Precondition::None).await).await.unwrap();
+        test = test.crash().await;
+        test.tick(60).await;
+        assert_eq!(test.slot(*channel), *kept, "{home} {inputs} {channel} {is_before}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_damaged_cache_shows_in_the_status_for_one_run() {
-    for name in ["poses.cache", "robots.cache", "safe.cache", "running.cache", "stop.cache"] {
+    for name in ["poses.cache", "robots.cache", "cast.cache", "running.cache", "stop.cache"] {
         let test = TestShow::new().await;
         let mut test = test.crash_and(|folder| fs::write(folder.join(name), [7; 5000]).unwrap()).await;
         let status = test.run(async |show| show.status().await).await;

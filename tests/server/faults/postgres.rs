@@ -81,7 +81,8 @@ fn away_at_start_up_the_poses_are_held_and_the_show_goes_on_when_it_returns() {
     server.post("/fixture", fixture(json!({"type": "fogger"}))).ok();
     server.post("/fixture/lamp/pattern/glow/trigger", json!({})).ok();
     server.play(animation("pose", &[("owl", ramp([250]))]), json!({}));
-    server.post("/creature", creature("bat", 3, json!({}))).ok();
+    let piston = json!({"inputs": [{"name": "neck", "slot": 0, "safe": 90}]});
+    server.post("/creature", creature("bat", 3, piston)).ok();
     server.play(animation("hang", &[("bat", ramp([40]))]), json!({"loop": true}));
     server.wire(1).shows(101, &[200, 90]);
     server.await_saved("running.json", |text| text.contains("loop"));

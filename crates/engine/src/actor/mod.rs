@@ -48,6 +48,8 @@ pub struct Actor {
     reach: usize,
     /// How many slots a figure without inputs had been sent before a restart.
     inherited: usize,
+    /// A figure without inputs has been offered a longer frame since the last step.
+    pub has_grown: bool,
     claim: Claim,
     /// The highest holder of any joint.
     holder: Option<SourceId>,
@@ -100,6 +102,7 @@ impl Actor {
             overlay: None,
             reach: 0,
             inherited: 0,
+            has_grown: false,
             claim: Claim::default(),
             holder: None,
             restless: true,
@@ -263,6 +266,7 @@ impl Actor {
         let slots = slots.min(self.reach);
         if self.figure.declared_slots.is_none() && self.states.len() < slots {
             self.states.resize(&self.figure.joints, slots);
+            self.has_grown = true;
         }
         let mut wanted = false;
         for (joint, state) in self.joints_mut() {

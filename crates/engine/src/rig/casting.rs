@@ -122,6 +122,9 @@ impl Rig {
             None => self.add_visitor(self.figures[figure].figure.clone(), universe),
         };
         self.wake(Some(universe));
+        if self.actors[key].figure.home.is_none() {
+            self.state_mut(Some(universe)).note_unassigned();
+        }
         Ok(key)
     }
 

@@ -13,12 +13,12 @@ pub use canvas::{Canvas, SlotSet};
 use menagerie_model::{Figure, FigureId, OverlayCue, SLOTS, Slots, Universe};
 pub use ownership::SlotOwners;
 
-use crate::actor::{Actor, ActorKey, Actors, Change, LeavingJoint, OffValue};
+use crate::actor::{Actor, ActorKey, Actors, Change, LeavingJoint};
 use crate::arm::Arms;
 use crate::prefetch::prefetch;
 use crate::sources::{Layer, SourceId};
 use crate::stop_count::StopLog;
-use crate::{Config, Event, Latch, Pose, PosedSlots, Refusal};
+use crate::{CastNote, Config, Event, Latch, Pose, PosedSlots, Refusal};
 use signals::Signals;
 use universe::UniverseState;
 
@@ -49,6 +49,7 @@ pub struct Rig {
     pub stops: StopLog,
     is_parked: bool,
     sources_started: u64,
+    pub cast_changes: u64,
     /// The actors whose activity may have changed in the last step.
     pub changes: Vec<(ActorKey, Change)>,
     pub events: VecDeque<Event>,
@@ -97,6 +98,7 @@ impl Rig {
             stops: StopLog::default(),
             is_parked: false,
             sources_started: 0,
+            cast_changes: 0,
             changes: Vec::new(),
             events: VecDeque::with_capacity(EVENT_ROOM),
         }
@@ -295,6 +297,7 @@ impl Rig {
         while let Some(state) = states.next() {
             states.peek().inspect(|next| next.prefetch_for_step(&self.actors));
             let moved = state.step(&mut self.actors, self.config, &mut self.changes);
+            self.cast_changes += u64::from(std::mem::take(&mut state.has_new_notes));
             let repaint = std::mem::take(&mut state.rearranged) | unassigned_changed;
             if repaint && state.is_sent() {
                 for &(index, value) in &self.unassigned_slots {
@@ -354,10 +357,13 @@ impl Rig {
         self.universes.get(&universe).map_or(&[], |state| &state.switches)
     }
 
-    pub fn off_values(&self) -> impl Iterator<Item = (Universe, OffValue)> {
-        self.universes
-            .iter()
-            .flat_map(|(&universe, state)| state.off_values().map(move |off| (universe, off)))
+    pub fn cast_notes(&self) -> impl Iterator<Item = (Universe, CastNote)> {
+        self.universes.iter().flat_map(|(&universe, state)| state.notes().map(move |note| (universe, note)))
+    }
+
+    pub fn hold(&mut self, pose: &Pose) {
+        self.restore(&Pose { notes: Vec::new(), ..pose.clone() });
+        self.state_mut(Some(pose.universe)).keep_for_next_start(pose);
     }
 
     pub fn restore(&mut self, pose: &Pose) {
@@ -369,7 +375,17 @@ impl Rig {
             canvas.set(index, value);
         }
         let (as_cast, mut order) = (Vec::from_iter(self.state_mut(place).actors()), Vec::new());
-        for figure in &pose.figures {
+        let (mut figures, mut joints) = (Vec::from_iter(&pose.figures), Vec::new());
+        for note in &pose.notes {
+            match note {
+                CastNote::Off(off) => joints.push(LeavingJoint::from(*off)),
+                // The list of figures is saved seldom, so a crash may have come first.
+                CastNote::Visitor(figure) if !pose.figures.contains(figure) => figures.push(figure),
+                CastNote::Visitor(_) => {}
+                CastNote::HasHadUnassigned => self.state_mut(place).note_unassigned(),
+            }
+        }
+        for figure in figures {
             let Some(state) =
                 self.figures.get(figure).filter(|state| state.figure.roams() || state.figure.home == place)
             else {
@@ -388,8 +404,7 @@ impl Rig {
         state.restore_owners(&pose.owners, &order, &mut self.actors, &self.unassigned);
         state.give_out_slots(&as_cast, &mut self.actors);
         let owned = state.given.owners.creatures.union(state.given.owners.fixtures);
-        let joints = pose.off_values.iter().copied().map(LeavingJoint::from);
-        state.leave(joints.filter(|joint| joint.slots().intersection(owned).is_empty()));
+        state.leave(joints.into_iter().filter(|joint| joint.slots().intersection(owned).is_empty()));
         state.start_from_canvas(&mut self.actors);
         if pose.is_terminated && !state.is_a_home(&self.actors) {
             state.take_off_the_wire(&mut self.actors);

@@ -56,7 +56,7 @@ impl Given {
         self.add(actor);
     }
 
-    fn add(&mut self, actor: &Actor) {
+    pub fn add(&mut self, actor: &Actor) {
         let (owned, owners) = (actor.owned_slots(), &mut self.owners);
         let of_its_kind = if actor.figure.roams() { &mut owners.creatures } else { &mut owners.fixtures };
         *of_its_kind = of_its_kind.union(owned);

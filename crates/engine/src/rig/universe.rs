@@ -3,10 +3,10 @@
 use menagerie_model::SLOTS;
 
 use super::ownership::{Given, SlotOwners, give_out_slots};
-use crate::Config;
-use crate::actor::{Actor, ActorKey, Actors, Change, LeavingJoint, OffValue};
+use crate::actor::{Actor, ActorKey, Actors, Change, LeavingJoint};
 use crate::prefetch::prefetch;
 use crate::rig::{Canvas, SlotSet};
+use crate::{CastNote, Config, Pose};
 
 pub struct UniverseState {
     pub canvas: Canvas,
@@ -19,8 +19,10 @@ pub struct UniverseState {
     pub given: Given,
     /// Servos that no figure has any longer. They stay here until one takes their slots, since an outage may set them back.
     leaving: Vec<LeavingJoint>,
-    /// How its actors' servos would be made safe if their figures went.
-    safe_servos: Vec<OffValue>,
+    /// The notes of its actors.
+    notes: Vec<CastNote>,
+    pub has_new_notes: bool,
+    has_driven_unassigned: bool,
     /// The source of [`Place::since`].
     changes: u64,
     /// Slots may have changed hands since the last step.
@@ -68,7 +70,9 @@ impl UniverseState {
             places: Vec::new(),
             given: Given::none(),
             leaving: Vec::new(),
-            safe_servos: Vec::new(),
+            notes: Vec::new(),
+            has_new_notes: true,
+            has_driven_unassigned: false,
             changes: 0,
             rearranged: true,
             switches: Vec::new(),
@@ -153,7 +157,11 @@ impl UniverseState {
 
     /// Whether a creature with no home has been driven here, which shows that such creatures are wired here.
     pub fn has_had_unassigned(&self, actors: &Actors) -> bool {
-        self.places.iter().any(|place| place.since > 0 && actors[place.actor].figure.home.is_none())
+        self.has_driven_unassigned && self.actors().any(|key| actors[key].figure.home.is_none())
+    }
+
+    pub fn note_unassigned(&mut self) {
+        self.has_new_notes |= !std::mem::replace(&mut self.has_driven_unassigned, true);
     }
 
     /// Whether another figure of its kind starts where this actor does, so that the actor cuts nobody short.
@@ -173,7 +181,7 @@ impl UniverseState {
         }
         let before = self.given.clone();
         self.given.add_newcomer(&mut actors[key]);
-        self.note_off_values(&actors[key]);
+        self.take_note_of(&actors[key]);
         self.given == before
     }
 
@@ -198,18 +206,24 @@ impl UniverseState {
     pub fn give_out_slots(&mut self, first: &[ActorKey], actors: &mut Actors) {
         let order = first.iter().copied().chain(self.actors().filter(|key| !first.contains(key)));
         self.given = give_out_slots(order, None, actors);
-        self.safe_servos.clear();
+        self.notes.clear();
+        self.has_new_notes = true;
         for index in 0..self.places.len() {
-            self.note_off_values(&actors[self.places[index].actor]);
+            self.take_note_of(&actors[self.places[index].actor]);
         }
     }
 
-    fn note_off_values(&mut self, actor: &Actor) {
+    fn take_note_of(&mut self, actor: &Actor) {
         let (owned, figure) = (actor.owned_slots(), &actor.figure);
-        for off in actor.off_values() {
-            self.safe_servos.retain(|earlier| *earlier != off);
-            self.safe_servos.push(off);
+        for note in actor.off_values().map(CastNote::Off) {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
         }
+        if !actor.is_home() {
+            self.notes.push(CastNote::Visitor(figure.id.clone()));
+        }
+        self.has_new_notes = true;
         self.switches.retain(|(slot, _)| !owned.contains(*slot as u16));
         let effects = figure.joints.iter().filter(|joint| figure.is_effect(joint) && actor.owns(joint));
         self.switches.extend(effects.flat_map(|joint| joint.off_slots(figure.start)));
@@ -231,8 +245,15 @@ impl UniverseState {
         }
     }
 
-    pub fn off_values(&self) -> impl Iterator<Item = OffValue> {
-        self.leaving.iter().filter_map(LeavingJoint::off_value).chain(self.safe_servos.iter().copied())
+    pub fn notes(&self) -> impl Iterator<Item = CastNote> {
+        let leaving = self.leaving.iter().filter_map(LeavingJoint::off_value).map(CastNote::Off);
+        let unassigned = self.has_driven_unassigned.then_some(CastNote::HasHadUnassigned);
+        leaving.chain(unassigned).chain(self.notes.iter().cloned())
+    }
+
+    /// Has a run that knows no figures hand on what the last run knew of them.
+    pub fn keep_for_next_start(&mut self, pose: &Pose) {
+        (self.given.owners, self.notes) = (pose.owners, pose.notes.clone());
     }
 
     /// Has every joint ease from what the canvas shows, which is not what it last wrote.
@@ -280,7 +301,9 @@ impl UniverseState {
         for key in self.actors().rev() {
             actors[key].go_on_from(&self.canvas, &mut taken);
         }
+        let count = self.leaving.len();
         self.leaving.retain(|joint| joint.slots().intersection(taken).is_empty());
+        self.has_new_notes |= self.leaving.len() != count;
         taken
     }
 
@@ -301,6 +324,11 @@ impl UniverseState {
             let actor = &mut actors[place.actor];
             moved |= actor.step(config);
             changes.extend(actor.take_change().map(|changes| (place.actor, changes)));
+            if std::mem::take(&mut actor.has_grown) {
+                self.given.add(actor);
+                let owned = actor.owned_slots();
+                self.switches.retain(|(slot, _)| !owned.contains(*slot as u16));
+            }
         }
         if self.lingering > 0 && !self.is_making_safe(actors) {
             self.lingering -= 1;

@@ -176,3 +176,23 @@ fn a_newcomer_gets_the_slots_that_giving_out_all_of_them_would_give_it() {
         assert_eq!(short, long, "{sorts:?}");
     }
 }
+
+#[test]
+fn a_run_that_knows_no_figures_moves_nothing_and_hands_on_what_it_was_told() {
+    let piston = creature("owl", 101, json!({"inputs": [{"name": "neck", "slot": 0, "safe": 20}]}));
+    let mut engine = Engine::with([piston]);
+    engine.send("owl", &[200]);
+    engine.step(1);
+    let notes = Vec::from_iter(engine.cast_notes());
+    let pose =
+        Pose { notes: notes.iter().map(|(_, note)| note.clone()).collect(), ..engine.poses().remove(0) };
+    let mut holding = Engine::new(Config::default());
+    holding.hold(&pose);
+    assert_eq!(holding.watch(SHARED, 60), [200; 60]);
+    assert_eq!((holding.poses()[0].owners, Vec::from_iter(holding.cast_notes())), (pose.owners, notes));
+    holding.restore(&pose);
+    assert_eq!(holding.watch(SHARED, 60)[59], 20);
+    let changes = holding.cast_changes();
+    holding.watch(SHARED, 3);
+    assert_eq!(holding.cast_changes(), changes);
+}

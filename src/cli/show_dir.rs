@@ -30,15 +30,19 @@ impl ShowDir {
     pub fn bake_job(&self) -> Result<BakeJob> {
         let config = Settings::load(self.config.as_deref(), toml::Table::new())?.show;
         let (timing, mut compiler) = (config.timing(), Compiler::new(config));
+        let mut animations = Vec::new();
         for (place, item) in files::read(std::slice::from_ref(&self.show_dir), Hint::None)? {
-            item.and_then(|item| add(&mut compiler, &place.path, item)).with_context(|| place.to_string())?;
+            let added = item.and_then(|item| add(&mut compiler, &mut animations, &place.path, item));
+            added.with_context(|| place.to_string())?;
         }
+        animations.into_iter().for_each(|animation| compiler.add_animation(animation));
         let request = BakeRequest { max_duration: self.max_duration, ..BakeRequest::default() };
         Ok(compiler.bake_job(&BakeSubject::sequences(&self.sequence, Some(&self.with)), &request, timing)?)
     }
 }
 
-fn add(compiler: &mut Compiler, path: &Path, item: Item) -> Result<()> {
+/// Animations are set aside, since their figures must come first.
+fn add(compiler: &mut Compiler, animations: &mut Vec<Animation>, path: &Path, item: Item) -> Result<()> {
     match item {
         Item::Sound => {
             if files::is_audio(path) {
@@ -51,7 +55,7 @@ fn add(compiler: &mut Compiler, path: &Path, item: Item) -> Result<()> {
         Item::Document(entry) => match entry.kind {
             // A bake has no time of day.
             Kind::Schedule => {}
-            Kind::Animation => compiler.add_animation(Animation::read(entry.body().as_bytes())?),
+            Kind::Animation => animations.push(Animation::read(entry.body().as_bytes())?),
             kind => with_kind!(kind, D => compiler.add::<D>(entry.body().as_bytes()))?,
         },
     }

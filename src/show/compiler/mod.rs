@@ -73,6 +73,7 @@ impl Compiler {
         self.library.add(D::parse(json)?)
     }
 
+    /// Its tracks find their joints among the figures that have been added before.
     pub fn add_animation(&mut self, mut animation: Animation) {
         self.library.find_joints(&mut animation);
         self.library.animations.insert(Entry::from(AnimationSummary::from(&animation)));

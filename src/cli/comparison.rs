@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use menagerie_model::{Document, Kind, spell_out};
+use menagerie_model::{Animation, Creature, Document, Fixture, Kind, spell_out};
 
 use super::client::{Client, segment};
 
@@ -13,7 +13,14 @@ use super::client::{Client, segment};
 pub fn fetch<D: Document>(client: &Client, id: &str) -> Result<D> {
     // A creature's plain route adds the defaults that Creature Console needs, and an animation's names no joints.
     let route_suffix = if matches!(D::KIND, Kind::Creature | Kind::Animation) { "/export" } else { "" };
-    client.get(&format!("/{}/{}{route_suffix}", D::KIND, segment(id)))
+    let route = format!("/{}/{}{route_suffix}", D::KIND, segment(id));
+    match D::KIND {
+        // Only decoding gives a figure the history that its file tells of.
+        Kind::Creature | Kind::Fixture => {
+            Ok(D::decode(&serde_json::to_vec(&client.get::<serde_json::Value>(&route)?)?)?)
+        }
+        _ => client.get(&route),
+    }
 }
 
 /// The text of a document's file.
@@ -40,11 +47,26 @@ pub fn is_stored<D: Document>(client: &Client, id: &str, json: &[u8]) -> bool {
         }
         given.inherit(&stored);
         let given = file_of(&given)?;
-        // A file that was written by hand names no joints, and so is like the plain route's answer.
-        let plain = || file_of(&client.get::<D>(&format!("/{}/{}", D::KIND, segment(id)))?);
-        Ok(given == text || D::KIND == Kind::Animation && given == plain()?)
+        Ok(given == text || D::KIND == Kind::Animation && is_same_animation(client, id, &given, &text)?)
     };
     compare().unwrap_or(false)
+}
+
+/// An animation's file may be from before its figures were changed, or be written by hand and name no joints.
+fn is_same_animation(client: &Client, id: &str, given: &[u8], exported: &[u8]) -> Result<bool> {
+    let mut animation = Animation::decode(given)?;
+    if animation.tracks.iter().all(|track| track.layout.is_unknown()) {
+        return Ok(given == file_of(&client.get::<Animation>(&format!("/animation/{}", segment(id)))?)?);
+    }
+    for track in &mut animation.tracks {
+        let figure = match track.fixture_id.is_empty() {
+            true => fetch::<Creature>(client, track.target())?.figure(),
+            false => fetch::<Fixture>(client, track.target())?.figure(),
+        };
+        track.find_joints(Some(&figure));
+        track.export(Some(&figure));
+    }
+    Ok(file_of(&animation)? == exported)
 }
 
 /// Whether the server's sound of this name has the file's bytes.

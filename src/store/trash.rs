@@ -81,20 +81,24 @@ impl Database {
         })
     }
 
-    /// The document that was last deleted under this id, if the trash has one that can be read.
-    pub async fn last_deleted<D: Document>(&self, id: &Id) -> Result<Option<D>, DatabaseError> {
-        const SELECT: &str = "SELECT deleted_at, body FROM trash WHERE substr(id, 1, length($1)) = $1";
-        let key = id.row_key();
-        let mut items = on_either!(self, 0, |pool| {
-            Ok(Trashed::read_all(sqlx::query_as(SELECT).bind(&key).fetch_all(pool).await?))
+    /// The document that was last deleted under this id or else this name, if the trash has one that can be read.
+    pub async fn last_deleted<D: Document>(&self, id: &str, name: &str) -> Result<Option<D>, DatabaseError> {
+        const SELECT: &str = "SELECT deleted_at, body FROM trash WHERE body LIKE $1";
+        let of_kind = format!(r#"%"kind":"{}"%"#, D::KIND);
+        let items = on_either!(self, 0, |pool| {
+            Ok(Trashed::read_all(sqlx::query_as(SELECT).bind(&of_kind).fetch_all(pool).await?))
         })?;
-        items.retain(|item| item.kind == D::KIND.noun() && item.document_id == *id);
+        let (id, name) = (Id::key_of(id), Id::key_of(name));
+        let found =
+            items.iter().filter(|item| item.document_id.key() == id || Id::has_key(&item.name, &name));
         // Within one second, an id with a suffix is the later.
-        let Some(item) = items.iter().max_by_key(|item| (item.deleted_at, item.id.len())) else {
+        let Some(item) =
+            found.max_by_key(|item| (item.document_id.key() == id, item.deleted_at, item.id.len()))
+        else {
             return Ok(None);
         };
         let versions = self.version_rows(&item.kind, &item.versions_key()).await?;
-        Ok(versions.first().and_then(|(_, _, body, _)| decode(&key, body).ok()))
+        Ok(versions.first().and_then(|(_, _, body, _)| decode(&item.id, body).ok()))
     }
 
     /// Deletes a document, unless it has another revision than `basis`.

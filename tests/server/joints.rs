@@ -5,6 +5,7 @@ use std::fs;
 use menagerie_harness::*;
 use nix::sys::signal::SIGKILL;
 
+use crate::bake_command::offline;
 use crate::command_line::printed;
 
 /// Inputs in a row. `+name` is a 16-bit one, and `new=old` has a `was`.
@@ -80,7 +81,7 @@ fn a_running_animation_and_every_version_follow_each_kind_of_edit() {
     server.send("POST", "/animation/nod/version/1/restore", "").ok();
     assert_eq!(frames(&server), [[20, 9]]);
     let stored = server.get("/creature/owl/export").text();
-    assert!(!stored.contains("was") && !stored.contains("menagerie:"), "{stored}");
+    assert!(!stored.contains("was") && !stored.contains("menagerie:joints"), "{stored}");
 }
 
 #[test]
@@ -258,6 +259,171 @@ fn a_running_sequence_follows_too() {
     server.wire(1).shows(1, &[77, 10]);
 }
 
+fn opener(targets: Value) -> Value {
+    let ramp = json!({"ramp": {"figure": "owl", "targets": targets, "duration": 0.02}});
+    json!({"name": "open", "steps": [{"name": "open", "do": [ramp]}]})
+}
+
+fn targets(server: &Server) -> Value {
+    server.get("/sequence/open").ok()["steps"][0]["do"][0]["ramp"]["targets"].take()
+}
+
+/// Imports another server's `show` folder, and gives what was printed.
+fn import_from(source: &Server, target: &Server) -> String {
+    printed(target.run(&["import", source.setup.path("show").to_str().unwrap(), "--prune"]))
+}
+
+#[test]
+fn a_stored_ramp_and_overlay_keep_their_joints_and_their_share_of_the_travel() {
+    let server = stage();
+    server.post("/sequence", opener(json!({"neck": 60, "jaw": 200}))).ok();
+    let wave = json!({"input": "jaw", "shape": "sine", "frequency": 1, "amplitude": 2});
+    let overlay = json!({"overlay": {"creature": "owl", "offsets": {"jaw": -3}, "waves": [wave]}});
+    server.post("/trigger", json!({"name": "twitch", "do": [overlay]})).ok();
+
+    rewire(&server, "neck +jaw");
+    assert_eq!(targets(&server), json!({"neck": 60, "jaw": 51400}));
+    rewire(&server, "jaw=neck +neck=jaw");
+    let server = server.end(SIGKILL).start();
+    server.send("POST", "/sequence/open/start", "").ok();
+    server.wire(1).shows(1, &[60, 200, 200]);
+    let overlay = &server.get("/trigger/twitch").ok()["do"][0]["overlay"];
+    assert_eq!(overlay["offsets"], json!({"neck": -771.0}));
+    assert_eq!(overlay["waves"][0], merged(wave, json!({"input": "neck", "amplitude": 514.0})));
+
+    // The joint may be away meanwhile, and so may the creature.
+    rewire(&server, "jaw");
+    rewire(&server, "beak=neck jaw");
+    assert_eq!(targets(&server), json!({"jaw": 60, "beak": 200}));
+    server.delete("/creature/owl?force=true").ok();
+    rewire(&server, "beak +head");
+    assert_eq!(targets(&server), json!({"head": 15420, "beak": 200}));
+}
+
+#[test]
+fn a_joint_that_takes_a_removed_ones_name_gets_neither_its_curve_nor_its_ramp() {
+    let server = Server::with([owl("jaw")]);
+    server.post("/animation", nod(&[&[20]])).ok();
+    server.post("/sequence", opener(json!({"jaw": 200}))).ok();
+    rewire(&server, "jaw wing");
+    rewire(&server, "jaw=wing");
+    assert!(server.get("/problem").text().contains("there is no joint"));
+    server.post("/animation", server.get("/animation/nod/export").ok()).ok();
+    assert_eq!(frames(&server), [[128]]);
+}
+
+#[test]
+fn a_creatures_own_keys_stay_with_their_inputs() {
+    let mouth = |server: &Server| server.get("/creature/owl").ok()["mouth_slot"].take();
+    let uses = json!({"mouth_slot": 1, "overlay": {"offsets": {"lip": 5}}, "gaze": {"pan": {"input": "neck"}},
+        "motors": [{"id": "neck", "default_position": "max"}]});
+    let server = Server::with([merged(owl("neck lip"), uses.clone())]);
+    let file = merged(owl("+bill=lip head=neck"), uses);
+    let moved = server.post("/creature", file.clone()).ok();
+    assert_eq!((mouth(&server), &moved["gaze"]["pan"]["input"]), (json!(0), &json!("head")));
+    server.wire(1).shows(1, &[133, 5, 255]);
+    // A controller's file goes on using the former names.
+    assert_eq!(server.post("/creature", file).ok()["overlay"]["offsets"], json!({"bill": 5.0}));
+}
+
+#[test]
+fn a_pattern_keeps_its_channels_through_a_swap_of_names() {
+    let server = Server::start();
+    server.post("/fixture", fixture(json!({}))).ok();
+    let channels =
+        json!([{"offset": 0, "name": "fog", "was": "red"}, {"offset": 1, "name": "red", "was": "fog"}]);
+    server.post("/fixture", fixture(json!({"channels": channels}))).ok();
+    server.send("POST", "/fixture/lamp/pattern/glow-id/trigger", "").ok();
+    server.wire(1).shows(101, &[200, 90]);
+}
+
+#[test]
+fn an_export_tells_another_server_what_has_become_of_each_joint() {
+    let (server, older, empty) = (stage(), stage(), Server::start());
+    server.post("/sequence", opener(json!({"neck": 60}))).ok();
+    rewire(&server, "neck");
+    rewire(&server, "neck wing");
+    rewire(&server, "tail wing head=neck");
+    printed(server.run(&["export", "show", "--prune"]));
+    for copy in [&older, &empty] {
+        import_from(&server, copy);
+        assert_eq!(frames(copy), [[128, 128, 10]]);
+        assert_eq!(frames_at(copy, "/animation/nod/version/1"), [[128, 128, 10]]);
+        copy.send("POST", "/sequence/open/start", "").ok();
+        copy.wire(1).shows(1, &[128, 128, 60]);
+        assert_eq!(copy.get("/creature/owl/export").ok(), server.get("/creature/owl/export").ok());
+    }
+    // The creature as it was has its jaw again, whether it comes from a version or from a file.
+    older.send("POST", "/creature/owl/version/1/restore", "").ok();
+    rewire(&empty, "neck jaw");
+    assert_eq!([frames(&older), frames(&empty)], [[[10, 20]]; 2]);
+    import_from(&server, &older);
+    assert_eq!(frames(&older), [[128, 128, 10]]);
+}
+
+#[test]
+fn an_export_tells_apart_joints_that_have_had_the_same_name() {
+    let server = stage();
+    rewire(&server, "jaw=neck neck=jaw");
+    rewire(&server, "neck");
+    for names in ["neck", "jaw=neck"] {
+        rewire(&server, names);
+        printed(server.run(&["export", "show"]));
+        let empty = Server::start();
+        import_from(&server, &empty);
+        assert_eq!([frames(&server), frames(&empty)], [[[20]]; 2], "{names}");
+        assert_eq!(empty.get("/creature/owl/export").ok(), server.get("/creature/owl/export").ok());
+    }
+}
+
+#[test]
+fn a_folder_in_which_only_the_creatures_file_has_changed_means_the_same_everywhere() {
+    let versions = |server: &Server| server.get("/animation/nod/version").ok()["count"].take();
+    for (names, frame) in [
+        ("neck beak", &[10, 20][..]),
+        ("beak=jaw tilt neck", &[20, 128, 10]),
+        ("+jaw neck", &[20, 20, 10]),
+        // The track has a removed joint's curve in this slot.
+        ("neck jaw wing", &[10, 20, 128]),
+    ] {
+        let (server, empty) = (Server::with([owl("neck jaw tail")]), Server::start());
+        server.post("/animation", nod(&[&[10, 20, 30]])).ok();
+        rewire(&server, "neck jaw");
+        printed(server.run(&["export", "show"]));
+        fs::write(server.setup.path("show/creatures/owl.json"), owl(names).to_string()).unwrap();
+        for target in [&server, &empty, &server, &empty] {
+            import_from(&server, target);
+            assert_eq!(frames(target), [frame], "{names}");
+            assert_eq!(versions(target), 1, "{names}");
+        }
+    }
+}
+
+#[test]
+fn a_track_that_is_saved_while_its_creature_is_in_the_trash_keeps_its_joints() {
+    let barney = |names| merged(owl(names), json!({"name": "Barney"}));
+    let clip = |title, frame: [u8; 2]| {
+        merged(
+            animation(title, &[]),
+            json!({"tracks": [{"creature_id": "barney", "frames": [base64(frame)]}]}),
+        )
+    };
+    let server = Server::with([barney("neck jaw"), creature("crow", 9, json!({"inputs": inputs("beak")}))]);
+    server.post("/animation", clip("nod", [10, 20])).ok();
+    server.post("/creature", barney("jaw neck")).ok();
+    server.delete("/creature/barney?force=true").ok();
+
+    assert_eq!(frames(&server), [[20, 10]]);
+    server.post("/animation", clip("nod", [21, 10])).ok();
+    server.post("/animation", clip("yawn", [21, 10])).ok();
+    server.post("/batch/animation", json!([clip("peck", [21, 10])])).ok();
+    server.send("POST", "/import?title=nod&creature=crow", "time,beak\n0,5\n0.02,5").ok();
+    server.send("POST", "/trash/barney/restore", "").ok();
+    for title in ["nod", "yawn", "peck"] {
+        assert_eq!(frames_at(&server, &format!("/animation/{title}")), [[21, 10]], "{title}");
+    }
+}
+
 #[test]
 fn an_import_replaces_only_the_joints_that_its_file_drives() {
     let valve = json!({"inputs": [{"name": "valve", "slot": 0, "step": true}]});
@@ -277,6 +443,31 @@ fn an_import_replaces_only_the_joints_that_its_file_drives() {
     printed(server.run(&["import", "nod.csv", "--creature", "owl", "--replace"]));
     assert_eq!(tracks(), [[[50, 128], [60, 128]]]);
     assert_eq!(server.get("/animation/nod").ok()["metadata"]["milliseconds_per_frame"], 40);
+}
+
+#[test]
+fn an_import_leaves_a_lacking_joint_lacking() {
+    let server = Server::with([owl("neck")]);
+    server.post("/animation", nod(&[&[10]])).ok();
+    rewire(&server, "jaw neck");
+    server.send("POST", "/import?title=nod&creature=owl", "time,neck\n0,5\n0.04,6").ok();
+    assert_eq!(frames(&server), [[128, 5], [128, 6]]);
+    assert_eq!(server.get("/animation/nod/export").ok()["tracks"][0]["frame_joints"], json!([null, "neck"]));
+}
+
+#[test]
+fn a_folders_bake_finds_a_joint_by_its_former_name() {
+    let server = stage();
+    server
+        .post("/sequence", json!({"name": "show", "steps": [{"name": "nod", "do": [{"play": "nod"}]}]}))
+        .ok();
+    printed(server.run(&["export", "show"]));
+    let bake = |names: &str| {
+        fs::write(server.setup.path("show/creatures/owl.json"), owl(names).to_string()).unwrap();
+        printed(offline(&server.setup, &["bake", "show", "show", "--out", "baked"]));
+        fs::read_to_string(server.setup.path("baked/baseline/trajectory-owl.csv")).unwrap()
+    };
+    assert_eq!(bake("neck beak=jaw"), bake("neck jaw").replace("jaw", "beak"));
 }
 
 #[test]

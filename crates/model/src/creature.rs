@@ -8,15 +8,16 @@ use serde_json::{Number, Value};
 use utoipa::ToSchema;
 
 use super::document::named;
-use super::joint_history::{self, JointHistory, NamedJoint, always};
+use super::joint_history::{self, FiledHistory, JointHistory, NamedJoint, always};
 use super::json::{self, Extra, RareExtra, null_as_default};
 use super::keys::Notes;
 use super::{
-    Calibration, Channel, Document, Figure, FigureId, FigureKind, Footprint, Id, Invalid, Joint, Kind,
-    Layouts, Overlay, Patch, Place, Reference, Rename, Safe, Universe, limits,
+    Calibration, Channel, Document, Figure, FigureId, FigureKind, Footprint, Id, Invalid, Joint,
+    JointChanges, Kind, Layouts, Overlay, Patch, Place, Reference, Refit, Rename, Safe, Universe, limits,
 };
 
 const DEFAULT_HANDOVER_MS: u32 = 200;
+const MOUTHS: [&str; 3] = ["beak", "jaw", "mouth"];
 
 /// A creature. Keys beyond these, such as a controller's `motors`, are kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -61,6 +62,10 @@ pub struct Creature {
     pub inputs: Vec<Input>,
     #[serde(rename = "menagerie:joints", default, skip_serializing)]
     pub history: JointHistory<Input>,
+    /// Its joints' former names, and the removed ones. Exports have it, so that another server can tell them apart.
+    #[serde(rename = "menagerie:history", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub filed_history: Option<Box<FiledHistory<Input>>>,
     #[serde(flatten)]
     #[schema(value_type = HashMap<String, Value>)]
     pub extra: RareExtra,
@@ -75,19 +80,6 @@ pub struct Input {
     /// The name of the stored input that this one continues, for a rename and a move in one save. It is not stored.
     #[serde(skip_serializing_if = "always")]
     pub was: Option<String>,
-    // These three are written before `slot`, which is how `upgrade` tells them from a user's own keys in an old row.
-    /// Sends 255 - v for v, or 65535 - v. Calibration applies after the limits, to every source and to safe values.
-    #[serde(default, skip_serializing_if = "Patch::is_unset")]
-    #[schema(value_type = Option<bool>)]
-    pub reverse: Patch<bool>,
-    /// Stretches what is sent about the middle, by 0.01 to 100. A `step` input takes none.
-    #[serde(default, skip_serializing_if = "Patch::is_unset")]
-    #[schema(value_type = Option<f64>)]
-    pub scale: Patch<Number>,
-    /// Is added to what is sent, after `reverse` and `scale`. A `step` input takes none.
-    #[serde(default, skip_serializing_if = "Patch::is_unset")]
-    #[schema(value_type = Option<f64>)]
-    pub trim: Patch<Number>,
     /// Its place within the creature's frame, from 0.
     pub slot: u16,
     /// 1 (the default), or 2 for sixteen bits with the high byte first.
@@ -118,6 +110,18 @@ pub struct Input {
     #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<bool>)]
     pub step: Patch<bool>,
+    /// Sends 255 - v for v, or 65535 - v. Calibration applies after the limits, to every source and to safe values.
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
+    #[schema(value_type = Option<bool>)]
+    pub reverse: Patch<bool>,
+    /// Stretches what is sent about the middle, by 0.01 to 100. A `step` input takes none.
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
+    #[schema(value_type = Option<f64>)]
+    pub scale: Patch<Number>,
+    /// Is added to what is sent, after `reverse` and `scale`. A `step` input takes none.
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
+    #[schema(value_type = Option<f64>)]
+    pub trim: Patch<Number>,
     #[serde(flatten)]
     #[schema(value_type = HashMap<String, Value>)]
     pub extra: RareExtra,
@@ -126,7 +130,7 @@ pub struct Input {
 impl Creature {
     /// A copy with every key that Creature Console's decoder insists on.
     pub fn with_defaults(&self) -> Self {
-        let mut creature = self.clone();
+        let mut creature = Self { filed_history: None, ..self.clone() };
         creature.audio_channel.get_or_insert(1);
         creature.mouth_slot.get_or_insert(0);
         for input in &mut creature.inputs {
@@ -159,6 +163,16 @@ impl Creature {
         self.inputs.iter().find(|input| Id::key_of(&input.name) == key)
     }
 
+    /// The input that has this name, or had it before a rename.
+    pub fn input_once_named(&self, name: &str) -> Option<&Input> {
+        self.input(name).or_else(|| self.input(self.layouts().new_name(name)?))
+    }
+
+    fn mouth_by_name(&self) -> Option<&Input> {
+        let present = MOUTHS.into_iter().find_map(|name| self.input(name));
+        present.or_else(|| MOUTHS.into_iter().find_map(|name| self.input_once_named(name)))
+    }
+
     /// The slot within its frame that lip sync drives. `mouth_slot` comes last: in real files it often points
     /// at the neck.
     pub fn mouth(&self) -> Result<u16, Invalid> {
@@ -166,10 +180,9 @@ impl Creature {
             let missing = || {
                 Invalid::field("mouth_input", format!("{} has no input {:?}", self.name, json::excerpt(name)))
             };
-            return Ok(self.input(name).ok_or_else(missing)?.slot);
+            return Ok(self.input_once_named(name).ok_or_else(missing)?.slot);
         }
-        let named =
-            ["beak", "jaw", "mouth"].into_iter().find_map(|name| self.input(name)).map(|input| input.slot);
+        let named = self.mouth_by_name().map(|input| input.slot);
         let slots = self.declared_slots().unwrap_or(self.channel_offset.room());
         named.or(self.mouth_slot.filter(|slot| usize::from(*slot) < slots)).ok_or_else(|| {
             Invalid::new(format!(
@@ -208,26 +221,39 @@ impl Creature {
         self.history.layouts(&self.inputs)
     }
 
-    /// Has the mouth and the overlay stay with inputs that are renamed, unless the upsert changes them too.
-    fn follow_renames(&mut self, stored: &Self) {
+    /// Has the keys that name or number an input stay with it. What an upsert has changed is in its own terms already.
+    fn follow_inputs(&mut self, stored: &Self) {
         let (before, now) = (stored.layouts(), self.layouts());
-        let follow = |name: &mut String| {
-            let renamed = before.place_of(name).map(|old| now.name_for(&old.key));
-            if let Some(new) = renamed.filter(|new| Id::key_of(new) != Id::key_of(name)) {
+        let (changes, none) = (now.changes_since(&before), JointChanges::default());
+        let follow = |is_kept: bool, name: &mut String, value: &mut f64| {
+            let changes = if is_kept { &changes } else { &none };
+            *value = changes.resized(name, *value).unwrap_or(*value);
+            changes.rename(name);
+            // A file may go on using a former name.
+            if let Some(new) = now.new_name(name) {
                 *name = new.into();
             }
         };
-        if let Some(name) = self.mouth_input.as_mut().filter(|name| stored.mouth_input.as_ref() == Some(name))
-        {
-            follow(name);
+        let is_kept = self.mouth_input == stored.mouth_input;
+        if let Some(name) = &mut self.mouth_input {
+            follow(is_kept, name, &mut 0.0);
+        } else if self.mouth_slot == stored.mouth_slot && self.mouth_by_name().is_none() {
+            let moved =
+                |slot| Refit::new(&before.present, &now.present).forward(slot, 0.0).map_or(slot, |to| to.0);
+            self.mouth_slot = self.mouth_slot.map(moved);
         }
-        if let Patch::Set(overlay) = &mut self.overlay
-            && stored.overlay.as_ref() == Some(overlay)
-        {
+        let is_kept = self.gaze == stored.gaze;
+        for axis in self.gaze.iter_mut().flat_map(|gaze| gaze.values_mut()) {
+            if let Some(Value::String(name)) = axis.get_mut("input") {
+                follow(is_kept, name, &mut 0.0);
+            }
+        }
+        let is_kept = self.overlay == stored.overlay;
+        if let Patch::Set(overlay) = &mut self.overlay {
             let mut offsets = Vec::from_iter(std::mem::take(&mut overlay.offsets));
-            let of_waves = overlay.waves.iter_mut().map(|wave| &mut wave.input);
-            offsets.iter_mut().map(|(name, _)| name).chain(of_waves).for_each(follow);
+            offsets.iter_mut().for_each(|(name, offset)| follow(is_kept, name, offset));
             overlay.offsets = offsets.into_iter().collect();
+            overlay.waves.iter_mut().for_each(|wave| follow(is_kept, &mut wave.input, &mut wave.amplitude));
         }
     }
 
@@ -244,8 +270,13 @@ impl Creature {
     }
 
     fn motor_position(&self, input: &str) -> Option<&str> {
-        let is_named = |motor: &&Value| motor["id"].as_str().is_some_and(|id| id.eq_ignore_ascii_case(input));
-        self.extra.get("motors")?.as_array()?.iter().find(is_named)?["default_position"].as_str()
+        let motors = self.extra.get("motors")?.as_array()?.iter();
+        let mut motors = motors.filter_map(|motor| Some((motor["id"].as_str()?, motor)));
+        let (_, motor) = motors.clone().find(|(id, _)| id.eq_ignore_ascii_case(input)).or_else(|| {
+            let layouts = self.layouts();
+            motors.find(|(id, _)| layouts.new_name(id) == Some(input))
+        })?;
+        motor["default_position"].as_str()
     }
 
     fn check_layout(&self) -> Result<(), Invalid> {
@@ -382,8 +413,8 @@ impl NamedJoint for Input {
         self.was.as_deref()
     }
 
-    fn bare(&self) -> Self {
-        Self { was: None, extra: RareExtra::default(), ..self.clone() }
+    fn bare(&self, name: &str) -> Self {
+        Self { name: name.into(), was: None, extra: RareExtra::default(), ..self.clone() }
     }
 
     fn has_limits(&self) -> bool {
@@ -439,12 +470,14 @@ impl Document for Creature {
         }
         object.shift_remove(joint_history::ROW_KEY);
         let mut creature: Self = json::from_object(object)?;
-        creature.history = JointHistory::of_upsert(&mut creature.inputs);
+        creature.history = JointHistory::of_upsert(&mut creature.inputs, creature.filed_history.as_deref());
+        creature.filed_history = creature.history.filed();
         Ok(creature)
     }
 
     fn recall(&mut self, earlier: &Self) {
         self.history = earlier.history.recalled(&earlier.inputs);
+        self.filed_history = self.history.filed();
     }
 
     fn to_row(&self) -> serde_json::Result<String> {
@@ -460,8 +493,12 @@ impl Document for Creature {
             // The overlay is the only part whose notes are not among its `extra`.
             (self.overlay, self.notes) = (stored.overlay.clone(), stored.notes.clone());
         }
+        let is_a_version = self.history.has_keys();
         self.history.inherit(&mut self.inputs, &stored.history, &stored.inputs);
-        self.follow_renames(stored);
+        self.filed_history = self.history.filed();
+        if !is_a_version {
+            self.follow_inputs(stored);
+        }
     }
 
     fn validate(&self) -> Result<(), Invalid> {

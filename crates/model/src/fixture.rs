@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::document::named;
-use super::joint_history::{self, JointHistory, NamedJoint, always};
+use super::joint_history::{self, FiledHistory, JointHistory, NamedJoint, always};
 use super::json::{self, Extra, null_as_default};
 use super::keys::Notes;
 use super::{
@@ -34,6 +34,10 @@ pub struct Fixture {
     pub channels: Vec<FixtureChannel>,
     #[serde(rename = "menagerie:joints", default, skip_serializing)]
     pub history: JointHistory<FixtureChannel>,
+    /// Its joints' former names, and the removed ones. Exports have it, so that another server can tell them apart.
+    #[serde(rename = "menagerie:history", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub filed_history: Option<Box<FiledHistory<FixtureChannel>>>,
     #[serde(default, deserialize_with = "null_as_default")]
     pub patterns: Vec<Pattern>,
     #[serde(default, deserialize_with = "null_as_default")]
@@ -153,8 +157,8 @@ impl NamedJoint for FixtureChannel {
         self.on.inherit(&stored.on);
     }
 
-    fn bare(&self) -> Self {
-        Self { was: None, kind: None, extra: Extra::new(), ..self.clone() }
+    fn bare(&self, name: &str) -> Self {
+        Self { name: name.into(), was: None, kind: None, extra: Extra::new(), ..self.clone() }
     }
 
     fn has_limits(&self) -> bool {
@@ -236,25 +240,42 @@ impl Fixture {
         })
     }
 
+    fn channel(&self, name: &str) -> Option<&FixtureChannel> {
+        let key = Id::key_of(name);
+        self.channels.iter().find(|channel| Id::key_of(&channel.name) == key)
+    }
+
     /// Each value with its channel's offset.
     pub fn resolve(&self, values: &[ChannelValue]) -> Result<Vec<(u16, u8)>, Invalid> {
         Invalid::check_count("values", values.len(), limits::FIXTURE_CHANNELS)?;
         let resolve = |(index, value): (usize, &ChannelValue)| {
-            let key = Id::key_of(&value.channel);
-            let channel =
-                self.channels.iter().find(|channel| Id::key_of(&channel.name) == key).ok_or_else(|| {
-                    let names = self
-                        .channels
-                        .iter()
-                        .map(|channel| channel.name.as_str())
-                        .collect::<Vec<_>>()
-                        .join(", ");
-                    let cause = format!("{} has no channel {:?}; it has {names}", self.name, value.channel);
-                    Invalid::field(format!("values[{index}].channel"), json::excerpt(&cause))
-                })?;
+            let renamed = || self.channel(self.history.layouts(&self.channels).new_name(&value.channel)?);
+            let channel = self.channel(&value.channel).or_else(renamed).ok_or_else(|| {
+                let names =
+                    self.channels.iter().map(|channel| channel.name.as_str()).collect::<Vec<_>>().join(", ");
+                let cause = format!("{} has no channel {:?}; it has {names}", self.name, value.channel);
+                Invalid::field(format!("values[{index}].channel"), json::excerpt(&cause))
+            })?;
             Ok((channel.offset, value.value))
         };
         values.iter().enumerate().map(resolve).collect()
+    }
+
+    /// Has patterns stay with their channels. One that an upsert has changed is in its own terms, or has former names.
+    fn follow_channels(&mut self, stored: &Self) {
+        let now = self.history.layouts(&self.channels);
+        let changes = now.changes_since(&stored.history.layouts(&stored.channels));
+        for Pattern { id, values, .. } in &mut self.patterns {
+            let is_kept = stored.patterns.iter().any(|old| old.id == *id && old.values == *values);
+            for ChannelValue { channel, .. } in values {
+                if is_kept {
+                    changes.rename(channel);
+                }
+                if let Some(new) = now.new_name(channel) {
+                    *channel = new.into();
+                }
+            }
+        }
     }
 
     fn check_channels(&self) -> Result<(), Invalid> {
@@ -332,12 +353,14 @@ impl Document for Fixture {
         let mut object = json::parse_document(json)?;
         object.shift_remove(joint_history::ROW_KEY);
         let mut fixture: Self = json::from_object(object)?;
-        fixture.history = JointHistory::of_upsert(&mut fixture.channels);
+        fixture.history = JointHistory::of_upsert(&mut fixture.channels, fixture.filed_history.as_deref());
+        fixture.filed_history = fixture.history.filed();
         Ok(fixture)
     }
 
     fn recall(&mut self, earlier: &Self) {
         self.history = earlier.history.recalled(&earlier.channels);
+        self.filed_history = self.history.filed();
     }
 
     fn to_row(&self) -> serde_json::Result<String> {
@@ -347,14 +370,11 @@ impl Document for Fixture {
     fn inherit(&mut self, stored: &Self) {
         self.id = stored.id.clone();
         self.assigned_universe.inherit(&stored.assigned_universe);
+        let is_a_version = self.history.has_keys();
         self.history.inherit(&mut self.channels, &stored.history, &stored.channels);
-        let layouts = self.history.layouts(&self.channels);
-        let names: BTreeSet<_> = self.channels.iter().map(|channel| Id::key_of(&channel.name)).collect();
-        let values = self.patterns.iter_mut().flat_map(|pattern| &mut pattern.values);
-        for value in values.filter(|value| !names.contains(&Id::key_of(&value.channel))) {
-            if let Some(name) = layouts.present_name(&value.channel) {
-                value.channel = name.into();
-            }
+        self.filed_history = self.history.filed();
+        if !is_a_version {
+            self.follow_channels(stored);
         }
     }
 

@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::json::excerpt;
-use super::{FrameLayout, Id, Invalid, Place, SLOTS};
+use super::{FrameLayout, Id, Invalid, Layouts, Place, SLOTS};
 
-/// The history's key in a stored row. No answer has it, and no upsert is believed.
+/// The history's key in a stored row. No answer has it, and no upsert is believed. Only 0.1.0's rows lack it.
 pub(super) const ROW_KEY: &str = "menagerie:joints";
 
 /// These two keep a row small however often its figure is edited. The oldest are forgotten first.
@@ -31,8 +31,8 @@ pub trait NamedJoint: Clone {
     /// Takes over those of our own keys that were left out.
     fn inherit(&mut self, stored: &Self);
 
-    /// A copy without the user's own keys, and without `was`.
-    fn bare(&self) -> Self;
+    /// A copy with this name, without the user's own keys, and without `was`.
+    fn bare(&self, name: &str) -> Self;
 
     fn has_limits(&self) -> bool;
 }
@@ -51,8 +51,11 @@ impl<J> Default for JointHistory<J> {
 struct Past<J> {
     first: FrameLayout,
     present: FrameLayout,
-    /// The present joints in the document's order, and then the removed ones, the latest first.
+    /// The present joints in the document's order, and then the removed ones, the latest first. No two share a name.
     joints: Vec<Known<J>>,
+    /// It is that of a document from outside, whose keys mean nothing to the stored one.
+    #[serde(skip)]
+    is_foreign: bool,
     /// What is wrong with a `was` of the upsert that has made this history.
     #[serde(skip)]
     mistake: Option<Invalid>,
@@ -81,45 +84,38 @@ impl<J> Known<J> {
     fn former_names(&self) -> impl DoubleEndedIterator<Item = &String> {
         self.former.iter().chain([&self.key])
     }
+
+    /// The keys of its name and its former ones.
+    fn all_names(&self) -> impl Iterator<Item = String> {
+        self.former.iter().chain([&self.name]).map(|name| Id::key_of(name))
+    }
+
+    fn rename(&mut self, name: &str) {
+        let old_name = std::mem::replace(&mut self.name, name.into());
+        if Id::key_of(&old_name) != Id::key_of(name) {
+            self.former.retain(|former| *former != old_name);
+            self.former.insert(0, old_name);
+            self.former.truncate(FORMER_NAMES);
+            self.was = None;
+        }
+    }
 }
 
-/// How a figure's frames are laid out, and what its joints are called.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Layouts {
-    /// A creature that no longer declares inputs keeps the last that it had, since its wiring is the same.
-    pub present: FrameLayout,
-    /// The layout of tracks that name no joints. They are from before tracks did, or before the figure had joints.
-    pub first: FrameLayout,
-    /// Each name that a joint has or had, with its key. A present joint comes before a removed one, and that before a
-    /// former name.
-    keys: BTreeMap<String, String>,
-    /// The name of each key.
-    names: BTreeMap<String, String>,
-}
-
-impl Layouts {
-    pub(super) fn key_for<'a>(&'a self, name: &'a str) -> &'a str {
-        self.keys.get(&Id::key_of(name)).map_or(name, String::as_str)
-    }
-
-    pub(super) fn name_for<'a>(&'a self, key: &'a str) -> &'a str {
-        self.names.get(&Id::key_of(key)).map_or(key, String::as_str)
-    }
-
-    /// Where the joint that has or had this name is now.
-    pub fn place_of(&self, name: &str) -> Option<&Place> {
-        self.present.find(&Place::new(self.key_for(name), 0, false)).filter(|place| place.is_named())
-    }
-
-    /// What the joint that had this name is called now, unless it has been removed.
-    pub(super) fn present_name(&self, name: &str) -> Option<&str> {
-        Some(self.name_for(&self.place_of(name)?.key))
-    }
+/// What a figure's file says of its joints' past, so that another server does not take one joint for another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FiledHistory<J> {
+    /// By the name that the joint has now.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    former_names: BTreeMap<String, BTreeSet<String>>,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    removed: Vec<J>,
 }
 
 impl<J: NamedJoint> JointHistory<J> {
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_none()
+    /// Whether its document has been stored before, as an earlier version has, and so knows its joints' keys.
+    pub(super) fn has_keys(&self) -> bool {
+        self.0.as_ref().is_some_and(|past| !past.is_foreign)
     }
 
     /// `joints` are the document's.
@@ -131,11 +127,15 @@ impl<J: NamedJoint> JointHistory<J> {
         let known = self.known(joints);
         let former = known.iter().flat_map(|it| it.former_names().map(move |name| (name, it)));
         let called = known.iter().map(|it| (&it.name, it)).chain(former);
+        let named = |(index, it): (usize, &Known<J>)| {
+            let wide = joints.get(index).or(it.removed.as_ref()).is_some_and(|joint| joint.place("").wide);
+            (Id::key_of(&it.key), (it.name.clone(), wide))
+        };
         Layouts {
             present: layout_of(joints, &known).or(&past.present).clone(),
             first: past.first.clone(),
             keys: called.rev().map(|(name, it)| (Id::key_of(name), it.key.clone())).collect(),
-            names: known.iter().map(|it| (Id::key_of(&it.key), it.name.clone())).collect(),
+            joints: known.iter().enumerate().map(named).collect(),
         }
     }
 
@@ -157,36 +157,44 @@ impl<J: NamedJoint> JointHistory<J> {
             // The document is about to be refused.
             return;
         }
-        let (before, known) = (stored.layouts(stored_joints), stored.known(stored_joints));
+        let (before, known, own) =
+            (stored.layouts(stored_joints), stored.known(stored_joints), self.known(joints));
         let old_joint = |index: usize| stored_joints.get(index).or(known[index].removed.as_ref());
-        // Only a document that has been stored before, such as an earlier version, knows its joints' keys.
-        let is_stored = !self.is_empty() && joints.iter().all(|joint| joint.was().is_none());
-        let own = if is_stored { self.known(joints) } else { Vec::new() };
-        let (pairs, mistake) = pair_up(joints, &own, &known, stored_joints);
+        let (pairs, mistake) = pair_up(joints, (&own, self.has_keys()), &known, stored_joints);
 
         let mut keys: BTreeSet<_> = known.iter().map(|it| Id::key_of(&it.key)).collect();
+        let old_names: BTreeSet<_> = known.iter().flat_map(Known::all_names).collect();
         let mut after = Vec::new();
-        for (joint, pair) in joints.iter_mut().zip(&pairs) {
+        for ((joint, pair), own) in joints.iter_mut().zip(&pairs).zip(&own) {
             if let Some(old) = pair.and_then(old_joint) {
                 joint.inherit(old);
             }
             let mut it = match pair {
                 Some(index) => Known { removed: None, ..known[*index].clone() },
-                None => Known::new(unused_key(joint.name(), &mut keys), joint.was().unwrap_or(joint.name())),
+                None => Known::new(unused(joint.name(), &mut keys), joint.was().unwrap_or(joint.name())),
             };
-            let old_name = std::mem::replace(&mut it.name, joint.name().into());
-            if Id::key_of(&old_name) != Id::key_of(&it.name) {
-                it.former.retain(|name| *name != old_name);
-                it.former.insert(0, old_name);
-                it.former.truncate(FORMER_NAMES);
-                it.was = None;
+            it.rename(joint.name());
+            for name in own.former.iter().filter(|name| !old_names.contains(&Id::key_of(name))) {
+                if it.former.len() < FORMER_NAMES && !it.former.contains(name) {
+                    it.former.push(name.clone());
+                }
             }
             it.was = joint.was().map(Id::key_of).or(it.was);
             after.push(it);
         }
         let gone = (0..known.len()).filter(|index| !pairs.contains(&Some(*index)));
-        let removed = |index| Known { removed: old_joint(index).map(J::bare), ..known[index].clone() };
-        after.extend(gone.clone().take(REMOVED_JOINTS).map(removed));
+        let mut names: BTreeSet<_> = after.iter().map(|it| Id::key_of(&it.name)).collect();
+        for index in gone.clone() {
+            // Another joint may have taken its name, and must not be taken for it.
+            let mut it = known[index].clone();
+            it.rename(&unused(&it.name, &mut names));
+            it.removed = old_joint(index).map(|old| old.bare(&it.name));
+            after.push(it);
+        }
+        for it in own[joints.len()..].iter().filter(|it| names.insert(Id::key_of(&it.name))) {
+            after.push(Known { key: unused(&it.name, &mut keys), ..it.clone() });
+        }
+        after.truncate(joints.len() + REMOVED_JOINTS);
         let dropped = gone.filter_map(|index| stored_joints.get(index)).filter(|old| old.has_limits());
 
         let present = layout_of(joints, &after).or(&before.present).clone();
@@ -194,6 +202,7 @@ impl<J: NamedJoint> JointHistory<J> {
             first: before.first.or(&present).clone(),
             present,
             joints: after,
+            is_foreign: false,
             mistake,
             dropped: dropped.map(|old| old.name().into()).collect(),
         };
@@ -204,19 +213,56 @@ impl<J: NamedJoint> JointHistory<J> {
     }
 
     /// For a document that comes from outside, and may have no stored forerunner. Its `was` are former names.
-    pub(super) fn of_upsert(joints: &mut [J]) -> Self {
-        let mut history = Self::default();
-        if joints.iter().any(|joint| joint.was().is_some()) {
-            history.inherit(joints, &Self::default(), &[]);
+    pub(super) fn of_upsert(joints: &mut [J], filed: Option<&FiledHistory<J>>) -> Self {
+        if filed.is_none() && joints.iter().all(|joint| joint.was().is_none()) {
+            return Self::default();
+        }
+        let is_name = |name: &str| Invalid::check_name("", name).is_ok();
+        let known = |name: &str| {
+            let former = filed.and_then(|filed| filed.former_names.get(name)).into_iter().flatten();
+            let former = former.filter(|name| is_name(name)).take(FORMER_NAMES).cloned().collect();
+            Known { former, ..Known::new(name.into(), name) }
+        };
+        let removed = filed.iter().flat_map(|filed| &filed.removed).filter(|it| is_name(it.name()));
+        let mut removed: BTreeMap<_, _> =
+            removed.take(REMOVED_JOINTS).map(|it| (Id::key_of(it.name()), it)).collect();
+        for joint in joints.iter_mut() {
+            if let Some(returning) = removed.remove(&Id::key_of(joint.was().unwrap_or(joint.name()))) {
+                joint.inherit(returning);
+            }
+        }
+        let removed =
+            removed.into_values().map(|it| Known { removed: Some(it.bare(it.name())), ..known(it.name()) });
+        let all = joints.iter().map(|joint| known(joint.name())).chain(removed).collect();
+        let mut history = Self::of(Layouts::default(), all);
+        history.inherit(joints, &Self::default(), &[]);
+        if let Some(past) = &mut history.0 {
+            past.is_foreign = true;
         }
         history
     }
 
     /// A copy that gives each joint's key even if nothing has happened yet, so that [`Self::inherit`] goes by those.
     pub(super) fn recalled(&self, joints: &[J]) -> Self {
-        let Layouts { present, first, .. } = self.layouts(joints);
-        let past = Past { first, present, joints: self.known(joints), mistake: None, dropped: Vec::new() };
-        Self(Some(past.into()))
+        Self::of(self.layouts(joints), self.known(joints))
+    }
+
+    fn of(Layouts { present, first, .. }: Layouts, joints: Vec<Known<J>>) -> Self {
+        Self(Some(
+            Past { first, present, joints, is_foreign: false, mistake: None, dropped: Vec::new() }.into(),
+        ))
+    }
+
+    /// `None` while no joint has been renamed or removed.
+    pub(super) fn filed(&self) -> Option<Box<FiledHistory<J>>> {
+        let all = self.0.as_ref()?.joints.iter();
+        let renamed = all.clone().filter(|it| !it.former.is_empty());
+        let mut filed = FiledHistory {
+            former_names: renamed.map(|it| (it.name.clone(), it.former.iter().cloned().collect())).collect(),
+            removed: all.filter_map(|it| it.removed.clone()).collect(),
+        };
+        filed.removed.sort_by(|one, other| one.name().cmp(other.name()));
+        (!filed.former_names.is_empty() || !filed.removed.is_empty()).then(|| filed.into())
     }
 
     pub(super) fn validate(&self, joints: &[J]) -> Result<(), Invalid> {
@@ -242,15 +288,17 @@ fn layout_of<J: NamedJoint>(joints: &[J], known: &[Known<J>]) -> FrameLayout {
     FrameLayout::of_figure(joints.iter().zip(known).map(|(joint, it)| joint.place(&it.key)))
 }
 
-fn unused_key(name: &str, keys: &mut BTreeSet<String>) -> String {
+/// The name, with a number after it if it is taken.
+fn unused(name: &str, taken: &mut BTreeSet<String>) -> String {
     let numbered = (2..).map(|number| format!("{name}#{number}"));
-    [name.to_owned()].into_iter().chain(numbered).find(|key| keys.insert(Id::key_of(key))).unwrap_or_default()
+    [name.to_owned()].into_iter().chain(numbered).find(|it| taken.insert(Id::key_of(it))).unwrap_or_default()
 }
 
-/// For each joint, the index of the known one that it continues. `known` starts with one for each of `stored`.
+/// For each joint, the index of the known one that it continues. `known` starts with one for each of `stored`,
+/// and `own`, which is what the upsert knows, with one for each of `joints`.
 fn pair_up<J: NamedJoint>(
     joints: &[J],
-    own: &[Known<J>],
+    (own, has_keys): (&[Known<J>], bool),
     known: &[Known<J>],
     stored: &[J],
 ) -> (Vec<Option<usize>>, Option<Invalid>) {
@@ -267,22 +315,35 @@ fn pair_up<J: NamedJoint>(
     // A `was` has done its work if the joint came with it before. Only a swap of names can be asked for twice.
     let unspent_was = |joint: &J| {
         let was = Id::key_of(joint.was()?);
-        let is_spent = find(&by_name, joint.name()).is_some_and(|index| {
-            let has_stayed = stored.get(index).is_none_or(|old| slot_of(old) == slot_of(joint));
-            known[index].was.as_ref() == Some(&was)
-                && (has_stayed || !given_away.contains(&Id::key_of(joint.name())))
-        });
+        let is_spent =
+            find(&by_name, joint.name()).filter(|index| *index < stored.len()).is_some_and(|index| {
+                let has_stayed = slot_of(&stored[index]) == slot_of(joint);
+                known[index].was.as_ref() == Some(&was)
+                    && (has_stayed || !given_away.contains(&Id::key_of(joint.name())))
+            });
         (!is_spent).then_some(was)
     };
-    let named_by_was =
-        |joint: &J| unspent_was(joint).and_then(|was| find(&by_name, &was).or(find(&by_former, &was)));
+    let ever_named = |name: &str| find(&by_name, name).or(find(&by_former, name));
+    let named_by_was = |joint: &J| ever_named(&unspent_was(joint)?);
+    let is_news = |it: &&Known<J>| find(&by_name, &it.name).is_none_or(|index| index < stored.len());
+    let removed_since = own[joints.len()..].iter().filter(is_news);
+    let removed_since: BTreeSet<_> = removed_since.flat_map(Known::all_names).collect();
+    let may_go_on = |old: &J| !removed_since.contains(&Id::key_of(old.name()));
     type Rule<'a, J> = &'a dyn Fn(usize, &J) -> Option<usize>;
-    let rules: [Rule<J>; 5] = [
-        &|index, _| find(&by_key, &own.get(index)?.key),
+    let rules: [Rule<J>; 6] = [
+        &|index, _| find(&by_key, &own[index].key).filter(|_| has_keys),
         &|_, joint| named_by_was(joint),
+        // It has been renamed on another server.
+        &|index, joint| {
+            own[index]
+                .former
+                .iter()
+                .find_map(|name| ever_named(name))
+                .filter(|_| ever_named(joint.name()).is_none())
+        },
         &|_, joint| find(&by_name, joint.name()),
         &|_, joint| find(&by_former, joint.name()),
-        &|_, joint| stored.iter().position(|old| slot_of(old) == slot_of(joint)),
+        &|_, joint| stored.iter().position(|old| slot_of(old) == slot_of(joint) && may_go_on(old)),
     ];
     let (mut pairs, mut taken) = (vec![None; joints.len()], BTreeSet::new());
     for rule in rules {
@@ -307,14 +368,11 @@ fn pair_up<J: NamedJoint>(
     (pairs, mistake)
 }
 
-/// A figure's row: its document, and its history if it has one.
+/// A figure's row: its document, and its history.
 pub(super) fn row_of<J: NamedJoint + Serialize>(
     document: &impl Serialize,
     history: &JointHistory<J>,
 ) -> serde_json::Result<String> {
-    if history.is_empty() {
-        return serde_json::to_string(document);
-    }
     let mut row = serde_json::to_value(document)?;
     row[ROW_KEY] = serde_json::to_value(history)?;
     Ok(row.to_string())

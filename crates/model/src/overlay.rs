@@ -88,7 +88,7 @@ impl Overlay {
         let slot_for = |field: &str, name: &str, value: f64| {
             let missing =
                 || Invalid::field(field, format!("{} has no input {:?}", creature.name, excerpt(name)));
-            let input = creature.input(name).ok_or_else(missing)?;
+            let input = creature.input_once_named(name).ok_or_else(missing)?;
             if input.step.get() == Some(true) {
                 return Err(Invalid::field(
                     field,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Document, Id, Kind, Named, Reference};
+use super::{Document, Id, JointChanges, Kind, Named, Reference};
 
 /// Renames are stored, and followed whenever something that was saved before them is read.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Rename {
     owner: Vec<(String, String)>,
     /// What is to be written for each of the document's patterns, by the key of its old name.
     patterns: BTreeMap<String, String>,
+    /// What has become of its joints, which ramps and overlays name and give values to.
+    pub joints: JointChanges,
 }
 
 impl Rename {
@@ -36,7 +38,7 @@ impl Rename {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.names.is_empty() && self.patterns.is_empty()
+        self.names.is_empty() && self.patterns.is_empty() && self.joints.is_empty()
     }
 
     /// Whether a document that has this reference may have to follow.
@@ -57,6 +59,10 @@ impl Rename {
     pub(crate) fn new_pattern(&self, fixture: &str, old: &str) -> Option<&str> {
         let is_owner = self.is_owner(Reference::Document(Kind::Fixture, fixture));
         self.patterns.get(&Id::key_of(old)).filter(|_| is_owner).map(String::as_str)
+    }
+
+    pub(crate) fn joints_of(&self, figure: Reference) -> Option<&JointChanges> {
+        Some(&self.joints).filter(|joints| !joints.is_empty() && self.is_owner(figure))
     }
 
     /// Rewrites a reference to a document of this kind, if that has been renamed.
@@ -88,7 +94,8 @@ pub trait Follows: Named + DeserializeOwned + Send {
 
 impl<D: Document> Follows for D {
     fn is_concerned_by(&self, rename: &Rename) -> bool {
-        self.references().any(|reference| rename.concerns(reference))
+        let has_actions = matches!(D::KIND, Kind::Sequence | Kind::Trigger);
+        self.references().any(|it| rename.concerns(it) || (has_actions && rename.joints_of(it).is_some()))
     }
 
     fn take_rename(&mut self, rename: &Rename) {

@@ -262,5 +262,7 @@ fn the_mouth_is_the_named_input_then_the_beak_and_only_then_the_slot() {
         [json!({"mouth_input": "lip"}), json!({}), json!({"inputs": []})].map(mouth),
         [Ok(1), Ok(2), Ok(0)]
     );
+    let renamed = json!([{"name": "neck", "slot": 0}, {"name": "chin", "was": "jaw", "slot": 1}]);
+    assert_eq!(mouth(json!({"inputs": renamed})), Ok(1));
     assert!(refusal(mouth(json!({"inputs": [], "mouth_slot": null}))).contains("has no mouth"));
 }

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{Figure, FrameLayout, Frames, Joint, Place, SLOTS, Track};
+use super::{Figure, FrameLayout, Frames, Joint, Layouts, Place, SLOTS, Track};
+
+/// Comes before a removed joint's name in a file, so that no joint is given its curve for being on its slot.
+const REMOVED: &str = "removed:";
 
 /// A track, and its animation's milliseconds per frame.
 pub type Timed<'a> = (&'a Track, u32);
@@ -116,18 +119,43 @@ impl Track {
         } else {
             self.layout = self.layout_on(figure).clone();
         }
-        self.rename_joints(|key| figure.layouts.name_for(key).into());
+        let layouts = &figure.layouts;
+        self.rename_joints(|place| {
+            let is_removed =
+                place.is_named() && !layouts.present.is_unknown() && layouts.present.find(place).is_none();
+            format!("{}{}", if is_removed { REMOVED } else { "" }, layouts.name_for(&place.key))
+        });
     }
 
-    /// The reverse of [`Self::export`]. The names may be from before a rename.
-    pub fn find_joints(&mut self, figure: &Figure) {
-        self.rename_joints(|name| figure.layouts.key_for(name).into());
+    /// The reverse of [`Self::export`]. The names may be from before a rename. If the figure has never heard of one, the
+    /// joint on its slot continues it, as it would in an upsert.
+    pub fn find_joints(&mut self, figure: Option<&Figure>) {
+        let none = Layouts::default();
+        let layouts = figure.map_or(&none, |figure| &figure.layouts);
+        let key_for = |place: &Place| {
+            let name = place.key.strip_prefix(REMOVED).filter(|_| !layouts.knows(&place.key));
+            layouts.key_for(name.unwrap_or(&place.key)).to_owned()
+        };
+        let named =
+            FrameLayout::new(self.layout.places().iter().map(|it| Place::new(&key_for(it), it.slot, false)));
+        self.rename_joints(|place| {
+            let is_stranger =
+                place.is_named() && !place.key.starts_with(REMOVED) && !layouts.knows(&place.key);
+            let is_heir = |it: &&Place| {
+                is_stranger && it.is_named() && it.slot == place.slot && named.find(it).is_none()
+            };
+            layouts
+                .present
+                .at(place.slot)
+                .filter(is_heir)
+                .map_or_else(|| key_for(place), |heir| heir.key.to_string())
+        });
     }
 
-    fn rename_joints(&mut self, rename: impl Fn(&str) -> String) {
+    fn rename_joints(&mut self, rename: impl Fn(&Place) -> String) {
         if !self.layout.is_unknown() {
             let places = self.layout.places().iter();
-            self.layout = FrameLayout::new(places.map(|it| Place::new(&rename(&it.key), it.slot, it.wide)));
+            self.layout = FrameLayout::new(places.map(|it| Place::new(&rename(it), it.slot, it.wide)));
         }
     }
 

@@ -1,13 +1,15 @@
 //! Documents stored by 0.1.0, in which some keys that are now ours were the user's own.
 //!
 //! Such a key is renamed to a note, so that the document opens and loses nothing: an input's `reverse`, `scale` and `trim`
-//! always, and its `safe` or a channel's `step` if the value cannot be ours. We store no `was`, so a stored one is the user's.
+//! always, and its `safe` or a channel's `step` if the value cannot be ours. So is a `was`. Every figure's row
+//! since 0.1.0 has a joint history, and is left alone.
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::creature::Input;
 use super::fixture::FixtureChannel;
+use super::joint_history::ROW_KEY;
 use super::json::{self, Extra};
 use super::{Invalid, Kind, Named};
 
@@ -37,10 +39,6 @@ struct NewKeys {
     /// This is set aside if it makes the item invalid.
     maybe_ours: &'static str,
     is_valid: fn(Extra) -> bool,
-}
-
-fn position(item: &Extra, key: &str) -> Option<usize> {
-    item.keys().position(|other| other == key)
 }
 
 /// Gives the note's name.
@@ -83,12 +81,13 @@ impl NewKeys {
         // Few documents have such a key, and only those are read twice.
         let mut document: Extra =
             self.all().chain([WAS]).any(|key| text.contains(key)).then(|| json::parse_text(text))?.ok()?;
+        if document.contains_key(ROW_KEY) {
+            return None;
+        }
         let (list, mut first) = (self.list, None);
         for (index, item) in document.get_mut(list)?.as_array_mut()?.iter_mut().enumerate() {
             let item = item.as_object_mut()?;
-            // 0.1.0 wrote a user's keys after `slot`, and we write a calibration before it.
-            let is_users = |key: &&str| position(item, key) > position(item, "slot");
-            for key in Vec::from_iter(self.all().chain([WAS]).filter(is_users)) {
+            for key in Vec::from_iter(self.all().chain([WAS]).filter(|key| item.contains_key(*key))) {
                 let is_ours = |item: &Extra| key == self.maybe_ours && (self.is_valid)(item.clone());
                 if !is_ours(item) {
                     let note = make_note(item, key)?;
@@ -132,7 +131,7 @@ mod tests {
     #[test]
     fn an_old_key_with_the_name_of_a_calibration_never_acts() {
         let row =
-            owl(json!({"name": "jaw", "slot": 0, "trim": 5, "safe": 9, "reverse": true, "scale": "big"}));
+            owl(json!({"name": "jaw", "trim": 5, "slot": 0, "safe": 9, "reverse": true, "scale": "big"}));
         let read: Creature = read_row(&row).unwrap();
         assert!(!read.figure().joints[0].is_calibrated());
         assert_eq!(
@@ -145,7 +144,7 @@ mod tests {
     fn our_own_calibration_is_read_back_from_a_row() {
         let by_hand = owl(json!({"name": "jaw", "slot": 0, "trim": 5, "reverse": true, "scale": 2}));
         let creature = Creature::read(by_hand.as_bytes()).unwrap();
-        assert_eq!(read_row::<Creature>(&json!(creature).to_string()).unwrap(), creature);
+        assert_eq!(read_row::<Creature>(&creature.to_row().unwrap()).unwrap(), creature);
     }
 
     #[test]

@@ -91,7 +91,6 @@ impl LipSync {
         let Some(stored) = stored else { return Ok(Animation::new(id, title, vec![new])) };
         off_thread(move || {
             let mut animation = Arc::unwrap_or_clone(stored);
-            library.name_joints(&mut animation);
             let (tracks, period) = (&mut animation.tracks, animation.metadata.milliseconds_per_frame);
             // Of two tracks for one figure, the later is the one that plays.
             let place = tracks.iter().rposition(|it| library.is_track_of(it, &figure)).unwrap_or_else(|| {

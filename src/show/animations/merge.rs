@@ -54,7 +54,6 @@ impl Draft {
         // An animation that comes back from a spreadsheet still has its sound and its note.
         let mut animation =
             stored.cloned().unwrap_or_else(|| Animation::new(id.clone(), title.clone(), Vec::new()));
-        library.name_joints(&mut animation);
         let metadata = &mut animation.metadata;
         metadata.title = title.clone();
         if let Some(named) = sound_file.filter(|named| *named != metadata.sound_file) {
@@ -92,7 +91,8 @@ impl Draft {
         for new in &driven {
             let was_held = |track: &Track| is_of(track, new);
             let forerunner = stored.and_then(|stored| stored.tracks.iter().rfind(|track| was_held(track)));
-            if kept.is_empty() {
+            // A joint that the stored track lacks stays lacking, unless all is replaced.
+            if kept.is_empty() && (replace || forerunner.is_none()) {
                 let (id, extra) =
                     forerunner.map(|old| (old.id.clone(), old.extra.clone())).unwrap_or_default();
                 animation.tracks.push(Track { id, extra, ..new.track.clone() });

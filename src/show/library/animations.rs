@@ -81,7 +81,7 @@ impl Editor {
     ) -> Result<Saved<Animation>> {
         let mut animation = self.library.stored_version(reference, version).await?;
         animation.joint_tracks.inherit(&Patch::Cleared);
-        self.library.with_deleted_figures(&animation).await?.name_joints(&mut animation);
+        self.library.with_deleted_figures(&animation.tracks).await?.name_joints(&mut animation);
         self.store_animation(&self.lock().await?, animation, precondition).await
     }
 
@@ -92,7 +92,7 @@ impl Editor {
         precondition: &Precondition,
     ) -> Result<Saved<Animation>> {
         let turn = self.lock().await?;
-        self.library.with_deleted_figures(&animation).await?.find_joints(&mut animation);
+        self.library.with_deleted_figures(&animation.tracks).await?.find_joints(&mut animation);
         self.store_animation(&turn, animation, precondition).await
     }
 
@@ -113,7 +113,7 @@ impl Editor {
         }
         let (forerunner, library) = (
             self.library.forerunner(&animation.id).await?,
-            self.library.with_deleted_figures(&animation).await?,
+            self.library.with_deleted_figures(&animation.tracks).await?,
         );
         let animation = off_thread(move || {
             if let Some(forerunner) = &forerunner {

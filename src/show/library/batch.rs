@@ -29,8 +29,9 @@ impl Editor {
         .await??;
 
         let _turn = self.lock().await?;
+        let tracks = Vec::from_iter(animations.iter().flat_map(|animation| &animation.tracks));
         let (library, mut added) =
-            (self.library.read().clone(), Catalog::<Entry<AnimationSummary>>::default());
+            (self.library.with_deleted_figures(tracks).await?, Catalog::<Entry<AnimationSummary>>::default());
         library.animations.check_room_for(animations.len())?;
         let mut entries = Vec::new();
         for animation in &animations {

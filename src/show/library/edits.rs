@@ -212,7 +212,8 @@ impl Editor {
         if let Some(stored) = &stored {
             document.inherit(stored);
         } else if matches!(D::KIND, Kind::Creature | Kind::Fixture)
-            && let Some(deleted) = self.database.last_deleted::<D>(document.id()).await?
+            && let Some(deleted) =
+                self.database.last_deleted::<D>(document.id().as_str(), document.name()).await?
         {
             // It takes none of the deleted figure's settings, but that figure's tracks must find its joints.
             let mut heir = document.clone();

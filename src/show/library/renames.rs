@@ -3,17 +3,30 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use menagerie_model::{Fixture, Follows, Id, Kind, Named, Reference, Rename, with_kind};
+use menagerie_model::{
+    Creature, Figure, Fixture, Follows, Id, JointChanges, Kind, Named, Reference, Rename, with_kind,
+};
 
 use super::kinds::AnyEntry;
-use super::{Entry, InLibrary, Library, Row};
+use super::{Editable, Entry, InLibrary, Library, Row};
 use crate::show::{Editor, Result};
 
 impl Library {
     /// What must be rewritten, so that all that leads to the stored document also leads to the one that replaces it.
-    pub(super) fn rename_by<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>) -> Rename {
+    pub(super) fn rename_by<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>, joints: JointChanges) -> Rename {
         let (kind, id, mut rename) = (D::KIND, new.id(), Rename::default());
-        let Some(old) = D::catalog(self).get(id) else { return rename };
+        rename.joints = joints;
+        let Some(old) = D::catalog(self).get(id) else {
+            // A figure that continues a deleted one takes over what names it.
+            for name in [id.as_str(), new.name()].into_iter().filter(|name| self.look_up(kind, name).is_err())
+            {
+                rename.add_owner(Reference::Document(kind, name));
+                if self.target(Reference::Figure(name)).is_err() {
+                    rename.add_owner(Reference::Figure(name));
+                }
+            }
+            return rename;
+        };
         if let (AnyEntry::Fixture(old), AnyEntry::Fixture(new)) = (D::any(old), D::any(new)) {
             add_patterns(&mut rename, old, new);
         }
@@ -104,9 +117,31 @@ fn add_patterns(rename: &mut Rename, old: &Fixture, new: &Fixture) {
 impl Editor {
     /// The rename to store with this entry, if its save is one.
     pub(super) async fn rename_by<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>) -> Result<Option<Rename>> {
-        let mut rename = self.library.read().rename_by::<D>(new);
+        let joints = match D::any(new) {
+            AnyEntry::Creature(new) => self.joint_changes::<Creature>(new).await?,
+            AnyEntry::Fixture(new) => self.joint_changes::<Fixture>(new).await?,
+            _ => JointChanges::default(),
+        };
+        let mut rename = self.library.read().rename_by::<D>(new, joints);
         self.library.read().keep_from::<D>(new, &mut rename);
         self.numbered(rename).await
+    }
+
+    /// What a save makes of the joints of the stored figure, or of the deleted one that it continues.
+    async fn joint_changes<D>(&self, new: &Entry<D>) -> Result<JointChanges>
+    where
+        D: Editable + Row<Prepared = Arc<Figure>>,
+    {
+        let stored = D::catalog(&self.library.read()).get(new.id()).map(|old| old.derived.clone());
+        let old = match stored {
+            Some(_) => stored,
+            None => self
+                .database
+                .last_deleted::<D>(new.id().as_str(), new.name())
+                .await?
+                .and_then(|it| it.prepare().ok()),
+        };
+        Ok(old.map(|old| new.derived.layouts.changes_since(&old.layouts)).unwrap_or_default())
     }
 
     /// The rename that keeps all that use this name with the document that has it now, when a twin is about to come.

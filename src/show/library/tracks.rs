@@ -34,15 +34,13 @@ impl Library {
     /// Has tracks that come with their joints' names use the keys that are stored.
     pub fn find_joints(&self, animation: &mut Animation) {
         for track in &mut animation.tracks {
-            if let Some(figure) = self.figure_of(track) {
-                track.find_joints(figure);
-            }
+            track.find_joints(self.figure_of(track).map(Arc::as_ref));
         }
     }
 
     /// Readies a stored animation to be stored again. A track from before tracks named their joints would otherwise be
     /// taken for one in the present layout.
-    pub fn name_joints(&self, stored: &mut Animation) {
+    pub(super) fn name_joints(&self, stored: &mut Animation) {
         for track in stored.tracks.iter_mut().filter(|track| track.layout.is_unknown()) {
             if let Some(figure) = self.figure_of(track) {
                 track.layout = figure.layouts.first.clone();
@@ -89,7 +87,7 @@ impl SharedLibrary {
         stored: Arc<Animation>,
         change: fn(&mut Track, Option<&Figure>),
     ) -> Result<Animation> {
-        let library = self.with_deleted_figures(&stored).await?;
+        let library = self.with_deleted_figures(&stored.tracks).await?;
         off_thread(move || {
             let mut animation = Arc::unwrap_or_clone(stored);
             for track in &mut animation.tracks {
@@ -100,34 +98,48 @@ impl SharedLibrary {
         .await
     }
 
-    /// The library, with those figures from the trash that an animation's tracks drive. Their layouts still hold.
-    pub(super) async fn with_deleted_figures(&self, animation: &Animation) -> Result<Library> {
+    /// The library, with those figures from the trash that these tracks drive. Their layouts still hold.
+    pub(super) async fn with_deleted_figures(
+        &self,
+        tracks: impl IntoIterator<Item = &Track>,
+    ) -> Result<Library> {
         let mut library = self.read().clone();
-        let orphans = animation.tracks.iter().filter(|track| library.figure_of(track).is_none());
+        let orphans = tracks.into_iter().filter(|track| library.figure_of(track).is_none());
         for (is_creature, target) in
             BTreeSet::from_iter(orphans.map(|it| (it.fixture_id.is_empty(), it.target())))
         {
-            for id in Id::try_from(target.to_owned()).into_iter().chain([Id::derived_from(target)]) {
-                // Its own name may be another's by now. A damaged figure counts as none.
-                let name = target.to_owned();
-                if is_creature && let Some(it) = self.database.last_deleted::<Creature>(&id).await? {
-                    let _ = library.add(Creature { name, ..it });
-                } else if !is_creature && let Some(it) = self.database.last_deleted::<Fixture>(&id).await? {
-                    let _ = library.add(Fixture { name, ..it });
-                }
+            // Its own id and name may be another's by now. A damaged figure counts as none.
+            let (id, name) = (uuid::Uuid::new_v4().into(), target.to_owned());
+            if is_creature && let Some(it) = self.database.last_deleted::<Creature>(target, target).await? {
+                let _ = library.add(Creature { id, name, ..it });
+            } else if !is_creature
+                && let Some(it) = self.database.last_deleted::<Fixture>(target, target).await?
+            {
+                let _ = library.add(Fixture { id, name, ..it });
             }
         }
         Ok(library)
     }
 
-    /// The stored animation that a save of this id replaces. A damaged one counts as none, so that a save mends it.
+    /// The stored animation that a save of this id replaces, ready to be changed and stored again. A damaged one counts
+    /// as none, so that a save mends it.
     pub(in crate::show) async fn forerunner(&self, id: &Id) -> Result<Option<Arc<Animation>>> {
         if self.read().animations.get(id).is_none() {
             return Ok(None);
         }
-        match self.stored_animation(id.as_str()).await {
-            Err(error) if error.fault == Fault::DatabaseUnavailable => Err(error),
-            stored => Ok(stored.ok()),
+        let mut stored = match self.stored_animation(id.as_str()).await {
+            Ok(stored) => stored,
+            Err(error) if error.fault == Fault::DatabaseUnavailable => return Err(error),
+            Err(_) => return Ok(None),
+        };
+        if stored.tracks.iter().any(|track| track.layout.is_unknown()) {
+            let library = self.with_deleted_figures(&stored.tracks).await?;
+            stored = off_thread(move || {
+                library.name_joints(Arc::make_mut(&mut stored));
+                stored
+            })
+            .await?;
         }
+        Ok(Some(stored))
     }
 }

@@ -67,7 +67,9 @@ impl Faders {
     pub fn set(&mut self, creature: &str, input: &str, fraction: f64) -> Result<()> {
         let creature = self.consoles.library.find::<Creature>(creature)?;
         let figure = &creature.derived;
-        let named = creature.input(input).or_else(|| creature.input(&input.replace('_', " ")));
+        let spellings = [input, &input.replace('_', " ")];
+        let named = spellings.into_iter().find_map(|name| creature.input(name));
+        let named = named.or_else(|| spellings.into_iter().find_map(|name| creature.input_once_named(name)));
         let joint = named
             .and_then(|input| Some((input, figure.joints.iter().find(|joint| joint.slot == input.slot)?)));
         let names = creature.inputs.iter().map(|input| input.name.as_str());

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Action;
-use crate::{Invalid, Rename, json, limits};
+use crate::{Invalid, JointChanges, Rename, json, limits};
 
 /// A list of actions, which is stored as it was written. A mistake in it is kept for the document's validation, which
 /// knows the step's name.
@@ -39,6 +39,9 @@ impl Actions {
                 arguments["pattern"] = new.into();
             }
             for old in action.references() {
+                if let Some(joints) = rename.joints_of(old) {
+                    follow_joints(arguments, joints);
+                }
                 let Some(new) = rename.new_name(old) else { continue };
                 let places: Vec<&mut Value> = match &mut *arguments {
                     Value::Object(arguments) => arguments
@@ -57,6 +60,31 @@ impl Actions {
             }
         }
         *self = written.into();
+    }
+}
+
+/// Rewrites the arguments of a ramp or an overlay.
+fn follow_joints(arguments: &mut Value, joints: &JointChanges) {
+    let follow = |name: &mut String, value: &mut Value, is_position: bool| {
+        if let Some(resized) = value.as_f64().and_then(|value| joints.resized(name, value)) {
+            // The joint's limits are rounded too, and a position must stay within them.
+            *value = if is_position { (resized.round() as i64).into() } else { resized.into() };
+        }
+        joints.rename(name);
+    };
+    for (key, is_position) in [("targets", true), ("offsets", false)] {
+        if let Some(Value::Object(values)) = arguments.get_mut(key) {
+            for (mut name, mut value) in std::mem::take(values) {
+                follow(&mut name, &mut value, is_position);
+                values.insert(name, value);
+            }
+        }
+    }
+    for wave in arguments.get_mut("waves").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(mut name) = wave["input"].as_str().map(String::from) {
+            follow(&mut name, &mut wave["amplitude"], false);
+            wave["input"] = name.into();
+        }
     }
 }
 

@@ -55,7 +55,10 @@ test("a creature is set up from an empty library", async (t) => {
     assert.equal(await page.locator(":focus").getAttribute("aria-invalid"), "true");
   });
 
-  await t.test("an emptied limit is cleared, and a new joint inherits none from a removed one", async () => {
+  await t.test("an emptied limit is cleared, and a new joint inherits nothing from a removed one", async () => {
+    const flap = animation("Flap", { Owl: [[120, 7, 9]] });
+    flap.tracks[0].creature_id = "Owl";
+    await server.post("/animation", flap);
     await enter(group(page, "Joint 1"), { Min: "" });
     await press(page, "Remove Joint 3");
     await press(page, "Add joint");
@@ -63,6 +66,8 @@ test("a creature is set up from an empty library", async (t) => {
     await save(page);
     const none = [undefined, undefined, undefined];
     assert.deepEqual(await limits(), [[undefined, 110, 183], none, none]);
+    const [frame] = (await server.get("/animation/Flap")).tracks[0].frames;
+    assert.deepEqual([...Buffer.from(frame, "base64")], [120, 7, 128]);
   });
 
   await t.test("it idles, and its mouth follows a rename", async () => {

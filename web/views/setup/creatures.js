@@ -63,7 +63,7 @@ export const creatures = {
       catalog("animation"),
       addressNote(() => creatureFootprint(creature)),
     ]);
-    if (creature.id) noteStoredNames(creature.inputs);
+    if (creature.id) noteStoredNames(creature, creature.inputs);
     creature.idle_animation_ids ??= [];
     creature.speech_loop_animation_ids ??= [];
     const { joints, mouth } = jointFields(creature);
@@ -112,10 +112,10 @@ export const creatures = {
     ];
   },
 
-  afterSave: (creature) => noteStoredNames(creature.inputs),
+  afterSave: (creature) => noteStoredNames(creature, creature.inputs),
 
   beforeSave(creature) {
-    markRenames(creature.inputs);
+    markRenames(creature, creature.inputs);
     spellOut(creature, "universe", "handover_ms", "idle_enabled");
     for (const input of creature.inputs) {
       spellOut(input, "min", "max", "rest", "safe", "max_speed", "step", "reverse", "scale", "trim");

@@ -10,6 +10,7 @@ import { toast } from "../../lib/toasts.js";
 import { versionsPanel } from "../../lib/versions.js";
 import { catalog, isSame } from "./catalog.js";
 import { controlAt, refresh } from "./form.js";
+import { HISTORY } from "./renames.js";
 
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Draft } from "../../lib/draft.js" */
@@ -36,9 +37,11 @@ import { controlAt, refresh } from "./form.js";
  * @property {(signal: AbortSignal) => HTMLElement} [overview] Shown below the cards.
  */
 
-/** A field that was filled and emptied again is no edit, and nor is `was`, which only goes with a save. */
+/** A field that was filled and emptied again is no edit, and nor is what only goes with a save. */
 const fingerprint = (/** @type {Stored} */ document) =>
-  JSON.stringify({ ...document, id: null }, (key, value) => (key === "was" ? undefined : (value ?? undefined)));
+  JSON.stringify({ ...document, id: null }, (key, value) =>
+    ["was", HISTORY].includes(key) ? undefined : (value ?? undefined),
+  );
 
 /**
  * Points at the field that a refusal such as `inputs[1].min: is above max` names, and words it with that field's label.

@@ -147,7 +147,7 @@ export const fixtures = {
       catalog("signal"),
       addressNote(() => fixtureFootprint(fixture)),
     ]);
-    if (fixture.id) noteStoredNames(fixture.channels);
+    if (fixture.id) noteStoredNames(fixture, fixture.channels);
     const { patterns, followChannels } = patternFields(fixture);
     return [
       panel(
@@ -177,10 +177,10 @@ export const fixtures = {
     ];
   },
 
-  afterSave: (fixture) => noteStoredNames(fixture.channels),
+  afterSave: (fixture) => noteStoredNames(fixture, fixture.channels),
 
   beforeSave(fixture) {
-    markRenames(fixture.channels);
+    markRenames(fixture, fixture.channels);
     spellOut(fixture, "assigned_universe");
     for (const channel of fixture.channels) spellOut(channel, "safe", "step", "signal", "on");
   },

@@ -38,7 +38,27 @@ pub fn all() -> impl Iterator<Item = Doc> {
         .chain([Doc::Steps, Doc::Schedule])
 }
 
-/// Each has its `id`.
+/// Every reference in a document, with the kind that it leads to.
+pub fn references(json: &mut Value, kind: Option<Kind>) -> Vec<(Kind, &mut String)> {
+    let kind_of = |key: &str| match key {
+        "creature_id" | "figure" => Some(Kind::Creature),
+        "fixture_id" | "fixture" => Some(Kind::Fixture),
+        "robot_id" | "robot" => Some(Kind::Robot),
+        "animation_id" | "idle_animation_ids" | "play" => Some(Kind::Animation),
+        "playlist" | "start_playlist" | "stop_playlist" => Some(Kind::Playlist),
+        _ => None,
+    };
+    match json {
+        Value::String(id) => Vec::from_iter(kind.zip(Some(id))),
+        Value::Array(items) => items.iter_mut().flat_map(|item| references(item, kind)).collect(),
+        Value::Object(all) => {
+            all.iter_mut().flat_map(|(key, value)| references(value, kind_of(key))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Each has its `id`, and refers to others by theirs.
 pub fn of(doc: Doc, edit: Edit) -> Vec<(Kind, Value)> {
     match doc {
         Doc::Figure(which) => figure(which, edit),
@@ -95,8 +115,9 @@ fn figure(figure: Figure, edit: Edit) -> Vec<(Kind, Value)> {
     let none = || json!([]);
     match figure {
         Figure::Owl => {
-            let inputs = json!([{"name": "neck", "slot": 0, "min": min, "max": max, "max_speed": max_speed, "reverse": reverse},
-                {"name": "jaw", "slot": 1, "reverse": reverse, "scale": reverse.then_some(0.7), "trim": reverse.then_some(20)}]);
+            let (neck, jaw) = if edit == Edit::OtherChannel { (1, 0) } else { (0, 1) };
+            let inputs = json!([{"name": "neck", "slot": neck, "min": min, "max": max, "max_speed": max_speed, "reverse": reverse},
+                {"name": "jaw", "slot": jaw, "reverse": reverse, "scale": reverse.then_some(0.7), "trim": reverse.then_some(20)}]);
             vec![
                 animation("Blink", [track("creature_id", figure, |at| [100 + at, 40])]),
                 creature(inputs, &["Blink"]),
@@ -160,7 +181,13 @@ pub fn arm_at(base: i32) -> Value {
 
 fn track<const SLOTS: usize>(key: &str, figure: Figure, frame: impl Fn(u8) -> [u8; SLOTS]) -> Value {
     let frames: Vec<_> = (0..FRAMES as u8).map(|at| BASE64_STANDARD.encode(frame(at))).collect();
-    json!({key: figure.id(), "frames": frames})
+    let joints = match figure {
+        Figure::Owl => json!(["neck", "jaw"]),
+        Figure::Hazer => json!(["haze"]),
+        Figure::Fogger => json!(["fan"]),
+        _ => Value::Null,
+    };
+    json!({key: figure.id(), "frames": frames, "frame_joints": joints})
 }
 
 fn animation<const TRACKS: usize>(id: &str, tracks: [Value; TRACKS]) -> (Kind, Value) {
@@ -174,11 +201,7 @@ fn needed_by(source: Source) -> Vec<(Kind, Value)> {
     // The neck is asked for more than its limits allow. The jaw has none, and is only ever asked to move slowly.
     let owl = || track("creature_id", Figure::Owl, |at| [if at % 20 < 10 { 0 } else { 255 }, 30 + 4 * at]);
     let lunge = || track("creature_id", Figure::Lunge, |at| [if at % 10 < 3 { 0 } else { on }, 230]);
-    let effect = |figure| {
-        let mut track = track("fixture_id", figure, |_| [on]);
-        track["frame_joints"] = json!([if figure == Figure::Hazer { "haze" } else { "fan" }]);
-        track
-    };
+    let effect = |figure| track("fixture_id", figure, |_| [on]);
     let step = |name: &str, actions: Value| json!({"name": name, "do": actions});
     match source {
         Scene => vec![animation(&id, [owl(), lunge(), effect(Figure::Fogger), effect(Figure::Hazer)])],

@@ -28,8 +28,8 @@ pub struct Client {
     pub show: Arc<Show>,
     pub inputs: Arc<InputQueue>,
     pub backup: Arc<Mutex<Option<File>>>,
-    /// Keeps saves away while something leaves the trash, which would otherwise become a twin on the same slots.
-    pub undeleting: Arc<tokio::sync::RwLock<()>>,
+    /// Keeps a save from using a name that has just changed, and from making a twin of what leaves the trash.
+    pub naming: Arc<tokio::sync::Mutex<()>>,
 }
 
 fn parse<T: DeserializeOwned>(json: Value) -> T {
@@ -38,6 +38,14 @@ fn parse<T: DeserializeOwned>(json: Value) -> T {
 
 fn nothing_to_do<T>() -> Result<T> {
     Err(Fault::NotFound.because("there is nothing to do"))
+}
+
+fn first_name(id: &str) -> String {
+    format!("The {id}")
+}
+
+fn is_item(item: &TrashReport, kind: Kind, id: &str) -> bool {
+    item.kind == kind.noun() && item.id.split('~').next() == Some(id)
 }
 
 fn stop_request(figure: Option<Figure>) -> StopRequest {
@@ -98,7 +106,7 @@ impl Client {
                 let Some(mut file) = self.backup.lock().as_ref().map(|it| it.try_clone().unwrap()) else {
                     return nothing_to_do();
                 };
-                let _no_twin = self.undeleting.read().await;
+                let _naming = self.naming.lock().await;
                 file.rewind().unwrap();
                 show.backups.restore(file).await.map(drop)
             }
@@ -280,14 +288,35 @@ impl Client {
         outcome
     }
 
+    /// What a document is called, here or in the trash.
+    async fn name_of(&self, kind: Kind, id: &str) -> Result<String> {
+        if let Ok((_, name)) = self.show.library.read().look_up(kind, id) {
+            return Ok(name.into());
+        }
+        let deleted = self.show.trash.list().await?.into_iter().find(|item| is_item(item, kind, id));
+        Ok(deleted.map_or_else(|| first_name(id), |item| item.name))
+    }
+
+    /// Documents refer to each other by name, so they must follow every rename.
     async fn store(&self, doc: Doc, edit: Edit) -> Result<()> {
         let (Show { editor, creatures, fixtures, .. }, always) = (&*self.show, &Precondition::None);
-        let _no_twin = self.undeleting.read().await;
-        for (kind, json) in documents::of(doc, edit) {
+        let _naming = self.naming.lock().await;
+        for (kind, mut json) in documents::of(doc, edit) {
+            for (kind, reference) in documents::references(&mut json, None) {
+                *reference = self.name_of(kind, reference).await?;
+            }
+            let id = json["id"].as_str().unwrap();
+            let is_new = self.show.library.revision(kind, id).is_none();
+            let name = if is_new { self.name_of(kind, id).await? } else { first_name(id) };
+            *json.pointer_mut(if kind == Kind::Animation { "/metadata/title" } else { "/name" }).unwrap() =
+                name.into();
             match kind {
                 Kind::Creature => creatures.put(read(json), always).await.map(drop),
                 Kind::Fixture => fixtures.put(read(json), always, true).await.map(drop),
                 Kind::Robot => editor.put_robot(read(json), always).await.map(drop),
+                Kind::Animation if is_new => {
+                    editor.add_animations(json!([json]).to_string().into()).await.map(drop)
+                }
                 Kind::Animation => editor.put_animation(read::<Animation>(json), always).await.map(drop),
                 Kind::Playlist => editor.keep(read::<Playlist>(json), always).await.map(drop),
                 Kind::Sequence => editor.keep(read::<Sequence>(json), always).await.map(drop),
@@ -300,12 +329,10 @@ impl Client {
     }
 
     async fn undelete(&self, doc: Doc) -> Result<()> {
-        let _no_twin = self.undeleting.write().await;
+        let _naming = self.naming.lock().await;
         for (kind, json) in documents::of(doc, Edit::AsAtFirst) {
             let id = json["id"].as_str().unwrap();
-            let is_it =
-                |item: &TrashReport| item.kind == kind.noun() && item.id.split('~').next() == Some(id);
-            if let Some(item) = self.show.trash.list().await?.into_iter().find(is_it)
+            if let Some(item) = self.show.trash.list().await?.into_iter().find(|item| is_item(item, kind, id))
                 && self.show.library.revision(kind, id).is_none()
             {
                 self.show.trash.restore(&item.id).await?;
@@ -317,6 +344,7 @@ impl Client {
     /// A later `Store` gives it its first name again.
     async fn rename(&self, doc: Doc) -> Result<()> {
         let (Show { editor, library, .. }, always) = (&*self.show, &Precondition::None);
+        let _naming = self.naming.lock().await;
         for (kind, json) in documents::of(doc, Edit::AsAtFirst) {
             let id = json["id"].as_str().unwrap();
             macro_rules! rename {

@@ -78,6 +78,7 @@ pub enum Edit {
     AsAtFirst,
     /// A fixture starts a slot earlier, with a new channel there. Its others have new offsets, and the same wires.
     OtherLayout,
+    /// The owl's servos are wired the other way round there, so its inputs change places too.
     OtherChannel,
     OtherUniverse,
     NoUniverse,

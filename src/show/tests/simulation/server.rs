@@ -133,12 +133,8 @@ impl Simulation<'_> {
         let outputs = Outputs::new(vec![wire], Default::default(), Default::default(), None);
         let mut test = TestShow::open_with(config, outputs, folder, self.time).await;
         let inputs = Arc::new(InputQueue::new(test.show.performer.clone(), drop));
-        let client = Client {
-            undeleting: Arc::default(),
-            show: test.show.clone(),
-            inputs,
-            backup: self.backup.clone(),
-        };
+        let client =
+            Client { naming: Arc::default(), show: test.show.clone(), inputs, backup: self.backup.clone() };
         if self.totals.starts == 0 {
             for op in documents::all().map(|doc| Op::Store(doc, Edit::AsAtFirst)).chain([Op::BackUp]) {
                 test.run(|_| client.clone().make(op)).await.unwrap();

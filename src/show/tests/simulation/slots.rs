@@ -65,6 +65,7 @@ pub fn all() -> Vec<Slot> {
     for (universe, is_moved) in [(1, false), (1, true), (2, false), (2, true)] {
         for (figure, devices) in wiring {
             let start = channel_of(figure, is_moved);
+            let devices = if figure == Figure::Owl && is_moved { [Jaw, Neck] } else { devices };
             slots.extend((start..).zip(devices).map(|(channel, device)| Slot {
                 universe,
                 channel,

@@ -143,6 +143,9 @@ impl Loaded {
         for (robot, joints) in folder.load_joints() {
             engine.restore_robot(robot, joints);
         }
+        if absence.is_some() {
+            std::mem::take(&mut restored).iter().for_each(|pose| engine.hold(pose));
+        }
         restore_figures(&mut engine, &library, restored, &config, before.in_use);
         engine.set_world(world.clone());
         for robot in library.robots.iter().filter(|_| station.is_none()) {
@@ -212,6 +215,7 @@ impl Loaded {
         let playbacks = part!(Playbacks, [clock, runtime, notifier, tally, stops, robots, loader]);
         let playlists = part!(Playlists, [library, runtime, notifier, tally, stations, loader]);
         let sequences = part!(Sequences, [library, runtime, notifier, loader]);
+        let input_levels = super::performer::InputLevels::load(&folder);
         let memory = part!(Memory, [folder, stations]);
         let signals = part!(Signals, [library, runtime, stations, memory]);
         let performer = part!(
@@ -220,7 +224,7 @@ impl Loaded {
                 library, runtime, notifier, stations, stops, loader, sounds, robots, playbacks, playlists,
                 memory, signals
             ],
-            super::performer::InputLevels::load(&folder)
+            input_levels.clone()
         );
         let triggers =
             part!(Triggers, [config, library, runtime, notifier, stations, day, loader, signals, performer]);
@@ -247,7 +251,7 @@ impl Loaded {
             [library, runtime, notifier, stations, stops, day, robots, activities, triggers, saver, restart]
         );
         let moves = part!(Moves, [library, runtime, stations, robots, editor]);
-        let consoles = part!(Consoles, [library, runtime, tally, stations, stops, moves]);
+        let consoles = part!(Consoles, [library, runtime, tally, stations, stops, moves, input_levels]);
         let failover = stations.own().map(|station| {
             part!(
                 Failover,

@@ -151,12 +151,14 @@ impl Trigger {
         signals
     }
 
-    fn validate_condition(&self) -> Result<(), Invalid> {
-        let Some(json) = &self.condition else { return Ok(()) };
+    pub(crate) fn check_condition(json: &Value) -> Result<(), Invalid> {
         let condition = Condition::read(json).map_err(|cause| Invalid::field("if", cause))?;
         let only_levels = "tests only levels, with signal, all_of and any_of; an edge belongs in `on`";
         condition.holds_for(&|_| false).ok_or_else(|| Invalid::field("if", only_levels))?;
-        Invalid::check_count("the signals in if", self.tested().len(), limits::SIGNALS_OF_A_SEQUENCE)
+        let mut signals = Vec::new();
+        Condition::gather_references(json, &mut signals);
+        signals.iter().try_for_each(|signal| Invalid::check_name("a signal's name", signal.name()))?;
+        Invalid::check_count("the signals in if", signals.len(), limits::SIGNALS_OF_A_SEQUENCE)
     }
 
     /// The signal that it watches, and the level that fires it.
@@ -216,7 +218,7 @@ impl Document for Trigger {
         let actions = self.actions.checked()?;
         Invalid::check_range("the number of actions in do", actions.len(), 1..=limits::ACTIONS)?;
         self.group.iter().try_for_each(|group| Invalid::check_name("group", group))?;
-        self.validate_condition()?;
+        self.condition.iter().try_for_each(Self::check_condition)?;
         let mut signals = self.references().filter_map(Reference::signal);
         signals.try_for_each(|signal| Invalid::check_name("a signal's name", signal))
     }

@@ -4,6 +4,8 @@
 //! always, and its `safe` or a channel's `step` if the value cannot be ours. So is a `was`. Every figure's row
 //! since 0.1.0 has a joint history, and is left alone.
 
+mod misfits;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -28,7 +30,8 @@ pub fn read_row<T: Named + DeserializeOwned>(body: &str) -> Result<T, Invalid> {
 }
 
 pub fn of_row(kind: Kind, body: &str) -> Option<Upgraded> {
-    NewKeys::of(kind)?.set_aside(kind, body)
+    let of_joints = NewKeys::of(kind).and_then(|keys| keys.set_aside(kind, body));
+    misfits::set_aside(kind, of_joints.as_ref().map_or(body, |upgraded| &upgraded.json)).or(of_joints)
 }
 
 struct NewKeys {

@@ -199,7 +199,7 @@ test("a show is set up around its creatures", async (t) => {
     await server.post("/trigger", { ...(await stored()), do: [{ play: "wave" }, ramp] });
     await page.reload();
     await press(page, "Add action");
-    await choose(group(page, "Action 3"), "Do", "Set a signal");
+    await choose(group(page, "Action 3"), "Do", "Set a switch or signal");
     await enter(group(page, "Action 3"), { Signal: "fog" });
     await press(page, "Add action");
     await choose(group(page, "Action 4"), "Do", "Run a pattern");

@@ -1,13 +1,15 @@
-// What a trigger does. The common actions have fields, and any other is shown and kept as it is.
+// A list of actions, as a trigger or an opening has. The common actions have fields, and any other is shown and kept as it is.
 
 import { list } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { catalog, lookUp } from "./catalog.js";
-import { check, choice, derived, number, reference, seconds, text, universe } from "./form.js";
-import { entries } from "./layout.js";
+import { catalog, lookUp, signalCatalog } from "./catalog.js";
+import { check, choice, derived, number, onOrOff, percent, reference, seconds, universe } from "./form.js";
+import { entries, hint } from "./layout.js";
+import { signalField } from "./signals.js";
+import { soundField } from "./sounds.js";
 
 /** @import { Child } from "../../lib/dom.js" */
-/** @import { Named } from "./catalog.js" */
+/** @import { Named, Signal } from "./catalog.js" */
 /** @typedef {Record<string, unknown>} Action Its one key is its kind. */
 /** @typedef {Record<string, string | null>} Arguments */
 
@@ -17,13 +19,13 @@ import { entries } from "./layout.js";
  * @property {Named[]} sounds
  * @property {Named[]} playlists
  * @property {Named[]} sequences
- * @property {Named[]} signals
+ * @property {Signal[]} signals
  * @property {(Named & {patterns: Named[]})[]} fixtures
  */
 
 /**
  * `alone` is the argument that a stored action may have in the place of an object.
- * @type {Record<string, {label: string, alone?: string, fields: (given: Arguments, stock: Stock) => Child[]}>}
+ * @type {Record<string, {label: string, alone?: string, blank?: () => object, fields: (given: Arguments, stock: Stock) => Child[]}>}
  */
 const KINDS = {
   play: {
@@ -36,21 +38,37 @@ const KINDS = {
       check("Loop", given, "loop"),
     ],
   },
+  play_one_of: { label: "Play one of several", blank: () => ["", ""], fields: turnFields },
   sound: {
     label: "Play a sound",
     alone: "file",
-    fields: (given, { sounds }) => [reference("Sound", given, "file", sounds), check("As music", given, "background")],
+    fields: (given, { sounds }) => [
+      ...soundField(given, "file", sounds),
+      percent("Volume", given, "volume"),
+      seconds("Fade in", given, "fade_ms"),
+      check("Loop", given, "loop"),
+      check("As music, quieter under speech", given, "background"),
+    ],
+  },
+  stop_sound: {
+    label: "Stop a sound",
+    alone: "file",
+    fields: (given, { sounds }) => [
+      reference("Sound", given, "file", sounds, { none: "All but animations' own" }),
+      seconds("Fade out", given, "fade_ms"),
+    ],
   },
   pattern: {
     label: "Run a pattern",
-    fields: (given, { fixtures }) => [
-      reference("Fixture", given, "fixture", fixtures, { after: () => Object.assign(given, { pattern: null }) }),
-      derived(
-        () => given.fixture,
-        () => reference("Pattern", given, "pattern", lookUp(fixtures, given.fixture)?.patterns ?? []),
-      ),
+    fields: (given, stock) => [
+      ...patternFields(given, stock),
       seconds("Stop after", given, "stop_after_ms", { min: 0.001, max: 600, placeholder: "never" }),
     ],
+  },
+  stop_pattern: {
+    label: "Stop a pattern",
+    alone: "fixture",
+    fields: (given, stock) => patternFields(given, stock, "Whichever runs"),
   },
   start_playlist: {
     label: "Start a playlist",
@@ -70,8 +88,36 @@ const KINDS = {
   },
   start_sequence: { label: "Start a sequence", alone: "sequence", fields: sequenceFields },
   stop_sequence: { label: "Stop a sequence", alone: "sequence", fields: sequenceFields },
-  set: { label: "Set a signal", fields: signalFields },
+  set: { label: "Set a switch or signal", fields: signalFields },
 };
+
+/**
+ * @param {object} given A list of animations.
+ * @param {Stock} stock
+ */
+function turnFields(given, { animations }) {
+  const names = /** @type {string[]} */ (given);
+  const list = entries("Choice", names, {
+    blank: () => "",
+    fields: (_, index) => [reference("Animation", names, index, animations)],
+  });
+  return [h("div", { class: "inner" }, hint("Each plays once before any comes again, and none twice in a row."), list)];
+}
+
+/**
+ * @param {Arguments} given
+ * @param {Stock} stock
+ * @param {string} [none] What it means to choose no pattern.
+ */
+function patternFields(given, { fixtures }, none) {
+  return [
+    reference("Fixture", given, "fixture", fixtures, { after: () => Object.assign(given, { pattern: null }) }),
+    derived(
+      () => given.fixture,
+      () => reference("Pattern", given, "pattern", lookUp(fixtures, given.fixture)?.patterns ?? [], { none }),
+    ),
+  ];
+}
 
 /**
  * @param {Arguments} given
@@ -93,15 +139,7 @@ function signalFields(given, { signals }) {
     for (const old of Object.keys(given)) delete given[old];
     given[chosen.name] = chosen.level;
   };
-  /** @type {[boolean, string][]} */
-  const levels = [
-    [true, "On"],
-    [false, "Off"],
-  ];
-  return [
-    text("Signal", chosen, "name", { required: true, after, suggestions: signals.map((signal) => [signal.name]) }),
-    choice("To", chosen, "level", levels, { after }),
-  ];
+  return [signalField("Signal", chosen, "name", signals, { after }), onOrOff("To", chosen, "level", { after })];
 }
 
 /**
@@ -119,7 +157,7 @@ function fields(action, stock) {
   const chosen = { kind };
   const after = () => {
     for (const old of Object.keys(action)) delete action[old];
-    action[chosen.kind] = {};
+    action[chosen.kind] = KINDS[chosen.kind].blank?.() ?? {};
   };
   /** @type {[string, string][]} */
   const kinds = Object.entries(KINDS).map(([name, { label }]) => [name, label]);
@@ -133,12 +171,13 @@ function fields(action, stock) {
 }
 
 /**
+ * It edits the list in place.
  * @param {Action[]} actions
- * @param {Named[]} signals
  */
-export async function actionFields(actions, signals) {
-  const [fixtures, animations, sounds, playlists, sequences] = await Promise.all([
+export async function actionFields(actions) {
+  const [fixtures, signals, animations, sounds, playlists, sequences] = await Promise.all([
     /** @type {Promise<Stock["fixtures"]>} */ (list("/fixture")),
+    signalCatalog(),
     ...["animation", "sound", "playlist", "sequence"].map(catalog),
   ]);
   const stock = { fixtures, animations, sounds, playlists, sequences, signals };

@@ -3,6 +3,7 @@
 import { list } from "../../lib/api.js";
 
 /** @typedef {{id: string, name: string}} Named */
+/** @typedef {{name: string, kind: string, value: boolean, label?: string}} Signal Only a switch has a label. */
 
 /**
  * As the server compares ids and names.
@@ -34,3 +35,6 @@ export async function catalog(kind) {
     return { id: item.id ?? item.animation_id ?? name, name };
   });
 }
+
+/** @returns {Promise<Signal[]>} */
+export const signalCatalog = () => list("/signal");

@@ -130,6 +130,19 @@ export const number = (label, owner, key, { after, unit, ...attributes } = {}) =
 export const seconds = (label, owner, key, options) =>
   number(`${label} (s)`, owner, key, { unit: 1000, step: "any", placeholder: 0, ...options });
 
+/**
+ * For a factor, which is 1 when it is left out.
+ * @type {Field}
+ */
+export const percent = (label, owner, key, { after, ...attributes } = {}) => {
+  const input = h("input", { type: "number", min: 0, step: "any", placeholder: 100, ...attributes });
+  const show = (/** @type {number | null | undefined} */ factor) => {
+    input.value = typeof factor === "number" ? `${Number((factor * 100).toPrecision(6))}` : "";
+  };
+  const read = () => (input.value ? input.valueAsNumber / 100 : null);
+  return bind(`${label} (%)`, input, { owner, key, after, show, read });
+};
+
 /** @type {Field} */
 export const universe = (label, owner, key, options) => number(label, owner, key, { min: 1, max: 63999, ...options });
 
@@ -162,21 +175,31 @@ export function choice(label, owner, key, choices, { after, ...attributes } = {}
   return bind(label, control, { owner, key, after, show, read: () => all[control.selectedIndex][0] });
 }
 
+/** @type {[boolean, string][]} */
+const LEVELS = [
+  [true, "On"],
+  [false, "Off"],
+];
+
+/** @type {Field} */
+export const onOrOff = (label, owner, key, options) => choice(label, owner, key, LEVELS, options);
+
 /**
- * Chooses a stored thing, and writes its id, which outlasts a rename.
+ * Chooses a stored thing, and writes its id, which outlasts a rename. With `none`, choosing nothing has that meaning.
  * @template {object} Owner
  * @param {string} label
  * @param {Owner} owner
  * @param {keyof Owner} key
  * @param {Named[]} items
- * @param {Options} [options]
+ * @param {Options & {none?: string}} [options]
  */
-export function reference(label, owner, key, items, options) {
+export function reference(label, owner, key, items, { none, ...options } = {}) {
   const stored = `${owner[key] ?? ""}`;
   const chosen = lookUp(items, stored);
   /** @type {[string, string][]} */
   const choices = items.map((item) => [item === chosen ? stored : item.id, item.name]);
   if (stored && !chosen) choices.push([stored, `${stored} (missing)`]);
+  if (none) return choice(label, owner, key, [[null, none], ...choices], options);
   const prompt = items.length > 0 ? "Choose…" : "There are none yet";
   return choice(label, owner, key, [["", prompt], ...choices], { required: true, ...options });
 }

@@ -122,7 +122,7 @@ export const triggers = {
       panel(
         "Actions",
         hint("They all start together. For one thing after another, start a sequence."),
-        await actionFields(trigger.do, signals),
+        await actionFields(trigger.do),
       ),
       panel(
         "Firing again",

@@ -4,8 +4,10 @@ import { isTokenOutdated, setToken, token } from "./lib/api.js";
 import { attempt, button, fill, h } from "./lib/dom.js";
 import { cleanedUp } from "./lib/leaving.js";
 import { connect, on } from "./lib/link.js";
+import { forgetNames, worded } from "./lib/names.js";
 import { hrefOf, mayLeave, place } from "./lib/place.js";
 import { toast, toasts } from "./lib/toasts.js";
+import { offerRemedies } from "./shell/remedies.js";
 import { currentRole, signIn } from "./shell/sign-in.js";
 import { guardSliders } from "./shell/sliders.js";
 import { lostBanner, stopBanner, stopButton } from "./shell/stop.js";
@@ -85,8 +87,10 @@ fill(document.body, top, main, toasts);
 // A question starts below the banners, however many there are.
 new ResizeObserver(() => document.body.style.setProperty("--top", `${top.offsetHeight}px`)).observe(top);
 guardSliders();
+offerRemedies(views.map((view) => view.name));
 
-on("notice", (/** @type {{message: string}} */ { message }) => toast(message, "warning"));
+for (const news of ["cache-invalidation", "link-up"]) on(news, forgetNames);
+on("notice", async (/** @type {{message: string}} */ { message }) => toast(await worded(message), "warning"));
 // A server that has come back with other tokens would otherwise refuse us for ever.
 on("link-down", async () => {
   const now = await currentRole().catch(() => role);

@@ -1,8 +1,11 @@
 // The HTTP API. The token travels in a header, and is never part of an address.
 
+import { named } from "./names.js";
+import { inPlainWords } from "./wording.js";
+
 const TOKEN_KEY = "menagerie.token";
 
-/** A refusal by the server, or with status 0 a failure to reach it. */
+/** A refusal by the server, or with status 0 a failure to reach it. Its `message` is worded for a builder. */
 export class ApiError extends Error {
   /**
    * @param {number} status
@@ -11,7 +14,9 @@ export class ApiError extends Error {
    * @param {{kind: string, id: string, name: string}[]} [users] With `in_use`, what a deletion would break.
    */
   constructor(status, code, message, users = []) {
-    super(message);
+    super(inPlainWords(message, code));
+    /** As the server put it, with the keys of the field that it is about. */
+    this.original = message;
     this.users = users;
     this.status = status;
     this.code = code;
@@ -23,7 +28,7 @@ export class ApiError extends Error {
  * @param {unknown} error
  */
 export function unlessAway(error) {
-  if (!(error instanceof ApiError && ["unreachable", "database_unavailable"].includes(error.code))) throw error;
+  if (!(error instanceof ApiError && ["no_connection", "database_unavailable"].includes(error.code))) throw error;
 }
 
 /** The page's own copy. Its socket outlives a sign-out in another tab, so its stop must too. */
@@ -57,14 +62,15 @@ export function randomId() {
 }
 
 /**
+ * Gives the server's answer, even if that is a refusal.
  * @param {string} method
  * @param {string} route Below `/api/v1`.
  * @param {unknown} [body] A blob goes as it is, and anything else as JSON.
  * @param {{headers?: Record<string, string>, signal?: AbortSignal}} [options]
  */
-export async function request(method, route, body, { headers = {}, signal } = {}) {
+export function exchange(method, route, body, { headers = {}, signal } = {}) {
   const secret = token();
-  const response = await fetch(`/api/v1${route}`, {
+  return fetch(`/api/v1${route}`, {
     method,
     signal,
     cache: "no-store",
@@ -73,11 +79,21 @@ export async function request(method, route, body, { headers = {}, signal } = {}
     headers: secret ? { authorization: `Bearer ${secret}`, ...headers } : headers,
     body: body === undefined || body instanceof Blob ? body : JSON.stringify(body),
   }).catch((error) => {
-    throw signal?.aborted ? error : new ApiError(0, "unreachable", "The server cannot be reached.");
+    throw signal?.aborted ? error : new ApiError(0, "no_connection", "The server cannot be reached.");
   });
+}
+
+/**
+ * The same, but a refusal is thrown.
+ * @type {typeof exchange}
+ */
+export async function request(method, route, body, options) {
+  const response = await exchange(method, route, body, options);
   if (response.ok) return response;
   const status = await response.json().catch(() => ({ message: `The server answered ${response.status}.` }));
-  throw new ApiError(response.status, status.error_code, status.message, status.users);
+  // Without the token or the database, the names could not be read either.
+  const message = [401, 503].includes(response.status) ? status.message : await named(status.message);
+  throw new ApiError(response.status, status.error_code, message, status.users);
 }
 
 /** The WebSocket keeps this up to date. */
@@ -121,7 +137,7 @@ async function inOrder(route, send) {
 const verb = (method) => async (route, body) => {
   const checkLink = () => {
     if (!connection.isLost || isHarmlessLate(method, route)) return;
-    throw new ApiError(0, "unreachable", "That was not sent, because the connection is lost.");
+    throw new ApiError(0, "no_connection", "That was not sent, because the connection is lost.");
   };
   const send = (/** @type {Record<string, string>} */ headers) => {
     checkLink();

@@ -1,7 +1,10 @@
 // Holding a creature: a live stream that starts where the figure stands, and lets go whenever nobody may be watching.
 
+import { ApiError } from "./api.js";
 import { decode, encode, offOf, read, write } from "./joints.js";
 import { firstConnection, next, on, send, state } from "./link.js";
+import { named } from "./names.js";
+import { inPlainClause } from "./wording.js";
 
 /** @import { Creature, Input } from "./joints.js" */
 /** @typedef {{creature_id: string, data: string | null, refusal: string | null}} Held */
@@ -38,7 +41,7 @@ export class Hold extends EventTarget {
     on("link-down", () => this.release("the connection was lost"), life);
     on("status-lights", () => state.isStopped && this.release("the show was stopped"), life);
     const hearRefusal = (/** @type {{creature_id: string, message: string}} */ refusal) =>
-      refusal.creature_id === creature.id && this.release(refusal.message);
+      refusal.creature_id === creature.id && this.release(inPlainClause(refusal.message));
     on("stream-refused", hearRefusal, life);
   }
 
@@ -60,8 +63,8 @@ export class Hold extends EventTarget {
     const held = await next("stream-held", (/** @type {Held} */ { creature_id }) => creature_id === creature.id);
     if (held?.refusal) {
       hold.release();
-      const isStopped = held.refusal.includes("reset");
-      throw new Error(isStopped ? `${name} is stopped. Reset it first.` : `${name} cannot be held: ${held.refusal}`);
+      if (held.refusal.includes("reset")) throw new ApiError(409, "stopped", `${name} is stopped. Reset it first.`);
+      throw new ApiError(409, "conflict", `${name} cannot be held: ${await named(held.refusal)}`);
     }
     signal.throwIfAborted();
     if (!held?.data || !hold.isHeld) throw new LetGo(`Let go, because ${hold.reason}.`);

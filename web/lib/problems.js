@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { follow } from "./library.js";
+import { worded } from "./names.js";
 
 /** @typedef {{severity: "error" | "warning", kind: string, id: string, name: string, message: string}} Problem */
 
@@ -19,12 +20,14 @@ export function followProblems(changed, signal) {
   /** @type {Map<string, Problem[]>} */
   const byDocument = new Map();
   let known = "[]";
-  const hear = (/** @type {Problem[]} */ problems) => {
+  const hear = async (/** @type {Problem[]} */ problems) => {
     const present = JSON.stringify(problems);
     if (present === known) return;
     known = present;
+    const plain = await Promise.all(problems.map(async (one) => ({ ...one, message: await worded(one.message) })));
+    if (present !== known) return;
     byDocument.clear();
-    for (const problem of problems) {
+    for (const problem of plain) {
       const key = `${problem.kind}/${problem.id}`;
       byDocument
         .set(key, byDocument.get(key) ?? [])

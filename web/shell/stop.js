@@ -25,7 +25,7 @@ export function stopButton() {
   return h("button", attributes, "STOP");
 }
 
-async function reset() {
+export async function reset() {
   const detail =
     "Figures and arms may move at once: creatures idle, and a scheduled show starts again. Is everyone clear?";
   if (await ask("Reset the stop?", detail, "Reset")) await api.post("/stop/reset");

@@ -44,15 +44,6 @@ function preview({ title, replaces, kept, milliseconds_per_frame, number_of_fram
 }
 
 /**
- * The server words its wish for a mapping for the command line.
- * @param {string} message
- */
-const inOurWords = (message) =>
-  message
-    .replace("add --map CREATURE=CHANNEL for each figure", "Give the channel at which each of its figures starts")
-    .replace("add --creature NAME", "Choose a figure");
-
-/**
  * It removes itself when it is done.
  * @param {File} file
  * @param {Format} format
@@ -72,7 +63,7 @@ export async function importForm(file, format, givenSound) {
     const result = await send(true).catch((error) => (error instanceof ApiError ? error : Promise.reject(error)));
     if (checked !== revision) return;
     const isRefused = result instanceof ApiError;
-    fill(outcome, isRefused ? h("p", { class: "warning" }, inOurWords(result.message)) : result.flatMap(preview));
+    fill(outcome, isRefused ? h("p", { class: "warning" }, result.message) : result.flatMap(preview));
     confirm.disabled = isRefused;
     if (!isRefused) replace.hidden = !result.some(({ replaces }) => replaces);
   };

@@ -154,7 +154,7 @@ export function sequenceEditor(draft, signal, onSaved) {
         return { answer: await work() };
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
-        if (!hasEdits() && blame(outline(box.text), error.message) !== null) showRefusal(error.message);
+        if (!hasEdits() && blame(outline(box.text), error.original) !== null) showRefusal(error.original);
         return { refusal: error.message };
       }
     },

@@ -8,6 +8,7 @@ import { go, guardEdits, hrefOf } from "../../lib/place.js";
 import { problemsNote } from "../../lib/problems.js";
 import { toast } from "../../lib/toasts.js";
 import { versionsPanel } from "../../lib/versions.js";
+import { inPlainClause } from "../../lib/wording.js";
 import { catalog, isSame } from "./catalog.js";
 import { controlAt, refresh } from "./form.js";
 import { HISTORY } from "./renames.js";
@@ -46,16 +47,17 @@ const fingerprint = (/** @type {Stored} */ document) =>
 /**
  * Points at the field that a refusal such as `inputs[1].min: is above max` names, and words it with that field's label.
  * @param {Stored} document
- * @param {string} message
+ * @param {Error} error
  */
-function locate(document, message) {
+function locate(document, error) {
+  const message = error instanceof ApiError ? error.original : error.message;
   const [, route = "", cause] = message.match(/^((?:[\w.[\]]+: )+)(.*)/s) ?? [];
   const control = controlAt(document, route.match(/\w+/g) ?? []);
-  if (!control) return message;
+  if (!control) return error.message;
   control.ariaInvalid = "true";
   control.focus();
   const names = [control.closest(".entry")?.ariaLabel, control.dataset.label];
-  return `${names.filter(Boolean).join(", ")}: ${cause}`;
+  return `${names.filter(Boolean).join(", ")}: ${inPlainClause(cause)}`;
 }
 
 /**
@@ -140,7 +142,7 @@ export async function edit(kind, draft, root, signal) {
       return await store();
     } catch (error) {
       if (!(error instanceof Error) || error instanceof TypeError) throw error;
-      setText(refusal, `Not saved. ${locate(draft.document, error.message)}`);
+      setText(refusal, `Not saved. ${locate(draft.document, error)}`);
       return false;
     } finally {
       isSaving = false;

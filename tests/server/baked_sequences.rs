@@ -200,7 +200,7 @@ fn a_mistake_names_its_step_and_the_valid_names() {
         (json!({"until": {"soon": 1}}), "`elapsed`, `signal`, `value`, `rising`"),
         (json!({"until": "done"}), "starts nothing that has an end"),
         (json!({"select": [{"steps": []}]}), "needs `when`"),
-        (doing(json!({"dance": {}})), "`play`, `sound`, `pattern`"),
+        (doing(json!({"dance": {}})), "`play`, `play_one_of`, `sound`"),
         (doing(json!({"play": "waive"})), "the valid names are wave"),
         (doing(json!({"play": {"animation": "wave", "lop": true}})), "lop"),
         (doing(json!({"pattern": {"fixture": "lamp", "pattern": "flash"}})), "the valid names are Glow"),

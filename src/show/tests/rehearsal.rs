@@ -204,7 +204,7 @@ async fn a_run_whose_steps_differ_does_not_agree_although_its_signals_do() {
 fn pause_night(steps: Value) -> Value {
     let hush = json!({"name": "hush", "do": [{"stop_playlist": "night"}], "until": {"elapsed": 0.4}});
     let resume = json!({"name": "resume", "do": [{"start_playlist": "night"}]});
-    json!({"name": "act", "steps": [hush, resume, {"name": "rest", "repeat": 1, "steps": steps}]})
+    json!({"name": "act", "seed": 0, "steps": [hush, resume, {"name": "rest", "repeat": 1, "steps": steps}]})
 }
 
 fn linger() -> Value {

@@ -55,7 +55,7 @@ fn a_mistake_names_its_step_its_action_and_its_key() {
     for (action, words) in [
         (json!("play"), "an object with one key"),
         (json!({"play": "wave", "sound": "hoot.wav"}), "an object with one key"),
-        (json!({"dance": {}}), "`dance`, expected one of `play`, `sound`"),
+        (json!({"dance": {}}), "`dance`, expected one of `play`, `play_one_of`"),
         (json!({"play": 7}), "play: invalid type"),
         (json!({"play": {}}), "play: missing field `animation`"),
         (json!({"play": {"animation": "wave", "speed": 0}}), "play: speed: 0 is out of range"),

@@ -215,7 +215,7 @@ fn needed_by(source: Source) -> Vec<(Kind, Value)> {
             ]
         }
         Trigger => {
-            let trigger = json!({"on": {"rising": "guest"}, "if": {"signal": "Calm", "value": false}, "group": "porch",
+            let trigger = json!({"on": {"rising": "guest"}, "if": {"signal": "The Calm", "value": false}, "group": "porch",
                 "do": [{"play_one_of": [id, "Encore"]}], "while_busy": "queue"});
             vec![
                 (Kind::Switch, named("Calm", json!({}))),

@@ -77,7 +77,11 @@ impl Client {
                 // The trigger has fired, whatever becomes of the rest.
                 self.set_signal("guest", false).await.or(Ok(()))
             }
-            Op::Calm(level) => self.perform(json!({"set": {"Calm": level}})).await,
+            Op::Calm(level) => {
+                let _naming = self.naming.lock().await;
+                let name = self.name_of(Kind::Switch, "Calm").await?;
+                self.perform(json!({"set": {name: level}})).await
+            }
             Op::Step(starts) => {
                 self.perform(
                     json!({"start_sequence": if starts { "start_playlist" } else { "stop_playlist" }}),
@@ -368,7 +372,8 @@ impl Client {
                     animation.metadata.title.push('+');
                     editor.store_animation(&turn, animation, always).await.map(drop)
                 }
-                Kind::Switch | Kind::Obstacle | Kind::Scene => unreachable!("the haunt has no {kind}"),
+                Kind::Switch => rename!(menagerie_model::Switch),
+                Kind::Obstacle | Kind::Scene => unreachable!("the haunt has no {kind}"),
             }?;
         }
         Ok(())
@@ -387,7 +392,9 @@ impl Client {
                 Kind::Sequence => editor.delete::<Sequence>(id, always, true).await,
                 Kind::Trigger => editor.delete::<Trigger>(id, always, true).await,
                 Kind::Schedule => editor.delete::<Schedule>(id, always, true).await,
-                Kind::Switch | Kind::Obstacle | Kind::Scene => unreachable!("the haunt has no {kind}"),
+                // The rules know the level only of a switch that stays.
+                Kind::Switch => continue,
+                Kind::Obstacle | Kind::Scene => unreachable!("the haunt has no {kind}"),
             }?;
         }
         Ok(())

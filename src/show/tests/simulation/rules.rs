@@ -240,7 +240,8 @@ impl Rules {
 
     fn check_running(&self, engine: &Engine) -> Result<(), Broken> {
         if let Some(level) = self.grants.calm() {
-            let has_it = engine.signal_levels().contains(&("Calm".into(), level));
+            let has_it =
+                engine.signal_levels().iter().any(|(name, it)| name.starts_with("The Calm") && *it == level);
             ensure(has_it, "a switch keeps its level", || format!("it was set to {level}"))?;
         }
         let plays = engine.playbacks();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { assertUsable, openConsole, PHONE, screenshot, setHidden } from "./support/browser.js";
+import { assertUsable, NEEDS_TOUCH, openConsole, PHONE, screenshot, setHidden } from "./support/browser.js";
 import { desk, JAW, NECK, OWL, simulateGamepad, unreliableNetwork, WING, watch } from "./support/puppeteer.js";
 import { creature, startServer } from "./support/server.js";
 
@@ -164,7 +164,7 @@ test("puppeteering", async (t) => {
   });
 });
 
-test("a phone on plain HTTP is told why it has no gamepad, and two fingers work two pads", async (t) => {
+test("a phone on plain HTTP is told why it has no gamepad, and two fingers work two pads", NEEDS_TOUCH, async (t) => {
   const server = await startServer(t, { settings: 'allowed_hosts = ["show.test"]' });
   await server.post("/creature", OWL);
   const origin = `http://${server.address.replace("127.0.0.1", "show.test")}`;

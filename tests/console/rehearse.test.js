@@ -82,11 +82,12 @@ test("from an empty library to a sequence that runs as it was baked", async (t) 
   });
 
   await t.test("someone else's edit is neither overwritten nor run unseen", async () => {
+    await editor.fill(starter);
     await server.post("/sequence", { ...(await server.get("/sequence/Greeting")), seed: 7 });
     await press(page, "Start live");
     await press(page, "Load theirs");
     await page.getByText(/It did not start/).waitFor();
-    await page.getByText(/changed since this bake/).waitFor();
+    await page.getByText("Out of date: the sequence Greeting was changed.").waitFor();
     assert.match(await editor.inputValue(), /"seed": 7/);
   });
 

@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { frameOfPose, posed } from "../../web/lib/scene/frames.js";
-import { assertUsable, DESKTOP, openConsole, PHONE, press, screenshot, setHidden } from "./support/browser.js";
+import {
+  assertUsable,
+  DESKTOP,
+  openConsole,
+  overhear,
+  PHONE,
+  press,
+  screenshot,
+  setHidden,
+} from "./support/browser.js";
 import { eventually, startServer } from "./support/server.js";
 
 test("the demo's arm", async (t) => {
@@ -13,8 +22,7 @@ test("the demo's arm", async (t) => {
   await server.post("/obstacle", { name: "Table", pose: [300, -100, 60, 0, 0, 20], shape: { box: [160, 240, 120] } });
   await server.post("/obstacle", { name: "Lamp", pose: [-250, 250, 150, 0, 0, 0], shape: { capsule: [30, 240] } });
   const jogs = [];
-  const hear = ({ payload }) => JSON.parse(payload).command === "jog" && jogs.push(JSON.parse(payload).payload);
-  const prepare = (page) => page.on("websocket", (socket) => socket.on("framesent", hear));
+  const prepare = (page) => overhear(page, ({ command, payload }) => command === "jog" && jogs.push(payload));
   const page = await openConsole(t, server, "robots", { prepare, expected: /status of 4\d\d/ });
   const arm = async () => (await server.get("/robot/Arm")).runtime;
   const atRest = async () => {
@@ -98,7 +106,7 @@ test("the demo's arm", async (t) => {
     await press(page, "Preview");
     await page.getByText(/The way is clear/).waitFor();
     await server.post("/robot/Arm/move_j", { angles: [2, 0, 0, 0, 0, 0], rel: true });
-    await page.getByText(/It has moved since/).waitFor();
+    await page.getByText("it has moved since that preview").waitFor();
     assert.ok(await page.getByRole("button", { name: "Run this move" }).isDisabled());
   });
 

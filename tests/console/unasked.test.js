@@ -5,7 +5,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { control, repeat } from "./support/animate.js";
-import { lookAt, openConsole, PHONE, press, swipe } from "./support/browser.js";
+import { lookAt, NEEDS_TOUCH, openConsole, PHONE, press, swipe } from "./support/browser.js";
 import { desk, NECK, OWL, unreliableNetwork, watch } from "./support/puppeteer.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
@@ -29,7 +29,7 @@ async function scrollFrom(page, locator, along) {
   await eventually("the page has scrolled", async () => (await page.evaluate(() => scrollY)) !== before);
 }
 
-test("on a phone, scrolling moves nothing, a tap glides and a drag is followed", async (t) => {
+test("on a phone, scrolling moves nothing, a tap glides and a drag is followed", NEEDS_TOUCH, async (t) => {
   const server = await startServer(t);
   await server.post("/creature", OWL);
   const page = await openConsole(t, server, "puppeteer", { viewport: PHONE });
@@ -53,7 +53,7 @@ test("on a phone, scrolling moves nothing, a tap glides and a drag is followed",
   await server.wire.shows(NECK, [255]);
 });
 
-test("on a phone, a scroll that starts on a jog button or on the playhead moves nothing", async (t) => {
+test("on a phone, a scroll that starts on a jog button or on the playhead moves nothing", NEEDS_TOUCH, async (t) => {
   const server = await startServer(t);
   await server.post("/robot", lift("Trapdoor"));
   await server.post("/creature", creature("Owl", 1));

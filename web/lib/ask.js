@@ -15,6 +15,7 @@ export function ask(title, detail, ...answers) {
   document.querySelector(".veil")?.dispatchEvent(new Event("cancel"));
   return new Promise((resolve) => {
     const close = (/** @type {string | null} */ answer) => {
+      removeEventListener("keydown", onkeydown);
       veil.replaceWith(toasts);
       if (main) main.inert = false;
       if (opener instanceof HTMLElement) opener.focus();
@@ -30,10 +31,12 @@ export function ask(title, detail, ...answers) {
       h("h2", {}, title),
       h("div", { class: "stack" }, detail),
       h("div", { class: "row" }, choices, cancel),
+      h("p", { class: "muted for-keys" }, "Esc cancels this, and also stops the show."),
     );
-    // Escape is the stop's key too, and the stop has heard it already.
+    // Escape is the stop's key too, and the stop has heard it already. The focus may be anywhere.
     const onkeydown = (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && close(null);
-    const veil = h("div", { class: "veil", oncancel: () => close(null), onkeydown }, dialog, toasts);
+    const veil = h("div", { class: "veil", oncancel: () => close(null) }, dialog, toasts);
+    addEventListener("keydown", onkeydown);
     if (main) main.inert = true;
     document.body.append(veil);
     cancel.focus();

@@ -1,7 +1,7 @@
 // Keeps what a view shows true: the server's state is read again, and a result is marked once it is out of date.
 
 import { path, request, unlessAway } from "./api.js";
-import { attempt, button, fill, h } from "./dom.js";
+import { attempt, button, fill, h, setText } from "./dom.js";
 import { onEdits } from "./library.js";
 import { on, state } from "./link.js";
 
@@ -43,7 +43,7 @@ export function keepFresh(refresh, { edits = [], news = [], everyMs }, signal) {
 
 /**
  * One document, or with no id the list of its kind. The list of animations leaves out their tracks.
- * @typedef {{kind: string, id?: string}} Ground
+ * @typedef {{kind: string, id?: string, only?: (id: string, name: string) => boolean}} Ground
  */
 /** @typedef {Map<string, {name: string, text: string}>} Contents */
 
@@ -51,7 +51,7 @@ export function keepFresh(refresh, { edits = [], news = [], everyMs }, signal) {
  * @param {Ground} ground
  * @returns {Promise<Contents>}
  */
-async function contentsOf({ kind, id }) {
+async function contentsOf({ kind, id, only = () => true }) {
   const response = await request("GET", id ? path`/${kind}/${id}` : `/${kind}`).catch((error) =>
     error.status === 404 ? null : Promise.reject(error),
   );
@@ -61,7 +61,8 @@ async function contentsOf({ kind, id }) {
   const contents = new Map();
   for (const { runtime, ...stored } of documents) {
     const name = stored.name ?? stored.title ?? stored.metadata?.title ?? stored.file_name;
-    contents.set(stored.id ?? name, { name: `the ${kind} ${name}`, text: JSON.stringify(stored) });
+    const key = stored.id ?? stored.animation_id ?? name;
+    if (only(key, name)) contents.set(key, { name: `the ${kind} ${name}`, text: JSON.stringify(stored) });
   }
   return contents;
 }
@@ -73,12 +74,15 @@ async function contentsOf({ kind, id }) {
  * @param {AbortSignal} signal
  */
 export async function watchGrounds(grounds, changed, signal) {
-  const before = await Promise.all(grounds.map(contentsOf));
   /** @type {string[][]} */
   const changes = grounds.map(() => []);
-  for (const [index, ground] of grounds.entries()) {
+  const watch = (/** @type {Ground} */ ground, /** @type {number} */ index) => {
+    /** @type {Contents | undefined} */
+    let first;
     const compare = async () => {
-      const [then, now] = [before[index], await contentsOf(ground)];
+      const now = await contentsOf(ground);
+      first ??= now;
+      const then = first;
       const found = [...new Map([...then, ...now])]
         .filter(([key]) => then.get(key)?.text !== now.get(key)?.text)
         .map(([key, { name }]) => `${name} was ${!then.has(key) ? "added" : now.has(key) ? "changed" : "deleted"}`);
@@ -86,8 +90,10 @@ export async function watchGrounds(grounds, changed, signal) {
       changes[index] = found;
       await changed(changes.flat());
     };
-    keepFresh(compare, { edits: [ground.kind] }, signal);
-  }
+    const firstReading = keepFresh(compare, { edits: [ground.kind] }, signal);
+    return firstReading();
+  };
+  await Promise.all(grounds.map(watch));
 }
 
 const MOST_NAMED = 3;
@@ -99,10 +105,12 @@ const MOST_NAMED = 3;
  */
 export function staleNote(label, again) {
   const element = h("div", { class: "stale news row spread", role: "status" });
+  const [text, remedy] = [h("span"), button(label, again)];
   const show = (/** @type {string[]} */ causes) => {
     const more = causes.length > MOST_NAMED ? [`${causes.length - MOST_NAMED} more changes were made`] : [];
     const words = new Intl.ListFormat("en").format([...causes.slice(0, MOST_NAMED), ...more]);
-    fill(element, causes.length > 0 && [h("span", {}, `Out of date: ${words}.`), button(label, again)]);
+    setText(text, `Out of date: ${words}.`);
+    if (causes.length > 0 !== element.hasChildNodes()) fill(element, causes.length > 0 && [text, remedy]);
   };
   return { element, show };
 }

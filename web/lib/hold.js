@@ -4,7 +4,7 @@ import { ApiError } from "./api.js";
 import { decode, encode, offOf, read, write } from "./joints.js";
 import { firstConnection, next, on, send, state } from "./link.js";
 import { named } from "./names.js";
-import { inPlainClause } from "./wording.js";
+import { inPlainClause, withNames } from "./wording.js";
 
 /** @import { Creature, Input } from "./joints.js" */
 /** @typedef {{creature_id: string, data: string | null, refusal: string | null}} Held */
@@ -40,8 +40,9 @@ export class Hold extends EventTarget {
     });
     on("link-down", () => this.release("the connection was lost"), life);
     on("status-lights", () => state.isStopped && this.release("the show was stopped"), life);
+    const names = new Map([[creature.id.toLowerCase(), creature.name]]);
     const hearRefusal = (/** @type {{creature_id: string, message: string}} */ refusal) =>
-      refusal.creature_id === creature.id && this.release(inPlainClause(refusal.message));
+      refusal.creature_id === creature.id && this.release(inPlainClause(withNames(refusal.message, names)));
     on("stream-refused", hearRefusal, life);
   }
 

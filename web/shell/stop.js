@@ -2,10 +2,13 @@
 
 import { api } from "../lib/api.js";
 import { ask } from "../lib/ask.js";
-import { attempt, button, fill, h } from "../lib/dom.js";
+import { attempt, button, h, setText } from "../lib/dom.js";
+import { keepFresh } from "../lib/fresh.js";
 import { on, state } from "../lib/link.js";
 
 /** @typedef {{stopped: boolean, stopped_creatures: string[], robots: {name: string, stopped: boolean}[]}} Stops */
+
+const STOPPED = "The show is stopped. Nothing moves until a reset.";
 
 /** Over HTTP, which needs no open socket. Every press is sent, even while another waits. */
 const stop = () =>
@@ -34,28 +37,24 @@ export async function reset() {
 export function stopBanner() {
   const words = h("span");
   const banner = h("div", { class: "banner row", role: "alert", hidden: true }, words, button("Reset…", reset));
-  let asked = 0;
-  const refresh = async () => {
-    const turn = ++asked;
-    if (state.isStopped) show("The show is stopped. Nothing moves until a reset.");
+  const show = (/** @type {string} */ text) => {
+    setText(words, text);
+    banner.hidden = !text;
+  };
+  const read = async () => {
     /** @type {Stops} */
     const { stopped, stopped_creatures, robots } = await api.get("/status");
     const alone = [...stopped_creatures, ...robots.filter((robot) => robot.stopped).map((robot) => robot.name)];
-    if (turn === asked && !stopped) show(alone.length ? `Stopped until a reset: ${alone.join(", ")}.` : "");
+    show(stopped || state.isStopped ? STOPPED : alone.length ? `Stopped until a reset: ${alone.join(", ")}.` : "");
   };
-  const show = (/** @type {string} */ text) => {
-    fill(words, text);
-    banner.hidden = !text;
-  };
+  // A single figure's stop and reset come only as a notice.
+  const refresh = keepFresh(read, { edits: ["creature", "robot"], news: ["notice"] }, new AbortController().signal);
   let wasStopped = false;
   on("status-lights", () => {
-    const hasChanged = wasStopped !== state.isStopped;
+    if (state.isStopped) show(STOPPED);
+    if (wasStopped !== state.isStopped) refresh();
     wasStopped = state.isStopped;
-    return hasChanged && refresh();
   });
-  // A single figure's stop and reset come only as a notice.
-  on("notice", (/** @type {{message: string}} */ { message }) => /stop|reset/.test(message) && refresh());
-  on("link-up", refresh);
   return banner;
 }
 

@@ -95,6 +95,8 @@ pub struct ProfileList {
     count: usize,
     items: Vec<Profile>,
     skipped: Vec<SkippedFile>,
+    /// How many links are in force. With none, a file plays and moves nothing.
+    links: usize,
     /// About the folder and the link file.
     warnings: Vec<String>,
     /// How long the folder took to load.
@@ -198,6 +200,7 @@ impl MotionPlayer {
             count: files.profiles.len(),
             items: profiles.collect(),
             skipped: files.skipped.clone(),
+            links: files.links.len(),
             warnings: files.warnings.clone(),
             load_ms: files.load_time.as_secs_f64() * 1000.0,
         }

@@ -1,26 +1,46 @@
-// Chromium, on pages that must log no error and ask no other host for anything.
+// Chromium or Firefox, on pages that must log no error and ask no other host for anything.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { after } from "node:test";
-import { chromium } from "playwright-core";
 import { PATIENCE_MS } from "./server.js";
 
 export const DESKTOP = { width: 1360, height: 860 };
 export const PHONE = { width: 390, height: 844 };
 
-const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-const browser = await chromium.launch({
-  executablePath: process.env.TEST_CHROMIUM ?? onPath.find(existsSync),
-  args: [
-    "--disable-gpu",
-    "--mute-audio",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-  ],
-});
+const IS_FIREFOX = process.env.TEST_BROWSER === "firefox";
+
+/** The options of a test that needs a real finger. */
+export const NEEDS_TOUCH = { skip: IS_FIREFOX && "Playwright can move a finger only in Chromium" };
+
+// From 1.65 on, Playwright sends `emulation.setMediaFeaturesOverride`, which Firefox ESR 153 does not have.
+const { chromium, firefox } = await import(IS_FIREFOX ? "playwright-firefox-esr" : "playwright-core");
+
+const onPath = (...names) =>
+  names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name))).find(existsSync);
+
+const browser = await (IS_FIREFOX
+  ? firefox.launch({
+      // This channel drives an ordinary Firefox over WebDriver BiDi, and needs no build of Playwright's own.
+      channel: "moz-firefox",
+      executablePath: process.env.TEST_FIREFOX ?? onPath("firefox-esr", "firefox"),
+      firefoxUserPrefs: {
+        "media.volume_scale": "0.0",
+        "network.proxy.type": 0,
+        "network.dns.forceResolve": "127.0.0.1",
+      },
+    })
+  : chromium.launch({
+      executablePath: process.env.TEST_CHROMIUM ?? onPath("chromium"),
+      args: [
+        "--disable-gpu",
+        "--mute-audio",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ],
+    }));
 after(() => browser.close());
 
 /** Holds each request and each answer back for up to this long, to bring out races. */
@@ -43,7 +63,11 @@ export async function openConsole(test, server, place, { viewport = DESKTOP, exp
   const context = await browser.newContext({ viewport, hasTouch: viewport === PHONE, ignoreHTTPSErrors: true });
   const [page, problems, own] = [await context.newPage(), [], origin ?? `http://${server.address}`];
   page.setDefaultTimeout(PATIENCE_MS);
-  page.on("pageerror", (error) => problems.push(error.stack));
+  page.on("pageerror", ({ message, stack }) => {
+    // Firefox reports a broken socket as the page's error, and so too one that a reload has closed.
+    const isOfSocket = /wss?:\/\//.test(message) && (message.includes("interrupted") || expected?.test("WebSocket"));
+    if (!isOfSocket) problems.push(stack);
+  });
   page.on("console", (line) => {
     if (line.type() === "error" && !expected?.test(line.text())) problems.push(`${line.text()} ${line.location().url}`);
   });
@@ -61,6 +85,18 @@ export async function openConsole(test, server, place, { viewport = DESKTOP, exp
 /** A button ignores a press while its last one is under way, so this waits for that. */
 export function press(scope, name) {
   return scope.getByRole("button", { name, exact: true }).locator(":scope:not([aria-busy=true])").click();
+}
+
+/** Collects what the page sends on its socket, from its next load on. */
+export async function overhear(page, hear) {
+  await page.exposeFunction("overheard", hear);
+  await page.addInitScript(() => {
+    const { send } = WebSocket.prototype;
+    WebSocket.prototype.send = function (text) {
+      globalThis.overheard(JSON.parse(text));
+      send.call(this, text);
+    };
+  });
 }
 
 export const setHidden = (page, hidden) =>
@@ -85,12 +121,12 @@ export async function assertUsable(page) {
 }
 
 /** Only if TEST_SCREENSHOTS names a folder. */
-export async function screenshot(page, name) {
+export async function screenshot(page, name, { fullPage = true } = {}) {
   const folder = process.env.TEST_SCREENSHOTS;
   if (!folder) return;
   // The bar would otherwise lie across the middle.
-  await page.evaluate(() => scrollTo(0, 0));
-  await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+  if (fullPage) await page.evaluate(() => scrollTo(0, 0));
+  await page.screenshot({ path: join(folder, `${name}.png`), fullPage });
 }
 
 /** A real finger's way through these points, which scrolls the page if the browser takes it for that. */

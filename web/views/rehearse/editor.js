@@ -3,7 +3,9 @@
 import { ApiError, api } from "../../lib/api.js";
 import { attempt, button, fill, h, setText } from "../../lib/dom.js";
 import { newsText } from "../../lib/draft.js";
+import { keepFresh } from "../../lib/fresh.js";
 import { isEqual } from "../../lib/merge.js";
+import { named } from "../../lib/names.js";
 import { guardEdits } from "../../lib/place.js";
 import { versionsPanel } from "../../lib/versions.js";
 import { blame } from "./blame.js";
@@ -11,7 +13,7 @@ import { layOut, Mistake, outline } from "./json.js";
 import { textBox } from "./text-box.js";
 
 /** @import { Draft } from "../../lib/draft.js" */
-/** @typedef {{id?: string, name: string, signals?: object, scenarios?: object, [key: string]: unknown}} Sequence */
+/** @typedef {{id?: string, name: string, signals?: object, scenarios?: Record<string, {seed?: number, events?: unknown}>, [key: string]: unknown}} Sequence */
 /** @typedef {ReturnType<typeof sequenceEditor>} Editor */
 
 /** A pause in typing. */
@@ -48,7 +50,12 @@ export function sequenceEditor(draft, signal, onSaved) {
     setText(news, newsText("sequence", draft.news));
   };
   const news = h("p", { class: "news", role: "alert" });
-  draft.watch(showBadge, signal);
+  const hearNews = () => {
+    if (draft.news !== "changed" || hasEdits()) return showBadge();
+    draft.adoptNews();
+    attempt(showStored);
+  };
+  draft.watch(hearNews, signal);
   // Steps depend on one another, so a blend of two people's would be a sequence that nobody has read.
   draft.merge = ([, mine, theirs]) => ({ value: mine, clashes: isEqual(mine, theirs) ? [] : ["The sequence"] });
 
@@ -77,14 +84,18 @@ export function sequenceEditor(draft, signal, onSaved) {
     return { ...JSON.parse(box.text), ...(draft.isNew ? {} : { id: draft.document.id }) };
   };
 
-  const check = async () => {
+  let lastMistake = "";
+  /** @param {boolean} [isUnasked] Then only another verdict replaces a bake's refusal. */
+  const check = async (isUnasked = false) => {
     clearTimeout(timer);
     const [text, sequence] = [box.text, parse()];
     if (!sequence) return;
     /** @type {{error_messages: string[]}} */
     const { error_messages } = await api.post("/sequence/validate", sequence);
-    if (text !== box.text) return;
-    if (error_messages.length) return showRefusal(error_messages[0]);
+    const mistake = await named(error_messages[0] ?? "");
+    if (text !== box.text || (isUnasked && mistake === lastMistake && verdict.hasChildNodes())) return;
+    lastMistake = mistake;
+    if (mistake) return showRefusal(mistake);
     box.mark(null);
     fill(verdict, h("p", { class: "muted" }, "No mistakes found."));
   };
@@ -120,42 +131,43 @@ export function sequenceEditor(draft, signal, onSaved) {
     return isSaved;
   };
 
-  const restore = async (/** @type {string} */ route) => {
-    await draft.amend(route);
+  const showStored = async () => {
     box.text = savedText = textOf(draft.document);
     showBadge();
     onSaved();
     await check();
   };
+  const restore = (/** @type {string} */ route) => draft.amend(route).then(showStored);
   const versions = !draft.isNew && versionsPanel("sequence", draft.document.id ?? "", signal, { hasEdits, restore });
 
   const tools = h("div", { class: "row" }, button("Save", save, { class: "primary" }));
   const heading = h("div", { class: "row spread" }, h("div", { class: "row" }, h("h2", {}, "Steps"), badge), tools);
   showBadge();
-  attempt(check);
+  keepFresh(() => check(true), { edits: ["animation", "creature", "fixture", "playlist", "robot", "sound"] }, signal);
 
   return {
     element: h("section", { class: "panel", "aria-label": "Editor" }, heading, news, box.element, verdict, versions),
     tools,
+    hasEdits,
     stored: () => draft.document,
     abandon() {
       savedText = box.text;
     },
     /**
      * Saves, and then has the server work with the sequence. A refusal is also shown at the step it names.
-     * @template Answer
-     * @param {() => Promise<Answer>} work
-     * @returns {Promise<{answer?: Answer, refusal?: string}>}
+     * @param {() => Promise<unknown>} work
+     * @returns {Promise<{refusal?: Error}>}
      */
     async whenSaved(work) {
       // Even without edits, or someone else's version could run in place of the one that is shown.
-      if (!(await save())) return { refusal: "The text was not saved." };
+      if (!(await save())) return { refusal: new Error("The text was not saved.") };
       try {
-        return { answer: await work() };
+        await work();
+        return {};
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         if (!hasEdits() && blame(outline(box.text), error.original) !== null) showRefusal(error.original);
-        return { refusal: error.message };
+        return { refusal: error };
       }
     },
   };

@@ -1,4 +1,4 @@
-// What a bake has to complain of: unmet expectations, and limits that held a joint back.
+// What a bake has to complain of: unmet expectations, what it left out, and limits that held a joint back.
 
 import { button, h } from "../../lib/dom.js";
 import { grouped, seconds } from "./timeline.js";
@@ -9,10 +9,11 @@ import { grouped, seconds } from "./timeline.js";
  * @param {Timeline} timeline
  * @param {(time: number) => void} seek
  */
-export function findings({ unmet = [], waiting = [], hits }, seek) {
+export function findings({ unmet = [], waiting = [], warnings, hits }, seek) {
   const limits = grouped(hits, ({ figure, joint, limit }) => `${joint} of ${figure} hits its ${limit} limit`);
   const items = [
     ...unmet.map((sentence) => h("li", { class: "danger" }, `Unmet expectation: ${sentence}`)),
+    ...warnings.map((sentence) => h("li", { class: "warning" }, sentence)),
     ...limits.map(([sentence, spans]) => {
       const { start } = spans[0];
       const link = button(seconds(start), () => seek(start), { class: "link" });

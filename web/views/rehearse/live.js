@@ -1,12 +1,16 @@
 // The sequence in the real show: its start and stop, the step that it is in, and its signals.
 
 import { api, list, path } from "../../lib/api.js";
-import { attempt, button, fill, h, setText } from "../../lib/dom.js";
-import { on } from "../../lib/link.js";
+import { ask } from "../../lib/ask.js";
+import { button, fill, h, setText } from "../../lib/dom.js";
+import { keepFresh } from "../../lib/fresh.js";
+import { worded } from "../../lib/names.js";
+import { remedyFor, toast } from "../../lib/toasts.js";
+import { keyOf, signalsOf } from "./uses.js";
 
 /** @import { Editor } from "./editor.js" */
-/** @typedef {{id: string, state: string, step: string | null, error: string | null}} Status */
-/** @typedef {{name: string, value: boolean}} Level */
+/** @typedef {{id: string, state: string, step: string | null, error: string | null, seed: number | null}} Status */
+/** @typedef {{name: string, label?: string, kind: string, value: boolean}} Level */
 
 /** @type {Record<string, [label: string, tone: string]>} */
 const STATES = {
@@ -17,6 +21,21 @@ const STATES = {
   failed: ["Failed", "danger"],
 };
 
+const SWITCH_OFF = "Switch off and start";
+
+/** @type {(name: string, value: boolean) => Promise<unknown>} */
+const setSignal = (name, value) => api.put(path`/signal/${name}`, { value });
+
+/**
+ * Sensors and movers cannot be set, and are left out.
+ * @param {Set<string>} keys
+ */
+async function levelsOf(keys) {
+  /** @type {Level[]} */
+  const levels = await list("/signal");
+  return levels.filter(({ name, kind }) => keys.has(keyOf(name)) && kind !== "sensor" && kind !== "device");
+}
+
 /**
  * @param {string} id
  * @param {Editor} editor
@@ -24,59 +43,57 @@ const STATES = {
  */
 export function livePanel(id, editor, signal) {
   const route = path`/sequence/${id}`;
-  const badge = h("span", { role: "status" });
-  const alert = () => h("p", { class: "danger", role: "alert" });
-  const [failure, problem] = [alert(), alert()];
+  const [badge, failure] = [h("span", { role: "status" }), h("p", { class: "danger", role: "alert" })];
   const switches = h("div", { class: "row", role: "group", "aria-label": "Live signals" });
-  /** @type {Map<string, HTMLElement>} */
-  let toggles = new Map();
-  let heard = 0;
+  /** @type {HTMLElement[]} */
+  let toggles = [];
+  let shownNames = "";
 
-  const showStatus = (/** @type {Status} */ { state, step, error }) => {
+  const showStatus = async () => {
+    // The editor says that it has been deleted.
+    const ifGone = (/** @type {{status: number}} */ error) =>
+      error.status === 404 ? { state: "idle" } : Promise.reject(error);
+    const { state, step, error } = /** @type {Status} */ (await api.get(`${route}/status`).catch(ifGone));
     const [label, tone] = STATES[state];
+    setText(failure, error ? await worded(error) : "");
     setText(badge, step && tone ? `${label}: ${step}` : label);
     badge.className = `badge ${tone}`;
-    setText(failure, error ?? "");
     start.disabled = state === "running";
   };
-  const showLevel = (/** @type {Level} */ { name, value }) => {
-    toggles.get(name.toLowerCase())?.setAttribute("aria-pressed", `${value}`);
-  };
 
-  const toggle = (/** @type {string} */ name) => {
-    const flip = () => api.put(path`/signal/${name}`, { value: element.ariaPressed !== "true" });
-    const element = button(name, flip, { class: "signal" });
+  const toggle = (/** @type {Level} */ { name, label }) => {
+    const element = button(label ?? name, () => setSignal(name, element.ariaPressed !== "true"), { class: "signal" });
     return element;
   };
-  const refresh = async () => {
-    const names = Object.keys(editor.stored().signals ?? {});
-    toggles = new Map(names.map((name) => [name.toLowerCase(), toggle(name)]));
-    fill(switches, names.length > 0 && h("span", { class: "muted" }, "Signals"), [...toggles.values()]);
-    const turn = heard;
-    /** @type {Status} */
-    const status = await api.get(`${route}/status`);
-    if (turn === heard) showStatus(status);
-    /** @type {Level[]} */
-    const levels = await list("/signal");
-    levels.forEach(showLevel);
+  const showLevels = async () => {
+    const levels = await levelsOf(signalsOf(editor.stored()).all);
+    const names = JSON.stringify(levels.map(({ name, label }) => [name, label]));
+    if (names !== shownNames) {
+      [shownNames, toggles] = [names, levels.map(toggle)];
+      fill(switches, toggles.length > 0 && h("span", { class: "muted" }, "Signals"), toggles);
+    }
+    for (const [index, { value }] of levels.entries()) toggles[index].ariaPressed = `${value}`;
   };
 
+  /** A signal that is still on from the last run would never rise. Switching it off may fire a trigger, so this asks. */
+  const startAfresh = async () => {
+    const high = (await levelsOf(signalsOf(editor.stored()).awaited)).filter(({ value }) => value);
+    if (high.length) {
+      const title = `Still on: ${high.map(({ name, label }) => label ?? name).join(", ")}`;
+      const detail = "The sequence waits for that to come on, which cannot happen until it has gone off.";
+      const answer = await ask(title, detail, SWITCH_OFF, "Start as it is");
+      if (!answer) return;
+      if (answer === SWITCH_OFF) await Promise.all(high.map(({ name }) => setSignal(name, false)));
+    }
+    await api.post(`${route}/start`);
+  };
   const begin = async () => {
-    const { refusal } = await editor.whenSaved(() => api.post(`${route}/start`));
-    setText(problem, refusal ? `It did not start. ${refusal}` : "");
+    const { refusal } = await editor.whenSaved(startAfresh);
+    if (refusal) toast(`It did not start. ${refusal.message}`, "danger", remedyFor(refusal));
   };
   const start = button("Start live", begin);
   const stop = button("Stop sequence", () => api.post(`${route}/stop`));
-
-  const hearStatus = (/** @type {Status} */ status) => {
-    if (status.id !== id) return;
-    heard++;
-    showStatus(status);
-  };
-  on("sequence-status", hearStatus, signal);
-  on("signal", showLevel, signal);
-  on("link-up", refresh, signal);
-  attempt(refresh);
+  keepFresh(showStatus, { news: ["sequence-status"] }, signal);
 
   const element = h(
     "section",
@@ -85,7 +102,6 @@ export function livePanel(id, editor, signal) {
     h("div", { class: "row" }, start, stop, h("span", { class: "muted" }, "This moves the real figures.")),
     switches,
     failure,
-    problem,
   );
-  return { element, refresh: () => attempt(refresh) };
+  return { element, refresh: keepFresh(showLevels, { edits: ["sequence"], news: ["signal"] }, signal) };
 }

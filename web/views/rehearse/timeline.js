@@ -1,6 +1,7 @@
 // A bake's result, gathered from the server.
 
 import { api, path } from "../../lib/api.js";
+import { worded } from "../../lib/names.js";
 
 /** @typedef {{start: number, end: number}} Span Seconds. */
 /** @typedef {{name: string, edges: [time: number, level: boolean][]}} Lane */
@@ -18,6 +19,7 @@ import { api, path } from "../../lib/api.js";
  * @property {Record<string, number>} utilizations
  * @property {string[]} [unmet]
  * @property {string[]} [waiting]
+ * @property {string[]} warnings
  */
 
 /** @typedef {{figure: string, joint: string, limit_hits: (Span & {limit: string})[]}} JointReport */
@@ -45,6 +47,7 @@ export async function gather(report) {
   };
   return {
     ...report,
+    warnings: await Promise.all(report.warnings.map(worded)),
     /** With the motion that outlasts the last step. */
     duration: report.duration + report.run_out,
     /** Those with joints. */

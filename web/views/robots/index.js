@@ -25,16 +25,15 @@ function bench(robot, signal) {
     const live = robots.find((other) => other.id === robot.id);
     // After an edit, news of the robot can come before its new bench.
     if (live?.joints.length !== robot.runtime.joints.length) return;
-    for (const panel of [status, jog, move]) panel.show(live);
+    for (const panel of [status, jog]) panel.show(live);
+    move.show(live, robots);
     scene?.showRobots(robots);
   };
-  show({ robots: [{ ...robot.runtime, id: robot.id }] });
+  show({ robots: [{ ...robot.runtime, id: robot.id, name: robot.name }] });
   on("live-robots", show, signal);
   subscribe({ robots: true }, signal);
-  return [
-    status.element,
-    h("div", { class: "layout" }, scene?.element, jog.element, move.element, playerPanel(signal)),
-  ];
+  const controls = h("div", { class: "controls" }, jog.element, move.element, playerPanel(signal));
+  return [status.element, h("div", { class: "layout" }, scene?.element, controls)];
 }
 
 function nobody() {

@@ -65,6 +65,11 @@ export class Jogger {
     return button;
   }
 
+  /** It is a new object for each press. */
+  get jog() {
+    return this.#held?.jog;
+  }
+
   release() {
     clearTimeout(this.#touchTimer);
     if (!this.#held) return;

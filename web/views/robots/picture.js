@@ -16,7 +16,7 @@ import { sceneViewer } from "../../lib/scene/viewer.js";
  * @param {AbortSignal} signal
  */
 export function picture(chosen, signal) {
-  const element = h("section", { class: "panel", "aria-label": "Picture" });
+  const element = h("section", { class: "panel picture", "aria-label": "Picture" });
   /** @type {Map<string, Geometry>} */
   const geometries = new Map();
   /** @type {Record<"obstacles" | "preview", Shape[]>} */

@@ -1,9 +1,9 @@
 // The motion player: its files, its transport and how far it has got.
 
-import { api, unlessAway } from "../../lib/api.js";
-import { attempt, button, field, fill, h, select, setText } from "../../lib/dom.js";
+import { api } from "../../lib/api.js";
+import { button, field, fill, h, select, setText } from "../../lib/dom.js";
 import { clock } from "../../lib/format.js";
-import { state } from "../../lib/link.js";
+import { keepFresh } from "../../lib/fresh.js";
 
 /**
  * @typedef {object} Player
@@ -21,6 +21,7 @@ import { state } from "../../lib/link.js";
  * @typedef {object} Files
  * @property {{id: number, file: string, loop: boolean}[]} items
  * @property {{file: string, reason: string, line: number | null}[]} skipped
+ * @property {number} links
  * @property {string[]} warnings
  */
 
@@ -57,11 +58,14 @@ export function playerPanel(signal) {
     h("div", { class: "row progress" }, bar, time),
   );
 
-  let [writes, writesUnderWay, stateName] = [0, 0, ""];
+  let [writes, writesUnderWay, stateName, isOn] = [0, 0, "", false];
+  /** @type {Files} */
+  let files = { items: [], skipped: [], links: 0, warnings: [] };
   const show = (/** @type {Player} */ player) => {
     stateName = STATES[player.state];
-    setText(badge, stateName);
-    badge.className = `badge ${stateName === "Playing" ? "live" : ""}`;
+    const isInVain = stateName === "Playing" && files.links === 0;
+    setText(badge, isInVain ? "Playing, but moving nothing" : stateName);
+    badge.className = `badge ${isInVain ? "warning" : stateName === "Playing" ? "live" : ""}`;
     bar.value = player.fractionComplete;
     setText(
       time,
@@ -70,7 +74,7 @@ export function playerPanel(signal) {
     if (document.activeElement !== scale) scale.valueAsNumber = player.timeScaleFactor;
     if (document.activeElement !== file) file.value = `${player.profileID}`;
     for (const control of transport) control.disabled = file.selectedIndex < 0 && player.activeProfileID < 0;
-    setText(note, adviceFor(player, file.length));
+    setText(note, adviceFor(player, files));
   };
   /** @type {Promise<unknown>} A slow link must not swap a play with the pause or stop after it. */
   let latestWrite = Promise.resolve();
@@ -88,7 +92,10 @@ export function playerPanel(signal) {
 
   const listFiles = async () => {
     /** @type {Files} */
-    const { items, skipped, warnings } = await api.get("/motion-player/profile");
+    const latest = await api.get("/motion-player/profile");
+    if (JSON.stringify(latest) === JSON.stringify(files)) return;
+    files = latest;
+    const { items, skipped, warnings } = files;
     const { value } = file;
     const options = items.map(({ id, file, loop }) => h("option", { value: id }, loop ? `${file} (loops)` : file));
     fill(file, options);
@@ -106,22 +113,26 @@ export function playerPanel(signal) {
     const turn = writes;
     /** @type {Player} */
     const player = await api.get("/motion-player");
-    if (controls.hidden || stateName === "Reloading") await listFiles();
-    controls.hidden = false;
     // An answer that a write has overtaken is out of date.
     if (turn === writes) show(player);
   };
-  const poll = async () => {
-    while (!signal.aborted) {
-      // The lost connection has a banner of its own.
-      if (controls.hidden || (state.isUp && !document.hidden)) await read().catch(unlessAway);
-      await new Promise((resume) => setTimeout(resume, stateName === "Playing" ? POLL_MS.Playing : POLL_MS.otherwise));
-    }
+  const readAll = async () => {
+    if (!isOn) return;
+    await listFiles();
+    await read();
+    controls.hidden = false;
   };
-  attempt(async () => {
-    if (/** @type {{motion_player: boolean}} */ (await api.get("/status")).motion_player) await poll();
-    else setText(note, "It is off. Set motion_player_enable in the server's settings to play motion files.");
-  });
+  const refresh = keepFresh(readAll, { everyMs: POLL_MS.otherwise }, signal);
+  keepFresh(async () => stateName === "Playing" && read(), { everyMs: POLL_MS.Playing }, signal);
+  // Only a restart turns it on or off.
+  const readSetting = async () => {
+    isOn = /** @type {{motion_player: boolean}} */ (await api.get("/status")).motion_player;
+    if (isOn) return refresh();
+    [controls.hidden, stateName, badge.className] = [true, "", ""];
+    for (const element of [badge, problems]) fill(element);
+    setText(note, "It is off. Whoever runs the server can turn it on in its settings.");
+  };
+  keepFresh(readSetting, {}, signal);
 
   const heading = h("div", { class: "row spread" }, h("h2", {}, "Motion player"), badge);
   return h("section", { class: "panel", "aria-label": "Motion player" }, heading, controls, note, problems);
@@ -129,12 +140,14 @@ export function playerPanel(signal) {
 
 /**
  * @param {Player} player
- * @param {number} fileCount
+ * @param {Files} files
  */
-function adviceFor({ error, profileID, activeProfileID }, fileCount) {
-  if (fileCount === 0) return "No motion files are loaded. Put some in the server's motion folder, and reload.";
+function adviceFor({ error, profileID, activeProfileID }, { items, links }) {
+  if (items.length === 0) return "No motion files are loaded. Put some in the server's motion folder, and reload.";
+  if (links === 0) return "Nothing will move: no link file says which figure follows the files' columns.";
   if (error) return "Choose a file to play.";
+  const [next, playing] = [profileID, activeProfileID].map((id) => items.find((item) => item.id === id)?.file);
   return profileID === activeProfileID
     ? ""
-    : `File ${profileID} waits until file ${activeProfileID} ends or is stopped.`;
+    : `${next} waits until ${playing ?? "the present file"} ends or is stopped.`;
 }

@@ -18,7 +18,7 @@
  */
 
 /** @typedef {{id: string, name: string, link: {kind: string}, runtime: Runtime}} Robot */
-/** @typedef {Runtime & {id: string}} LiveRobot */
+/** @typedef {Runtime & {id: string, name: string}} LiveRobot */
 
 /**
  * The parts of a pose, in its order.

@@ -1,10 +1,11 @@
 // What state a robot is in, and the ways out of a bad one.
 
-import { api, path } from "../../lib/api.js";
+import { ApiError, api, path } from "../../lib/api.js";
 import { ask } from "../../lib/ask.js";
 import { button, h, setText } from "../../lib/dom.js";
 import { HOLDERS } from "../../lib/format.js";
 import { state } from "../../lib/link.js";
+import { inPlainWords } from "../../lib/wording.js";
 
 /** @import { Robot, Runtime } from "./robot.js" */
 
@@ -13,7 +14,7 @@ import { state } from "../../lib/link.js";
  * @returns {[label: string, tone: string, advice?: string]}
  */
 function condition({ connected, stopped, homed, holder, trouble, problem }) {
-  if (!connected) return ["Not connected", "danger", `${problem ?? "Its controller does not answer"}.`];
+  if (!connected) return ["Not connected", "danger", problem ?? "Its controller does not answer."];
   if (trouble) return ["Stopped", "danger", `It stopped by itself: ${trouble}. Clear the cause, then reset it.`];
   if (stopped) return ["Stopped", "danger", "It will not move until a reset."];
   if (!homed) return ["Not homed", "warning", "Home it before it can move."];
@@ -27,7 +28,7 @@ export function statusPanel({ id, name, link }) {
     if (await ask(`Home ${name}?`, detail, "Home")) await api.post(path`/robot/${id}/home`);
   };
   const clearLatch = async () => {
-    if (state.isStopped) throw new Error("The whole show is stopped. Reset that first, in the red banner.");
+    if (state.isStopped) throw new ApiError(409, "stopped", "The whole show is stopped. Reset that first.");
     const detail = "Anything in the show may then move it again. Is everyone clear?";
     if (await ask(`Reset ${name}?`, detail, "Reset")) await api.post(path`/robot/${id}/reset`);
   };
@@ -46,7 +47,7 @@ export function statusPanel({ id, name, link }) {
   const show = (/** @type {Runtime} */ live) => {
     const [label, tone, words = ""] = condition(live);
     setText(badge, label);
-    setText(advice, words);
+    setText(advice, inPlainWords(words));
     badge.className = `badge ${tone}`;
     Object.assign(advice, { className: tone, hidden: !words });
     home.disabled = live.stopped || !live.connected;

@@ -7,6 +7,7 @@ import { follow } from "../../lib/library.js";
 import { on, subscribe } from "../../lib/link.js";
 
 /** @import { Creature, Input, UniverseReport } from "../../lib/joints.js" */
+/** @typedef {UniverseReport["figures"][0] & {universe: number, values: Uint8Array}} Placed */
 /** @typedef {{name: string, min: number, max: number}} Scale */
 /** @typedef {{name: string, holder: string, joints: number[], axes: Scale[], connected: boolean}} LiveRobot */
 
@@ -74,23 +75,26 @@ export function figureCards(signal) {
   /** @type {Record<string, Map<string, Input[]>>} */
   const inputs = { creature: new Map(), fixture: new Map() };
   const inputsOf = (/** @type {UniverseReport["figures"][0]} */ { kind, id }) => inputs[kind].get(id) ?? [];
-  const { element, cardsOf } = troupe((/** @type {UniverseReport["figures"][0]} */ figure) => [
+  const { element, cardsOf } = troupe((/** @type {Placed} */ figure) => [
     figure.name,
-    `${figure.kind === "fixture" ? "Fixture" : "Creature"} on slots ${figure.slots.first} to ${figure.slots.last}`,
+    `${figure.kind === "fixture" ? "Fixture" : "Creature"} on universe ${figure.universe}, slots ${figure.slots.first} to ${figure.slots.last}`,
     inputsOf(figure).map((input) => ({ name: input.name, min: 0, max: fullScale(input) })),
     0,
   ]);
 
   let draw = () => {};
-  /**
-   * @param {UniverseReport} report
-   * @param {Uint8Array} slots
-   */
-  const show = ({ figures }, slots) => {
+  /** @param {UniverseReport[]} reports */
+  const show = (reports) => {
+    const figures = reports.flatMap(({ universe, figures, data }) => {
+      const values = decode(data);
+      return figures.map((figure) => ({ ...figure, universe, values }));
+    });
     draw = () => {
       for (const [index, shown] of cardsOf(figures).entries()) {
         const figure = figures[index];
-        const frame = figure.uncalibrated ? decode(figure.uncalibrated) : slots.subarray(figure.slots.first - 1);
+        const frame = figure.uncalibrated
+          ? decode(figure.uncalibrated)
+          : figure.values.subarray(figure.slots.first - 1);
         const values = inputsOf(figure).map((input) => read(input, frame));
         shown.show(HOLDERS[figure.holder], values);
       }

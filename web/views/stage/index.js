@@ -2,8 +2,7 @@
 
 import { list } from "../../lib/api.js";
 import { empty, field, fill, h, nextStep, select } from "../../lib/dom.js";
-import { decode } from "../../lib/joints.js";
-import { follow } from "../../lib/library.js";
+import { keepFresh } from "../../lib/fresh.js";
 import { on, subscribe } from "../../lib/link.js";
 import { go } from "../../lib/place.js";
 import { figureCards, robotCards } from "./figures.js";
@@ -12,52 +11,77 @@ import { slotGrid } from "./slots.js";
 
 /** @import { UniverseReport } from "../../lib/joints.js" */
 
+/** What one connection may subscribe to. */
+const MOST_WATCHED = 16;
+
+/** The server does not announce that a play has made a universe live, or that one was terminated. */
+const POLL_MS = 1000;
+
 /**
  * @param {HTMLElement} root
  * @param {AbortSignal} signal
  * @param {string[]} parts
  */
-export async function mount(root, signal, [wanted]) {
-  const [figures, slots, picker] = [figureCards(signal), slotGrid(), h("div")];
+export function mount(root, signal, [wanted]) {
+  const [figures, slots] = [figureCards(signal), slotGrid(signal)];
   const advice = "Add a creature, and its joints show here as they move.";
   const nobody = empty("The stage is empty", advice, nextStep("Add a creature", "setup/creatures/"));
-  const side = h(
-    "div",
-    { class: "stack" },
-    playingList(signal),
-    h("section", { class: "panel" }, picker, slots.element),
+  const choice = select([], { onchange: () => go("stage", choice.value) });
+  const heading = h("div", { class: "row spread" }, h("h2", {}, "Slots"), field("Universe", choice));
+  const slotPanel = h("section", { class: "panel" }, heading, slots.element);
+  const side = h("div", { class: "stack" }, playingList(signal), slotPanel);
+  const more = h(
+    "p",
+    { class: "warning" },
+    `These are on ${MOST_WATCHED} universes. Choose another to see its figures.`,
   );
   const cards = h("div", { class: "cards" }, figures.element, robotCards(signal));
-  const layout = h("div", { class: "layout" }, h("section", { "aria-label": "Figures" }, cards), side);
+  const layout = h("div", { class: "layout" }, h("section", { "aria-label": "Figures" }, cards, more), side);
 
-  let [shown, watching] = [0, new AbortController()];
+  /** @type {Map<number, UniverseReport | null>} The watched universes in their order, and the latest of each. */
+  let watched = new Map();
+  let [shownLive, watching] = ["none yet", new AbortController()];
   signal.addEventListener("abort", () => watching.abort());
+
+  /** @param {UniverseReport} [news] */
+  const draw = (news) => {
+    const reports = [...watched.values()].filter((report) => report !== null);
+    figures.show(reports);
+    // A universe stays live after its last figure has left it.
+    const chosen = watched.get(Number(wanted)) ?? reports.find((report) => report.figures.length) ?? reports.at(0);
+    slotPanel.hidden = !chosen;
+    if (!chosen) return;
+    const isOther = slotPanel.dataset.universe !== `${chosen.universe}`;
+    if (isOther || !news) choice.value = slotPanel.dataset.universe = `${chosen.universe}`;
+    if (isOther || chosen === news) slots.show(chosen);
+  };
+
   const choose = async () => {
     const live = /** @type {{universe: number}[]} */ (await list("/universe")).map(({ universe }) => universe);
-    const universe = live.includes(Number(wanted)) ? Number(wanted) : (live[0] ?? 0);
-    const isEmpty = !universe && (await list("/robot")).length === 0;
+    const content = live.length || (await list("/robot")).length ? layout : nobody;
     if (signal.aborted) return;
-    const onchange = () => go("stage", choice.value);
-    const choice = select(
-      live.map((number) => [`${number}`, `${number}`]),
-      { value: universe, onchange },
-    );
-    fill(picker, h("div", { class: "row spread" }, h("h2", {}, "Slots"), live.length > 0 && field("Universe", choice)));
-    const content = isEmpty ? nobody : layout;
     if (!content.isConnected) fill(root, content);
-    if (universe === shown) return;
-    shown = universe;
+    if (`${live}` === shownLive) return;
+    shownLive = `${live}`;
+    fill(
+      choice,
+      live.map((universe) => h("option", {}, universe)),
+    );
+    const first = Math.max(Math.min(live.indexOf(Number(wanted)), live.length - MOST_WATCHED), 0);
+    const universes = live.slice(first, first + MOST_WATCHED);
+    more.hidden = universes.length === live.length;
+    watched = new Map(universes.map((universe) => [universe, watched.get(universe) ?? null]));
     watching.abort();
     watching = new AbortController();
-    subscribe({ universes: universe ? [universe] : [] }, watching.signal);
+    subscribe({ universes }, watching.signal);
+    draw();
   };
 
-  const show = (/** @type {UniverseReport} */ report) => {
-    if (report.universe !== shown) return;
-    const values = decode(report.data);
-    figures.show(report, values);
-    slots.show(report, values);
+  const hear = (/** @type {UniverseReport} */ report) => {
+    if (!watched.has(report.universe)) return;
+    watched.set(report.universe, report);
+    draw(report);
   };
-  on("live-universe", show, signal);
-  await Promise.all([follow("creature", choose, signal), follow("fixture", choose, signal)]);
+  on("live-universe", hear, signal);
+  keepFresh(choose, { edits: ["creature", "fixture", "robot"], everyMs: POLL_MS }, signal);
 }

@@ -20,24 +20,21 @@ import { on, subscribe } from "../../lib/link.js";
 const REASONS = { play: "Play", ad_hoc: "Interrupt", playlist: "Playlist", idle: "Idle" };
 
 /** @param {Playback} first */
-function row({ session_id, title, reason, duration_ms, loop }) {
+function row({ session_id, reason, loop }) {
   const route = path`/playback/${session_id}`;
-  const [bar, time] = [h("progress", { max: duration_ms, "aria-label": title }), h("span", { class: "number muted" })];
+  const [name, bar, time] = [h("strong"), h("progress"), h("span", { class: "number muted" })];
   const pause = button("Pause", () => api.patch(route, { paused: pause.ariaPressed !== "true" }));
   const end = button(reason === "playlist" ? "Skip" : "End", () => api.delete(route));
   const element = h(
     "li",
     { class: "stack" },
-    h(
-      "div",
-      { class: "row spread" },
-      h("strong", {}, title),
-      h("span", { class: "badge" }, loop ? "Loop" : REASONS[reason]),
-    ),
+    h("div", { class: "row spread" }, name, h("span", { class: "badge" }, loop ? "Loop" : REASONS[reason])),
     h("div", { class: "row" }, bar, time, reason !== "idle" && [pause, end]),
   );
-  const show = (/** @type {Playback} */ { position_ms, paused }) => {
-    bar.value = position_ms;
+  const show = (/** @type {Playback} */ { title, position_ms, duration_ms, paused }) => {
+    // A loop takes up an edit as it plays.
+    setText(name, title);
+    Object.assign(bar, { ariaLabel: title, max: duration_ms, value: position_ms });
     pause.ariaPressed = `${paused}`;
     setText(time, `${clock(position_ms)} / ${clock(duration_ms)}`);
   };

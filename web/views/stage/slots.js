@@ -1,21 +1,31 @@
 // The 512 slots of a universe, each with its value and its owner's colour.
 
 import { fill, h, setText } from "../../lib/dom.js";
+import { decode } from "../../lib/joints.js";
 
 /** @import { UniverseReport } from "../../lib/joints.js" */
 
-const COLUMNS = 16;
+/** Sixteen numbers of a readable size do not fit on a phone. */
+const narrow = matchMedia("(width < 34rem)");
 
 /** Neighbours are far apart on the colour wheel. */
 const hueOf = (/** @type {number} */ index) => `${(40 + index * 137.5) % 360}`;
 
-export function slotGrid() {
+/** @param {AbortSignal} signal */
+export function slotGrid(signal) {
   const cells = Array.from({ length: 512 }, () => h("td"));
-  const rows = Array.from({ length: cells.length / COLUMNS }, (_, row) =>
-    h("tr", {}, h("th", { scope: "row" }, row * COLUMNS + 1), cells.slice(row * COLUMNS, (row + 1) * COLUMNS)),
-  );
-  const legend = h("ul", { class: "legend row" });
-  const table = h("table", { class: "slots number", "aria-label": "Slots, sixteen to a row" }, h("tbody", {}, rows));
+  const [legend, body] = [h("ul", { class: "legend row" }), h("tbody")];
+  const table = h("table", { class: "slots number" }, body);
+  const layOut = () => {
+    const columns = narrow.matches ? 8 : 16;
+    const rows = Array.from({ length: cells.length / columns }, (_, row) =>
+      h("tr", {}, h("th", { scope: "row" }, row * columns + 1), cells.slice(row * columns, (row + 1) * columns)),
+    );
+    fill(body, rows);
+    table.ariaLabel = `Slots, ${columns} to a row`;
+  };
+  narrow.addEventListener("change", layOut, { signal });
+  layOut();
   let cast = "";
 
   const showOwners = (/** @type {UniverseReport} */ { figures, overlaps }) => {
@@ -35,11 +45,9 @@ export function slotGrid() {
     fill(legend, entries, overlaps.length > 0 && h("li", { class: "shared" }, "Overlap"));
   };
 
-  /**
-   * @param {UniverseReport} report
-   * @param {Uint8Array} values
-   */
-  const show = (report, values) => {
+  /** @param {UniverseReport} report */
+  const show = (report) => {
+    const values = decode(report.data);
     const present = JSON.stringify(report.figures.map(({ name, slots }) => [name, slots]));
     if (cast !== present) showOwners(report);
     cast = present;

@@ -95,7 +95,10 @@ test("a show is set up around its creatures", async (t) => {
   await server.post("/creature", creature("Owl", 1, { motors: [{ id: "neck" }], overlay }));
   await server.post("/creature", creature("Fox", 2, { name: MARKUP }));
   for (const title of ["Wave", "Nod"]) await server.post("/animation", animation(title, { Owl: [[60, 60]] }));
-  const page = await openConsole(t, server, "setup/channels", { expected: /status of 412/ });
+  const page = await openConsole(t, server, "setup/channels", {
+    expected: /status of 412/,
+    timezoneId: "America/Chicago",
+  });
 
   await t.test("an overlap shows, and a name full of markup stays text", async () => {
     await page.getByText(`Overlaps ${MARKUP} on channel 2.`).waitFor();
@@ -217,8 +220,6 @@ test("a show is set up around its creatures", async (t) => {
   });
 
   await t.test("hours are stored in the browser's time zone, and say what comes next", async () => {
-    const session = await page.context().newCDPSession(page);
-    await session.send("Emulation.setTimezoneOverride", { timezoneId: "America/Chicago" });
     await add(page, "Opening hours", "schedule", "Season");
     await page.getByLabel("Mon", { exact: true }).uncheck();
     await enter(page, { Opens: "18:00", Closes: "01:00" });

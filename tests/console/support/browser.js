@@ -59,8 +59,18 @@ function slowFetch(most) {
  * Opens the console at a place such as `setup/creatures`. The test fails if the page logs an error that `expected` does
  * not match. Chromium itself logs every refused request.
  */
-export async function openConsole(test, server, place, { viewport = DESKTOP, expected, prepare, origin } = {}) {
-  const context = await browser.newContext({ viewport, hasTouch: viewport === PHONE, ignoreHTTPSErrors: true });
+export async function openConsole(
+  test,
+  server,
+  place,
+  { viewport = DESKTOP, expected, prepare, origin, timezoneId } = {},
+) {
+  const context = await browser.newContext({
+    viewport,
+    timezoneId,
+    hasTouch: viewport === PHONE,
+    ignoreHTTPSErrors: true,
+  });
   const [page, problems, own] = [await context.newPage(), [], origin ?? `http://${server.address}`];
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", ({ message, stack }) => {

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { hoursToday } from "../../web/views/run/today.js";
 import { assertUsable, DESKTOP, openConsole, PHONE, screenshot } from "./support/browser.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
@@ -79,12 +78,14 @@ test("an operator runs the show from a phone", async (t) => {
     await eventually("it is set", async () => (await server.get("/sound/mixer")).volume === 0.39);
   });
 
-  await t.test("it shows today's hours and the server's warnings", async () => {
+  await t.test("it shows what the schedule does next, by name, and the server's warnings", async () => {
     const [open, close] = [inHours(-1), inHours(1)];
-    const cron = [{ at: "*/2 * * * *", trigger: "Door" }];
+    const cron = [{ at: "*/2 * * * *", trigger: (await server.get("/trigger/Door")).id }];
     await server.post("/schedule", { name: "Season", time_zone: "UTC", hours: [{ open, close }], cron });
     await headline(new RegExp(`Open until .*${close}`)).click();
-    await page.getByText(`Today: ${open}–${close}`).waitFor();
+    await page.getByText(`${close} closes`).waitFor();
+    await page.getByText(`${open} opens`).waitFor();
+    await page.getByText("fires Door").first().waitFor();
     await server.post("/creature", creature("Raven", 2));
     await headline("Health").click();
     await page
@@ -110,14 +111,14 @@ test("an operator runs the show from a phone", async (t) => {
       hours: [{ open: inHours(2), close: inHours(3) }],
     });
     await headline("Closed until").waitFor();
-    await tile("Bell", "Ready").click();
+    await tile("Bell", "Closed").click();
     const anyway = page.getByRole("button", { name: "Fire anyway" });
     await anyway.waitFor();
     await screenshot(page, "run-closed");
     await anyway.click();
     await tile("Bell", "Busy").waitFor();
     await page.getByRole("button", { name: "Stop", exact: true }).click();
-    await tile("Bell", "Ready").waitFor();
+    for (const name of ["Bell", "Evening", "Greeting", "Wave"]) await tile(name, "Stopped").waitFor();
     await headline("Stopped").waitFor();
   });
 
@@ -128,19 +129,4 @@ test("an operator runs the show from a phone", async (t) => {
     await page.getByLabel("Find a scene").fill("STAR");
     assert.deepEqual(await page.locator(".tile:visible strong").allTextContents(), ["Startle"]);
   });
-});
-
-test("today's hours follow the schedule's own calendar", () => {
-  // In Chicago it is still Friday, the last day of 2027.
-  const now = new Date("2028-01-01T02:00:00Z");
-  const opens = (hours, rest) =>
-    hoursToday({ time_zone: "America/Chicago", hours: [{ open: "18:00", close: "22:00", ...hours }], ...rest }, now)
-      .length === 1;
-  assert.ok(opens({ days: ["fri"], until: "2027-12-31" }));
-  assert.ok(opens({ from: "12-01", until: "01-06" }));
-  assert.ok(!opens({ days: ["sat"] }));
-  assert.ok(!opens({ from: "10-01", until: "10-31" }));
-  assert.ok(!opens({ from: "2028-01-01" }));
-  assert.ok(!opens({}, { except: ["12-31"] }));
-  assert.ok(!opens({}, { enabled: false }));
 });

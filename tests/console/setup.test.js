@@ -143,7 +143,7 @@ test("a show is set up around its creatures", async (t) => {
       { offset: 1, name: "strobe", safe: 0 },
     ]);
     assert.deepEqual([patterns[0].values, patterns[0].fade_out_ms], [[{ channel: "red", value: 200 }], 500]);
-    const binding = { creature_id: "Owl-id", pattern_id: patterns[0].id, on_reason: "play", on_state: "running" };
+    const binding = { creature_id: "Owl-id", pattern_id: patterns[0].id, while_performing: true };
     assert.deepEqual(bindings, [binding]);
     await Promise.all([server.wire.shows(4, [200, 0]), press(page, "Preview")]);
     await look(page, "fixture");

@@ -31,6 +31,15 @@ export function unlessAway(error) {
   if (!(error instanceof ApiError && ["no_connection", "database_unavailable"].includes(error.code))) throw error;
 }
 
+/**
+ * For what someone may have deleted since it was listed.
+ * @param {unknown} error
+ */
+export function unlessGone(error) {
+  if (!(error instanceof ApiError && error.status === 404)) throw error;
+  return undefined;
+}
+
 /** The page's own copy. Its socket outlives a sign-out in another tab, so its stop must too. */
 let ownToken = localStorage.getItem(TOKEN_KEY);
 

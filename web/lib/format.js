@@ -40,3 +40,9 @@ export const HOLDERS = {
  * @param {string} time
  */
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+
+/** `a robot`, `an obstacle`. */
+export const withArticle = (/** @type {string} */ noun) => `${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`;
+
+/** `robots`, `switches`. */
+export const plural = (/** @type {string} */ noun) => `${noun}${noun.endsWith("ch") ? "es" : "s"}`;

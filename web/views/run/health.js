@@ -2,9 +2,8 @@
 
 import { api } from "../../lib/api.js";
 import { counted } from "../../lib/format.js";
-import { onEdits } from "../../lib/library.js";
-import { on } from "../../lib/link.js";
-import { poll } from "./poll.js";
+import { keepFresh } from "../../lib/fresh.js";
+import { worded } from "../../lib/names.js";
 import { summaryPanel } from "./summary.js";
 
 /** @import { Line } from "./summary.js" */
@@ -71,7 +70,8 @@ export function healthPanel(signal) {
   const ask = async () => {
     /** @type {Status} */
     const status = await api.get("/status");
-    const [faults, warnings] = [faultsOf(status), warningsOf(status)];
+    const inWords = (/** @type {string[]} */ texts) => Promise.all(texts.map(worded));
+    const [faults, warnings] = [await inWords(faultsOf(status)), await inWords(warningsOf(status))];
     const unlisted = status.problem_count - status.problems.length;
     const counts = [
       status.stopped && "Stopped",
@@ -84,8 +84,6 @@ export function healthPanel(signal) {
     show([counts.join(", ") || "All is well", tone], lines);
   };
   // A stop, a reset and most new warnings come with a notice.
-  const refresh = poll(ask, RECHECK_MS, signal);
-  on("notice", refresh, signal);
-  onEdits("problem", refresh, signal);
+  keepFresh(ask, { news: ["notice"], edits: ["problem"], everyMs: RECHECK_MS }, signal);
   return element;
 }

@@ -1,19 +1,16 @@
-// Whether the show is open, today's hours, and what the schedule does next.
+// Whether the show is open, and what the schedule does next.
 
 import { api } from "../../lib/api.js";
-import { follow } from "../../lib/library.js";
-import { on } from "../../lib/link.js";
-import { poll } from "./poll.js";
+import { keepFresh } from "../../lib/fresh.js";
+import { catalog, lookUp } from "../setup/catalog.js";
 import { summaryPanel } from "./summary.js";
-import { hoursToday } from "./today.js";
 
 /** @import { Line } from "./summary.js" */
-/** @import { Schedule } from "./today.js" */
 /** @typedef {{time: string, local_time: string, event: "open" | "close" | "fire", trigger?: string}} Upcoming */
 /** @typedef {{now: string, open: boolean, has_hours: boolean, events: Upcoming[]}} Outlook */
 
 const RECHECK_MS = 60_000;
-const EVENTS_SHOWN = 5;
+const [EDGES_SHOWN, FIRINGS_SHOWN] = [2, 3];
 
 const isEdge = (/** @type {Upcoming} */ { event }) => event !== "fire";
 
@@ -21,7 +18,8 @@ async function lookAhead() {
   /** @type {Outlook} */
   const near = await api.get("/upcoming");
   // Frequent firings can crowd the closing out of a short list.
-  const isCrowded = near.has_hours && near.events.length > 0 && !near.events.some(isEdge);
+  const isCrowded =
+    near.has_hours && near.events.some((one) => !isEdge(one)) && near.events.filter(isEdge).length < EDGES_SHOWN;
   return isCrowded ? /** @type {Outlook} */ (await api.get("/upcoming?count=1000")) : near;
 }
 
@@ -48,39 +46,25 @@ function headlineOf({ now, open, has_hours, events }) {
   return [`${open ? "Open" : "Closed"}${edge ? ` until ${whenOf(edge, now)}` : ""}`, open ? "live" : "warning"];
 }
 
-/**
- * @param {Outlook} outlook
- * @param {Schedule[]} schedules
- * @returns {Line}
- */
-function todayOf({ now, has_hours }, schedules) {
-  if (!has_hours) return ["No opening hours are set. They can be added in Set up."];
-  const spans = schedules.flatMap((schedule) => hoursToday(schedule, new Date(now)));
-  const words = spans.map(({ open, close }) => `${open}–${close}`).sort();
-  return [words.length ? `Today: ${words.join(", ")}` : "It does not open today."];
-}
-
 /** @param {AbortSignal} signal */
 export function hoursPanel(signal) {
   const { element, show } = summaryPanel("Hours");
-  /** @type {Schedule[] | null} */
-  let schedules = null;
   const ask = async () => {
-    if (!schedules) return;
-    const outlook = await lookAhead();
-    /** @type {Line[]} */
-    const next = outlook.events.slice(0, EVENTS_SHOWN).map((upcoming) => {
-      const what = { open: "opens", close: "closes", fire: `fires ${upcoming.trigger}` }[upcoming.event];
-      return [`${whenOf(upcoming, outlook.now)} ${what}`, "muted"];
-    });
-    show(headlineOf(outlook), [todayOf(outlook, schedules), ...next]);
+    const [outlook, triggers] = await Promise.all([lookAhead(), catalog("trigger")]);
+    const { now, has_hours, events } = outlook;
+    const firings = events.filter((one) => !isEdge(one)).slice(0, FIRINGS_SHOWN);
+    const shown = new Set([...events.filter(isEdge).slice(0, EDGES_SHOWN), ...firings]);
+    /** @type {(upcoming: Upcoming) => Line} */
+    const lineOf = (upcoming) => {
+      const fired = lookUp(triggers, upcoming.trigger)?.name ?? "a trigger that is missing";
+      const what = { open: "opens", close: "closes", fire: `fires ${fired}` }[upcoming.event];
+      return [`${whenOf(upcoming, now)} ${what}`, isEdge(upcoming) ? "" : "muted"];
+    };
+    const lines = events.filter((one) => shown.has(one)).map(lineOf);
+    if (!has_hours) lines.unshift(["No opening hours are set. They can be added in Set up."]);
+    else if (!events.some(isEdge)) lines.unshift([`No ${outlook.open ? "closing" : "opening"} is in sight.`]);
+    show(headlineOf(outlook), lines);
   };
-  const refresh = poll(ask, RECHECK_MS, signal);
-  const learn = (/** @type {Schedule[]} */ stored) => {
-    schedules = stored;
-    refresh();
-  };
-  on("opening", refresh, signal);
-  follow("schedule", learn, signal);
+  keepFresh(ask, { news: ["opening"], edits: ["schedule"], everyMs: RECHECK_MS }, signal);
   return element;
 }

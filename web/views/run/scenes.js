@@ -1,15 +1,15 @@
 // Buttons for animations, playlists and sequences. Each function settles once it knows what there is.
 
-import { api, list, path } from "../../lib/api.js";
+import { api, list, path, unlessGone } from "../../lib/api.js";
 import { clock, counted } from "../../lib/format.js";
+import { keepFresh } from "../../lib/fresh.js";
 import { follow } from "../../lib/library.js";
 import { on, subscribe } from "../../lib/link.js";
+import { worded } from "../../lib/names.js";
 import { toast } from "../../lib/toasts.js";
-import { poll } from "./poll.js";
-import { group, tile } from "./tiles.js";
 
-/** @import { Look, Named } from "./tiles.js" */
-/** @typedef {{id?: string, animation_id: string, title: string, number_of_frames: number, milliseconds_per_frame: number}} Listed */
+/** @import { Board, Buttons, Look, Named } from "./tiles.js" */
+/** @typedef {{animation_id: string, title: string, number_of_frames: number, milliseconds_per_frame: number}} Metadata */
 /** @typedef {{session_id: string, animation_id: string, reason: string, position_ms: number, duration_ms: number, loop: boolean, paused: boolean}} Playback */
 /** @typedef {{universe: number, playlist: string, playing: boolean}} PlaylistStatus */
 /** @typedef {{id: string, state: string, step: string | null, error: string | null}} SequenceStatus */
@@ -39,127 +39,128 @@ function animationLook(playbacks, durationMs) {
 }
 
 /**
+ * @param {Board} board
  * @param {AbortSignal} signal
- * @param {() => void} changed
+ * @returns {Promise<Buttons<Named & Metadata>>}
  */
-export async function animationButtons(signal, changed) {
-  // As an interrupt, or a playlist's sound would go on underneath.
-  const play = (/** @type {string} */ id) =>
-    api.post("/animation/interrupt", { animation_id: id, resumePlaylist: true });
-  const buttons = group("Animations", (/** @type {Named & {durationMs: number}} */ { id, name }) =>
-    tile(name, () => play(id)),
-  );
+export async function animationButtons(board, signal) {
+  /** @type {(Named & Metadata)[]} */
+  let animations = [];
   /** @type {Playback[]} */
   let playbacks = [];
-  const draw = () => {
-    for (const { id, durationMs, tile } of buttons.members) {
-      const own = playbacks.filter(({ animation_id }) => animation_id === id);
-      tile.show(animationLook(own, durationMs));
-    }
-  };
   const hear = (/** @type {{items: Playback[]}} */ { items }) => {
     playbacks = items;
-    draw();
+    board.paint();
   };
-  const learn = (/** @type {Listed[]} */ animations) => {
-    const named = animations.map((listed) => ({
-      id: listed.id ?? listed.animation_id,
-      name: listed.title,
-      durationMs: listed.number_of_frames * listed.milliseconds_per_frame,
-    }));
-    buttons.set(named);
-    draw();
-    changed();
+  const learn = (/** @type {(Metadata & {id?: string})[]} */ listed) => {
+    animations = listed.map((one) => ({ ...one, id: one.id ?? one.animation_id, name: one.title }));
+    board.arrange();
   };
   on("live-playbacks", hear, signal);
   subscribe({ playbacks: true }, signal);
   await follow("animation", learn, signal);
-  return buttons;
+  return {
+    items: () => animations,
+    look({ id, number_of_frames, milliseconds_per_frame }) {
+      const own = playbacks.filter(({ animation_id }) => animation_id === id);
+      return animationLook(own, number_of_frames * milliseconds_per_frame);
+    },
+    // As an interrupt, or a playlist's sound would go on underneath.
+    press: ({ id }) => api.post("/animation/interrupt", { animation_id: id, resumePlaylist: true }),
+  };
 }
 
-/** @param {string} id */
-async function startPlaylist(id) {
+/** @param {Named} playlist */
+async function startPlaylist({ id }) {
   /** @type {{message: string}} */
   const { message } = await api.post("/playlist/start", { playlist_id: id });
   const [, ...skipped] = message.split("; ");
-  if (skipped.length) toast(skipped.join("; "), "warning");
+  if (skipped.length) toast(await worded(skipped.join("; ")), "warning");
 }
 
 /**
+ * @param {Board} board
  * @param {AbortSignal} signal
- * @param {() => void} changed
+ * @returns {Promise<Buttons<Named & {items: unknown[]}>>}
  */
-export async function playlistButtons(signal, changed) {
-  const buttons = group("Playlists", (/** @type {Named & {items: unknown[]}} */ { id, name }) =>
-    tile(name, () => startPlaylist(id)),
-  );
+export async function playlistButtons(board, signal) {
+  /** @type {(Named & {items: unknown[]})[]} */
+  let playlists = [];
   /** @type {PlaylistStatus[]} */
   let statuses = [];
-  const draw = () => {
-    for (const { id, items, tile } of buttons.members) {
-      const runs = statuses.filter(({ playlist, playing }) => playing && playlist === id);
-      const end = () => Promise.all(runs.map(({ universe }) => api.post("/playlist/stop", { universe })));
-      tile.show(runs.length ? { text: "Playing", tone: "live", end } : { text: counted(items.length, "clip") });
-    }
-  };
   const ask = async () => {
     statuses = await list("/playlist/status");
-    draw();
+    board.paint();
   };
-  const learn = (/** @type {(Named & {items: unknown[]})[]} */ playlists) => {
-    buttons.set(playlists);
-    draw();
-    changed();
+  const learn = (/** @type {typeof playlists} */ stored) => {
+    playlists = stored;
+    board.arrange();
   };
-  const refresh = poll(ask, RECHECK_MS, signal);
+  const refresh = keepFresh(ask, { everyMs: RECHECK_MS }, signal);
   const isNews = (/** @type {PlaylistStatus} */ news) =>
     !news.playing ||
     !statuses.some(({ universe, playlist }) => universe === news.universe && playlist === news.playlist);
   on("playlist-status", (/** @type {PlaylistStatus} */ news) => isNews(news) && refresh(), signal);
   await follow("playlist", learn, signal);
-  return buttons;
+  return {
+    items: () => playlists,
+    look({ id, items }) {
+      const runs = statuses.filter(({ playlist, playing }) => playing && playlist === id);
+      const end = () => Promise.all(runs.map(({ universe }) => api.post("/playlist/stop", { universe })));
+      return runs.length ? { text: "Playing", tone: "live", end } : { text: counted(items.length, "clip") };
+    },
+    press: startPlaylist,
+  };
 }
 
 /**
  * @param {SequenceStatus} status
- * @returns {Look}
+ * @returns {Promise<Look>}
  */
-function sequenceLook({ id, state, step, error }) {
+async function sequenceLook({ id, state, step, error }) {
   const end = () => api.post(path`/sequence/${id}/stop`);
   if (state === "running") return { text: step ? `Running: ${step}` : "Running", tone: "live", end };
-  if (state === "failed") return { text: `Failed: ${error}`, tone: "danger" };
+  if (state === "failed") return { text: `Failed: ${await worded(error ?? "")}`, tone: "danger" };
   return { text: { finished: "Finished", stopped: "Ended" }[state] ?? "Ready" };
 }
 
 /**
+ * @param {Board} board
  * @param {AbortSignal} signal
- * @param {() => void} changed
+ * @returns {Promise<Buttons<Named>>}
  */
-export async function sequenceButtons(signal, changed) {
-  const buttons = group("Sequences", (/** @type {Named} */ { id, name }) =>
-    tile(name, () => api.post(path`/sequence/${id}/start`)),
-  );
-  /** @type {Set<string>} Those with news since we asked, which is then newer than the answer. */
-  const announced = new Set();
-  const hear = (/** @type {SequenceStatus} */ status) => {
-    announced.add(status.id);
-    buttons.members.find(({ id }) => id === status.id)?.tile.show(sequenceLook(status));
+export async function sequenceButtons(board, signal) {
+  /** @type {Named[]} */
+  let sequences = [];
+  /** @type {Map<string, SequenceStatus>} */
+  const latest = new Map();
+  /** @type {Map<string, Look>} */
+  const looks = new Map();
+  const hear = async (/** @type {SequenceStatus} */ status) => {
+    latest.set(status.id, status);
+    const look = await sequenceLook(status);
+    if (latest.get(status.id) === status) looks.set(status.id, look);
+    board.paint();
   };
   const ask = async () => {
-    for (const { id, tile } of buttons.members) {
-      announced.delete(id);
-      /** @type {SequenceStatus} */
-      const status = await api.get(path`/sequence/${id}/status`);
-      if (!announced.has(id)) tile.show(sequenceLook(status));
+    for (const { id } of sequences) {
+      const before = latest.get(id);
+      const status = await api.get(path`/sequence/${id}/status`).catch(unlessGone);
+      // News that came since we asked is newer than the answer.
+      if (status && latest.get(id) === before) await hear(/** @type {SequenceStatus} */ (status));
     }
   };
-  const refresh = poll(ask, RECHECK_MS, signal);
-  const learn = (/** @type {Named[]} */ sequences) => {
-    buttons.set(sequences);
-    changed();
+  const refresh = keepFresh(ask, { everyMs: RECHECK_MS }, signal);
+  const learn = (/** @type {Named[]} */ stored) => {
+    sequences = stored;
+    board.arrange();
     refresh();
   };
   on("sequence-status", hear, signal);
   await follow("sequence", learn, signal);
-  return buttons;
+  return {
+    items: () => sequences,
+    look: ({ id }) => looks.get(id) ?? { text: "" },
+    press: ({ id }) => api.post(path`/sequence/${id}/start`),
+  };
 }

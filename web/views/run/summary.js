@@ -20,5 +20,5 @@ export function summaryPanel(title) {
       rest.map(([line, tone]) => h("li", { class: tone }, line)),
     );
   };
-  return { element, show };
+  return { element, show, headline, lines };
 }

@@ -1,15 +1,32 @@
-// The large buttons, and the titled groups that they stand in.
+// The large buttons.
 
-import { button, fill, h, setText } from "../../lib/dom.js";
+import { button, h, setText } from "../../lib/dom.js";
 
-/** @typedef {{id: string, name: string}} Named */
+/** @import { Placed } from "../../lib/on-run.js" */
+/** @typedef {{id: string, name: string} & Placed} Named */
 
 /**
  * @typedef {object} Look
  * @property {string} text
  * @property {"" | "live" | "warning" | "danger"} [tone]
+ * @property {string} [note]
  * @property {number} [progress] From 0 to 1.
+ * @property {boolean} [isOn] Only a switch has this.
  * @property {() => unknown} [end] While it has this, it can be ended and not started.
+ */
+
+/**
+ * One kind of button.
+ * @template {Named} Item
+ * @typedef {object} Buttons
+ * @property {() => Item[]} items
+ * @property {(item: Item) => Look} look
+ * @property {(item: Item) => unknown} press
+ */
+
+/**
+ * What a kind of button calls when its list has changed, and when only the looks have.
+ * @typedef {{arrange: () => void, paint: () => void}} Board
  */
 
 /**
@@ -30,52 +47,14 @@ export function tile(name, start) {
     end = look.end;
     if (!end && document.activeElement === ender) main.focus({ preventScroll: true });
     setText(words, look.text);
+    setText(aside, look.note ?? "");
     element.dataset.tone = look.tone ?? "";
     element.style.setProperty("--progress", `${look.progress ?? 0}`);
     main.ariaDisabled = end ? "true" : null;
     ender.hidden = !end;
+    if (look.isOn === undefined) return;
+    main.setAttribute("role", "switch");
+    main.setAttribute("aria-checked", `${look.isOn}`);
   };
-  return { element, show, problems, note: (/** @type {string} */ text) => setText(aside, text) };
-}
-
-/**
- * It is hidden while it has nothing to show.
- * @template {Named} Item
- * @template {{element: HTMLElement, problems: HTMLElement}} Tile
- * @param {string} title
- * @param {(item: Item) => Tile} make
- */
-export function group(title, make) {
-  const list = h("ul", { class: "tiles" });
-  const element = h("section", { class: "stack", hidden: true }, h("h2", {}, title), list);
-  /** @type {(Item & {tile: Tile})[]} */
-  let members = [];
-  let search = "";
-
-  const sift = () => {
-    for (const { name, tile } of members) tile.element.hidden = !name.toLowerCase().includes(search);
-    element.hidden = members.every(({ tile }) => tile.element.hidden);
-  };
-  return {
-    element,
-    get members() {
-      return members;
-    },
-
-    /** Tiles that stay are kept, so that someone's edit takes no button from under a finger. */
-    set(/** @type {Item[]} */ items) {
-      const before = new Map(members.map(({ id, name, tile }) => [`${id}\n${name}`, tile]));
-      members = items.map((item) => ({ ...item, tile: before.get(`${item.id}\n${item.name}`) ?? make(item) }));
-      const elements = members.map(({ tile }) => tile.element);
-      const isSame = elements.length === list.children.length && elements.every((it, at) => it === list.children[at]);
-      if (!isSame) fill(list, elements);
-      sift();
-    },
-
-    /** Shows only those with this in their names. */
-    find(/** @type {string} */ text) {
-      search = text.trim().toLowerCase();
-      sift();
-    },
-  };
+  return { element, show, problems };
 }

@@ -2,7 +2,7 @@
 
 import { api } from "../../lib/api.js";
 import { h, setText } from "../../lib/dom.js";
-import { poll } from "./poll.js";
+import { keepFresh } from "../../lib/fresh.js";
 
 /** Someone else may change it, and the server does not announce that. */
 const RECHECK_MS = 5000;
@@ -21,7 +21,7 @@ export function volumeControl(signal) {
   const showNumber = () => setText(number, `${range.value}%`);
 
   // Requests go one at a time, so that the last setting is the one that stays.
-  const exchange = poll(
+  const exchange = keepFresh(
     async () => {
       const volume = wanted;
       wanted = null;
@@ -32,7 +32,7 @@ export function volumeControl(signal) {
       range.valueAsNumber = Math.round(mixer.volume * 100);
       showNumber();
     },
-    RECHECK_MS,
+    { everyMs: RECHECK_MS },
     signal,
   );
   return h("div", { class: "panel volume" }, h("strong", {}, "Volume"), range, number);

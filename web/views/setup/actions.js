@@ -1,15 +1,15 @@
 // A list of actions, as a trigger or an opening has. The common actions have fields, and any other is shown and kept as it is.
 
-import { list } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { catalog, lookUp, signalCatalog } from "./catalog.js";
+import { catalog, lookUp } from "./catalog.js";
 import { check, choice, derived, number, onOrOff, percent, reference, seconds, universe } from "./form.js";
 import { entries, hint } from "./layout.js";
 import { signalField } from "./signals.js";
 import { soundField } from "./sounds.js";
 
 /** @import { Child } from "../../lib/dom.js" */
-/** @import { Named, Signal } from "./catalog.js" */
+/** @import { Signal } from "../../lib/conditions.js" */
+/** @import { Named } from "./catalog.js" */
 /** @typedef {Record<string, unknown>} Action Its one key is its kind. */
 /** @typedef {Record<string, string | null>} Arguments */
 
@@ -113,7 +113,7 @@ function patternFields(given, { fixtures }, none) {
   return [
     reference("Fixture", given, "fixture", fixtures, { after: () => Object.assign(given, { pattern: null }) }),
     derived(
-      () => given.fixture,
+      () => [given.fixture, lookUp(fixtures, given.fixture)?.patterns],
       () => reference("Pattern", given, "pattern", lookUp(fixtures, given.fixture)?.patterns ?? [], { none }),
     ),
   ];
@@ -175,11 +175,8 @@ function fields(action, stock) {
  * @param {Action[]} actions
  */
 export async function actionFields(actions) {
-  const [fixtures, signals, animations, sounds, playlists, sequences] = await Promise.all([
-    /** @type {Promise<Stock["fixtures"]>} */ (list("/fixture")),
-    signalCatalog(),
-    ...["animation", "sound", "playlist", "sequence"].map(catalog),
-  ]);
-  const stock = { fixtures, animations, sounds, playlists, sequences, signals };
+  const kinds = ["animation", "sound", "playlist", "sequence", "signal", "fixture"];
+  const lists = await Promise.all(kinds.map(async (kind) => [`${kind}s`, await catalog(kind)]));
+  const stock = /** @type {Stock} */ (Object.fromEntries(lists));
   return entries("Action", actions, { blank: () => ({ play: {} }), fields: (action) => fields(action, stock) });
 }

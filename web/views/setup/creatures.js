@@ -4,9 +4,10 @@ import { h } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
 import { catalog } from "./catalog.js";
 import { check, number, reference, seconds, spellOut, text, universe } from "./form.js";
-import { jointFields } from "./joints.js";
+import { jointFields, newJoint } from "./joints.js";
 import { entries, hint, line, noAnimations, panel } from "./layout.js";
-import { addressNote, addressWords, CHANNELS, creatureFootprint, freeChannel } from "./patch.js";
+import { overlayFields } from "./overlay.js";
+import { addressNote, addressWords, CHANNELS, creatureFootprint, freeChannel, loadPatch } from "./patch.js";
 import { rangeFinder } from "./range-finder.js";
 import { markRenames, noteStoredNames } from "./renames.js";
 
@@ -26,7 +27,7 @@ import { markRenames, noteStoredNames } from "./renames.js";
  * @property {string[]} [idle_animation_ids]
  * @property {string[]} [speech_loop_animation_ids]
  * @property {string | null} [mouth_input]
- * @property {{offsets?: Record<string, number>, waves?: {input: string}[]} | null} [overlay]
+ * @property {import("./overlay.js").Overlay | null} [overlay]
  */
 
 /**
@@ -52,27 +53,28 @@ export const creatures = {
   blank: async () => ({
     name: "",
     universe: 1,
-    channel_offset: await freeChannel(),
-    inputs: ["neck", "jaw"].map((name, slot) => ({ name, slot })),
+    channel_offset: freeChannel(await loadPatch(), 1),
+    inputs: ["neck", "jaw"].map(newJoint),
   }),
 
   summary: (creature) => `${counted(creature.inputs.length, "joint")}. ${addressWords(creatureFootprint(creature))}.`,
 
   async form(creature, editing) {
-    const [animations, note] = await Promise.all([
+    const [animations, { note, keepOffer }] = await Promise.all([
       catalog("animation"),
-      addressNote(() => creatureFootprint(creature)),
+      addressNote(creature, () => creatureFootprint(creature)),
     ]);
     if (creature.id) noteStoredNames(creature, creature.inputs);
     creature.idle_animation_ids ??= [];
     creature.speech_loop_animation_ids ??= [];
-    const { joints, mouth } = jointFields(creature);
+    const overlay = overlayFields(creature);
+    const { joints, mouth } = jointFields(creature, overlay.followJoints);
     return [
       panel(
         "Creature",
         line(
           text("Name", creature, "name", { required: true }),
-          universe("Universe", creature, "universe"),
+          universe("Universe", creature, "universe", { after: keepOffer }),
           number("First channel", creature, "channel_offset", { required: true, min: 1, max: CHANNELS }),
           seconds("Crossfade", creature, "handover_ms", { placeholder: 0.2, max: 60 }),
         ),
@@ -81,6 +83,7 @@ export const creatures = {
       panel(
         "Joints",
         hint("A joint's slot counts from the first channel, starting at 0. Saving a new joint sends it to its rest."),
+        hint("A new joint's top speed is cautious: at 255 its whole travel takes a second. A mouth needs about 1000."),
         hint(
           "Tick “Valve or relay” for anything that switches on and off, such as an air cylinder. ",
           "What a joint does on a stop, it also does whenever its animation ends or is paused.",
@@ -109,6 +112,7 @@ export const creatures = {
           clips("Speech loop", creature.speech_loop_animation_ids, animations),
         ),
       ),
+      panel("Overlay", overlay.element),
     ];
   },
 
@@ -116,11 +120,11 @@ export const creatures = {
 
   beforeSave(creature) {
     markRenames(creature, creature.inputs);
-    spellOut(creature, "universe", "handover_ms", "idle_enabled");
+    spellOut(creature, "universe", "handover_ms", "idle_enabled", "overlay");
     for (const input of creature.inputs) {
       spellOut(input, "min", "max", "rest", "safe", "max_speed", "step", "reverse", "scale", "trim");
-      // A valve can only be reversed, and its form hides these.
-      if (input.step) Object.assign(input, { scale: null, trim: null });
+      // A valve switches at once and can only be reversed, so its form hides these.
+      if (input.step) Object.assign(input, { scale: null, trim: null, max_speed: null });
     }
   },
 };

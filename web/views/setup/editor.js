@@ -4,12 +4,13 @@ import { ApiError } from "../../lib/api.js";
 import { ask } from "../../lib/ask.js";
 import { button, fill, h, setText } from "../../lib/dom.js";
 import { newsText } from "../../lib/draft.js";
+import { withArticle } from "../../lib/format.js";
 import { go, guardEdits, hrefOf } from "../../lib/place.js";
 import { problemsNote } from "../../lib/problems.js";
 import { toast } from "../../lib/toasts.js";
 import { versionsPanel } from "../../lib/versions.js";
 import { inPlainClause } from "../../lib/wording.js";
-import { catalog, isSame } from "./catalog.js";
+import { catalog, followCatalogs, isSame } from "./catalog.js";
 import { controlAt, refresh } from "./form.js";
 import { HISTORY } from "./renames.js";
 
@@ -31,7 +32,8 @@ import { HISTORY } from "./renames.js";
  * @property {string} title
  * @property {string} advice What one is for.
  * @property {() => Document | Promise<Document>} blank
- * @property {(document: Document) => string} summary
+ * @property {(document: Document, mentioned: unknown[]) => string} summary
+ * @property {string} [mentions] Another kind, whose list the summary needs.
  * @property {(document: Document, editing: Editing) => Promise<Child[]>} form It edits in place, so unknown keys stay.
  * @property {(document: Document) => void} [beforeSave]
  * @property {(document: Document) => void} [afterSave]
@@ -68,7 +70,7 @@ function locate(document, error) {
 async function checkName(noun, { id, name }) {
   const namesakes = (await catalog(noun)).filter((other) => isSame(other.name, name));
   if (namesakes.length > 0 && !namesakes.some((other) => other.id === id)) {
-    throw new ApiError(409, "conflict", `name: there is already a ${noun} called ${name}`);
+    throw new ApiError(409, "conflict", `name: there is already ${withArticle(noun)} called ${name}`);
   }
 }
 
@@ -184,6 +186,7 @@ export async function edit(kind, draft, root, signal) {
   if (signal.aborted) return;
   guardEdits(hasEdits, signal);
   draft.watch(update, signal);
+  followCatalogs(() => signal.aborted || update(), signal);
   fill(root, form);
   if (draft.isNew) fields.querySelector("input")?.focus();
 }

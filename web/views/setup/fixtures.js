@@ -5,14 +5,14 @@ import { counted } from "../../lib/format.js";
 import { catalog, isSame } from "./catalog.js";
 import { check, choice, derived, number, reference, spellOut, text, universe } from "./form.js";
 import { entries, hint, line, panel } from "./layout.js";
-import { addressNote, addressWords, CHANNELS, fixtureFootprint, freeChannel } from "./patch.js";
+import { addressNote, addressWords, CHANNELS, fixtureFootprint, freeChannel, loadPatch } from "./patch.js";
 import { patternFields } from "./patterns.js";
 import { markRenames, noteStoredNames } from "./renames.js";
 import { safeFields } from "./safe.js";
 
 /** @import { Named } from "./catalog.js" */
 /** @import { Pattern } from "./patterns.js" */
-/** @typedef {{creature_id: string, pattern_id: string, on_state?: string | null, on_reason?: string | null}} Binding */
+/** @typedef {{creature_id: string, pattern_id: string, on_state?: string | null, on_reason?: string | null, while_performing?: boolean | null}} Binding */
 
 /**
  * @typedef {object} Channel
@@ -103,17 +103,37 @@ function channelFields(fixture, signals) {
   });
 }
 
+/** @param {Binding} binding */
+function occasionFields(binding) {
+  const chosen = { when: binding.while_performing ? "performing" : (binding.on_state ?? "any") };
+  const after = () => {
+    binding.while_performing = chosen.when === "performing" || null;
+    binding.on_state = ["performing", "any"].includes(chosen.when) ? null : chosen.when;
+    if (binding.while_performing) binding.on_reason = null;
+  };
+  // Another client may have stored both.
+  const hasActivity = () => !binding.while_performing || Boolean(binding.on_reason);
+  return [
+    choice("When", chosen, "when", [["performing", "While it performs"], ["any", "During or after"], ...STATES], {
+      after,
+    }),
+    derived(
+      hasActivity,
+      () => hasActivity() && choice("Activity", binding, "on_reason", [[null, "Anything"], ...REASONS]),
+    ),
+  ];
+}
+
 /**
  * @param {Fixture} fixture
  * @param {Named[]} creatures
  */
 function bindingFields({ bindings, patterns }, creatures) {
   return entries("Binding", bindings, {
-    blank: () => ({ creature_id: "", pattern_id: patterns[0]?.id ?? "", on_state: "running", on_reason: "play" }),
+    blank: () => ({ creature_id: "", pattern_id: patterns[0]?.id ?? "", while_performing: true }),
     fields: (binding) => [
       reference("Creature", binding, "creature_id", creatures),
-      choice("When", binding, "on_state", [[null, "During or after"], ...STATES]),
-      choice("Activity", binding, "on_reason", [[null, "Anything"], ...REASONS]),
+      ...occasionFields(binding),
       derived(
         () => patterns.map(({ id, name }) => [id, name]),
         () => reference("Pattern", binding, "pattern_id", patterns),
@@ -133,7 +153,7 @@ export const fixtures = {
     name: "",
     type: "light",
     assigned_universe: 1,
-    channel_offset: await freeChannel(),
+    channel_offset: freeChannel(await loadPatch(), 1),
     channels: [{ name: "level", offset: 0 }],
     patterns: [],
     bindings: [],
@@ -142,10 +162,10 @@ export const fixtures = {
   summary: (fixture) => `${counted(fixture.patterns.length, "pattern")}. ${addressWords(fixtureFootprint(fixture))}.`,
 
   async form(fixture) {
-    const [creatures, signals, note] = await Promise.all([
+    const [creatures, signals, { note, keepOffer }] = await Promise.all([
       catalog("creature"),
       catalog("signal"),
-      addressNote(() => fixtureFootprint(fixture)),
+      addressNote(fixture, () => fixtureFootprint(fixture)),
     ]);
     if (fixture.id) noteStoredNames(fixture, fixture.channels);
     const { patterns, followChannels } = patternFields(fixture);
@@ -155,7 +175,7 @@ export const fixtures = {
         line(
           text("Name", fixture, "name", { required: true }),
           choice("Type", fixture, "type", TYPES),
-          universe("Universe", fixture, "assigned_universe"),
+          universe("Universe", fixture, "assigned_universe", { after: keepOffer }),
           number("First channel", fixture, "channel_offset", { required: true, min: 1, max: CHANNELS }),
         ),
         note,
@@ -171,7 +191,10 @@ export const fixtures = {
       panel("Patterns", patterns),
       panel(
         "Bindings",
-        hint("A binding runs a pattern for as long as a creature's activity matches."),
+        hint(
+          "A binding runs a pattern for as long as a creature's activity matches. ",
+          "It performs whenever a play, a playlist, a sequence or a puppeteer moves it, but not when it idles.",
+        ),
         bindingFields(fixture, creatures),
       ),
     ];
@@ -183,5 +206,6 @@ export const fixtures = {
     markRenames(fixture, fixture.channels);
     spellOut(fixture, "assigned_universe");
     for (const channel of fixture.channels) spellOut(channel, "safe", "step", "signal", "on");
+    for (const binding of fixture.bindings) spellOut(binding, "while_performing");
   },
 };

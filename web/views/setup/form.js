@@ -3,6 +3,7 @@
 // Every edit bubbles up as an `input` event, after which the editor calls `refresh`.
 
 import { field, fill, h, select } from "../../lib/dom.js";
+import { named } from "../../lib/names.js";
 import { lookUp } from "./catalog.js";
 
 /** @import { Attributes, Child } from "../../lib/dom.js" */
@@ -194,14 +195,27 @@ export const onOrOff = (label, owner, key, options) => choice(label, owner, key,
  * @param {Options & {none?: string}} [options]
  */
 export function reference(label, owner, key, items, { none, ...options } = {}) {
-  const stored = `${owner[key] ?? ""}`;
-  const chosen = lookUp(items, stored);
-  /** @type {[string, string][]} */
-  const choices = items.map((item) => [item === chosen ? stored : item.id, item.name]);
-  if (stored && !chosen) choices.push([stored, `${stored} (missing)`]);
-  if (none) return choice(label, owner, key, [[null, none], ...choices], options);
-  const prompt = items.length > 0 ? "Choose…" : "There are none yet";
-  return choice(label, owner, key, [["", prompt], ...choices], { required: true, ...options });
+  const draw = () => {
+    const stored = `${owner[key] ?? ""}`;
+    const chosen = lookUp(items, stored);
+    /** @type {[string | null, string][]} */
+    const choices = items.map((item) => [item === chosen ? stored : item.id, item.name]);
+    choices.unshift(none ? [null, none] : ["", items.length > 0 ? "Choose…" : "There are none yet"]);
+    if (stored && !chosen) choices.push([stored, "Missing"]);
+    const element = choice(label, owner, key, choices, { required: !none, ...options });
+    if (stored && !chosen) nameMissing(element.querySelectorAll("option")[choices.length - 1]);
+    return element;
+  };
+  return derived(() => items.map(({ id, name }) => [id, name]), draw);
+}
+
+/**
+ * What is in the trash still has its name there. A bare id would tell a builder nothing.
+ * @param {HTMLOptionElement} option
+ */
+async function nameMissing(option) {
+  const name = await named(option.value);
+  option.text = /^(\(deleted\)|pattern-\w+)$/.test(name) ? "Something that was deleted" : `${name} (missing)`;
 }
 
 /**

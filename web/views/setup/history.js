@@ -2,7 +2,7 @@
 
 import { api, path } from "../../lib/api.js";
 import { attempt, button, empty, field, fill, h, select } from "../../lib/dom.js";
-import { moment } from "../../lib/format.js";
+import { moment, plural } from "../../lib/format.js";
 import { follow } from "../../lib/library.js";
 import { toast } from "../../lib/toasts.js";
 import { versionsPanel } from "../../lib/versions.js";
@@ -17,7 +17,18 @@ const panel = (title, ...children) => h("section", { class: "panel" }, h("h2", {
 const MOST_SHOWN = 200;
 
 /** Animations have theirs in Animate, which can draw them. */
-const KINDS = ["creature", "fixture", "playlist", "trigger", "schedule", "sequence", "robot", "obstacle", "scene"];
+const KINDS = [
+  "creature",
+  "fixture",
+  "playlist",
+  "trigger",
+  "switch",
+  "schedule",
+  "sequence",
+  "robot",
+  "obstacle",
+  "scene",
+];
 
 /** @param {Deleted} deleted */
 function row({ id, kind, name, deleted_at }) {
@@ -66,7 +77,7 @@ export function trash(root, signal) {
  */
 export function anyVersions(root, signal) {
   const kind = select(
-    KINDS.map((noun) => [noun, `${noun[0].toUpperCase()}${noun.slice(1)}s`]),
+    KINDS.map((noun) => [noun, `${noun[0].toUpperCase()}${plural(noun).slice(1)}`]),
     { onchange: () => offer() },
   );
   const [thing, versions] = [select([], { onchange: () => show() }), h("div")];

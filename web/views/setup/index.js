@@ -7,8 +7,12 @@ import { creatures } from "./creatures.js";
 import { fixtures } from "./fixtures.js";
 import { anyVersions, trash } from "./history.js";
 import { hours } from "./hours.js";
+import { obstacles } from "./obstacles.js";
+import { runChooser } from "./on-run.js";
 import { playlists } from "./playlists.js";
+import { robots } from "./robots.js";
 import { shelf } from "./shelf.js";
+import { switches } from "./switches.js";
 import { triggers } from "./triggers.js";
 
 /** @type {{place: string, title: string, show: (root: HTMLElement, signal: AbortSignal, id?: string) => unknown}[]} */
@@ -18,7 +22,11 @@ const SECTIONS = [
   shelf(fixtures),
   shelf(playlists),
   shelf(triggers),
+  shelf(switches),
   shelf(hours),
+  shelf(robots),
+  shelf(obstacles),
+  { place: "run", title: "On Run", show: runChooser },
   { place: "versions", title: "Versions", show: anyVersions },
   { place: "trash", title: "Trash", show: trash },
 ];

@@ -2,6 +2,7 @@
 
 import { h } from "../../lib/dom.js";
 import { fullScale, offOf, restOf } from "../../lib/joints.js";
+import { toast } from "../../lib/toasts.js";
 import { lookUp } from "./catalog.js";
 import { check, choice, derived, number, text } from "./form.js";
 import { entries, line } from "./layout.js";
@@ -11,20 +12,50 @@ import { safeFields } from "./safe.js";
 /** @import { Creature } from "./creatures.js" */
 
 /**
+ * Nobody knows yet what its linkage can take, so its whole travel lasts a second. A jaw must keep up with speech.
+ * @param {string} name
+ * @param {number} slot
+ */
+export const newJoint = (name, slot) => ({ name, slot, max_speed: name === "jaw" ? 1020 : 255 });
+
+/**
+ * The joints that stand in an unbroken row from this slot on.
+ * @param {Input[]} inputs
+ * @param {number} slot
+ * @returns {Input[]}
+ */
+function rowFrom(inputs, slot) {
+  const first = inputs.find((input) => input.slot === slot);
+  return first ? [first, ...rowFrom(inputs, slot + (first.width ?? 1))] : [];
+}
+
+/**
  * @param {Input} input
  * @param {Creature} creature
  */
 function fields(input, creature) {
   let scale = fullScale(input);
+  /** @type {Input[]} Those that have made room for its second byte. They go back if that is undone. */
+  let moved = [];
+  const makeRoom = () => {
+    const isWide = input.width === 2;
+    if (isWide) moved = rowFrom(creature.inputs, input.slot + 1);
+    for (const other of moved) other.slot += isWide ? 1 : -1;
+    const names = new Intl.ListFormat("en").format(moved.map(({ name }) => name || "the new joint"));
+    if (isWide && names) toast(`To make room, ${names} moved up a slot. Set the controller to match.`, "warning");
+    if (!isWide) moved = [];
+  };
   // Limits keep their share of the travel, and so their place on the figure.
   const rescale = () => {
     const factor = fullScale(input) / scale;
+    if (factor === 1) return;
     scale = fullScale(input);
+    makeRoom();
     for (const key of /** @type {const} */ (["min", "rest", "max", "trim"])) {
       input[key] &&= Math.round(input[key] * factor);
     }
     if (typeof input.safe === "number") input.safe = Math.round(input.safe * factor);
-    input.max_speed &&= Math.ceil(input.max_speed * factor);
+    input.max_speed &&= Math.max(Math.round(input.max_speed * factor), 1);
   };
   const limits = () => [
     number("Min", input, "min", { max: scale, placeholder: 0 }),
@@ -46,7 +77,10 @@ function fields(input, creature) {
     number("Slot", input, "slot", { required: true, max: 511 }),
     derived(() => scale, limits),
     choice("Size", input, "width", widths, { after: rescale }),
-    number("Top speed (/s)", input, "max_speed", { step: "any", placeholder: "any" }),
+    derived(
+      () => input.step,
+      () => !input.step && number("Top speed (/s)", input, "max_speed", { step: "any", placeholder: "any" }),
+    ),
     line(
       check("Valve or relay", input, "step"),
       check("Reversed", input, "reverse"),
@@ -61,34 +95,17 @@ function fields(input, creature) {
 }
 
 /**
- * Gives a function that has the overlay follow its joints through renames and removals. The server would refuse it
- * otherwise.
  * @param {Creature} creature
+ * @param {() => void} followJoints Called after every edit of them.
  */
-function overlayKeeper({ overlay, inputs }) {
-  const offsets = Object.entries(overlay?.offsets ?? {}).map(([name, by]) => ({ by, input: lookUp(inputs, name) }));
-  const waves = (overlay?.waves ?? []).map((wave) => ({ wave, input: lookUp(inputs, wave.input) }));
-  const nameOf = (/** @type {Input | undefined} */ input) => (input && inputs.includes(input) ? [input.name] : []);
-  return () => {
-    if (overlay?.offsets) {
-      overlay.offsets = Object.fromEntries(offsets.flatMap(({ by, input }) => nameOf(input).map((name) => [name, by])));
-    }
-    if (overlay?.waves) {
-      overlay.waves = waves.flatMap(({ wave, input }) => nameOf(input).map((name) => ({ ...wave, input: name })));
-    }
-  };
-}
-
-/** @param {Creature} creature */
-export function jointFields(creature) {
+export function jointFields(creature, followJoints) {
   const { inputs } = creature;
-  const keepOverlay = overlayKeeper(creature);
   let mouth = lookUp(inputs, creature.mouth_input);
   const keepReferences = () => {
     if (mouth) creature.mouth_input = inputs.includes(mouth) ? mouth.name : null;
-    keepOverlay();
+    followJoints();
   };
-  const blank = () => ({ name: "", slot: Math.max(0, ...inputs.map(({ slot, width }) => slot + (width ?? 1))) });
+  const blank = () => newJoint("", Math.max(0, ...inputs.map(({ slot, width }) => slot + (width ?? 1))));
 
   const names = () => inputs.map(({ name }) => name).filter(Boolean);
   const mouthChoice = () => {

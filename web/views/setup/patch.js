@@ -1,8 +1,8 @@
 // The patch: which channels of which universe each stored figure takes.
 
-import { list } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { frameLength } from "../../lib/joints.js";
+import { catalog } from "./catalog.js";
 import { derived } from "./form.js";
 
 /** @import { Creature } from "./creatures.js" */
@@ -27,12 +27,17 @@ export const fixtureFootprint = ({ id, name, assigned_universe: universe, channe
   return { place: "fixtures", id, name, universe, first, last };
 };
 
-export async function loadPatch() {
-  const lists = await Promise.all([list("/creature"), list("/fixture")]);
+/** The function that it gives tells the patch as those lists then have it. */
+async function followPatch() {
+  const lists = await Promise.all([catalog("creature"), catalog("fixture")]);
   const [creatures, fixtures] = /** @type {[Creature[], Fixture[]]} */ (lists);
-  const patch = [...creatures.map(creatureFootprint), ...fixtures.map(fixtureFootprint)];
-  return patch.sort((one, other) => one.first - other.first);
+  return () =>
+    [...creatures.map(creatureFootprint), ...fixtures.map(fixtureFootprint)].sort(
+      (one, other) => one.first - other.first,
+    );
 }
+
+export const loadPatch = async () => (await followPatch())();
 
 export const spanWords = (/** @type {Span} */ { first, last }) =>
   first === last ? `channel ${first}` : `channels ${first} to ${last}`;
@@ -54,33 +59,51 @@ export function overlapsOf(own, patch) {
   });
 }
 
-/** Where a new figure can start on universe 1. */
-export async function freeChannel() {
-  const taken = (await loadPatch()).filter(({ universe }) => (universe ?? 1) === 1);
+/**
+ * Where a new figure can start.
+ * @param {Footprint[]} patch
+ * @param {number} wanted A universe.
+ * @param {number} [length] How many channels it has so far.
+ */
+export function freeChannel(patch, wanted, length = 2) {
+  const taken = patch.filter(({ universe }) => (universe ?? 1) === wanted);
   const starts = [1, ...taken.map(({ last }) => last + 1)];
   const withRoom = (/** @type {number} */ room) =>
     starts.find(
       (start) =>
         start + room - 1 <= CHANNELS && taken.every(({ first, last }) => last < start || first >= start + room),
     );
-  return withRoom(ROOM) ?? withRoom(2) ?? withRoom(1) ?? 1;
+  return withRoom(Math.max(ROOM, length)) ?? withRoom(length) ?? withRoom(1) ?? 1;
 }
 
 /**
- * Says, while its form is edited, where a figure would be and whom it would overlap.
+ * Says, while its form is edited, where a figure would be and whom it would overlap. A new one is offered free
+ * channels on whichever universe is chosen, until the builder types a channel.
+ * @param {{id?: string, channel_offset: number}} figure
  * @param {() => Footprint} footprint
  */
-export async function addressNote(footprint) {
-  const patch = await loadPatch();
-  return derived(footprint, () => {
-    const own = footprint();
-    if (!own.first) return null;
-    const troubles = [
-      ...overlapsOf(own, patch),
-      own.last > CHANNELS && `A universe ends at channel ${CHANNELS}.`,
-      !own.universe && "Give it a universe to put it on stage.",
-    ];
-    const warning = h("span", { class: "warning" }, troubles.filter(Boolean).join(" "));
-    return h("p", { class: "muted" }, `${addressWords(own)}. `, warning);
-  });
+export async function addressNote(figure, footprint) {
+  const presentPatch = await followPatch();
+  let offer = footprint();
+  const keepOffer = () => {
+    const { universe, first, last } = footprint();
+    if (figure.id || !universe || universe === offer.universe || first !== offer.first) return;
+    figure.channel_offset = freeChannel(presentPatch(), universe, last - first + 1);
+    offer = footprint();
+  };
+  const note = derived(
+    () => [footprint(), presentPatch()],
+    () => {
+      const [own, patch] = [footprint(), presentPatch()];
+      if (!own.first) return null;
+      const troubles = [
+        ...overlapsOf(own, patch),
+        own.last > CHANNELS && `A universe ends at channel ${CHANNELS}.`,
+        !own.universe && "Give it a universe to put it on stage.",
+      ];
+      const warning = h("span", { class: "warning" }, troubles.filter(Boolean).join(" "));
+      return h("p", { class: "muted" }, `${addressWords(own)}. `, warning);
+    },
+  );
+  return { note, keepOffer };
 }

@@ -2,6 +2,7 @@
 
 import { api, path } from "../../lib/api.js";
 import { button, h } from "../../lib/dom.js";
+import { worded } from "../../lib/names.js";
 import { toast } from "../../lib/toasts.js";
 import { lookUp } from "./catalog.js";
 import { derived, number, seconds, text } from "./form.js";
@@ -36,7 +37,7 @@ async function preview(fixtureId, { values, fade_in_ms, hold_ms, fade_out_ms }) 
   const wanted = { values: levels, fade_in_ms, hold_ms, fade_out_ms, stop_after_ms: (fade_in_ms ?? 0) + PREVIEW_MS };
   /** @type {{runtime: {warnings: string[]}}} */
   const { runtime } = await api.post(path`/fixture/${fixtureId}/pattern/preview`, wanted);
-  for (const warning of runtime.warnings) toast(warning, "warning");
+  for (const warning of runtime.warnings) toast(await worded(warning), "warning");
 }
 
 /** @param {Fixture} fixture */

@@ -4,6 +4,7 @@ import { counted } from "../../lib/format.js";
 import { catalog } from "./catalog.js";
 import { choice, number, reference, seconds, spellOut, text } from "./form.js";
 import { entries, hint, line, noAnimations, panel } from "./layout.js";
+import { runPanel } from "./on-run.js";
 
 /**
  * @typedef {object} Playlist
@@ -12,6 +13,7 @@ import { entries, hint, line, noAnimations, panel } from "./layout.js";
  * @property {keyof typeof MODES | null} [mode]
  * @property {number | null} [gap_ms]
  * @property {{animation_id: string, weight: number | null}[]} items
+ * @property {{group?: string}} [x-run]
  */
 
 const MODES = { weighted: "At random, by weight", ordered: "In order", shuffle: "Shuffled" };
@@ -51,6 +53,7 @@ export const playlists = {
         hint("Creatures idle in the gap between two clips."),
       ),
       panel("Clips", advice, clips),
+      await runPanel(playlist),
     ];
   },
 

@@ -3,9 +3,11 @@
 import { ApiError } from "../../lib/api.js";
 import { empty, fill, h, nextStep } from "../../lib/dom.js";
 import { Draft } from "../../lib/draft.js";
+import { plural, withArticle } from "../../lib/format.js";
 import { follow } from "../../lib/library.js";
 import { hrefOf } from "../../lib/place.js";
 import { followProblems } from "../../lib/problems.js";
+import { catalog } from "./catalog.js";
 import { edit } from "./editor.js";
 
 /** @import { Kind, Stored } from "./editor.js" */
@@ -20,27 +22,37 @@ const NO_ID = "";
  * @param {AbortSignal} signal
  */
 function showAll(kind, root, signal) {
-  const add = h("a", { class: "button primary", href: hrefOf("setup", kind.place, NO_ID) }, `Add a ${kind.noun}`);
+  const add = h(
+    "a",
+    { class: "button primary", href: hrefOf("setup", kind.place, NO_ID) },
+    `Add ${withArticle(kind.noun)}`,
+  );
   const card = (/** @type {Document} */ item) =>
     h(
       "article",
       { class: "panel card" },
       h("h2", {}, h("a", { href: hrefOf("setup", kind.place, item.id ?? item.name) }, item.name)),
-      h("p", { class: "muted" }, kind.summary(item)),
+      h("p", { class: "muted" }, kind.summary(item, mentioned)),
       problemsOf(kind.noun, item.id),
     );
   const content = h("div", { class: "stack" });
   /** @type {Document[] | undefined} */
   let known;
+  /** @type {unknown[]} */
+  let mentioned = [];
   const problemsOf = followProblems(() => known && show(known), signal);
   const show = (/** @type {Document[]} */ items) => {
-    known = items;
-    if (items.length === 0) return fill(content, empty(`No ${kind.noun}s yet`, kind.advice, add));
+    if (items.length === 0) return fill(content, empty(`No ${plural(kind.noun)} yet`, kind.advice, add));
     const head = h("div", { class: "row spread" }, h("p", { class: "muted" }, kind.advice), add);
     fill(content, head, h("div", { class: "cards" }, items.map(card)));
   };
   fill(root, content, kind.overview?.(signal));
-  return follow(kind.noun, show, signal);
+  const learn = async (/** @type {Document[]} */ items) => {
+    known = items;
+    if (kind.mentions) mentioned = await catalog(kind.mentions);
+    show(known);
+  };
+  return follow(kind.noun, learn, signal);
 }
 
 /**
@@ -61,7 +73,7 @@ export function shelf(kind) {
       await edit(kind, draft, root, signal);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const back = nextStep(`Show all ${kind.noun}s`, `setup/${kind.place}`);
+      const back = nextStep(`Show all ${plural(kind.noun)}`, `setup/${kind.place}`);
       fill(root, empty(`This ${kind.noun} cannot be opened`, error.message, back));
     }
   };

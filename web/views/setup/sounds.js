@@ -4,14 +4,14 @@ import { api, path } from "../../lib/api.js";
 import { ask } from "../../lib/ask.js";
 import { button, h } from "../../lib/dom.js";
 import { catalog, lookUp } from "./catalog.js";
-import { derived, edited, reference } from "./form.js";
+import { edited, reference } from "./form.js";
 
 /** @import { Named } from "./catalog.js" */
 
 /**
  * @param {Record<string, string | null>} owner
  * @param {string} key
- * @param {Named[]} sounds It learns of an added one.
+ * @param {Named[]} sounds
  */
 export function soundField(owner, key, sounds) {
   const upload = async () => {
@@ -22,11 +22,10 @@ export function soundField(owner, key, sounds) {
     if (isTaken && !(await ask(`Replace ${file.name}?`, "Whatever plays it will play the new one.", "Replace"))) return;
     /** @type {{file_name: string}} */
     const { file_name } = await api.put(path`/sound/${file.name}`, file);
-    sounds.splice(0, sounds.length, ...(await catalog("sound")));
+    await catalog("sound");
     owner[key] = file_name;
     edited(picker);
   };
   const picker = h("input", { type: "file", accept: "audio/*", hidden: true, onchange: upload });
-  const chooser = () => reference("Sound", owner, key, sounds);
-  return [derived(() => sounds, chooser), button("Add a sound file…", () => picker.click()), picker];
+  return [reference("Sound", owner, key, sounds), button("Add a sound file…", () => picker.click()), picker];
 }

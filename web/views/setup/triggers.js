@@ -1,15 +1,19 @@
 // A trigger: what fires it, what it does, and how often it may.
 
+import { conditionWords } from "../../lib/conditions.js";
 import { counted } from "../../lib/format.js";
 import { actionFields } from "./actions.js";
 import { catalog } from "./catalog.js";
+import { conditionFields } from "./condition.js";
 import { firings } from "./firings.js";
 import { check, choice, derived, number, seconds, text, universe } from "./form.js";
 import { hint, line, panel } from "./layout.js";
+import { runPanel } from "./on-run.js";
 import { CHANNELS } from "./patch.js";
+import { signalField } from "./signals.js";
 
 /** @import { Action } from "./actions.js" */
-/** @import { Named } from "./catalog.js" */
+/** @import { Condition, Signal } from "../../lib/conditions.js" */
 
 /**
  * It has one of these keys.
@@ -26,7 +30,10 @@ import { CHANNELS } from "./patch.js";
  * @property {string} [id]
  * @property {string} name
  * @property {Stimulus | null} [on]
+ * @property {Condition | null} [if]
  * @property {Action[]} do
+ * @property {string | null} [group]
+ * @property {{group?: string}} [x-run]
  * @property {string | null} [while_busy]
  * @property {number | null} [cooldown_ms]
  * @property {number | null} [debounce_ms]
@@ -65,7 +72,7 @@ function blankStimulus(kind, before) {
 
 /**
  * @param {Stimulus} on
- * @param {Named[]} signals
+ * @param {Signal[]} signals
  */
 function stimulusFields(on, signals) {
   const required = true;
@@ -87,7 +94,7 @@ function stimulusFields(on, signals) {
   }
   if ("osc" in on) return text("Address", on, "osc", { required, placeholder: "/door" });
   const edge = "rising" in on ? "rising" : "falling";
-  return text("Signal", on, edge, { required, suggestions: signals.map(({ name }) => [name]) });
+  return signalField("Signal", on, edge, signals, { placeholder: "such as mat" });
 }
 
 /** @type {import("./editor.js").Kind<Trigger>} */
@@ -99,10 +106,23 @@ export const triggers = {
 
   blank: () => ({ name: "", do: [{ play: {} }] }),
 
-  summary: (trigger) => `${STIMULI[kindOf(trigger)]} fires it. ${counted(trigger.do.length, "action")}.`,
+  summary(trigger, signals) {
+    const watched = trigger.on?.rising ?? trigger.on?.falling;
+    const cause = STIMULI[kindOf(trigger)].replace("A signal", () => `“${watched}”`);
+    const condition = trigger.if ? `, ${conditionWords(trigger.if, /** @type {Signal[]} */ (signals))}` : "";
+    const group = trigger.group ? ` In the group ${trigger.group}.` : "";
+    return `${cause} fires it${condition}. ${counted(trigger.do.length, "action")}.${group}`;
+  },
+
+  mentions: "signal",
 
   async form(trigger, { signal }) {
+    /** @type {Signal[]} */
     const signals = await catalog("signal");
+    /** @type {Trigger[]} */
+    const others = await catalog("trigger");
+    /** @type {[string][]} */
+    const groups = [...new Set(others.flatMap(({ group }) => group ?? []))].map((group) => [group]);
     const chosen = { kind: kindOf(trigger) };
     const after = () => {
       trigger.on = blankStimulus(chosen.kind, trigger.on);
@@ -119,6 +139,7 @@ export const triggers = {
           ),
         ),
       ),
+      panel("Conditions", conditionFields(trigger, signals)),
       panel(
         "Actions",
         hint("They all start together. For one thing after another, start a sequence."),
@@ -130,9 +151,12 @@ export const triggers = {
           choice("While it is running", trigger, "while_busy", WHILE_BUSY),
           seconds("Cooldown", trigger, "cooldown_ms"),
           seconds("Debounce", trigger, "debounce_ms"),
+          text("Group", trigger, "group", { placeholder: "none", suggestions: groups }),
         ),
         hint("The cooldown counts from the end of its scene. The debounce is how long its input must have been quiet."),
+        hint("Triggers in one group never run at once, and all wait for the longest of their cooldowns."),
       ),
+      await runPanel(trigger),
       panel("Firings", trigger.id ? firings(trigger.id, signal) : hint("Save the trigger, then try it here.")),
     ];
   },

@@ -1,0 +1,41 @@
+// The signals' present levels.
+
+import { api, list, path } from "./api.js";
+import { signalNamed } from "./conditions.js";
+import { keepFresh } from "./fresh.js";
+import { on } from "./link.js";
+
+/** @import { Signal } from "./conditions.js" */
+
+/**
+ * It settles once it has shown them.
+ * @param {(signals: Signal[]) => unknown} show
+ * @param {AbortSignal} signal
+ */
+export function followLevels(show, signal) {
+  /** @type {Signal[]} */
+  let signals = [];
+  /** @type {Map<string, boolean>} The changes since we asked, which may be newer than the answer. */
+  const heard = new Map();
+  const apply = () => {
+    for (const [name, value] of heard) Object.assign(signalNamed(signals, name) ?? {}, { value });
+    return show(signals);
+  };
+  const hear = (/** @type {Signal} */ { name, value }) => {
+    heard.set(name, value);
+    return apply();
+  };
+  const ask = async () => {
+    heard.clear();
+    signals = await list("/signal");
+    await apply();
+  };
+  on("signal", hear, signal);
+  return keepFresh(ask, { edits: ["switch", "fixture"] }, signal)();
+}
+
+/**
+ * @param {string} name
+ * @param {boolean} value
+ */
+export const setLevel = (name, value) => api.put(path`/signal/${name}`, { value });

@@ -1,0 +1,37 @@
+// Buttons for switches.
+
+import { signalNamed } from "../../lib/conditions.js";
+import { followLevels, setLevel } from "../../lib/levels.js";
+import { follow } from "../../lib/library.js";
+
+/** @import { Signal } from "../../lib/conditions.js" */
+/** @import { Board, Buttons, Named } from "./tiles.js" */
+/** @typedef {Named & {signal: string}} Switch Its name is what it is shown as. */
+
+/**
+ * It settles once it knows what there is.
+ * @param {Board} board
+ * @param {AbortSignal} signal
+ * @returns {Promise<Buttons<Switch>>}
+ */
+export async function switchButtons(board, signal) {
+  /** @type {Switch[]} */
+  let switches = [];
+  /** @type {Signal[]} */
+  let signals = [];
+  const learn = (/** @type {(Named & {label?: string})[]} */ stored) => {
+    switches = stored.map((one) => ({ ...one, name: one.label ?? one.name, signal: one.name }));
+    board.arrange();
+  };
+  const hear = (/** @type {Signal[]} */ present) => {
+    signals = present;
+    board.paint();
+  };
+  await Promise.all([follow("switch", learn, signal), followLevels(hear, signal)]);
+  const isOn = (/** @type {Switch} */ one) => signalNamed(signals, one.signal)?.value ?? false;
+  return {
+    items: () => switches,
+    look: (one) => (isOn(one) ? { text: "On", tone: "live", isOn: true } : { text: "Off", isOn: false }),
+    press: (one) => setLevel(one.signal, !isOn(one)),
+  };
+}

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { control, menu, repeat, type, wav } from "./support/animate.js";
-import { openConsole, press } from "./support/browser.js";
+import { NEEDS_BODIES, openConsole, press } from "./support/browser.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
 /** Each stores an animation for a new owl, and gives its place in the console. */
@@ -63,7 +63,7 @@ test("a take spares the lip sync of an animation that opened without its creatur
   assert.ok(await jaw.isChecked(), "the user's own choice is kept");
 });
 
-test("a take ends a playback whose start is still being answered", async (t) => {
+test("a take ends a playback whose start is still being answered", NEEDS_BODIES, async (t) => {
   const server = await startServer(t);
   const held = [];
   const prepare = (page) => page.route("**/api/v1/animation/play", (route) => held.push(route));
@@ -97,7 +97,7 @@ test("nothing starts to play while a take is being prepared", async (t) => {
   assert.deepEqual([saves.length, plays], [1, []]);
 });
 
-test("signing out ends a loop, even one whose start is still being answered", async (t) => {
+test("signing out ends a loop, even one whose start is still being answered", NEEDS_BODIES, async (t) => {
   const server = await startServer(t, { token: "secret" });
   const held = [];
   const prepare = (page) => page.route("**/api/v1/animation/play", (route) => held.push(route));

@@ -5,7 +5,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { control, repeat } from "./support/animate.js";
-import { lookAt, NEEDS_TOUCH, openConsole, PHONE, press, swipe } from "./support/browser.js";
+import { lookAt, NEEDS_BODIES, NEEDS_TOUCH, openConsole, PHONE, press, swipe } from "./support/browser.js";
 import { desk, NECK, OWL, unreliableNetwork, watch } from "./support/puppeteer.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
@@ -167,7 +167,7 @@ test("a page's playback ends with the page", async (t) => {
   await server.post("/creature", creature("Owl", 1));
   await server.post("/animation", animation("Solo", { Owl: repeat(30_000, [250, 10]) }));
 
-  await t.test("when it closes before Play is answered", async () => {
+  await t.test("when it closes before Play is answered", NEEDS_BODIES, async () => {
     const held = [];
     const prepare = (page) => page.route("**/api/v1/animation/play", (route) => held.push(route));
     const page = await openConsole(t, server, "animate/Solo-id", { prepare });
@@ -208,7 +208,7 @@ test("a stop and a reset keep their order on a slow link, and no message covers 
     await press(page, "Reset");
   };
 
-  await t.test("messages go below the question", async () => {
+  await t.test("messages go below the question", NEEDS_TOUCH, async () => {
     for (const [index, name] of ["Owl", "Bat", "Rat"].entries()) {
       await server.post("/creature", creature(name, 1 + 2 * index));
       await page.getByText("Nothing to run yet").waitFor();

@@ -15,6 +15,9 @@ const IS_FIREFOX = process.env.TEST_BROWSER === "firefox";
 /** The options of a test that needs a real finger. */
 export const NEEDS_TOUCH = { skip: IS_FIREFOX && "Playwright can move a finger only in Chromium" };
 
+/** The options of a test that sends a held request on with `route.fetch`. */
+export const NEEDS_BODIES = { skip: IS_FIREFOX && "in Firefox, Playwright lacks the body of a held request" };
+
 // From 1.65 on, Playwright sends `emulation.setMediaFeaturesOverride`, which Firefox ESR 153 does not have.
 const { chromium, firefox } = await import(IS_FIREFOX ? "playwright-firefox-esr" : "playwright-core");
 
@@ -42,6 +45,27 @@ const browser = await (IS_FIREFOX
       ],
     }));
 after(() => browser.close());
+
+/**
+ * In Firefox, Playwright's `fill` sets the value from a script: a number is added to the old one, and no `change`
+ * follows. This has the browser's own editor type it.
+ */
+function typeForFill(locators) {
+  const { fill } = locators;
+  locators.fill = async function (text, options) {
+    const isTyped = await this.evaluate(({ type }) =>
+      ["text", "textarea", "number", "search", "password"].includes(type),
+    );
+    if (!isTyped || !text) return fill.call(this, text, options);
+    await this.locator(":scope:read-write").selectText();
+    await this.page().evaluate((typed) => document.execCommand("insertText", false, typed), text);
+  };
+}
+if (IS_FIREFOX) {
+  const page = await browser.newPage();
+  typeForFill(Object.getPrototypeOf(page.locator("body")));
+  await page.close();
+}
 
 /** Holds each request and each answer back for up to this long, to bring out races. */
 const LATENCY_MS = Number(process.env.TEST_LATENCY_MS ?? 0);

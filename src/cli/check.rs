@@ -34,6 +34,8 @@ struct Checker {
     compiler: Compiler,
     /// The file that each id was first seen in.
     ids: BTreeMap<(Kind, Id), String>,
+    /// Each with its file. They wait until their figures have been read.
+    animations: Vec<(String, Animation)>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -43,7 +45,8 @@ pub fn run(args: &Args) -> Result<()> {
     // A mistake in the settings is reported below, and the documents are checked all the same.
     let settings = Settings::load(settings_files.last().map(PathBuf::as_path), toml::Table::new());
     let compiler = Compiler::new(settings.or_else(|_| Settings::defaults())?.show);
-    let mut checker = Checker { findings: Findings::default(), compiler, ids: BTreeMap::new() };
+    let mut checker =
+        Checker { findings: Findings::default(), compiler, ids: BTreeMap::new(), animations: Vec::new() };
     let mut sources: Vec<_> = settings_files.iter().map(|path| Some(path.as_path())).collect();
     if sources.is_empty() && show_paths.is_empty() {
         sources.push(None);
@@ -69,6 +72,11 @@ pub fn run(args: &Args) -> Result<()> {
         });
         if let Err(cause) = outcome {
             checker.findings.fail(&place, &cause);
+        }
+    }
+    for (file, animation) in std::mem::take(&mut checker.animations) {
+        if let Err(cause) = checker.compiler.add_animation(animation) {
+            checker.findings.fail(file, &cause.into());
         }
     }
     checker.check_together();
@@ -116,7 +124,7 @@ impl Checker {
         }
         self.findings.add(D::KIND.noun(), document.id(), document.name(), path);
         match D::KIND {
-            Kind::Animation => self.compiler.add_animation(Animation::decode(body.as_bytes())?),
+            Kind::Animation => self.animations.push((file, Animation::decode(body.as_bytes())?)),
             _ => self.compiler.add::<D>(body.as_bytes())?,
         }
         Ok(())

@@ -1,11 +1,12 @@
 //! Whether a file has what the server has.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use menagerie_model::{Animation, Creature, Document, Fixture, Kind, spell_out};
+use menagerie_model::{Animation, Creature, Document, Fixture, FrameBudget, Kind, Track, spell_out};
 
 use super::client::{Client, segment};
 
@@ -52,20 +53,29 @@ pub fn is_stored<D: Document>(client: &Client, id: &str, json: &[u8]) -> bool {
     compare().unwrap_or(false)
 }
 
-/// An animation's file may be from before its figures were changed, or be written by hand and name no joints.
+/// An animation's file may be from before its figures were changed, or be written by hand, with keys or without joints.
 fn is_same_animation(client: &Client, id: &str, given: &[u8], exported: &[u8]) -> Result<bool> {
-    let mut animation = Animation::decode(given)?;
-    if animation.tracks.iter().all(|track| track.layout.is_unknown()) {
+    let (mut animation, mut stored) = (Animation::decode(given)?, Animation::decode(exported)?);
+    let has_keys = animation.has_keys() || stored.has_keys();
+    if !has_keys && animation.tracks.iter().all(|track| track.layout.is_unknown()) {
         return Ok(given == file_of(&client.get::<Animation>(&format!("/animation/{}", segment(id)))?)?);
     }
-    for track in &mut animation.tracks {
-        let figure = match track.fixture_id.is_empty() {
-            true => fetch::<Creature>(client, track.target())?.figure(),
-            false => fetch::<Fixture>(client, track.target())?.figure(),
+    let owner = |track: &Track| (track.fixture_id.is_empty(), track.target().to_owned());
+    let mut figures = BTreeMap::new();
+    for (is_creature, target) in BTreeSet::from_iter(animation.tracks.iter().map(owner)) {
+        let figure = match is_creature {
+            true => fetch::<Creature>(client, &target)?.figure(),
+            false => fetch::<Fixture>(client, &target)?.figure(),
         };
-        track.find_joints(Some(&figure));
-        track.export(Some(&figure));
+        figures.insert((is_creature, target), figure);
     }
+    let figure_of = |track: &Track| figures.get(&owner(track));
+    for track in animation.tracks.iter_mut().chain(&mut stored.tracks) {
+        track.find_joints(figure_of(track));
+    }
+    animation.validate()?;
+    animation.settle(figure_of, Some(&stored), &mut FrameBudget::default())?;
+    animation.tracks.iter_mut().for_each(|track| track.export(figure_of(track)));
     Ok(file_of(&animation)? == exported)
 }
 

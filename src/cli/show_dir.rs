@@ -32,17 +32,19 @@ impl ShowDir {
         let (timing, mut compiler) = (config.timing(), Compiler::new(config));
         let mut animations = Vec::new();
         for (place, item) in files::read(std::slice::from_ref(&self.show_dir), Hint::None)? {
-            let added = item.and_then(|item| add(&mut compiler, &mut animations, &place.path, item));
-            added.with_context(|| place.to_string())?;
+            let added = item.and_then(|item| add(&mut compiler, &place.path, item));
+            animations.extend(added.with_context(|| place.to_string())?.map(|animation| (place, animation)));
         }
-        animations.into_iter().for_each(|animation| compiler.add_animation(animation));
+        for (place, animation) in animations {
+            compiler.add_animation(animation).with_context(|| place.to_string())?;
+        }
         let request = BakeRequest { max_duration: self.max_duration, ..BakeRequest::default() };
         Ok(compiler.bake_job(&BakeSubject::sequences(&self.sequence, Some(&self.with)), &request, timing)?)
     }
 }
 
-/// Animations are set aside, since their figures must come first.
-fn add(compiler: &mut Compiler, animations: &mut Vec<Animation>, path: &Path, item: Item) -> Result<()> {
+/// An animation is given back, since its figures must come first.
+fn add(compiler: &mut Compiler, path: &Path, item: Item) -> Result<Option<Animation>> {
     match item {
         Item::Sound => {
             if files::is_audio(path) {
@@ -55,9 +57,9 @@ fn add(compiler: &mut Compiler, animations: &mut Vec<Animation>, path: &Path, it
         Item::Document(entry) => match entry.kind {
             // A bake has no time of day.
             Kind::Schedule => {}
-            Kind::Animation => animations.push(Animation::read(entry.body().as_bytes())?),
+            Kind::Animation => return Ok(Some(Animation::read(entry.body().as_bytes())?)),
             kind => with_kind!(kind, D => compiler.add::<D>(entry.body().as_bytes()))?,
         },
     }
-    Ok(())
+    Ok(None)
 }

@@ -56,9 +56,6 @@ impl Show {
                 self.sounds.keep(name, draft).await?;
             }
         }
-        for animation in self.lacking::<Animation>()? {
-            self.editor.put_animation(animation, &Precondition::None).await?;
-        }
         self.add_lacking(|it: Creature| {
             Ok(Creature { channel_offset: self.free_channel(&it.figure())?, ..it })
         })
@@ -67,6 +64,9 @@ impl Show {
             Ok(Fixture { channel_offset: self.free_channel(&it.figure())?, ..it })
         })
         .await?;
+        for animation in self.lacking::<Animation>()? {
+            self.editor.put_animation(animation, &Precondition::None).await?;
+        }
         self.add_lacking::<Playlist>(Ok).await?;
         self.add_lacking::<Robot>(Ok).await?;
         self.add_lacking::<Scene>(Ok).await?;

@@ -82,6 +82,13 @@ impl Notifier {
         self.clips.send_replace(());
     }
 
+    /// An edit that came while a start was loading has found nothing running to refresh. `watch` is from before that.
+    pub(super) fn repeat_edits_since(&self, watch: &watch::Receiver<()>) {
+        if watch.has_changed().unwrap_or(false) {
+            self.note_clips_outdated();
+        }
+    }
+
     pub(super) fn watch_clips(&self) -> watch::Receiver<()> {
         self.clips.subscribe()
     }

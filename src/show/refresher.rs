@@ -1,10 +1,11 @@
-//! Keeps what playlists, idles, the motion player and triggers have loaded in step with the library.
+//! Keeps what loops, playlists, idles, the motion player and triggers have loaded in step with the library.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use derive_new::new;
 
+use super::playing::loops::Loops;
 use super::{MotionPlayer, Notifier, Playlists, Result, Triggers};
 
 const RETRY: Duration = Duration::from_secs(2);
@@ -17,6 +18,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 pub struct Refresher {
     notifier: Arc<Notifier>,
     motion_player: Option<Arc<MotionPlayer>>,
+    loops: Arc<Loops>,
     playlists: Arc<Playlists>,
     triggers: Arc<Triggers>,
 }
@@ -36,7 +38,8 @@ impl Refresher {
 
     /// A failure of one part does not hold up the others.
     async fn refresh_all(&self) -> Result<()> {
-        let mut outcome = self.playlists.refresh().await;
+        let (loops, playlists) = tokio::join!(self.loops.refresh(), self.playlists.refresh());
+        let mut outcome = loops.and(playlists);
         if let Some(player) = &self.motion_player {
             outcome = outcome.and(player.refresh().await);
         }

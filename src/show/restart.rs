@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use derive_new::new;
-use menagerie_engine::{Body, Cue, Engine, Op, Part, Script};
-use menagerie_model::{Action, Kind, PlayAction, StartPlaylistAction, StartSequenceAction, Universe};
+use menagerie_engine::{Body, Engine, Op, Script};
+use menagerie_model::{Action, Kind, PlayAction, StartPlaylistAction, StartSequenceAction};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -164,9 +164,9 @@ impl Restart {
         let sequences = sequences.iter().filter(|view| is_endless(&view.script));
         let looping = playbacks.iter().filter_map(|view| {
             let is_its_play =
-                |op: &&Op| matches!(op, Op::Play { cue, looping: true, .. } if Arc::ptr_eq(cue, &view.cue));
+                |op: &&Op| matches!(op, Op::Play { cue, looping: true, .. } if view.looping && cue.is_same_performance(&view.cue));
             let triggered =
-                || of_triggers.iter().any(is_its_play).then(|| (self.away_universe(&view.cue), None));
+                || of_triggers.iter().any(is_its_play).then(|| (view.cue.named_universe, None));
             let (universe, start_at) =
                 loops.remove(&view.session).or_else(triggered).filter(|_| !view.paused)?;
             Some(Ongoing::Loop { id: view.cue.animation.id.clone(), universe, speed: view.speed, start_at })
@@ -180,17 +180,6 @@ impl Restart {
         }
         self.playbacks.forget_loops(&loops);
         Ok(all)
-    }
-
-    /// The one that its request must have named, because a creature is not at home there.
-    fn away_universe(&self, cue: &Cue) -> Option<Universe> {
-        let library = self.library.read();
-        let is_away = |part: &&Part| {
-            let creature =
-                library.creatures.get(part.figure.id()).filter(|creature| creature.derived.id == part.figure);
-            creature.is_some_and(|creature| creature.derived.home != Some(part.universe))
-        };
-        cue.parts.iter().find(is_away).map(|part| part.universe)
     }
 
     /// Tells the data folder and the standbys what is running now, unless the last word has been said.

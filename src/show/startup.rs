@@ -12,6 +12,7 @@ use tokio::task::JoinHandle;
 use uuid::Uuid;
 
 use super::clock::SystemClock;
+use super::playing::loops::Loops;
 use super::robots::LinkStatuses;
 use super::sounds::SoundFiles;
 use super::sounds::sharing::SoundSharing;
@@ -290,7 +291,8 @@ impl Loaded {
                 consoles
             ]
         );
-        let refresher = part!(Refresher, [notifier, motion_player, playlists, triggers]);
+        let loops = part!(Loops, [library, runtime, notifier, stops, robots, loader]);
+        let refresher = part!(Refresher, [notifier, motion_player, loops, playlists, triggers]);
         let problems = part!(
             Problems,
             [config, folder, database, library, notifier, sounds, loader, motion_player],

@@ -1,9 +1,12 @@
-//! Animations: versions of a document without frames, and a row of bytes for each of their tracks.
+//! Animations: versions of a document without frames or keys, and a row of bytes for each of their tracks.
 
 use std::mem::take;
 
 use jiff::Timestamp;
-use menagerie_model::{Animation, AnimationSummary, Follows, Frames, JointTrack, Kind, Patch, limits};
+use menagerie_model::{
+    Animation, AnimationSummary, Curves, Follows, Frames, JointTrack, Kind, Patch, limits,
+};
+use serde::{Deserialize, Serialize};
 
 use super::changes::{Change, announce};
 use super::connection::{Database, DatabaseError, execute, on_either};
@@ -37,16 +40,29 @@ pub fn bytes_of(summary: &AnimationSummary) -> usize {
 /// A track's shape, as JSON, and its bytes.
 pub(super) type TrackRow = (String, Vec<u8>);
 
+/// The shape of a track that has keys. They are kept here so that the library loads without them.
+#[derive(Serialize, Deserialize)]
+struct Keyed {
+    runs: Vec<(usize, usize)>,
+    keys: Curves,
+}
+
 fn joint_tracks(tracks: &mut Patch<Vec<JointTrack>>) -> &mut [JointTrack] {
     if let Patch::Set(tracks) = tracks { tracks } else { &mut [] }
 }
 
 /// Empties every track. Joint tracks come last, each as [`JointTrack::take_numbers`] gives it.
 pub(super) fn take_tracks(animation: &mut Animation) -> Vec<TrackRow> {
-    fn row((shape, bytes): (impl serde::Serialize, Vec<u8>)) -> TrackRow {
+    fn row((shape, bytes): (impl Serialize, Vec<u8>)) -> TrackRow {
         (serde_json::json!(shape).to_string(), bytes)
     }
-    let frames = animation.tracks.iter_mut().map(|track| row(take(&mut track.frames).into_parts()));
+    let frames = animation.tracks.iter_mut().map(|track| {
+        let (runs, bytes) = take(&mut track.frames).into_parts();
+        match take(&mut track.keys) {
+            Patch::Set(keys) => row((Keyed { runs, keys }, bytes)),
+            Patch::LeftOut | Patch::Cleared => row((runs, bytes)),
+        }
+    });
     frames
         .chain(joint_tracks(&mut animation.joint_tracks).iter_mut().map(|track| row(track.take_numbers())))
         .collect()
@@ -59,7 +75,12 @@ pub(super) fn with_tracks(
     let mut fill = || {
         for track in &mut animation.tracks {
             let (shape, bytes) = rows.next()?;
-            track.frames = Frames::from_parts(&serde_json::from_str::<Vec<_>>(&shape).ok()?, bytes)?;
+            let Keyed { runs, keys } = match shape.starts_with('{') {
+                true => serde_json::from_str(&shape).ok()?,
+                false => Keyed { runs: serde_json::from_str(&shape).ok()?, keys: Curves::new() },
+            };
+            track.frames = Frames::from_parts(&runs, bytes)?;
+            track.set_curves(keys);
         }
         joint_tracks(&mut animation.joint_tracks).iter_mut().try_for_each(|track| {
             let (shape, bytes) = rows.next()?;
@@ -84,7 +105,8 @@ impl Database {
     ) -> Result<Animation, DatabaseError> {
         let tracks = take_tracks(&mut animation);
         let (body, id, now) = (encode(&animation)?, &animation.id.row_key(), Timestamp::now().as_second());
-        let bytes = body.len() + tracks.iter().map(|(_, bytes)| bytes.len() + 1000).sum::<usize>();
+        let bytes =
+            body.len() + tracks.iter().map(|(shape, bytes)| shape.len() + bytes.len() + 1000).sum::<usize>();
         on_either!(self, bytes, |pool| {
             let mut transaction = pool.begin().await?;
             note_rename!(self.is_shared(), transaction, write.rename);
@@ -123,7 +145,9 @@ impl Database {
         let (mut rows, mut bytes, now) = (Vec::new(), 0, Timestamp::now().as_second());
         for (mut animation, revision) in animations {
             let (tracks, body) = (take_tracks(&mut animation), encode(&animation)?);
-            bytes += body.len() + 10_000 + tracks.iter().map(|(_, bytes)| bytes.len() + 1000).sum::<usize>();
+            bytes += body.len()
+                + 10_000
+                + tracks.iter().map(|(shape, bytes)| shape.len() + bytes.len() + 1000).sum::<usize>();
             rows.push((animation.id, revision.stored, body, tracks));
         }
         let (noun, absent) = (Kind::Animation.noun(), Revision::ABSENT);

@@ -24,7 +24,7 @@ pub fn owl(names: &str) -> Value {
     creature("owl", 1, json!({"inputs": inputs(names)}))
 }
 
-fn rewire(server: &Server, names: &str) -> Value {
+pub fn rewire(server: &Server, names: &str) -> Value {
     server.post("/creature", owl(names)).ok()
 }
 
@@ -269,7 +269,7 @@ fn targets(server: &Server) -> Value {
 }
 
 /// Imports another server's `show` folder, and gives what was printed.
-fn import_from(source: &Server, target: &Server) -> String {
+pub fn import_from(source: &Server, target: &Server) -> String {
     printed(target.run(&["import", source.setup.path("show").to_str().unwrap(), "--prune"]))
 }
 

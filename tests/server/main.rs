@@ -22,6 +22,7 @@ mod inputs;
 mod interchange;
 mod isolated;
 mod joints;
+mod keyframes;
 mod keys;
 mod links;
 mod live;

@@ -3,7 +3,7 @@
 use menagerie_harness::*;
 
 /// Streams one frame to the owl until the take has at least this many frames. Gives the take's route.
-fn take(server: &Server, request: Value, frame: &[u8], frames: u64) -> String {
+pub fn take(server: &Server, request: Value, frame: &[u8], frames: u64) -> String {
     let _puppeteer = server.console().hold("owl", frame);
     eventually("it is streamed", || server.status()["streams"] == 1);
     let started =

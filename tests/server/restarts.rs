@@ -97,6 +97,10 @@ fn a_triggers_loop_comes_back_and_its_other_actions_do_not() {
     let orders = json!([{"play": {"animation": "hum", "loop": true, "universe": 2}}, {"play": "boo"}]);
     server.post("/trigger", json!({"name": "dusk", "do": orders})).ok();
     server.fire("dusk");
+    server.post("/animation", animation("hum", &[("owl", ramp([8, 8]))])).ok();
+    eventually("the loop has taken up the edit", || {
+        server.get("/playback").text().contains(r#""duration_ms":40,"#)
+    });
     let playing = server.end(SIGTERM).start().get("/playback").ok();
     assert_eq!([&playing["count"], &playing["items"][0]["universe"]], [1, 2]);
 }

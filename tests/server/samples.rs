@@ -149,7 +149,7 @@ fn real_blender_files_give_every_position() {
 fn a_real_bottango_file_passes_through_the_end_of_every_curve() {
     const NAME: &str = "bottango-three-controllers.json";
     let (report, frames) = import_animation(&rigs(), NAME, "creature=wide");
-    assert_eq!(frames.len(), 5633_usize.div_ceil(20));
+    assert_eq!(frames.len(), 5633_usize.div_ceil(20) + 1);
     assert_eq!(report["warnings"], json!(["triggers, colours and sounds are left out: servo hv/myMedia"]));
 
     let file: Value =

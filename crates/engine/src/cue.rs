@@ -13,6 +13,8 @@ pub struct Cue {
     pub parts: Vec<Part>,
     pub arms: Vec<ArmPart>,
     pub sound: Option<Arc<Sound>>,
+    /// The universe that its start named, with which a loop is built again after an edit.
+    pub named_universe: Option<Universe>,
     /// One for each track. Only a loop needs them.
     seams: OnceLock<Box<[Seam]>>,
 }
@@ -60,7 +62,7 @@ impl Cue {
         arms: Vec<ArmPart>,
         sound: Option<Arc<Sound>>,
     ) -> Self {
-        Self { animation, parts, arms, sound, seams: OnceLock::new() }
+        Self { animation, parts, arms, sound, named_universe: None, seams: OnceLock::new() }
     }
 
     /// Reads every frame for the seams of a loop, so that no tick has to.
@@ -98,7 +100,7 @@ impl Cue {
     }
 
     /// Whether both play one animation on a universe that they share. Fixtures do not count, since each has only one.
-    pub(super) fn is_same_performance(&self, other: &Self) -> bool {
+    pub fn is_same_performance(&self, other: &Self) -> bool {
         fn universes(cue: &Cue) -> impl Iterator<Item = Universe> {
             cue.parts
                 .iter()

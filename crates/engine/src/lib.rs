@@ -49,8 +49,8 @@ pub use sequence::{
     SequenceEvent, SequenceView, SignalUse, Test, Version, Watcher, displacement,
 };
 pub use sources::{
-    Adjustment, ConsoleId, Halt, Interrupt, MoveState, Play, PlaybackKind, PlaybackView, PlaylistStop,
-    PlaylistView, QueueView, SessionId, Sounding, Submission, VoiceId,
+    Adjustment, ConsoleId, Halt, Interrupt, LoopEdit, MoveState, Play, PlaybackKind, PlaybackView,
+    PlaylistStop, PlaylistView, QueueView, SessionId, Sounding, Submission, VoiceId,
 };
 pub use stop_count::{StopCount, StopCounter, StopScope};
 pub use take::{Footage, Take, TakeTrack};

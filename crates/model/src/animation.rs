@@ -1,5 +1,7 @@
 //! The animation document: tracks of frames, each for one figure.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -7,8 +9,8 @@ use uuid::Uuid;
 use super::document::Identified;
 use super::json::{self, RareExtra, null_as_default};
 use super::{
-    Document, Follows, FrameLayout, Frames, Id, Invalid, JointTrack, Kind, Named, Patch, Reference, Rename,
-    limits,
+    Curves, Document, Figure, Follows, FrameBudget, FrameLayout, Frames, Id, Invalid, JointTrack, Keyframe,
+    Kind, Marker, Named, Patch, Reference, Rename, limits,
 };
 
 /// An animation. Keys beyond these are kept.
@@ -24,6 +26,10 @@ pub struct Animation {
     #[serde(skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<Vec<JointTrack>>)]
     pub joint_tracks: Patch<Vec<JointTrack>>,
+    /// Named times. A save that leaves the key out keeps the stored ones; `null` or `[]` clears them.
+    #[serde(skip_serializing_if = "Patch::is_unset")]
+    #[schema(value_type = Option<Vec<Marker>>)]
+    pub markers: Patch<Vec<Marker>>,
     #[serde(flatten)]
     #[schema(value_type = HashMap<String, Value>)]
     pub extra: RareExtra,
@@ -60,19 +66,24 @@ impl Metadata {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(try_from = "TrackDraft")]
 pub struct Track {
     /// Replaced by a UUID if it is not one.
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default)]
     pub id: String,
     /// A creature's id or name; empty on a fixture's track.
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default)]
     pub creature_id: String,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default)]
     pub animation_id: String,
-    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub fixture_id: String,
-    /// Base64, one byte per slot.
-    #[schema(value_type = Vec<String>)]
+    /// Keys for each input or channel, of which the server makes frames. They are kept until those frames are changed.
+    #[serde(skip_serializing_if = "Patch::is_unset")]
+    #[schema(value_type = Option<HashMap<String, Vec<Keyframe>>>)]
+    pub keys: Patch<Curves>,
+    /// Base64, one byte per slot. A save that gives `keys` may leave them out.
+    #[schema(value_type = Vec<String>, required = false)]
     pub frames: Frames,
     /// The joint that each byte of a frame belongs to, or `null`. Without it, frames are in the figure's present layout.
     #[serde(rename = "frame_joints", default, skip_serializing_if = "FrameLayout::is_unknown")]
@@ -81,6 +92,39 @@ pub struct Track {
     #[serde(flatten)]
     #[schema(value_type = HashMap<String, Value>)]
     pub extra: RareExtra,
+}
+
+/// A track as it arrives.
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a track")]
+struct TrackDraft {
+    id: Option<String>,
+    creature_id: Option<String>,
+    animation_id: Option<String>,
+    fixture_id: Option<String>,
+    keys: Patch<Curves>,
+    frames: Option<Frames>,
+    frame_joints: FrameLayout,
+    #[serde(flatten)]
+    extra: RareExtra,
+}
+
+impl TryFrom<TrackDraft> for Track {
+    type Error = &'static str;
+
+    fn try_from(draft: TrackDraft) -> Result<Self, Self::Error> {
+        let frames = draft.frames.or(draft.keys.as_ref().map(|_| Frames::default()));
+        Ok(Self {
+            id: draft.id.unwrap_or_default(),
+            creature_id: draft.creature_id.unwrap_or_default(),
+            animation_id: draft.animation_id.unwrap_or_default(),
+            fixture_id: draft.fixture_id.unwrap_or_default(),
+            keys: draft.keys,
+            frames: frames.ok_or("missing field `frames` or `keys`")?,
+            layout: draft.frame_joints,
+            extra: draft.extra,
+        })
+    }
 }
 
 impl Track {
@@ -111,6 +155,8 @@ struct Draft {
     tracks: Option<Vec<Track>>,
     #[serde(default)]
     joint_tracks: Patch<Vec<JointTrack>>,
+    #[serde(default)]
+    markers: Patch<Vec<Marker>>,
     #[serde(flatten)]
     extra: RareExtra,
 }
@@ -118,7 +164,9 @@ struct Draft {
 impl TryFrom<Draft> for Animation {
     type Error = Invalid;
 
-    fn try_from(Draft { id, mut metadata, tracks, joint_tracks, mut extra }: Draft) -> Result<Self, Invalid> {
+    fn try_from(
+        Draft { id, mut metadata, tracks, joint_tracks, markers, mut extra }: Draft,
+    ) -> Result<Self, Invalid> {
         let tracks = tracks.or(joint_tracks.as_ref().map(|_| Vec::new()));
         let tracks = tracks.ok_or_else(|| Invalid::new("missing field `tracks`"))?;
         let id = match [id, metadata.animation_id.clone()].into_iter().find(|id| !id.is_empty()) {
@@ -128,7 +176,7 @@ impl TryFrom<Draft> for Animation {
         extra.remove("_id");
         // Creature Console sends this as a number but decodes it as a date, so an echo breaks its list.
         metadata.extra.remove("last_updated");
-        Ok(Self { id, metadata, tracks, joint_tracks, extra })
+        Ok(Self { id, metadata, tracks, joint_tracks, markers, extra })
     }
 }
 
@@ -136,8 +184,14 @@ impl Animation {
     /// A new animation has frames of 20 ms.
     pub fn new(id: Id, title: String, tracks: Vec<Track>) -> Self {
         let metadata = Metadata { title, milliseconds_per_frame: 20, ..Metadata::default() };
-        let mut animation =
-            Self { id, metadata, tracks, joint_tracks: Patch::LeftOut, extra: RareExtra::default() };
+        let mut animation = Self {
+            id,
+            metadata,
+            tracks,
+            joint_tracks: Patch::LeftOut,
+            markers: Patch::LeftOut,
+            extra: RareExtra::default(),
+        };
         animation.tidy();
         animation
     }
@@ -148,6 +202,51 @@ impl Animation {
 
     pub fn joint_tracks(&self) -> &[JointTrack] {
         self.joint_tracks.as_ref().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_keys(&self) -> bool {
+        self.tracks.iter().any(Track::has_keys)
+    }
+
+    fn check_key_count(&self) -> Result<(), Invalid> {
+        let curves = self.tracks.iter().flat_map(Track::curves);
+        Invalid::check_count("keys", curves.map(|(_, curve)| curve.0.len()).sum(), limits::KEYS)
+    }
+
+    /// Makes a valid animation one to store. Its keys make their frames, every track names its joints, and each keeps
+    /// what the API did not show of its forerunner in `stored`.
+    pub fn settle<'a>(
+        &mut self,
+        figure_of: impl Fn(&Track) -> Option<&'a Figure>,
+        stored: Option<&Self>,
+        budget: &mut FrameBudget,
+    ) -> Result<(), Invalid> {
+        let owner = |track: &Track| {
+            let id = figure_of(track).map(|figure| figure.id.id().key().to_owned());
+            (track.fixture_id.is_empty(), id.unwrap_or_else(|| Id::key_of(track.target())))
+        };
+        let mut forerunners = BTreeMap::<_, Vec<_>>::new();
+        if let Some(Self { tracks, metadata, .. }) = stored {
+            for track in tracks {
+                forerunners.entry(owner(track)).or_default().push((track, metadata.milliseconds_per_frame));
+            }
+        }
+        let period = self.metadata.milliseconds_per_frame;
+        // A last key holds to the animation's end, and a light would go out where its track ran out.
+        let keyed = self.tracks.iter().flat_map(Track::curves).map(|(_, curve)| curve.frames(period));
+        let length = keyed.fold(self.metadata.number_of_frames as usize, usize::max);
+        for (index, track) in self.tracks.iter_mut().enumerate() {
+            let forerunner = forerunners.get_mut(&owner(track)).filter(|all| !all.is_empty()).map(|all| {
+                let same = all.iter().position(|(old, _)| old.id.eq_ignore_ascii_case(&track.id));
+                all.remove(same.unwrap_or(0))
+            });
+            let figure = figure_of(track);
+            track
+                .save((period, length), figure, forerunner, budget)
+                .map_err(|cause| Invalid::new(format!("tracks[{index}].{cause}")))?;
+        }
+        self.tidy();
+        self.check_key_count()
     }
 
     /// Fills in what follows from the id and the tracks.
@@ -230,6 +329,7 @@ impl Document for Animation {
     fn inherit(&mut self, stored: &Self) {
         self.id = stored.id.clone();
         self.joint_tracks.inherit(&stored.joint_tracks);
+        self.markers.inherit(&stored.markers);
         self.tidy();
     }
 
@@ -248,7 +348,10 @@ impl Document for Animation {
                 return Err(Invalid::field(format!("tracks[{index}]"), cause));
             }
             Invalid::check_name(format_args!("the target of tracks[{index}]"), track.target())?;
+            track.validate_keys().map_err(|cause| Invalid::new(format!("tracks[{index}].{cause}")))?;
         }
+        self.check_key_count()?;
+        Marker::validate_all(self.markers.as_ref().map_or(&[], Vec::as_slice))?;
         Invalid::check_count("joint_tracks", self.joint_tracks().len(), limits::ROBOTS)?;
         for (index, track) in self.joint_tracks().iter().enumerate() {
             track.validate().map_err(|cause| Invalid::new(format!("joint_tracks[{index}].{cause}")))?;

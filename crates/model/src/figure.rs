@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Calibration, Channel, Footprint, FrameLayout, Id, Kind, Layouts, OverlayCue, Reason, Refit, SLOTS, State,
-    Universe,
+    Calibration, Channel, Footprint, FrameLayout, Id, Kind, Layouts, OverlayCue, Place, Reason, Refit, SLOTS,
+    State, Universe,
 };
 
 /// Figures of different kinds may have the same id.
@@ -101,6 +101,12 @@ impl Figure {
     /// Reads a stored track of this layout.
     pub fn refit(&self, track: &FrameLayout) -> Refit {
         Refit::new(track.or(&self.layouts.first), &self.layouts.present)
+    }
+
+    /// The joint that a place of any layout is for, unless it has been removed.
+    pub(super) fn joint_in(&self, place: &Place) -> Option<&Joint> {
+        let slot = self.layouts.present.find(place)?.slot;
+        self.joints.iter().find(|joint| joint.slot == slot)
     }
 
     /// A frame of the present layout with every input at its rest.

@@ -43,6 +43,10 @@ impl Place {
         self.joint().end()
     }
 
+    pub fn full_scale(&self) -> f64 {
+        if self.wide { u16::MAX.into() } else { u8::MAX.into() }
+    }
+
     /// A value of this place, at the same share of the travel in a place that is `wide` or not.
     pub fn resized(&self, value: u16, wide: bool) -> u16 {
         match (self.wide, wide) {
@@ -127,6 +131,11 @@ impl FrameLayout {
         begun.last().filter(|place| place.end() > slot.into())
     }
 
+    /// Where it has the joint with this key.
+    pub fn named(&self, key: &str) -> Option<&Place> {
+        self.find(&Place::new(key, 0, false)).filter(|place| place.is_named())
+    }
+
     /// Where this layout has a joint of another.
     pub fn find(&self, other: &Place) -> Option<&Place> {
         let Places { by_slot, by_identity } = self.places.as_deref()?;
@@ -196,8 +205,7 @@ impl Refit {
         let Some([from, to]) = &self.0 else { return Some((slot, value)) };
         let old = from.at(slot)?;
         let new = to.find(old)?;
-        let full_scale = |place: &Place| if place.wide { 65_535.0 } else { 255.0 };
-        Some((new.slot, value * full_scale(new) / full_scale(old)))
+        Some((new.slot, value * new.full_scale() / old.full_scale()))
     }
 
     /// A present joint with the slot and the width that it had. `None` if it is new.

@@ -52,6 +52,11 @@ impl Frames {
         }
     }
 
+    /// What one frame takes in a list in JSON.
+    pub fn json_bytes(width: usize) -> usize {
+        width.div_ceil(3) * 4 + r#""","#.len()
+    }
+
     pub fn len(&self) -> usize {
         self.count
     }

@@ -31,6 +31,7 @@ struct PackedLists {
 
 #[derive(Deserialize)]
 struct Track {
+    #[serde(default)]
     frames: Size,
     #[serde(default)]
     frame_joints: Size,

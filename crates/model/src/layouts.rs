@@ -35,7 +35,7 @@ impl Layouts {
 
     /// Where the joint that has or had this name is now.
     pub fn place_of(&self, name: &str) -> Option<&Place> {
-        self.present.find(&Place::new(self.key_for(name), 0, false)).filter(|place| place.is_named())
+        self.present.named(self.key_for(name))
     }
 
     /// What the joint that had this name is called now, unless it still has the name or has been removed.
@@ -43,10 +43,14 @@ impl Layouts {
         Some(self.name_for(&self.place_of(former)?.key)).filter(|name| Id::key_of(name) != Id::key_of(former))
     }
 
-    fn full_scale(&self, key: &str) -> u16 {
+    /// Whether the joint with this key has 16 bits, or had when it was removed. `None` if there has been no such joint.
+    pub(super) fn is_wide(&self, key: &str) -> Option<bool> {
         let known = self.joints.get(&Id::key_of(key)).map(|(_, wide)| *wide);
-        let wide = known.or_else(|| Some(self.place_of(key)?.wide));
-        if wide == Some(true) { u16::MAX } else { u8::MAX.into() }
+        known.or_else(|| Some(self.place_of(key)?.wide))
+    }
+
+    fn full_scale(&self, key: &str) -> u16 {
+        if self.is_wide(key) == Some(true) { u16::MAX } else { u8::MAX.into() }
     }
 
     /// `old` is the same figure's before an edit.

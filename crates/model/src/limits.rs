@@ -17,6 +17,11 @@ pub const ANIMATIONS: usize = 100_000;
 pub const TRACKS: usize = 16_384;
 /// A day at 20 ms a frame.
 pub const FRAMES: usize = 4_320_000;
+/// In one animation. Each takes up to eight of the [`VALUES`] that its JSON may have.
+pub const KEYS: usize = 100_000;
+/// How far a key's handle may be above or below it, in shares of the way to the next key.
+pub const EASE_HEIGHT: f64 = 1000.0;
+pub const MARKERS: usize = 1000;
 pub const MILLISECONDS_PER_FRAME: u32 = 60_000;
 pub const HANDOVER_MS: u32 = 60_000;
 /// Earlier versions kept of each document.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Figure, FrameLayout, Frames, Joint, Layouts, Place, SLOTS, Track};
+use super::{Figure, FrameLayout, Frames, Joint, Layouts, Patch, Place, SLOTS, Track};
 
 /// Comes before a removed joint's name in a file, so that no joint is given its curve for being on its slot.
 const REMOVED: &str = "removed:";
@@ -46,11 +46,15 @@ impl Track {
         if let Some(Cow::Owned(frames)) = figure.map(|figure| self.present_frames(figure)) {
             self.frames = frames;
         }
+        if let Some(Figure { layouts, .. }) = figure {
+            let curves = self.curves_in(&layouts.present).into_iter();
+            self.set_curves(curves.map(|(key, curve)| (layouts.name_for(&key).into(), curve)));
+        }
         self.layout = FrameLayout::default();
     }
 
     /// Makes a track in the present layout one to store. It keeps what `stored` has that the API did not show.
-    pub fn settle(&mut self, period: u32, figure: Option<&Figure>, stored: Option<Timed>) {
+    pub(super) fn settle(&mut self, period: u32, figure: Option<&Figure>, stored: Option<Timed>) {
         let Some(figure) = figure else {
             // Frames of the same width can only have been made from the stored ones.
             let kept = stored.filter(|(old, _)| old.frames.widest() == self.frames.widest());
@@ -61,21 +65,32 @@ impl Track {
         let Some(stored @ (old, _)) = stored.filter(|(old, _)| figure.refit(&old.layout).is_needed()) else {
             return;
         };
-        if *old.present_frames(figure) == self.frames {
+        let keyed = self.keys.get().unwrap_or_default();
+        if *old.present_frames(figure) == self.frames && old.curves_in(&self.layout) == keyed {
             (self.frames, self.layout) = (old.frames.clone(), old.layout_on(figure).clone());
+            let shown = old.curves().filter(|(key, _)| figure.layouts.present.named(key).is_some());
+            self.set_curves(shown.map(|(key, curve)| (key.clone(), curve.clone())));
             return;
         }
         let (rest, was_held) = (figure.rest_frame(), FrameLayout::new(old.present_places(figure)));
         let moves = |joint: Joint| {
             self.frames.iter().any(|frame| joint.read(frame).is_some_and(|it| Some(it) != joint.read(&rest)))
         };
-        let held = self.held(figure).filter(|place| was_held.find(place).is_some() || moves(place.joint()));
+        let held = self.held(figure).filter(|place| {
+            was_held.find(place).is_some() || keyed.contains_key(&*place.key) || moves(place.joint())
+        });
         let held = held.cloned().collect();
         self.keep_removed(period, figure, held, stored);
     }
 
     /// Has a track in the present layout hold these places, and after them the curves of `old`'s removed joints.
-    fn keep_removed(&mut self, period: u32, figure: &Figure, mut held: Vec<Place>, (old, old_period): Timed) {
+    pub(super) fn keep_removed(
+        &mut self,
+        period: u32,
+        figure: &Figure,
+        mut held: Vec<Place>,
+        (old, old_period): Timed,
+    ) {
         let (rest, present) = (figure.rest_frame(), &figure.layouts.present);
         let (mut removed, mut width) = (Vec::new(), rest.len());
         for place in old.held(figure).filter(|place| place.is_named() && present.find(place).is_none()) {
@@ -116,6 +131,7 @@ impl Track {
             let old = self.clone();
             self.show(Some(figure));
             self.keep_removed(1, figure, old.present_places(figure), (&old, 1));
+            self.set_curves(old.curves_in(&self.layout));
         } else {
             self.layout = self.layout_on(figure).clone();
         }
@@ -154,6 +170,16 @@ impl Track {
 
     fn rename_joints(&mut self, rename: impl Fn(&Place) -> String) {
         if !self.layout.is_unknown() {
+            if let Patch::Set(curves) = &mut self.keys {
+                // A joint that only the keys name is on no slot, and so continues no other.
+                let new_name = |name: &str| {
+                    rename(self.layout.named(name).unwrap_or(&Place::new(name, SLOTS as u16, false)))
+                };
+                *curves = std::mem::take(curves)
+                    .into_iter()
+                    .map(|(name, curve)| (new_name(&name), curve))
+                    .collect();
+            }
             let places = self.layout.places().iter();
             self.layout = FrameLayout::new(places.map(|it| Place::new(&rename(it), it.slot, it.wide)));
         }
@@ -201,6 +227,9 @@ impl Track {
             // The removed curves keep their times, whatever the new length.
             self.keep_removed(period, figure, held, (&old, period));
         }
+        let mut curves = self.untouched(&self.layout, period, (&old, period));
+        curves.extend(self.untouched(&self.layout, period, (new, new_period)));
+        self.set_curves(curves);
     }
 }
 

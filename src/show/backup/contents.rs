@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 
 use menagerie_model::json::{self, Extra, excerpt};
-use menagerie_model::{Animation, Document, Id, Invalid, Kind, limits};
+use menagerie_model::{Animation, Document, Id, Invalid, Kind, limits, upgrade};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -149,7 +149,11 @@ impl Backup {
     }
 
     pub(super) fn animation(&self, item: &Item, member: &Member) -> Result<Animation, Invalid> {
-        Animation::read_stored(self.text(item, member)?.as_bytes())
+        let text = self.text(item, member)?;
+        // Unlike a row, a member has our own keys, so only one that cannot be read is taken for an old one.
+        Animation::read_stored(text.as_bytes()).or_else(|cause| {
+            Animation::read_stored(upgrade::of_row(Kind::Animation, &text).ok_or(cause)?.json.as_bytes())
+        })
     }
 
     pub(super) fn parse<T: DeserializeOwned>(&self, item: &Item, member: &Member) -> Result<T, Invalid> {

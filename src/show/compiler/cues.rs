@@ -59,6 +59,9 @@ impl Compiler {
             Err(cause) => (None, Some(format!("{:?} plays without its sound: {cause}", metadata.title))),
         };
         let mut cue = Cue::new(animation, parts, arms, sound);
+        if let Tracks::All(named) = tracks {
+            cue.named_universe = *named;
+        }
         let elsewhere = self.stations.as_ref().and_then(|stations| stations.keep_own_part(&mut cue).err());
         audit(&cue, speed)?;
         Ok(BuiltCue { cue: Arc::new(cue), warning: warning.filter(|_| elsewhere.is_none()), elsewhere })

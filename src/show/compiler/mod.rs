@@ -74,10 +74,11 @@ impl Compiler {
     }
 
     /// Its tracks find their joints among the figures that have been added before.
-    pub fn add_animation(&mut self, mut animation: Animation) {
-        self.library.find_joints(&mut animation);
+    pub fn add_animation(&mut self, mut animation: Animation) -> Result<(), Invalid> {
+        self.library.take_in(&mut animation)?;
         self.library.animations.insert(Entry::from(AnimationSummary::from(&animation)));
         self.animations.insert(animation.id.clone(), Ok(Arc::new(animation)));
+        Ok(())
     }
 
     pub fn add_sound(&mut self, name: &str, sound: Sound) {

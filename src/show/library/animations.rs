@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use menagerie_model::{Animation, AnimationSummary, Document, Invalid, Kind, Patch, Reference};
+use menagerie_model::{Animation, AnimationSummary, Document, FrameBudget, Invalid, Kind, Patch, Reference};
 use tokio::sync::Mutex;
 
 use super::edits::EditGuard;
@@ -81,11 +81,13 @@ impl Editor {
     ) -> Result<Saved<Animation>> {
         let mut animation = self.library.stored_version(reference, version).await?;
         animation.joint_tracks.inherit(&Patch::Cleared);
+        animation.markers.inherit(&Patch::Cleared);
+        animation.tracks.iter_mut().for_each(|track| track.keys.inherit(&Patch::Cleared));
         self.library.with_deleted_figures(&animation.tracks).await?.name_joints(&mut animation);
         self.store_animation(&self.lock().await?, animation, precondition).await
     }
 
-    /// Playbacks that are running go on with the frames that they started with.
+    /// A running loop takes up the new frames, and any other playback goes on with those that it started with.
     pub async fn put_animation(
         &self,
         mut animation: Animation,
@@ -119,10 +121,11 @@ impl Editor {
             if let Some(forerunner) = &forerunner {
                 animation.inherit(forerunner);
             }
-            library.settle(&mut animation, forerunner.as_deref());
-            animation
+            library
+                .settle(&mut animation, forerunner.as_deref(), &mut FrameBudget::default())
+                .map(|()| animation)
         })
-        .await?;
+        .await??;
         self.library.read().animations.check_name(&animation.id, &animation.metadata.title)?;
         let entry = Arc::new(Entry::from(AnimationSummary::from(&animation)));
         let rename = self.rename_by::<Animation>(&entry).await?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{Animation, AnimationSummary, Document, Invalid, Kind, limits};
+use menagerie_model::{Animation, AnimationSummary, Document, FrameBudget, Invalid, Kind, limits};
 use serde_json::value::RawValue;
 
 use super::Entry;
@@ -33,7 +33,17 @@ impl Editor {
         let (library, mut added) =
             (self.library.with_deleted_figures(tracks).await?, Catalog::<Entry<AnimationSummary>>::default());
         library.animations.check_room_for(animations.len())?;
-        let mut entries = Vec::new();
+        let (figures, mut entries) = (library.clone(), Vec::new());
+        let animations = off_thread(move || {
+            let mut budget = FrameBudget::default();
+            for (index, animation) in animations.iter_mut().enumerate() {
+                figures.find_joints(animation);
+                let settled = figures.settle(animation, None, &mut budget);
+                settled.map_err(|cause| Invalid::field(format!("animation [{index}]"), cause))?;
+            }
+            Ok::<_, Invalid>(animations)
+        })
+        .await??;
         for animation in &animations {
             let (id, title) = (&animation.id, &animation.metadata.title);
             for catalog in [&library.animations, &added] {
@@ -47,14 +57,6 @@ impl Editor {
             added.insert(entry.clone());
             entries.push(entry);
         }
-        let animations = off_thread(move || {
-            for animation in &mut animations {
-                library.find_joints(animation);
-                library.settle(animation, None);
-            }
-            animations
-        });
-        let animations = animations.await?;
         let rows = Vec::from_iter(animations.into_iter().zip(entries.iter().map(|entry| entry.revision)));
         self.database.add_animations(rows).await?;
         for entry in &entries {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{Id, Named, keys};
+use menagerie_model::{Animation, Document, FrameBudget, Id, Kind, Named, keys};
 
 use super::edits::Save;
 use super::shared::lacks_id;
@@ -22,6 +22,11 @@ impl Library {
             document.inherit(stored);
         }
         document.validate()?;
+        if D::KIND == Kind::Animation {
+            let mut animation = Animation::decode(json)?;
+            self.find_joints(&mut animation);
+            self.settle(&mut animation, None, &mut FrameBudget::default())?;
+        }
         let entry = Arc::new(Entry::new(D::Row::from(document), Revision::new())?);
         self.check_save::<D>(&entry, Save::Upsert)?;
         let rename = self.rename_by::<D>(&entry, Default::default());

@@ -1,9 +1,12 @@
 //! Turns stored tracks, which name their joints, into tracks in their figures' present layouts, and back.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use menagerie_model::{Animation, AnimationSummary, Creature, Figure, Fixture, Id, Kind, Reference, Track};
+use menagerie_model::{
+    Animation, AnimationSummary, Creature, Figure, Fixture, FrameBudget, Id, Invalid, Kind, Patch, Reference,
+    Track,
+};
 
 use super::{Entry, Library};
 use crate::show::{Fault, Result, SharedLibrary, off_thread};
@@ -48,26 +51,26 @@ impl Library {
         }
     }
 
-    /// Has every track that names no joints hold its figure's present ones, and keep what its stored forerunner hides.
-    pub(super) fn settle(&self, animation: &mut Animation, stored: Option<&Animation>) {
-        let owner = |track: &Track| {
-            let id = self.figure_of(track).map(|figure| figure.id.id().key().to_owned());
-            (track.fixture_id.is_empty(), id.unwrap_or_else(|| Id::key_of(track.target())))
-        };
-        let mut forerunners = BTreeMap::<_, Vec<_>>::new();
-        if let Some(Animation { tracks, metadata, .. }) = stored {
-            for track in tracks {
-                forerunners.entry(owner(track)).or_default().push((track, metadata.milliseconds_per_frame));
-            }
+    /// See [`Animation::settle`].
+    pub(super) fn settle(
+        &self,
+        animation: &mut Animation,
+        stored: Option<&Animation>,
+        budget: &mut FrameBudget,
+    ) -> Result<(), Invalid> {
+        animation.settle(|track| self.figure_of(track).map(Arc::as_ref), stored, budget)
+    }
+
+    /// Readies a valid animation from a file to be played. The keys of a figure that is missing make no frames.
+    pub(in crate::show) fn take_in(&self, animation: &mut Animation) -> Result<(), Invalid> {
+        self.find_joints(animation);
+        if !animation.has_keys() {
+            return Ok(());
         }
-        let period = animation.metadata.milliseconds_per_frame;
-        for track in animation.tracks.iter_mut().filter(|track| track.layout.is_unknown()) {
-            let forerunner = forerunners.get_mut(&owner(track)).filter(|all| !all.is_empty()).map(|all| {
-                let same = all.iter().position(|(old, _)| old.id.eq_ignore_ascii_case(&track.id));
-                all.remove(same.unwrap_or(0))
-            });
-            track.settle(period, self.figure_of(track).map(Arc::as_ref), forerunner);
+        for track in animation.tracks.iter_mut().filter(|track| self.figure_of(track).is_none()) {
+            track.keys = Patch::Cleared;
         }
+        self.settle(animation, None, &mut FrameBudget::default())
     }
 }
 

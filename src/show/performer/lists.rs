@@ -63,6 +63,7 @@ impl Performer {
 
         // An edit that comes while a playlist is loading is then applied after its start.
         let sent = if starts(Kind::Playlist) { Some(self.playlists.lock().await) } else { None };
+        let edits = self.notifier.watch_clips();
         let (compiler, unloaded) = match self.loader.compiler(&started).await {
             Ok(compiler) => (compiler, None),
             // The stops need nothing from the database.
@@ -94,6 +95,7 @@ impl Performer {
         let outcome = outcome.map_err(Error::from).and(unloaded.or(unplayable).map_or(Ok(()), Err));
         *running = (outcome.is_ok() || !started.is_empty()).then_some(started);
         self.notifier.note_turnover();
+        self.notifier.repeat_edits_since(&edits);
         outcome?;
         for warning in warnings {
             self.notifier.warn(warning);

@@ -4,6 +4,7 @@ pub mod activity;
 pub mod fixtures;
 
 pub mod clip_lists;
+pub mod loops;
 mod pages;
 pub mod playback;
 pub mod playlists;

@@ -117,6 +117,7 @@ pub(in crate::show) struct LoadedPlay {
     due: Option<SignedDuration>,
     asked_at: StopCount,
     silent_because: Option<String>,
+    edits: tokio::sync::watch::Receiver<()>,
     /// Whether a restart asks for it again.
     pub(super) is_resumable: bool,
 }
@@ -152,7 +153,7 @@ impl Playbacks {
             return Err(Invalid::field("start_at", "an interrupt starts at once; use a play").into());
         }
         let due = request.start_at.map(|time| on_monotonic_clock(time, &*self.clock)).transpose()?;
-        let speed = request.speed.unwrap_or(Speed::NORMAL);
+        let (speed, edits) = (request.speed.unwrap_or(Speed::NORMAL), self.notifier.watch_clips());
         let (cue, silent_because) =
             self.loader.cue(&request.animation, Tracks::All(request.universe), speed).await?;
         let play = Play {
@@ -173,12 +174,12 @@ impl Playbacks {
             off_thread(move || cue.prepare_to_loop()).await?;
         }
         let is_resumable = play.looping && interrupt.is_none();
-        Ok(LoadedPlay { request, play, due, asked_at, silent_because, is_resumable })
+        Ok(LoadedPlay { request, play, due, asked_at, silent_because, edits, is_resumable })
     }
 
     /// The play takes its place in the engine's queue before this first waits.
     pub(in crate::show) async fn start(&self, loaded: LoadedPlay) -> Result<SessionId> {
-        let LoadedPlay { request, mut play, due, asked_at, silent_because, is_resumable } = loaded;
+        let LoadedPlay { request, mut play, due, asked_at, silent_because, edits, is_resumable } = loaded;
         let session = play.session;
         let start = move |engine: &mut Engine, tick_due: Duration| {
             if let Some(due) = due {
@@ -188,6 +189,7 @@ impl Playbacks {
         };
         self.runtime.permit()?.command_in_time(start).await??;
         self.tally.count(Counter::AnimationsPlayed);
+        self.notifier.repeat_edits_since(&edits);
         if is_resumable {
             self.loops.lock().insert(session, (request.universe, request.start_at));
             self.notifier.note_turnover();

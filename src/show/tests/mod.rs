@@ -9,6 +9,7 @@ mod database;
 mod day;
 mod edits;
 mod input_queue;
+mod loops;
 mod rehearsal;
 mod simulation;
 mod stop;

@@ -31,6 +31,8 @@ fn first_break(old: &Value, new: &Value, is_sent: bool) -> Option<String> {
         _ if *old == json!({"type": "object"}) && new["$ref"].is_string() => None,
         // A channel's `safe` was a number, and may now be "hold" too.
         _ if old["type"] == json!(["integer", "null"]) && new.to_string().contains("/schemas/Safe\"") => None,
+        // A track may be sent with keys in place of its frames. Every answer still has them.
+        _ if *old == json!(["frames"]) && new.is_null() => None,
         (Value::Object(old_keys), Value::Object(_)) => {
             let demands = |it: &Value| -> BTreeSet<String> {
                 let parameters = it["parameters"].as_array().into_iter().flatten();

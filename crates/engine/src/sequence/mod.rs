@@ -12,6 +12,7 @@ mod scenery;
 mod script;
 mod tasks;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use event::{Failure, SequenceEvent};
@@ -24,10 +25,10 @@ use menagerie_model::{Id, Kind, limits};
 use menagerie_motion::{Rejection, Trajectory};
 
 use crate::rig::Rig;
-use crate::sources::{End, Layer, Scope, Sources};
+use crate::sources::{End, Layer, Scope, SourceId, Sources};
 use crate::{Engine, Event, Halt, Refusal, StopCount, StopScope};
 use program::Program;
-use tasks::{Task, Tasks};
+use tasks::{Lasts, Task, Tasks};
 
 #[derive(Default)]
 pub struct Sequencer {
@@ -131,6 +132,12 @@ impl Engine {
             is_endless: program.is_endless(),
         };
         self.sequencer.programs.iter().map(view).collect()
+    }
+
+    /// What sequences have started, as opposed to triggers and requests.
+    pub(super) fn sources_of_sequences(&self) -> BTreeSet<SourceId> {
+        let tasks = self.sequencer.tasks.iter().filter(|task| task.script.kind != Kind::Trigger);
+        tasks.filter_map(|task| if let Lasts::Source(id) = task.lasts { Some(id) } else { None }).collect()
     }
 
     /// Whether this very run, or anything that it has started, is going on.

@@ -20,8 +20,8 @@ mod table;
 use std::any::Any;
 
 pub use clip::{
-    Adjustment, ClipSource, Interrupt, Play, PlaybackKind, PlaybackView, PlaylistStop, PlaylistView,
-    SessionId,
+    Adjustment, ClipSource, Interrupt, LoopEdit, Play, PlaybackKind, PlaybackView, PlaylistStop,
+    PlaylistView, SessionId,
 };
 pub use homing::HomingSource;
 pub use id::{Layer, SourceId};

@@ -107,7 +107,7 @@ impl SizeBudget {
     /// Takes the size of a track that is about to be made.
     pub fn take(&mut self, frames: usize, layout: &Layout) -> Result<(), Invalid> {
         Invalid::check_count("frames", frames, limits::FRAMES)?;
-        let json_bytes = frames.saturating_mul(layout.width().div_ceil(3) * 4 + r#""","#.len());
+        let json_bytes = frames.saturating_mul(Frames::json_bytes(layout.width()));
         self.0 = self.0.checked_sub(json_bytes).ok_or_else(|| {
             let (name, limit) = (layout.name(), limits::ANIMATION_BYTES / limits::MIB);
             Invalid::new(format!("{frames} frames for {name} take the import over its limit of {limit} MiB"))

@@ -1,7 +1,7 @@
 //! Which of a file's servos drives which input of a creature.
 
 use menagerie_model::json::excerpt;
-use menagerie_model::{Id, Invalid};
+use menagerie_model::{Id, Invalid, Track, limits};
 
 use super::layout::SizeBudget;
 use super::options::Assignment;
@@ -59,8 +59,34 @@ pub fn clip(
     if !left_out.is_empty() {
         clip.warnings.push(format!("these servos drive no input of {}: {left_out}", layout.name()));
     }
-    clip.tracks.push(sample(&layout, &drives, grid, budget)?);
+    let mut track = sample(&layout, &drives, grid, budget)?;
+    let unkeyed = listed(add_keys(&mut track, &layout, &drives, grid.period_ms));
+    if !unkeyed.is_empty() {
+        clip.warnings.push(format!(
+            "these inputs have frames but no keys, since their curves are cut off or too many: {unkeyed}"
+        ));
+    }
+    clip.tracks.push(track);
     Ok(clip)
+}
+
+/// Gives the inputs whose curves could not be kept. A creature that declares no inputs has no names for keys.
+fn add_keys<'a>(track: &mut Track, layout: &'a Layout, drives: &[Drive], period: u32) -> Vec<&'a str> {
+    let (mut curves, mut unkeyed, mut room) = (Vec::new(), Vec::new(), limits::KEYS);
+    for drive in drives.iter().filter(|_| layout.figure.declared_slots.is_some()) {
+        let (name, joint) = &layout.inputs[drive.input];
+        let place = layout.figure.layouts.present.at(joint.slot);
+        let Some((place, curve)) = place.zip(drive.signal.curve(joint.step)) else { continue };
+        match drive.keys_for(curve, joint, &track.frames, period).filter(|curve| curve.0.len() <= room) {
+            Some(curve) => {
+                room -= curve.0.len();
+                curves.push((place.key.to_string(), curve));
+            }
+            None => unkeyed.push(name.as_str()),
+        }
+    }
+    track.set_curves(curves);
+    unkeyed
 }
 
 /// The places of the servo and the input, and the range if one is given.

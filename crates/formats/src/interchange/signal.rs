@@ -1,6 +1,6 @@
 //! Values over time, and the frames that they are sampled into.
 
-use menagerie_model::{Frames, Invalid, Track};
+use menagerie_model::{Curve, Frames, Invalid, Joint, Track};
 
 use super::Layout;
 use super::layout::{SizeBudget, full_scale};
@@ -18,6 +18,11 @@ const ROUNDING: f64 = 1e-6;
 pub trait Signal {
     /// `stepped` is for a joint that must take no value between two keys.
     fn at(&self, ms: f64, stepped: bool) -> f64;
+
+    /// The same as keys, if the file has curves. Their values are the signal's.
+    fn curve(&self, _stepped: bool) -> Option<Curve> {
+        None
+    }
 }
 
 /// Milliseconds, which rise, and values. Lines join them, and the first and last value hold.
@@ -69,6 +74,11 @@ impl Grid {
         Self { period_ms: TICK_MS, frames: frames as usize, last_ms: ms }
     }
 
+    /// A grid whose last frame is the first at or after `ms`, as that of keys is.
+    pub fn reaching(ms: f64) -> Self {
+        Self::of(((ms - ROUNDING) / f64::from(TICK_MS)).ceil() as usize + 1, TICK_MS)
+    }
+
     fn times(self) -> impl Iterator<Item = f64> {
         let period = f64::from(self.period_ms);
         (1..self.frames).map(move |number| (number - 1) as f64 * period).chain([self.last_ms])
@@ -103,4 +113,21 @@ pub fn sample(
         frames.push(&frame);
     }
     Ok(layout.track(frames))
+}
+
+impl Drive<'_> {
+    /// Turns the signal's keys into the input's. `None` unless they make the frames that were sampled, which they cannot
+    /// where the range cuts a curve off.
+    pub fn keys_for(&self, mut curve: Curve, joint: &Joint, frames: &Frames, period: u32) -> Option<Curve> {
+        let ([low, high], full) = (self.range, full_scale(joint));
+        for key in &mut curve.0 {
+            key.value =
+                (((key.value - low) * full / (high - low)).clamp(0.0, full) * 1000.0).round() / 1000.0;
+        }
+        let is_near = |(index, frame): (usize, &[u8])| {
+            let drawn = curve.in_frame(index, period, joint.step).clamp(0.0, full);
+            joint.read(frame).is_some_and(|value| (f64::from(value) - drawn).abs() <= full / 255.0)
+        };
+        (curve.validate(full).is_ok() && frames.iter().enumerate().all(is_near)).then_some(curve)
+    }
 }

@@ -168,6 +168,23 @@ fn a_curve_is_solved_for_its_time_and_held_around() {
 }
 
 #[test]
+fn bottangos_curves_become_keys_unless_they_are_cut_off() {
+    let file = bottango(PIN_3, "sC,3,100,400,0,100,0,8192,-200,-2048\nsC,3,500,100,8192,25,0,4096,-25,0");
+    assert_eq!(
+        json!(import(&file, "creature=owl").tracks[0].keys),
+        json!({"neck": [
+            {"at": 0, "value": 51, "ease": "step"},
+            {"at": 0.1, "value": 0, "ease": [0.25, 0, 0.5, 0.75]},
+            {"at": 0.5, "value": 255, "ease": [0.25, 0, 0.75, 1]},
+            {"at": 0.6, "value": 127.5, "ease": "step"},
+        ]})
+    );
+    let cut = import(&file, "creature=owl servo=3=neck:1000:1500");
+    assert!(!cut.tracks[0].has_keys() && cut.warnings[1].ends_with("cut off or too many: neck"));
+    assert_eq!(import(&file, "creature=blob").warnings, [""; 0]);
+}
+
+#[test]
 fn batches_give_the_same_as_single_commands() {
     let setup = "rSVI2C,64,2,1000,2000,3000,1500\nrECOnOff,eye,5,0";
     let single =
@@ -220,6 +237,21 @@ proptest! {
         for file in [bottango(PIN_3, "sCI,3,1"), blender(30, 2, "positions", json!([{"0": 1}, {}]))] {
             let cut = &file[..(share * file.len() as f64) as usize];
             prop_assert!(import_all(cut, "creature=owl").is_err());
+        }
+    }
+
+    /// The import checks its keys against the curves, so it is enough that it keeps them.
+    #[test]
+    fn curves_that_overlap_jump_or_return_are_keys_too(
+        curves in prop::collection::vec((0..8_u32, 0..4_u32, [2..5_i32, 2..5], [-1..2_i32, -1..2]), 1..8),
+    ) {
+        let command = |(start, length, [from, to], [up, down]): (u32, u32, [i32; 2], [i32; 2])| {
+            let (start, length, handle) = (start * 70, length * 70, length * 20);
+            format!("sC,3,{start},{length},{from}000,{handle},{},{to}000,-{handle},{}\n", up * 1500, down * 1500)
+        };
+        let file = bottango(PIN_3, &String::from_iter(curves.into_iter().map(command)));
+        for options in ["creature=owl", "creature=ox", "creature=trap"] {
+            prop_assert!(import(&file, options).tracks[0].has_keys(), "{options}");
         }
     }
 

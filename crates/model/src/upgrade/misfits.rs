@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Upgraded, make_note};
-use crate::{Invalid, Kind, Trigger, json};
+use crate::{Invalid, Kind, Marker, Trigger, json};
 
 struct NewKey {
     kind: Kind,
@@ -14,6 +14,16 @@ struct NewKey {
 }
 
 const NEW_KEYS: &[NewKey] = &[
+    // Our own are stored beside the frames, and never in a document's row.
+    NewKey { kind: Kind::Animation, within: &["tracks"], key: "keys", can_be_ours: |_| false },
+    NewKey {
+        kind: Kind::Animation,
+        within: &[],
+        key: "markers",
+        can_be_ours: |it| {
+            json::from_value::<Vec<Marker>>(it.clone()).is_ok_and(|all| Marker::validate_all(&all).is_ok())
+        },
+    },
     NewKey {
         kind: Kind::Trigger,
         within: &[],
@@ -65,6 +75,15 @@ mod tests {
     use super::super::read_row;
     use super::*;
     use crate::Document;
+
+    #[test]
+    fn an_animations_own_keys_and_markers_open_as_notes() {
+        let row = json!({"id": "a", "metadata": {"title": "a", "milliseconds_per_frame": 20}, "markers": [3, 9],
+            "tracks": [{"creature_id": "owl", "frames": [], "keys": "C minor"}]});
+        let animation = json!(read_row::<crate::Animation>(&row.to_string()).unwrap());
+        assert_eq!(animation["x-markers"], row["markers"]);
+        assert_eq!(animation["tracks"][0]["x-keys"], "C minor");
+    }
 
     #[test]
     fn a_triggers_own_if_and_group_open_as_notes() {

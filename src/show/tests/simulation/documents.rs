@@ -62,7 +62,7 @@ pub fn references(json: &mut Value, kind: Option<Kind>) -> Vec<(Kind, &mut Strin
 pub fn of(doc: Doc, edit: Edit) -> Vec<(Kind, Value)> {
     match doc {
         Doc::Figure(which) => figure(which, edit),
-        Doc::Of(source) => needed_by(source),
+        Doc::Of(source) => needed_by(source, edit),
         Doc::Steps => {
             let sequence = |action: &str| {
                 named(action, json!({"steps": [{"name": "only", "do": [{action: "Playlist"}]}]}))
@@ -195,12 +195,19 @@ fn animation<const TRACKS: usize>(id: &str, tracks: [Value; TRACKS]) -> (Kind, V
     (Kind::Animation, json!({"id": id, "metadata": metadata, "tracks": tracks[..]}))
 }
 
-fn needed_by(source: Source) -> Vec<(Kind, Value)> {
+fn needed_by(source: Source, edit: Edit) -> Vec<(Kind, Value)> {
     use Source::*;
     let (id, on) = (source.id(), source.value());
     // The neck is asked for more than its limits allow. The jaw has none, and is only ever asked to move slowly.
     let owl = || track("creature_id", Figure::Owl, |at| [if at % 20 < 10 { 0 } else { 255 }, 30 + 4 * at]);
-    let lunge = || track("creature_id", Figure::Lunge, |at| [if at % 10 < 3 { 0 } else { on }, 230]);
+    let lunge = || {
+        if edit != Edit::Keyed {
+            return track("creature_id", Figure::Lunge, |at| [if at % 10 < 3 { 0 } else { on }, 230]);
+        }
+        let valve = (0..6)
+            .map(|key| json!({"at": f64::from(key) / 10.0, "value": if key % 2 == 0 { 0 } else { on }}));
+        json!({"creature_id": Figure::Lunge.id(), "keys": {"valve": Value::from_iter(valve)}})
+    };
     let effect = |figure| track("fixture_id", figure, |_| [on]);
     let step = |name: &str, actions: Value| json!({"name": name, "do": actions});
     match source {

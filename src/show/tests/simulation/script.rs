@@ -86,6 +86,8 @@ pub enum Edit {
     /// Servos are reversed, scaled and trimmed, and keep the range and the safe value that they have on the wire.
     Calibrated,
     WithOpener,
+    /// The lunge's tracks are keys for its valve alone. They are shorter, and end with it open.
+    Keyed,
 }
 
 /// Requests are made without waiting for their answers, so only a `Wait` lets ticks pass.
@@ -210,6 +212,7 @@ impl Dice {
             Calibrated,
             Calibrated,
             WithOpener,
+            Keyed,
         ])
     }
 
@@ -239,7 +242,12 @@ impl Dice {
                     Op::End(Take),
                 ]
             }
-            1..30 => vec![start, wait],
+            1 => {
+                let source = self.pick(&[SceneLoop, SoloLoop]);
+                let edit = Op::Store(Doc::Of(source), self.pick(&[Edit::Keyed, Edit::AsAtFirst]));
+                vec![Op::Start(source, None), self.pick(&[brief, wait]), edit, brief]
+            }
+            2..30 => vec![start, wait],
             30..33 => vec![start, brief, Op::End(source), wait],
             33..38 => vec![start, brief, Op::Stop(scope), brief, Op::Reset(scope), wait],
             38..40 => vec![start, brief, Op::Terminate(universe)],

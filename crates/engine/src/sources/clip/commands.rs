@@ -187,7 +187,10 @@ impl Sources {
         Some((id, self.get_mut(id)?))
     }
 
-    fn with_session(&mut self, session: SessionId) -> Result<(SourceId, &mut ClipSource), Refusal> {
+    pub(super) fn with_session(
+        &mut self,
+        session: SessionId,
+    ) -> Result<(SourceId, &mut ClipSource), Refusal> {
         self.clip_mut(|source| source.session() == Some(session)).ok_or(Refusal::NoSuchPlayback(session))
     }
 }

@@ -2,12 +2,14 @@
 
 mod arm_sync;
 mod commands;
+mod edit;
 mod picker;
 mod playhead;
 
 use std::sync::Arc;
 
 pub use commands::{Adjustment, Interrupt, Play, PlaylistStop};
+pub use edit::LoopEdit;
 use menagerie_model::{FigureId, Id, Speed, Track, Universe};
 use uuid::Uuid;
 

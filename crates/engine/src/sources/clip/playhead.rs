@@ -105,6 +105,14 @@ impl Playhead {
         self.last_stride = 0;
     }
 
+    /// Goes to its place within the lap of `old`, or to the start if `new` ends before that.
+    pub fn carry_over(&mut self, old: &Animation, new: &Animation) {
+        let shown = self.shown_ns();
+        let in_lap = self.lap_ns(old).and_then(|lap| shown.checked_rem(lap)).unwrap_or(shown);
+        let back = if in_lap < nanoseconds(new.duration_ms()) { shown - in_lap } else { shown };
+        (self.position, self.start) = (self.position - back, (self.start - back).max(0));
+    }
+
     /// Stays where it is for this tick. When it is let go, it waits for `wait` more ticks at least.
     pub fn hold(&mut self, wait: u32) {
         let (shown, stride) = (self.shown_ns(), stride(self.speed));

@@ -159,7 +159,7 @@ impl<'a> JoinedAnimation<'a> {
                 Servo { name: name.clone(), signal: movement, span: span_of(movement.stations()), travel }
             })
             .collect();
-        let mut clip = servos::clip(&servos, Grid::up_to(end), options, find, budget)?;
+        let mut clip = servos::clip(&servos, Grid::reaching(end), options, find, budget)?;
         if !self.events.is_empty() {
             clip.warnings
                 .push(format!("triggers, colours and sounds are left out: {}", listed(&self.events)));

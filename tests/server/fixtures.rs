@@ -112,3 +112,28 @@ fn a_signals_fog_is_off_before_a_termination_and_stays_off_after_it() {
     wire.until(|packet| !packet.terminated);
     assert!(wire.take(10).iter().all(|packet| packet.slots[102] == 0));
 }
+
+#[test]
+fn a_binding_while_performing_passes_over_idle_and_outlasts_a_client_that_drops_the_key() {
+    let server = Server::with([creature("owl", 1, json!({"idle_animation_ids": ["doze"]}))]);
+    server.post("/animation", animation("doze", &[("owl", ramp([30; 5]))])).ok();
+    server.post("/animation", animation("song", &[("owl", ramp([60; 5]))])).ok();
+    server.post("/playlist", json!({"name": "list", "items": [{"animation_id": "song"}]})).ok();
+    let bind = |changes: Value| {
+        let binding = merged(json!({"creature_id": "owl", "pattern_id": "glow-id"}), changes);
+        server.post("/fixture", fixture(json!({"bindings": [binding]}))).ok()["bindings"][0]["while_performing"].clone()
+    };
+    assert_eq!([bind(json!({"while_performing": true})), bind(json!({}))], [true, true]);
+    let wire = server.wire(1);
+    let shows = |owl: u8, lamp: u8| wire.until(|packet| (packet.slots[1], packet.slots[101]) == (owl, lamp));
+    shows(30, 0);
+    server.post("/playlist/start", json!({"playlist_id": "list", "universe": 1})).ok();
+    shows(60, 200);
+    server.post("/playlist/stop", json!({"universe": 1})).ok();
+    shows(30, 0);
+    let puppeteer = server.console().hold("owl", &[90, 90]);
+    shows(90, 200);
+    drop(puppeteer);
+    shows(30, 0);
+    assert_eq!(bind(json!({"while_performing": null})), json!(null));
+}

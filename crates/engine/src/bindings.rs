@@ -44,8 +44,8 @@ impl Bindings {
             for new in reactions {
                 let mut binding = Binding { reaction: new.clone(), matches: false, pattern: None };
                 for Binding { reaction, matches, pattern } in &mut old {
-                    if (&reaction.creature, reaction.reason, reaction.state)
-                        == (&new.creature, new.reason, new.state)
+                    if (&reaction.creature, reaction.reason, reaction.state, reaction.while_performing)
+                        == (&new.creature, new.reason, new.state, new.while_performing)
                     {
                         (binding.matches, binding.pattern) = (*matches, pattern.take().or(binding.pattern));
                     }
@@ -81,14 +81,16 @@ impl Bindings {
         for (fixture, bindings) in &mut self.0 {
             for binding in bindings.iter_mut().filter(|it| activity.figure.answers_to(&it.reaction.creature))
             {
-                let CompiledBinding { reason, state, pattern, .. } = &binding.reaction;
-                let matches = reason.is_none_or(|reason| reason == activity.reason)
-                    && state.is_none_or(|state| state == activity.state);
-                if !matches {
+                if !binding.reaction.matches(activity.state, activity.reason) {
                     binding.release(sources, rig);
                 } else if !std::mem::replace(&mut binding.matches, true) && rig.can_drive(fixture) {
-                    binding.pattern =
-                        sources.start_pattern(fixture, pattern.clone(), None, Layer::Foreground, rig);
+                    binding.pattern = sources.start_pattern(
+                        fixture,
+                        binding.reaction.pattern.clone(),
+                        None,
+                        Layer::Foreground,
+                        rig,
+                    );
                     if let Some((_, pattern)) = rig.fixture_mut(fixture).filter(|_| binding.pattern.is_some())
                     {
                         pattern.bound_to = Some(actor);

@@ -73,7 +73,16 @@ pub struct CompiledBinding {
     pub creature: String,
     pub reason: Option<Reason>,
     pub state: Option<State>,
+    pub while_performing: bool,
     pub pattern: Arc<PatternCue>,
+}
+
+impl CompiledBinding {
+    pub fn matches(&self, state: State, reason: Reason) -> bool {
+        self.reason.is_none_or(|wanted| wanted == reason)
+            && self.state.is_none_or(|wanted| wanted == state)
+            && (!self.while_performing || (state == State::Running && reason != Reason::Idle))
+    }
 }
 
 /// A fixture's pattern, ready to run.

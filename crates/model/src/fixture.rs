@@ -118,9 +118,35 @@ pub struct Binding {
     pub on_reason: Option<Reason>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_state: Option<State>,
+    /// It matches only during a play, a playlist, a sequence or a stream, and not while the creature idles.
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
+    #[schema(value_type = Option<bool>)]
+    pub while_performing: Patch<bool>,
     #[serde(flatten)]
     #[schema(value_type = HashMap<String, Value>)]
     pub extra: Extra,
+}
+
+impl Binding {
+    /// How many of its creature and its pattern another binding with the same conditions shares.
+    fn likeness(&self, other: &Self) -> usize {
+        let names = [(&self.creature_id, &other.creature_id), (&self.pattern_id, &other.pattern_id)];
+        let shared = names.iter().filter(|(ours, theirs)| Id::key_of(ours) == Id::key_of(theirs)).count();
+        if (self.on_reason, self.on_state) == (other.on_reason, other.on_state) { shared } else { 0 }
+    }
+
+    /// Bindings have no names, so each continues the stored one that is most like it, and that no other continues.
+    fn inherit_all(bindings: &mut [Self], stored: &[Self]) {
+        let (mut bindings, mut stored) = (Vec::from_iter(bindings), Vec::from_iter(stored));
+        for likeness in [2, 1] {
+            bindings.retain_mut(|binding| {
+                let earlier = stored.iter().position(|old| binding.likeness(old) == likeness);
+                earlier
+                    .map(|place| binding.while_performing.inherit(&stored.remove(place).while_performing))
+                    .is_none()
+            });
+        }
+    }
 }
 
 impl FixtureChannel {
@@ -196,6 +222,7 @@ impl Fixture {
                 creature: Id::key_of(&binding.creature_id),
                 reason: binding.on_reason,
                 state: binding.on_state,
+                while_performing: binding.while_performing == Patch::Set(true),
                 pattern,
             })
         };
@@ -346,8 +373,11 @@ impl Document for Fixture {
     const LIMIT: usize = limits::FIGURES;
     const MARKS: &[&str] = &["channels", "patterns", "assigned_universe"];
     const SHARED_MARKS: &[&str] = &["channel_offset"];
-    const OWN_KEYS: &[(&str, &[&str])] =
-        &[("", &["assigned_universe"]), ("channels", &["safe", "step", "signal", "on"])];
+    const OWN_KEYS: &[(&str, &[&str])] = &[
+        ("", &["assigned_universe"]),
+        ("channels", &["safe", "step", "signal", "on"]),
+        ("bindings", &["while_performing"]),
+    ];
 
     fn decode(json: &[u8]) -> Result<Self, Invalid> {
         let mut object = json::parse_document(json)?;
@@ -370,6 +400,9 @@ impl Document for Fixture {
     fn inherit(&mut self, stored: &Self) {
         self.id = stored.id.clone();
         self.assigned_universe.inherit(&stored.assigned_universe);
+        if self.bindings.len() <= limits::BINDINGS {
+            Binding::inherit_all(&mut self.bindings, &stored.bindings);
+        }
         let is_a_version = self.history.has_keys();
         self.history.inherit(&mut self.channels, &stored.history, &stored.channels);
         self.filed_history = self.history.filed();

@@ -13,6 +13,7 @@ mod doctor;
 mod export;
 mod files;
 mod findings;
+mod history;
 mod import;
 mod interchange;
 mod inventory;
@@ -59,6 +60,8 @@ enum Command {
     Reset(stop::Args),
     /// Show how a server is doing
     Status(Remote),
+    /// Show what has happened in the last 90 days, the newest first
+    History(history::Args),
     /// Check settings and show files, without a server
     Check(check::Args),
     /// Rehearse a sequence without a server, and check what it expects
@@ -88,6 +91,7 @@ pub fn run(console: &'static include_dir::Dir) -> ExitCode {
         Command::Stop(args) => stop::stop(&args),
         Command::Reset(args) => stop::reset(&args),
         Command::Status(remote) => status::run(&remote),
+        Command::History(args) => history::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Bake(args) => bake::run(&args),
         Command::Diff(args) => diff::run(args),

@@ -8,13 +8,12 @@ use anyhow::{Context, Result, anyhow, bail};
 use include_dir::Dir;
 use serde::Serialize;
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::sync::broadcast;
 
 use super::settings::Settings;
 use super::systemd::Systemd;
 use super::{logging, say, status};
 use crate::output::sacn::Interface;
-use crate::show::{Show, allow_new_library};
+use crate::show::{HistoryKind, Show, allow_new_library};
 use crate::{api, os};
 
 /// Requests are light, and long work goes to other threads. More workers would only cost memory.
@@ -75,11 +74,11 @@ pub fn run(args: Args, console: &'static Dir) -> Result<()> {
     }
     os::return_large_blocks();
     os::allow_many_files();
-    let (_log, log_lines) = logging::start(settings.log_level);
+    let (_log, log) = logging::start(settings.log_level);
     settings.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
-    let outcome = runtime.block_on(serve(settings, console, log_lines));
+    let outcome = runtime.block_on(serve(settings, console, log));
     runtime.shutdown_timeout(Duration::from_secs(1));
     logging::exit_soon(outcome.is_err());
     outcome
@@ -88,7 +87,7 @@ pub fn run(args: Args, console: &'static Dir) -> Result<()> {
 async fn serve(
     settings: Settings,
     console: &'static Dir<'static>,
-    log_lines: broadcast::Receiver<api::LogLine>,
+    logging::Copies { lines: log_lines, mut troubles }: logging::Copies,
 ) -> Result<()> {
     let Settings { listen, demo, tls, access, inputs, show: mut config, .. } = settings;
     let tls = tls.map(|[certificate, key]| api::Tls::load(&certificate, &key)).transpose()?;
@@ -109,6 +108,12 @@ async fn serve(
     }
     let (show, mut frame_thread) = Show::open(config).await?;
     let inputs = inputs.start(&show, &access);
+    let history = show.history.clone();
+    tokio::spawn(async move {
+        while let Some(message) = troubles.recv().await {
+            history.note_trouble(HistoryKind::Problem, "server", &message);
+        }
+    });
 
     let demo = if demo { Some(show.start_demo().await) } else { None };
     let mut lines = vec![format!("Menagerie {} is listening on http://{address}", env!("CARGO_PKG_VERSION"))];

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_engine::{Event, Op, SequenceEvent};
+use menagerie_engine::{Event, Op, Script, SequenceEvent};
+use menagerie_model::Kind;
 
 use super::{
-    Activities, Consoles, Counter, Error, Memory, Notifier, Playlists, Robots, Sequences, SharedLibrary,
-    Signals, StopControl, StreamRefusal, Tally, Triggers,
+    Activities, Consoles, Counter, Error, HistoryKind, Memory, Notifier, Playlists, Robots, Sequences,
+    SharedLibrary, Signals, StopControl, StreamRefusal, Tally, Triggers,
 };
 use crate::runtime::Report;
 
@@ -29,6 +30,21 @@ pub struct EventRouter {
 }
 
 impl EventRouter {
+    fn note_play(&self, script: &Script, event: &SequenceEvent) {
+        let (history, by) = (&self.notifier.history, &script.name);
+        match *event {
+            SequenceEvent::Started(_) if script.kind == Kind::Sequence => {
+                history.note(HistoryKind::Play, by, &format!("the sequence {by} has started"));
+            }
+            SequenceEvent::Began { step, op, .. } => {
+                if let Op::Play { cue, .. } = &script.steps[step].body.ops()[op] {
+                    history.note_play(&cue.animation.metadata.title, by);
+                }
+            }
+            _ => {}
+        }
+    }
+
     pub(super) fn route(&self, report: Report) {
         self.tally.count(Counter::EventsProcessed);
         match report {
@@ -40,15 +56,17 @@ impl EventRouter {
                 }
             }
             Report::Event(Event::Latched(robot, trouble)) => {
-                self.notifier.warn(format!(
-                    "{} has stopped because {trouble}, and does not move until a reset",
-                    robot.name
-                ));
+                self.notifier.warn_of(
+                    HistoryKind::Stop,
+                    &robot.name,
+                    format!("{} has stopped because {trouble}, and does not move until a reset", robot.name),
+                );
                 self.stop_control.note_own_stop(robot.id.clone());
             }
             Report::Event(Event::Halted(robot, halt, world)) => self.robots.note_halt(&robot, halt, &world),
             Report::Event(Event::Move(robot, index, state)) => self.robots.note_move(&robot, index, state),
             Report::Event(Event::Sequence(script, tick, event)) => {
+                self.note_play(&script, &event);
                 if let SequenceEvent::Began { step, op, .. } = event {
                     match &script.steps[step].body.ops()[op] {
                         Op::Playlist { .. } => self.playlists.note_started_by_step(),

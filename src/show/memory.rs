@@ -1,8 +1,10 @@
 //! Keeps the switches' levels, and the turns of `play_one_of`, over restarts and takeovers.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use menagerie_engine::{Rotation, Script};
 use menagerie_model::{Id, Switch, limits};
 use parking_lot::Mutex;
@@ -54,6 +56,15 @@ impl Memory {
             rotations.push(rotation);
             true
         });
+    }
+
+    pub fn has_opened_within(&self, span: &Range<Timestamp>) -> bool {
+        self.remembered.borrow().opened_at.is_some_and(|time| span.contains(&time))
+    }
+
+    /// An opening has set its switches.
+    pub fn note_opening(&self, time: Timestamp) {
+        self.change(|remembered| remembered.opened_at.replace(time) != Some(time));
     }
 
     /// At a takeover: takes what a predecessor remembered, if there was one. Gives what is remembered now.

@@ -12,6 +12,7 @@ mod doctor;
 mod error;
 mod events;
 mod health;
+mod history;
 mod library;
 mod live;
 mod loader;
@@ -50,13 +51,14 @@ pub use backup::{Backup, BackupReport, back_up_folder, restore_folder};
 pub use compiler::{BakeJob, BakeReport, BakeRequest, BakeSubject, Compiler, SetReport};
 pub use config::Config;
 pub use date::Date;
-pub use day::Outlook;
+pub use day::{Night, Outlook};
 pub use doctor::{Check, Finding, Severity, examine_folder};
 pub use error::{Error, Fault, Result};
 pub use health::counters::{Counter, Counters};
 pub use health::inputs::{InputHealth, MqttHealth, SacnInputHealth};
 pub use health::status::Status;
 pub use health::universes::{FigureReport, HolderKind, UniverseReport, UniverseSummary};
+pub use history::{History, HistoryQuery};
 pub use library::creatures::CreatureReport;
 pub use library::marker::allow_new_library;
 pub use library::revision::{Precondition, Saved};
@@ -93,7 +95,7 @@ pub use stop::control::StopRequest;
 pub use supervisor::Supervisor;
 pub use triggers::{Cause, FireRequest, Firing, TriggerStatus};
 
-pub use crate::store::Revision;
+pub use crate::store::{HistoryEntry, HistoryKind, Revision};
 
 use crate::output::sacn;
 use crate::runtime::Runtime;
@@ -168,6 +170,7 @@ pub struct Show {
     pub timelines: Arc<Timelines>,
     pub triggers: Arc<Triggers>,
     pub day: Arc<Day>,
+    pub history: Arc<History>,
     pub stop_control: Arc<StopControl>,
     pub consoles: Arc<Consoles>,
     pub activities: Arc<Activities>,

@@ -1,9 +1,11 @@
 //! What the show tells whoever is listening.
 
+use std::sync::Arc;
+
 use menagerie_model::{Id, Kind};
 use tokio::sync::{broadcast, watch};
 
-use super::{ActivityReport, Firing, MoveUpdate, PlaylistStatus, SequenceStatus};
+use super::{ActivityReport, Firing, History, HistoryKind, MoveUpdate, PlaylistStatus, SequenceStatus};
 
 /// A listener that falls further behind than this misses notifications. It never holds up the show.
 const BACKLOG: usize = 1024;
@@ -38,19 +40,18 @@ pub enum Notification {
 }
 
 pub struct Notifier {
+    pub(super) history: Arc<History>,
     listeners: broadcast::Sender<Notification>,
     turnover: watch::Sender<()>,
     clips: watch::Sender<()>,
 }
 
-impl Default for Notifier {
-    fn default() -> Self {
-        let listeners = broadcast::Sender::new(BACKLOG);
-        Self { listeners, turnover: Default::default(), clips: Default::default() }
-    }
-}
-
 impl Notifier {
+    pub(super) fn new(history: Arc<History>) -> Self {
+        let listeners = broadcast::Sender::new(BACKLOG);
+        Self { history, listeners, turnover: Default::default(), clips: Default::default() }
+    }
+
     pub fn subscribe(&self) -> broadcast::Receiver<Notification> {
         self.listeners.subscribe()
     }
@@ -64,6 +65,12 @@ impl Notifier {
     }
 
     pub(super) fn warn(&self, message: String) {
+        self.warn_of(HistoryKind::Problem, "show", message);
+    }
+
+    /// Tells the log, the history and whoever is listening.
+    pub(super) fn warn_of(&self, kind: HistoryKind, name: &str, message: String) {
+        self.history.note_trouble(kind, name, &message);
         tracing::warn!("{message}");
         self.announce(Notification::Notice(message));
     }

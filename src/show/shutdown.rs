@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use menagerie_engine::Engine;
 
-use super::{Result, Show};
+use super::{HistoryKind, Result, Show};
 
 /// How long a shutdown waits for servos to reach their safe values. A service manager would not wait for ever.
 const MAKING_SAFE: Duration = Duration::from_secs(30);
@@ -12,6 +12,15 @@ const MAKING_SAFE: Duration = Duration::from_secs(30);
 impl Show {
     /// Freezes every figure, saves where it stands, lets arms brake and terminates every universe.
     pub async fn close(&self) -> Result<()> {
+        let ended = self.end().await;
+        self.history.note(HistoryKind::Restart, "server", "the server has shut down");
+        if let Err(error) = self.history.save().await {
+            tracing::warn!("{error}");
+        }
+        ended
+    }
+
+    async fn end(&self) -> Result<()> {
         let mut saving = self.saver.lock().await?;
         let running = self.restart.finish().await?;
         let freeze = |engine: &mut Engine| {

@@ -20,10 +20,10 @@ use super::station::{Station, may_hold_alone};
 use super::stored::{LateStart, Stored, restore_figures};
 use super::{
     Activities, Backups, Clock, Config, Consoles, Creatures, Day, Editor, EventRouter, Failover, Fixtures,
-    Follower, Interchange, LibraryMarker, LipSync, Loader, Memory, Mixer, MotionPlayer, Moves, Notifier,
-    Performer, Playbacks, Playlists, Problems, Recordings, Refresher, Restart, Result, Robots, Saver,
-    Scheduler, Sequences, SharedLibrary, Show, Signals, Sounds, Stations, StopControl, Stops, Supervisor,
-    Tally, Timelines, Trash, Triggers, Universes, Validator,
+    Follower, History, HistoryKind, Interchange, LibraryMarker, LipSync, Loader, Memory, Mixer, MotionPlayer,
+    Moves, Notifier, Performer, Playbacks, Playlists, Problems, Recordings, Refresher, Restart, Result,
+    Robots, Saver, Scheduler, Sequences, SharedLibrary, Show, Signals, Sounds, Stations, StopControl, Stops,
+    Supervisor, Tally, Timelines, Trash, Triggers, Universes, Validator,
 };
 use crate::output::sacn;
 use crate::runtime::{Links, Outputs, Recorder, Report, Runtime};
@@ -187,8 +187,18 @@ impl Loaded {
     pub async fn start(self, handles: Handles) -> Result<(Arc<Show>, JoinHandle<()>)> {
         let Self { config, clock, folder, database, marker, library, stations, day, before, .. } = self;
         let Handles { runtime, mut reports, network, mixer } = handles;
+        let history = part!(History, [clock], folder.history());
+        if before.in_use {
+            history.note_trouble(
+                HistoryKind::Restart,
+                "server",
+                "the server has started after a crash or a power cut",
+            );
+        } else {
+            history.note(HistoryKind::Restart, "server", "the server has started");
+        }
         let (runtime, notifier, tally) =
-            (Arc::new(runtime), Arc::<Notifier>::default(), Arc::<Tally>::default());
+            (Arc::new(runtime), part!(Notifier, [history]), Arc::<Tally>::default());
         let has_resumed = !before.ongoing.is_empty();
         let stops = part!(Stops, [runtime, stations], self.latch.figures, self.stop_counter);
         let sounds = part!(
@@ -302,7 +312,7 @@ impl Loaded {
             Scheduler,
             [
                 config, clock, folder, library, runtime, notifier, stations, day, robots, performer,
-                sequences, triggers, restart
+                sequences, triggers, restart, memory
             ]
         );
 
@@ -338,6 +348,7 @@ impl Loaded {
         supervisor.restarting("saving", &restart, Restart::keep_saving);
         supervisor.restarting("noting switches", &memory, Memory::keep_noting);
         supervisor.restarting("saving switches", &memory, Memory::keep_saving);
+        supervisor.restarting("history", &history, History::keep_saving);
         supervisor.restarting("trash", &trash, Trash::keep_emptying);
         supervisor.restarting("poses", &saver, Saver::keep_poses);
         if library.is_loaded() {
@@ -386,6 +397,7 @@ impl Loaded {
             signals,
             triggers,
             day,
+            history,
             stop_control,
             consoles,
             activities,

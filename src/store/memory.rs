@@ -22,6 +22,8 @@ pub struct Remembered {
     pub switches: BTreeMap<Id, bool>,
     /// The one that played last is last.
     pub rotations: Vec<Rotation>,
+    /// When an opening last set its switches.
+    pub opened_at: Option<jiff::Timestamp>,
 }
 
 /// A write to it outlasts the process, but perhaps not a power cut. It does not wear the disk.

@@ -18,6 +18,7 @@ mod faults;
 mod files;
 mod fixtures;
 mod folders;
+mod history;
 mod inputs;
 mod interchange;
 mod isolated;

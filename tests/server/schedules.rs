@@ -129,3 +129,16 @@ fn it_lists_what_will_happen_next() {
         "time_zone",
     );
 }
+
+#[test]
+fn an_openings_actions_keep_what_they_use_and_follow_its_rename() {
+    let server = attraction();
+    server.post("/fixture", fixture(json!({}))).ok();
+    let start =
+        json!({"do": [{"pattern": {"fixture": "lamp", "pattern": "Glow"}}, {"start_playlist": "list"}]});
+    server.schedule(json!({"hours": hours(-1, 1), "start": start}));
+    server.wire(1).shows(101, &[200, 90]);
+    server.post("/fixture", fixture(json!({"patterns": []}))).refused(409, "in_use", "season");
+    server.post("/fixture", fixture(json!({"name": "lantern"}))).ok();
+    assert_eq!(server.get("/schedule/season").ok()["start"]["do"][0]["pattern"]["fixture"], "lantern");
+}

@@ -87,6 +87,9 @@ pub const QUEUED_FIRINGS: usize = 16;
 pub const SCHEDULES: usize = 64;
 /// Of a schedule's hours, exceptions and cron entries, each.
 pub const SCHEDULE_ENTRIES: usize = 366;
+/// Each may run as a script of its own, so this is well under [`RUNNING_SEQUENCES`].
+pub const OPENING_ACTIONS: usize = 32;
+pub const SUN_OFFSET_HOURS: i64 = 6;
 
 pub const PLAYLISTS: usize = 10_000;
 /// In a playlist, or in a creature's idle or speech list.

@@ -8,6 +8,7 @@ mod table;
 mod animation;
 mod creature;
 mod fixture;
+mod history;
 mod interchange;
 mod left_out;
 mod motion_player;
@@ -84,6 +85,7 @@ pub fn all() -> Routes {
         .merge(signal::routes())
         .merge(trigger::routes())
         .merge(schedule::routes())
+        .merge(heavy(history::routes()))
         .merge(heavy(timeline::routes().merge(timeline_export::routes())))
         .merge(motion_player::routes())
         .merge(sound::routes())

@@ -36,17 +36,18 @@ impl ScriptContext {
 }
 
 impl Library {
-    /// Every switch, and every signal that a sequence declares or a fixture or a trigger names, by key, with its name and its level at
-    /// the start.
+    /// Every switch, and every signal that a sequence declares or a fixture, a trigger or a schedule names, by key, with its name
+    /// and its level at the start.
     pub fn signals(&self) -> BTreeMap<String, (String, bool)> {
         let followed = self
             .figures()
             .flat_map(|figure| &figure.signal_channels)
             .map(|channel| (channel.signal.as_str(), &false));
         let declared = self.sequences.iter().flat_map(|sequence| &sequence.signals);
-        let of_triggers = self.triggers.iter().flat_map(|it| it.references().filter_map(Reference::signal));
+        let of_triggers = self.triggers.iter().flat_map(|it| it.references());
+        let named = of_triggers.chain(self.schedules.iter().flat_map(|it| it.references()));
         let mut signals: BTreeMap<_, _> = followed
-            .chain(of_triggers.map(|signal| (signal, &false)))
+            .chain(named.filter_map(Reference::signal).map(|signal| (signal, &false)))
             .chain(declared.map(|(name, level)| (name.as_str(), level)))
             .chain(self.switches.iter().map(|switch| (switch.name.as_str(), &switch.default)))
             .map(|(name, level)| (Id::key_of(name), (name.to_owned(), *level)))

@@ -1,7 +1,7 @@
 //! The day of an unattended show: opening hours, and firings by the clock.
 
 mod clock;
-
+mod night;
 mod opening;
 mod outlook;
 pub mod scheduler;
@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use derive_new::new;
 use tokio::sync::Notify;
 
+pub use night::Night;
 pub use outlook::Outlook;
 
 use menagerie_model::Invalid;

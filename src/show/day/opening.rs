@@ -1,13 +1,21 @@
 //! Keeps the schedule's show running through one opening.
+//!
+//! Each of its actions is started, tried again and ended by itself. So a missing sound does not hold up the playlist,
+//! and an edit leaves alone what it has not changed.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use menagerie_model::{Kind, Opener, Schedule, Sequence};
+use jiff::Timestamp;
+use menagerie_model::{
+    Action, Actions, Id, Reference, Rename, Schedule, Sequence, StopPlaylistAction, StopSequenceAction,
+};
 use tokio::time::Instant;
 
+use crate::show::library::Entry;
+use crate::show::performer::{Owner, Started};
 use crate::show::sequences::run_log::SequenceState;
-use crate::show::{Fault, Library, Result, Scheduler};
+use crate::show::{Fault, HistoryKind, Library, Result, Scheduler};
 
 const RETRY: Duration = Duration::from_secs(5);
 
@@ -15,12 +23,20 @@ const RETRY: Duration = Duration::from_secs(5);
 pub struct Opening {
     /// The `finish_ms` of the last schedule that was open, if any was.
     finish_ms: Option<Option<u32>>,
-    /// The last show that a schedule chose. It goes on under one that chooses none.
-    opener: Option<Opener>,
-    /// The same by id, which a rename does not change.
-    by_id: Option<Opener>,
+    /// The last schedule that chose a show. That goes on under another that chooses none.
+    chosen_by: Option<Id>,
+    pieces: Vec<Piece>,
+}
+
+/// One of the opener's parts.
+#[derive(Default)]
+struct Piece {
+    written: Actions,
+    /// The same by id, which a rename does not change. It is `None` until all that it names has been found.
+    by_id: Option<Actions>,
     /// Once it has been started, whatever ends it has had the last word, until a reset.
     has_begun: bool,
+    started: Option<Started>,
     retry_at: Option<Instant>,
     /// Each is told once.
     trouble: String,
@@ -33,66 +49,156 @@ impl Opening {
         Duration::from_millis(finish_ms.unwrap_or(300_000).into())
     }
 
-    pub async fn keep(&mut self, chooser: Option<&Schedule>, parts: &Scheduler) -> Result<()> {
+    /// Has every piece start anew, in the place of whatever is left of it.
+    pub fn rewind(&mut self) {
+        self.pieces.iter_mut().for_each(|piece| piece.has_begun = false);
+    }
+
+    pub async fn keep(
+        &mut self,
+        chooser: Option<&Entry<Schedule>>,
+        now: Timestamp,
+        parts: &Scheduler,
+    ) -> Result<()> {
         self.finish_ms = chooser.map(|schedule| schedule.finish_ms);
         if parts.runtime.stats().is_stopped() || parts.stations.is_off_duty() {
             return Ok(());
         }
         let [was_stopped, was_reset] =
             [&parts.day.was_stopped, &parts.day.was_reset].map(|flag| flag.swap(false, SeqCst));
-        self.has_begun &= !was_stopped;
-        let Some(opener) = chooser.and_then(|schedule| schedule.start.as_ref()) else {
+        if was_stopped {
+            self.rewind();
+        }
+        let Some((schedule, opener)) = chooser.and_then(|it| Some((it, it.start.as_ref()?))) else {
+            if chooser.is_some_and(|schedule| self.chosen_by.as_ref() == Some(&schedule.id)) {
+                self.revise(Vec::new(), parts).await?;
+            }
             parts.restart.resume().await;
             return Ok(());
         };
         parts.restart.forgo_resuming();
-        let by_id = by_id(opener, &parts.library.read());
-        if self.opener.as_ref() != Some(opener) && (by_id.is_none() || by_id != self.by_id) {
-            // The old show may have been deleted. Only a stop that could not be sent is tried again.
-            if let Some(old) = self.by_id.as_ref().or(self.opener.as_ref())
-                && let Err(error) = parts.performer.perform(old.stop()).await
-                && error.fault == Fault::Busy
-            {
-                return Err(error);
+        self.chosen_by = Some(schedule.id.clone());
+        self.revise(opener.parts(), parts).await?;
+
+        // A restart, a reset or a takeover must not undo what an operator has switched since the opening.
+        let has_switched = |span| parts.memory.has_opened_within(&span);
+        let may_switch = !schedule.derived.spans(now, 1).filter(|span| span.contains(&now)).any(has_switched);
+        for piece in &mut self.pieces {
+            piece.follow_sequence(was_reset, parts);
+            if !piece.has_begun && piece.retry_at.is_none_or(|time| time <= Instant::now()) {
+                piece.begin(&schedule.name, may_switch, parts).await;
             }
-            *self = Self { finish_ms: self.finish_ms, ..Self::default() };
         }
-        (self.opener, self.by_id) = (Some(opener.clone()), by_id.or(self.by_id.take()));
-        let sequence = opener.sequence.as_ref().and_then(|name| parts.library.find::<Sequence>(name).ok());
-        self.has_begun = match sequence.map(|sequence| parts.sequences.last_status(&sequence).state) {
-            Some(SequenceState::Running) => true,
-            // A failed run waits for a reset, since someone may have taken its arm.
-            Some(SequenceState::Failed) if was_reset => false,
-            _ => self.has_begun,
-        };
-        if !self.has_begun && self.retry_at.is_none_or(|time| time <= Instant::now()) {
-            self.begin(opener, parts).await;
+        let sets = |piece: &&Piece| piece.written.iter().any(|action| matches!(action, Action::Set(_)));
+        let setters = Vec::from_iter(self.pieces.iter().filter(sets));
+        if may_switch && !setters.is_empty() && setters.iter().all(|piece| piece.has_begun) {
+            parts.memory.note_opening(now);
         }
         Ok(())
     }
 
-    async fn begin(&mut self, opener: &Opener, parts: &Scheduler) {
-        let started = parts.performer.perform(opener.start()).await;
-        // A stop that came while it was loading has ended it, as one a moment later would have.
-        let failure = started.err().filter(|error| error.fault != Fault::Cancelled);
-        self.has_begun = failure.is_none();
-        let Some(error) = failure else { return };
-        self.retry_at = Some(Instant::now() + RETRY);
-        if std::mem::replace(&mut self.trouble, error.message.clone()) != error.message {
-            parts
-                .notifier
-                .warn(format!("the schedule's show cannot start, and will be tried again: {error}"));
+    /// Ends the pieces that are no longer wanted, and keeps the state of those that still are.
+    async fn revise(&mut self, wanted: Vec<Actions>, parts: &Scheduler) -> Result<()> {
+        let mut old = std::mem::take(&mut self.pieces);
+        for written in wanted {
+            let by_id = by_id(&written, &parts.library.read());
+            let is_same = |piece: &Piece| {
+                mean_the_same(&piece.written, &written)
+                    || piece
+                        .by_id
+                        .as_ref()
+                        .zip(by_id.as_ref())
+                        .is_some_and(|(old, new)| mean_the_same(old, new))
+            };
+            let piece = old.iter().position(is_same).map(|place| old.remove(place)).unwrap_or_default();
+            self.pieces.push(Piece { written, by_id: by_id.or(piece.by_id), ..piece });
         }
+        while let Some(mut piece) = old.pop() {
+            // What it started may have been deleted. Only a stop that could not be sent is tried again.
+            if let Err(error) = piece.end(parts).await
+                && error.fault == Fault::Busy
+            {
+                self.pieces.extend(old.into_iter().chain([piece]));
+                return Err(error);
+            }
+        }
+        Ok(())
     }
 }
 
-/// Gives `None` if what it starts cannot be found.
-fn by_id(opener: &Opener, library: &Library) -> Option<Opener> {
-    let mut opener = opener.clone();
-    for (kind, name) in [(Kind::Playlist, &mut opener.playlist), (Kind::Sequence, &mut opener.sequence)] {
-        if let Some(name) = name {
-            *name = library.look_up(kind, name).ok()?.0.to_string();
+impl Piece {
+    fn follow_sequence(&mut self, was_reset: bool, parts: &Scheduler) {
+        let Some(Action::StartSequence(start)) = self.written.iter().next() else { return };
+        let Ok(sequence) = parts.library.find::<Sequence>(&start.sequence) else { return };
+        match parts.sequences.last_status(&sequence).state {
+            SequenceState::Running => self.has_begun = true,
+            // A failed run waits for a reset, since someone may have taken its arm.
+            SequenceState::Failed if was_reset => self.has_begun = false,
+            _ => {}
         }
     }
-    Some(opener)
+
+    /// The actions take the place of what the piece has started before.
+    async fn perform(&mut self, name: &str, actions: Vec<Action>, parts: &Scheduler) -> Result<()> {
+        let (owner, count) = (Owner::one_off(name), parts.performer.count_list(&actions));
+        parts.performer.perform_list(owner, actions, count, &mut self.started).await.map(drop)
+    }
+
+    async fn begin(&mut self, schedule: &str, may_switch: bool, parts: &Scheduler) {
+        let mut actions = Vec::from_iter(self.written.iter().cloned());
+        if let [Action::Set(levels)] = &mut actions[..] {
+            levels.retain(|signal, _| may_switch || parts.library.read().switch(signal).is_none());
+        }
+        let outcome = self.perform(schedule, actions, parts).await;
+        // A stop that came while it was loading has ended it, as one a moment later would have.
+        let failure = outcome.err().filter(|error| error.fault != Fault::Cancelled);
+        self.has_begun = failure.is_none();
+        let Some(error) = failure else { return };
+        self.retry_at = Some(Instant::now() + RETRY);
+        let is_news = std::mem::replace(&mut self.trouble, error.message.clone()) != error.message;
+        // Where every station keeps the schedule, some of its actions are for the others.
+        if is_news && error.fault != Fault::Elsewhere {
+            let message = format!("the schedule's show cannot start, and will be tried again: {error}");
+            parts.notifier.warn_of(HistoryKind::Problem, schedule, message);
+        }
+    }
+
+    async fn end(&mut self, parts: &Scheduler) -> Result<()> {
+        let stops = match self.by_id.as_ref().unwrap_or(&self.written).iter().next() {
+            Some(Action::StartPlaylist(start)) => {
+                // Its clip may finish.
+                self.started = None;
+                let playlist = Some(start.playlist.clone());
+                vec![Action::StopPlaylist(StopPlaylistAction {
+                    playlist,
+                    universe: None,
+                    finish: Some(true),
+                })]
+            }
+            Some(Action::StartSequence(start)) => Vec::from_iter(
+                start
+                    .sequences()
+                    .map(|name| Action::StopSequence(StopSequenceAction { sequence: name.to_string() })),
+            ),
+            _ => Vec::new(),
+        };
+        self.perform("schedule", stops, parts).await
+    }
+}
+
+/// A form may spell out an action's short form, so what has been parsed is compared, by its printed form.
+fn mean_the_same(one: &Actions, other: &Actions) -> bool {
+    one == other || format!("{:?}", one.checked()) == format!("{:?}", other.checked())
+}
+
+/// Gives `None` if a document that they name cannot be found.
+fn by_id(actions: &Actions, library: &Library) -> Option<Actions> {
+    let (mut rename, mut renamed) = (Rename::default(), actions.clone());
+    for reference in actions.iter().flat_map(Action::references) {
+        if let Reference::Document(kind, name) = reference {
+            rename.add(reference, library.look_up(kind, name).ok()?.0.as_str());
+        }
+    }
+    renamed.follow(&rename);
+    Some(renamed)
 }

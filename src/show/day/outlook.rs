@@ -1,7 +1,9 @@
 //! What the schedules, taken together, want now and next.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use menagerie_model::{CronEntry, Opener, Schedule};
 use serde::Serialize;
@@ -37,6 +39,10 @@ pub struct Outlook {
     pub events: Vec<Upcoming>,
 }
 
+pub fn local_time(time: Timestamp, zone: &TimeZone) -> String {
+    time.display_with_offset(zone.to_offset(time)).to_string()
+}
+
 #[derive(Serialize, ToSchema)]
 pub struct Upcoming {
     pub time: Date,
@@ -63,7 +69,7 @@ impl Upcoming {
     fn new(time: Timestamp, event: Occasion, schedule: &Entry<Schedule>) -> Self {
         Self {
             time: time.into(),
-            local_time: time.display_with_offset(schedule.derived.zone.to_offset(time)).to_string(),
+            local_time: local_time(time, &schedule.derived.zone),
             event,
             schedule: schedule.name.clone(),
             start: schedule.start.clone().filter(|_| event == Occasion::Open),
@@ -118,9 +124,9 @@ impl Schedules {
         due
     }
 
-    fn stretches(&self, now: Timestamp) -> Vec<Stretch<'_>> {
+    fn stretches(&self, now: Timestamp, days: usize) -> Vec<Stretch<'_>> {
         let spans = self.0.iter().flat_map(|schedule| {
-            let spans = schedule.derived.spans(now, DAYS_AHEAD + 2);
+            let spans = schedule.derived.spans(now, days);
             spans.map(|span| Stretch { opening: (span.start, schedule), closing: (span.end, schedule) })
         });
         let mut stretches: Vec<_> = spans.collect();
@@ -135,9 +141,17 @@ impl Schedules {
         stretches
     }
 
+    /// The hours that have begun last, within `days`, with the time zone of the schedule that opened them.
+    pub fn latest_hours(&self, now: Timestamp, days: usize) -> Option<(Range<Timestamp>, TimeZone)> {
+        let start = now.checked_sub(SignedDuration::from_hours(24 * days as i64)).ok()?;
+        let Stretch { opening: (open, by), closing: (close, _) } =
+            self.stretches(start, days + 2).into_iter().rfind(|stretch| stretch.opening.0 <= now)?;
+        Some((open..close, by.derived.zone.clone()))
+    }
+
     pub fn outlook(&self, now: Timestamp, count: usize) -> Outlook {
         let horizon = now.checked_add(SignedDuration::from_hours(24 * DAYS_AHEAD as i64)).unwrap_or(now);
-        let (stretches, has_hours) = (self.stretches(now), self.has_hours());
+        let (stretches, has_hours) = (self.stretches(now, DAYS_AHEAD + 2), self.has_hours());
         // The first instant from this one on at which it is open.
         let next_open =
             |time: Timestamp| match stretches.get(stretches.partition_point(|it| it.closing.0 <= time)) {

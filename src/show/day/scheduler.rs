@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use derive_new::new;
+use jiff::Timestamp;
 use menagerie_engine::Engine;
 use menagerie_model::{CronEntry, Schedule};
 use tokio::time::Instant;
@@ -15,9 +16,11 @@ use super::clock::{CronClock, Reading, Seen};
 use super::opening::Opening;
 use super::outlook::{Schedules, Wanted};
 use crate::runtime::Runtime;
+use crate::show::history::{CLOSED, OPENED};
+use crate::show::library::Entry;
 use crate::show::{
-    Cause, Clock, Config, Day, FireRequest, Notification, Notifier, Performer, Restart, Result, Robots,
-    Sequences, SharedLibrary, Stations, Triggers, off_thread,
+    Cause, Clock, Config, Day, FireRequest, HistoryKind, Memory, Notification, Notifier, Performer, Restart,
+    Result, Robots, Sequences, SharedLibrary, Stations, Triggers, off_thread,
 };
 use crate::store::DataFolder;
 
@@ -40,6 +43,7 @@ pub struct Scheduler {
     pub(super) sequences: Arc<Sequences>,
     triggers: Arc<Triggers>,
     pub(super) restart: Arc<Restart>,
+    pub(super) memory: Arc<Memory>,
 }
 
 impl Scheduler {
@@ -57,12 +61,16 @@ struct ScheduleLoop {
     saved: Seen,
     fired_at: Option<Instant>,
     phase: Phase,
+    /// It lasts until the show is parked, in case the show opens again before that.
+    opening: Opening,
+    /// The name of the schedule that is open, or last was.
+    opened_by: Option<String>,
     /// The entries that wait for the closing to be over.
     due: Vec<CronEntry>,
 }
 
 enum Phase {
-    Open(Opening),
+    Open,
     /// Closing lasts until the scene is over, or the deadline has come.
     Closing {
         deadline: Instant,
@@ -74,8 +82,9 @@ enum Phase {
 impl ScheduleLoop {
     fn new(parts: Arc<Scheduler>) -> Self {
         let saved: Seen = parts.folder.load_cron();
-        let phase = if parts.day.is_open() { Phase::Open(Opening::default()) } else { Phase::Closed };
-        Self { parts, clock: CronClock::new(saved.clone()), saved, fired_at: None, phase, due: Vec::new() }
+        let phase = if parts.day.is_open() { Phase::Open } else { Phase::Closed };
+        let (clock, opening) = (CronClock::new(saved.clone()), Opening::default());
+        Self { parts, clock, saved, fired_at: None, phase, opening, opened_by: None, due: Vec::new() }
     }
 
     async fn run(mut self) {
@@ -93,9 +102,7 @@ impl ScheduleLoop {
         let schedules = Schedules::of(&self.parts.library.read(), &self.parts.config);
         let Reading { now, new } = self.clock.read(self.parts.clock.now());
         let kept = match schedules.wanted(now) {
-            Wanted::Open(chooser) => {
-                self.keep_open(chooser.as_deref().map(|chooser| &chooser.document)).await
-            }
+            Wanted::Open(chooser) => self.keep_open(chooser.as_deref(), now).await,
             Wanted::Closed => self.keep_closed(&schedules).await,
         };
         kept.unwrap_or_else(|error| tracing::debug!("the schedule will try again: {error}"));
@@ -134,29 +141,34 @@ impl ScheduleLoop {
     fn tell(&self, is_open: bool) {
         self.parts.day.is_open.store(is_open, SeqCst);
         tracing::info!("the show is {}", if is_open { "opening" } else { "closing" });
+        let message = if is_open { OPENED } else { CLOSED };
+        self.parts.notifier.history.note(
+            HistoryKind::Opening,
+            self.opened_by.as_deref().unwrap_or("show"),
+            message,
+        );
         self.parts.notifier.note_turnover();
         self.parts.notifier.announce(Notification::Opening(is_open));
     }
 
-    async fn keep_open(&mut self, chooser: Option<&Schedule>) -> Result<()> {
-        if !matches!(self.phase, Phase::Open(_)) {
+    async fn keep_open(&mut self, chooser: Option<&Entry<Schedule>>, now: Timestamp) -> Result<()> {
+        self.opened_by = chooser.map(|schedule| schedule.name.clone());
+        if !matches!(self.phase, Phase::Open) {
             self.parts.runtime.permit()?.tell(Engine::open);
-            self.phase = Phase::Open(Opening::default());
+            self.phase = Phase::Open;
+            self.opening.rewind();
             self.tell(true);
         }
-        if let Phase::Open(opening) = &mut self.phase {
-            opening.keep(chooser, &self.parts).await?;
-        }
-        Ok(())
+        self.opening.keep(chooser, now, &self.parts).await
     }
 
     async fn keep_closed(&mut self, schedules: &Schedules) -> Result<()> {
         let runtime = &self.parts.runtime;
         match &mut self.phase {
-            Phase::Open(opening) => {
+            Phase::Open => {
                 let (permit, deadline) = (
                     runtime.permit()?,
-                    Instant::now() + opening.time_to_finish(schedules.first_with_hours()),
+                    Instant::now() + self.opening.time_to_finish(schedules.first_with_hours()),
                 );
                 self.tell(false);
                 self.parts.triggers.drop_queues();
@@ -169,7 +181,7 @@ impl ScheduleLoop {
                 // One look might fall between two steps.
                 if (std::mem::replace(was_quiet, is_quiet) && is_quiet) || Instant::now() >= *deadline {
                     runtime.permit()?.command(Engine::park).await?;
-                    self.phase = Phase::Closed;
+                    (self.phase, self.opening) = (Phase::Closed, Opening::default());
                     tokio::spawn(self.parts.robots.clone().park_all());
                 }
             }

@@ -108,7 +108,10 @@ impl Library {
     fn users_of_actions(&self, is_wanted: &dyn Fn(&Action) -> bool) -> Vec<User> {
         let sequences = self.sequences.iter().filter(|it| it.actions().any(is_wanted));
         let triggers = self.triggers.iter().filter(|it| it.actions.iter().any(is_wanted));
-        sequences.map(|it| User::of(&it.document)).chain(triggers.map(|it| User::of(&it.document))).collect()
+        let schedules = self.schedules.iter().filter(|it| it.opening_actions().iter().any(is_wanted));
+        let users =
+            sequences.map(|it| User::of(&it.document)).chain(triggers.map(|it| User::of(&it.document)));
+        users.chain(schedules.map(|it| User::of(&it.document))).collect()
     }
 
     /// Nothing names a scene itself, only its props, sensors and movers.

@@ -14,10 +14,17 @@ use crate::show::compiler::{BuiltClips, Compiler, preplan};
 use crate::show::playing::clip_lists::seed;
 use crate::show::{Error, Fault, Memory, Result, off_thread};
 
-/// Who a list belongs to: a trigger, or a request.
+/// Who a list belongs to: a trigger, a schedule or a request.
 pub struct Owner {
     pub id: Id,
     pub name: String,
+}
+
+impl Owner {
+    /// An owner that has no other list.
+    pub fn one_off(name: &str) -> Self {
+        Self { id: Id::derived_from(&uuid::Uuid::new_v4().to_string()), name: name.into() }
+    }
 }
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use derive_new::new;
 use menagerie_engine::SessionId;
 use menagerie_model::json::excerpt;
-use menagerie_model::{Action, Creature, Fixture, Id, OverlayAction, PatternAction, PatternCue};
+use menagerie_model::{Action, Creature, Fixture, OverlayAction, PatternAction, PatternCue};
 
 pub use commands::Started;
 pub use input_levels::InputLevels;
@@ -81,9 +81,7 @@ impl Performer {
             | Action::StopPlaylist(_)
             | Action::StartSequence(_)
             | Action::StopSequence(_) => {
-                let id = Id::derived_from(&uuid::Uuid::new_v4().to_string());
-                let owner = Owner { id, name: "request".into() };
-                let count = self.count_list([&action]);
+                let (owner, count) = (Owner::one_off("request"), self.count_list([&action]));
                 outcome.warnings = self.perform_list(owner, vec![action], count, &mut None).await?;
             }
         }

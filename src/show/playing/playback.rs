@@ -180,7 +180,7 @@ impl Playbacks {
     /// The play takes its place in the engine's queue before this first waits.
     pub(in crate::show) async fn start(&self, loaded: LoadedPlay) -> Result<SessionId> {
         let LoadedPlay { request, mut play, due, asked_at, silent_because, edits, is_resumable } = loaded;
-        let session = play.session;
+        let (session, title) = (play.session, play.cue.animation.metadata.title.clone());
         let start = move |engine: &mut Engine, tick_due: Duration| {
             if let Some(due) = due {
                 play.start_in(due.as_nanos() as i64 - tick_due.as_nanos() as i64)?;
@@ -190,6 +190,7 @@ impl Playbacks {
         self.runtime.permit()?.command_in_time(start).await??;
         self.tally.count(Counter::AnimationsPlayed);
         self.notifier.repeat_edits_since(&edits);
+        self.notifier.history.note_play(&title, "request");
         if is_resumable {
             self.loops.lock().insert(session, (request.universe, request.start_at));
             self.notifier.note_turnover();

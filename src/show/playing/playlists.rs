@@ -1,7 +1,7 @@
 //! The state of running playlists.
 
 use menagerie_engine::{Engine, PlaylistView};
-use menagerie_model::{Id, Universe};
+use menagerie_model::{Id, Kind, Universe};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -56,8 +56,12 @@ impl Playlists {
         self.tally.count(Counter::PlaylistsEventsProcessed);
         // A sequence's step can start a playlist with no request.
         self.notifier.note_turnover();
-        if view.animation.is_some() {
+        if let Some((animation, playlist)) = view.animation.as_ref().zip(view.playlist.as_ref()) {
             self.tally.count(Counter::AnimationsPlayed);
+            let library = self.library.read();
+            let [title, by] = [(Kind::Animation, animation), (Kind::Playlist, playlist)]
+                .map(|(kind, id)| library.look_up(kind, id.as_str()).map_or(id.as_str(), |(_, name)| name));
+            self.notifier.history.note_play(title, by);
         }
         if view.playlist.is_none() {
             self.tally.count(Counter::PlaylistsStopped);

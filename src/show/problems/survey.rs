@@ -207,7 +207,8 @@ impl Survey<'_> {
             if let Some(cause) = self.missing(reference) {
                 self.fail(subject, topic, format!("{kind} {name:?} will fail: {cause}"));
             } else if let Some(cause) = self.trouble_of(reference)
-                && (kind == Kind::Schedule || started.contains(&reference))
+                && (matches!(reference, Reference::Document(Kind::Trigger, _))
+                    || started.contains(&reference))
             {
                 self.fail(subject, topic, format!("{kind} {name:?} does not run as stored: {cause}"));
             }
@@ -220,11 +221,11 @@ impl Survey<'_> {
         let library = self.library;
         let of_triggers =
             library.triggers.iter().flat_map(|it| it.actions.iter().flat_map(Action::references));
+        let of_actions = of_triggers.chain(library.schedules.iter().flat_map(|it| it.refers_to()));
         let watched = library.triggers.iter().filter_map(|it| Some(it.edge()?.0.as_str()));
         let declared = library.sequences.iter().flat_map(|it| it.signals.keys()).map(String::as_str);
         let mut known = library.join_scenes().lane_keys();
-        known
-            .extend(of_triggers.filter_map(Reference::signal).chain(watched).chain(declared).map(Id::key_of));
+        known.extend(of_actions.filter_map(Reference::signal).chain(watched).chain(declared).map(Id::key_of));
         for trigger in library.triggers.iter() {
             for signal in trigger.tested().into_iter().map(Reference::name) {
                 if library.switch(signal).is_none() && !known.contains(&Id::key_of(signal)) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use menagerie_engine::Script;
-use menagerie_model::{Action, Control, Id, Invalid, Kind, Named, Opener, Reference, with_kind};
+use menagerie_model::{Action, Control, Id, Invalid, Kind, Named, Reference, with_kind};
 
 use super::ProblemSeverity;
 use super::sounds::SoundStates;
@@ -35,7 +35,7 @@ impl Library {
         let actions = match kind {
             Kind::Sequence => self.sequences.get(id).map(|it| it.actions().cloned().collect()),
             Kind::Trigger => self.triggers.get(id).map(|it| it.actions.iter().cloned().collect()),
-            Kind::Schedule => self.schedules.get(id).map(|it| it.start.iter().map(Opener::start).collect()),
+            Kind::Schedule => self.schedules.get(id).map(|it| it.opening_actions()),
             _ => None,
         };
         actions.unwrap_or_default()

@@ -1,6 +1,6 @@
 //! Keeps a running server's list of problems current.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,8 @@ use super::survey::{Survey, TrashedNames};
 use super::trials::{Fingerprints, Subject, Verdict};
 use super::{EarlierLengths, Problem};
 use crate::show::{
-    Config, Library, Loader, MotionPlayer, Notification, Notifier, Result, SharedLibrary, Sounds, off_thread,
+    Config, HistoryKind, Library, Loader, MotionPlayer, Notification, Notifier, Result, SharedLibrary,
+    Sounds, off_thread,
 };
 use crate::store::{DataFolder, Database, MotionFiles};
 
@@ -178,7 +179,12 @@ impl Problems {
             (list, memory)
         })
         .await?;
-        if *self.latest() != list {
+        let before = self.latest();
+        if *before != list {
+            let known = BTreeSet::from_iter(before.iter().map(|problem| &problem.message));
+            for problem in list.iter().filter(|problem| !known.contains(&problem.message)) {
+                self.notifier.history.note_trouble(HistoryKind::Problem, &problem.name, &problem.message);
+            }
             *self.list.lock() = list.into();
             self.notifier.announce(Notification::ProblemsChanged);
         }

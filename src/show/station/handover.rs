@@ -12,7 +12,7 @@ use super::beacon::Beacon;
 use super::{FORGOTTEN_AFTER, Station};
 use crate::runtime::GateState;
 use crate::show::{Failover, Result};
-use crate::store::{Handover, Role};
+use crate::store::{Handover, HistoryKind, Role};
 
 /// A successor takes over within a second, so after this long an arm's controller has to finish the halt.
 const LONGEST_BRAKING: Duration = Duration::from_millis(700);
@@ -146,11 +146,11 @@ impl Failover {
         self.station.repeat_report();
         self.robots.reconnect_links().await?;
         match predecessor {
-            Some(last) => self.notifier.warn(format!(
-                "this server has taken over station {:?} from {}",
-                last.station.as_str(),
-                last.url
-            )),
+            Some(last) => self.notifier.warn_of(
+                HistoryKind::Restart,
+                "server",
+                format!("this server has taken over station {:?} from {}", last.station.as_str(), last.url),
+            ),
             None => tracing::info!("this server runs station {:?}", self.station.config.name.as_str()),
         }
         self.stop_control.save_soon(false);
@@ -187,10 +187,14 @@ impl Failover {
     pub(super) async fn stand_down(&self) -> Result<()> {
         self.station.ours.send_replace(None);
         self.station.unstored_poses.lock().take();
-        self.notifier.warn(format!(
-            "another server runs station {:?} now, and this one stands by",
-            self.station.config.name.as_str()
-        ));
+        self.notifier.warn_of(
+            HistoryKind::Restart,
+            "server",
+            format!(
+                "another server runs station {:?} now, and this one stands by",
+                self.station.config.name.as_str()
+            ),
+        );
         self.stop_control.note_stop(&Latch { stopped: true, ..Latch::default() });
         let end_everything = |engine: &mut Engine| {
             let poses = engine.poses();

@@ -14,8 +14,8 @@ use utoipa::ToSchema;
 use crate::runtime::Runtime;
 use crate::show::saver::Saving;
 use crate::show::{
-    Activities, Day, Fault, Notification, Notifier, Restart, Result, Robots, Saver, SharedLibrary, Stations,
-    Stops, Triggers,
+    Activities, Day, Fault, HistoryKind, Notification, Notifier, Restart, Result, Robots, Saver,
+    SharedLibrary, Stations, Stops, Triggers,
 };
 
 /// How long a reset waits for a robot's controller to follow again.
@@ -76,7 +76,7 @@ impl StopControl {
             named.as_ref().err().map(|cause| format!(", since it is unclear what was meant: {cause}"));
         let (figure, name) = named.unwrap_or_default().unzip();
         let latch = Latch { stopped: figure.is_none(), figures: figure.iter().cloned().collect() };
-        let outcome = match name {
+        let outcome = match &name {
             Some(name) => format!("{name} is stopped, and frozen until a reset"),
             None => format!(
                 "the show is stopped: every figure is frozen until a reset{}",
@@ -84,7 +84,7 @@ impl StopControl {
             ),
         };
         if self.stop_everywhere(latch).await? {
-            self.notifier.warn(outcome.clone());
+            self.notifier.warn_of(HistoryKind::Stop, name.as_deref().unwrap_or("show"), outcome.clone());
         }
         let mut saving = self.saver.lock().await?;
         // Senders repeat their stops, and a repeat must not wear out the disk.
@@ -154,7 +154,7 @@ impl StopControl {
         drop(saving);
         let has_robots = name.is_none() || robot.is_some();
         let relatched = if has_robots { self.await_robots(robot.as_ref()).await? } else { None };
-        let outcome = match name {
+        let outcome = match &name {
             Some(name) if self.runtime.stats().is_stopped() => {
                 format!("{name} is reset, but the whole show is still stopped")
             }
@@ -169,6 +169,7 @@ impl StopControl {
             }),
         };
         tracing::info!("{outcome}");
+        self.notifier.history.note(HistoryKind::Stop, name.as_deref().unwrap_or("show"), &outcome);
         self.notifier.announce(Notification::Notice(outcome.clone()));
         self.await_stations("the stop is reset here", outcome).await
     }

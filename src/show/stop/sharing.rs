@@ -6,7 +6,7 @@ use menagerie_engine::{Engine, Latch};
 use menagerie_model::FigureId;
 
 use crate::runtime::{Permit, Unavailable};
-use crate::show::{Notification, Result, StopControl};
+use crate::show::{HistoryKind, Notification, Result, StopControl};
 use crate::store::{LatchChange, Site, StopLedger};
 
 impl StopControl {
@@ -70,11 +70,12 @@ impl StopControl {
         let has_stopped = applied.await?;
         station.report_stops();
         if has_stopped {
-            self.notifier.warn("a stop has come from another server".into());
+            self.notifier.warn_of(HistoryKind::Stop, "show", "a stop has come from another server".into());
         }
         if has_reset {
             let notice = "a reset has come from another server";
             tracing::info!("{notice}");
+            self.notifier.history.note(HistoryKind::Stop, "show", notice);
             self.notifier.announce(Notification::Notice(notice.into()));
         }
         if has_stopped || has_reset {

@@ -8,6 +8,7 @@ mod crashes;
 mod database;
 mod day;
 mod edits;
+mod history;
 mod input_queue;
 mod loops;
 mod rehearsal;

@@ -16,13 +16,14 @@ use utoipa::ToSchema;
 
 pub use firing::{Cause, FireRequest, Firing};
 
-use menagerie_model::{Action, Animation, Id, Opener, Stimulus, Trigger};
+use menagerie_model::{Action, Animation, Id, Stimulus, Trigger};
 
 use super::compiler::Dependencies;
 use super::library::Entry;
 use super::performer::{Owner, Started};
 use super::{
-    Config, Day, Fault, Loader, Notification, Notifier, Performer, Result, SharedLibrary, Signals, Stations,
+    Config, Day, Fault, HistoryKind, Loader, Notification, Notifier, Performer, Result, SharedLibrary,
+    Signals, Stations,
 };
 use crate::runtime::Runtime;
 use firing::{Firings, Hindrance};
@@ -268,9 +269,18 @@ impl Triggers {
     }
 
     fn note_firing(&self, firing: Firing) -> Firing {
+        // A queued firing is noted when its turn comes, and another station's by the server that runs it.
+        if !matches!(firing.reason, Some(Hindrance::Queued | Hindrance::Elsewhere)) {
+            let kind = if firing.ran { HistoryKind::Firing } else { HistoryKind::Refusal };
+            self.notifier.history.note(kind, &firing.name, &firing.message);
+        }
         if self.firings.lock().add(&firing) {
             match firing.reason {
-                Some(Hindrance::Failed) => self.notifier.warn(format!("trigger {}", firing.message)),
+                Some(Hindrance::Failed) => self.notifier.warn_of(
+                    HistoryKind::Problem,
+                    &firing.name,
+                    format!("trigger {}", firing.message),
+                ),
                 _ => tracing::debug!("trigger {}", firing.message),
             }
             self.notifier.announce(Notification::Firing(firing.clone()));
@@ -305,7 +315,7 @@ impl Triggers {
         let owners = BTreeSet::from_iter(library.triggers.iter().map(|trigger| GateOwner::of(trigger)));
         self.gates.lock().retain(|owner, gate| owners.contains(owner) || Arc::strong_count(gate) > 1);
         let schedules = library.schedules.iter().filter(|schedule| schedule.is_enabled());
-        let openers: Vec<_> = schedules.flat_map(|schedule| &schedule.start).map(Opener::start).collect();
+        let openers: Vec<_> = schedules.flat_map(|schedule| schedule.opening_actions()).collect();
         let actions = library.triggers.iter().flat_map(|trigger| trigger.actions.iter()).chain(&openers);
         let dependencies = Dependencies::of(actions.flat_map(Action::starts), &library);
         *self.loaded.lock() =

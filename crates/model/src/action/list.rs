@@ -29,7 +29,7 @@ impl Actions {
         self.written.is_empty()
     }
 
-    pub(crate) fn follow(&mut self, rename: &Rename) {
+    pub fn follow(&mut self, rename: &Rename) {
         let mut written = self.written.clone();
         let arguments = written.iter_mut().filter_map(|action| action.as_object_mut()?.values_mut().next());
         for (arguments, action) in arguments.zip(self.iter()) {

@@ -5,14 +5,14 @@ use std::ops::Range;
 use croner::Cron;
 use jiff::civil::{Date, Weekday};
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, ToSpan};
+use jiff::{Timestamp, ToSpan};
 
-use super::dates::{Day, Season, time_of_day, weekday};
+use super::dates::{Day, Season, weekday};
+use super::sun::Location;
+use super::times::Times;
 use super::{CronEntry, Hours, Schedule};
 use crate::Invalid;
 use crate::json::excerpt;
-
-const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 pub struct Calendar {
     pub zone: TimeZone,
@@ -26,9 +26,7 @@ struct Rule {
     /// `None` for every day.
     days: Option<Vec<Weekday>>,
     season: Season,
-    /// From the midnight before it opens.
-    open: SignedDuration,
-    close: SignedDuration,
+    times: Times,
 }
 
 /// The error names the item.
@@ -38,20 +36,14 @@ fn each<T, U>(field: &str, all: &[T], read: impl Fn(&T) -> Result<U, Invalid>) -
 }
 
 impl Rule {
-    fn new(hours: &Hours) -> Result<Self, Invalid> {
+    fn new(hours: &Hours, location: Option<Location>) -> Result<Self, Invalid> {
         let day = |field, text: &Option<String>| {
             text.as_deref().map(Day::read).transpose().map_err(|cause| Invalid::field(field, cause))
         };
-        let time = |field, text| time_of_day(text).map_err(|cause| Invalid::field(field, cause));
-        let (open, close) = (time("open", &hours.open)?, time("close", &hours.close)?);
-        if open == DAY {
-            return Err(Invalid::field("open", "a day starts at 00:00"));
-        }
         Ok(Self {
             days: hours.days.as_ref().map(|days| each("days", days, |day| weekday(day))).transpose()?,
             season: Season::new(day("from", &hours.from)?, day("until", &hours.until)?)?,
-            open,
-            close: if close > open { close } else { close + DAY },
+            times: Times::read(&hours.open, &hours.close, location)?,
         })
     }
 
@@ -85,22 +77,24 @@ impl Calendar {
                 format!("{name:?} is not a name like Europe/London or America/Chicago"),
             )
         })?;
+        let location = schedule.location.map(Location::new).transpose()?;
         let only = |text: &String| Day::read(text).and_then(|day| Season::new(Some(day), Some(day)));
         Ok(Self {
             zone,
-            rules: each("hours", &schedule.hours, Rule::new)?,
+            rules: each("hours", &schedule.hours, |hours| Rule::new(hours, location))?,
             except: each("except", &schedule.except, only)?,
             crons: each("cron", &schedule.cron, cron)?,
         })
     }
 
     pub fn is_open(&self, now: Timestamp) -> bool {
-        self.spans(now, 0).any(|span| span.contains(&now))
+        // A time before dawn may fall on the day before its own.
+        self.spans(now, 1).any(|span| span.contains(&now))
     }
 
     /// Those that have not ended by `now`, and open no later than this many days after its date.
     pub fn spans(&self, now: Timestamp, days: usize) -> impl Iterator<Item = Range<Timestamp>> {
-        // A day's span that crosses a change of the clocks can last 25 hours.
+        // A span may begin after midnight, and last for over a day.
         const DAYS_BACK: u8 = 2;
 
         let first = self.zone.to_datetime(now).date().saturating_sub(i64::from(DAYS_BACK).days());
@@ -111,17 +105,9 @@ impl Calendar {
                 self.rules
                     .iter()
                     .filter(move |rule| rule.opens_on(date))
-                    .filter_map(move |rule| self.span(rule, date))
+                    .filter_map(move |rule| rule.times.span(date, &self.zone))
             })
             .filter(move |span| span.end > now)
-    }
-
-    /// A time that the clocks skip is taken as that much later, and one that they repeat as its first.
-    fn span(&self, rule: &Rule, date: Date) -> Option<Range<Timestamp>> {
-        let instant = |time| self.zone.to_timestamp(date.at(0, 0, 0, 0).checked_add(time).ok()?).ok();
-        let (open, close) = (instant(rule.open)?, instant(rule.close)?);
-        // An opening that was skipped may have been put after its own closing.
-        Some(open..if close > open { close } else { open.checked_add(rule.close - rule.open).ok()? })
     }
 
     /// The times after `start` at which one of the schedule's cron entries is due.

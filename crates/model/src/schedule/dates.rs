@@ -1,6 +1,8 @@
-//! Dates, weekdays and times of day as people write them in a schedule.
+//! Dates and weekdays as people write them in a schedule.
 
-use jiff::SignedDuration;
+use std::ops::RangeInclusive;
+
+use jiff::ToSpan;
 use jiff::civil::{Date, Weekday};
 
 use crate::Invalid;
@@ -9,30 +11,111 @@ use crate::json::excerpt;
 #[derive(Clone, Copy, Debug)]
 pub enum Day {
     Once(Date),
-    /// A month and a day.
-    Yearly(i8, i8),
+    Recurring(Recurring),
+}
+
+/// A day of every year, or without a month, of every month.
+#[derive(Clone, Copy, Debug)]
+pub struct Recurring {
+    month: Option<i8>,
+    day: DayOfMonth,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum DayOfMonth {
+    Number(i8),
+    /// The last is -1.
+    Nth(i8, Weekday),
+}
+
+impl DayOfMonth {
+    /// Its number in the month of `date`. A fifth weekday may be past that month's end.
+    fn number(self, date: Date) -> i8 {
+        match self {
+            Self::Number(number) => number,
+            Self::Nth(-1, weekday) => date.days_in_month() - date.last_of_month().weekday().since(weekday),
+            Self::Nth(nth, weekday) => 7 * nth - 6 + weekday.since(date.first_of_month().weekday()),
+        }
+    }
+
+    /// The numbers that it has in one month or another.
+    fn range(self) -> RangeInclusive<i8> {
+        match self {
+            Self::Number(number) => number..=number,
+            Self::Nth(-1, _) => 22..=31,
+            Self::Nth(nth, _) => 7 * nth - 6..=7 * nth,
+        }
+    }
+}
+
+impl Recurring {
+    /// Its month and day, in the year or the month of `date`.
+    fn beside(self, date: Date) -> (i8, i8) {
+        let month = self.month.unwrap_or(date.month());
+        (month, self.day.number(Date::new(date.year(), month, 1).unwrap_or(date)))
+    }
+}
+
+/// The place in `names` of the one that begins with these three or more letters.
+fn place_of(given: &str, names: &[&str]) -> Option<i8> {
+    names.iter().position(|name| given.len() >= 3 && name.starts_with(given))?.try_into().ok()
 }
 
 impl Day {
     pub fn read(text: &str) -> Result<Self, Invalid> {
+        Self::from_numbers(text).or_else(|| Self::from_words(&text.to_lowercase())).ok_or_else(|| {
+            Invalid::new(format!(
+                "{:?} is not a date like 2027-10-31, 10-31 for every year, or \"last sat of oct\"",
+                excerpt(text)
+            ))
+        })
+    }
+
+    fn from_numbers(text: &str) -> Option<Self> {
         const LEAP_YEAR: i16 = 2000;
 
-        let day = || match text.trim().split('-').collect::<Vec<_>>()[..] {
+        match text.trim().split('-').collect::<Vec<_>>()[..] {
             [year, month, day] if year.len() == 4 => {
                 Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).ok().map(Self::Once)
             }
             [month, day] => {
                 let date = Date::new(LEAP_YEAR, month.parse().ok()?, day.parse().ok()?).ok()?;
-                Some(Self::Yearly(date.month(), date.day()))
+                Some(Self::Recurring(Recurring {
+                    month: Some(date.month()),
+                    day: DayOfMonth::Number(date.day()),
+                }))
             }
             _ => None,
+        }
+    }
+
+    fn from_words(text: &str) -> Option<Self> {
+        #[rustfmt::skip]
+        const MONTHS: [&str; 12] = ["january", "february", "march", "april", "may", "june", "july", "august",
+            "september", "october", "november", "december"];
+
+        let mut words = text.split_whitespace().filter(|word| !["the", "of", "in"].contains(word));
+        let nth = match words.next()? {
+            "first" | "1st" => 1,
+            "second" | "2nd" => 2,
+            "third" | "3rd" => 3,
+            "fourth" | "4th" => 4,
+            "fifth" | "5th" => 5,
+            "last" => -1,
+            _ => return None,
         };
-        day().ok_or_else(|| {
-            Invalid::new(format!(
-                "{:?} is not a date like 2027-10-31, or 10-31 for every year",
-                excerpt(text)
-            ))
-        })
+        let (weekday, month) = (weekday(words.next()?).ok()?, |name| Some(place_of(name, &MONTHS)? + 1));
+        let recurring =
+            |month| Some(Self::Recurring(Recurring { month, day: DayOfMonth::Nth(nth, weekday) }));
+        match words.collect::<Vec<_>>()[..] {
+            [] => recurring(None),
+            [name] => recurring(Some(month(name)?)),
+            [name, year] if year.len() == 4 => {
+                let first = Date::new(year.parse().ok()?, month(name)?, 1).ok()?;
+                first.nth_weekday_of_month(nth, weekday).ok().map(Self::Once)
+            }
+            _ => None,
+        }
     }
 }
 
@@ -40,63 +123,65 @@ impl Day {
 #[derive(Clone, Copy, Debug)]
 pub enum Season {
     Once(Date, Date),
-    /// It may run over New Year.
-    Yearly((i8, i8), (i8, i8)),
+    /// It may run over New Year, or the end of the month.
+    Recurring(Recurring, Recurring),
 }
 
 impl Season {
     pub fn new(from: Option<Day>, until: Option<Day>) -> Result<Self, Invalid> {
-        let is_yearly = matches!(from.or(until), Some(Day::Yearly(..)));
-        let [first, last] = if is_yearly {
-            [Day::Yearly(1, 1), Day::Yearly(12, 31)]
-        } else {
-            [Date::MIN, Date::MAX].map(Day::Once)
+        let [first, last] = match from.or(until) {
+            Some(Day::Recurring(given)) => [(1, 1), (12, 31)].map(|(month, day)| {
+                Day::Recurring(Recurring {
+                    month: given.month.and(Some(month)),
+                    day: DayOfMonth::Number(day),
+                })
+            }),
+            Some(Day::Once(_)) | None => [Date::MIN, Date::MAX].map(Day::Once),
         };
         match (from.unwrap_or(first), until.unwrap_or(last)) {
             (Day::Once(from), Day::Once(until)) if from <= until => Ok(Self::Once(from, until)),
             (Day::Once(_), Day::Once(_)) => Err(Invalid::field("until", "is before from")),
-            (Day::Yearly(month, day), Day::Yearly(last_month, last_day)) => {
-                Ok(Self::Yearly((month, day), (last_month, last_day)))
+            (Day::Recurring(from), Day::Recurring(until))
+                if from.month.is_some() == until.month.is_some() =>
+            {
+                Ok(Self::Recurring(from, until))
+            }
+            (Day::Recurring(_), Day::Recurring(_)) => {
+                Err(Invalid::new("give a month in both from and until, or in neither"))
             }
             _ => Err(Invalid::new("give a year in both from and until, or in neither")),
         }
     }
 
     pub fn contains(self, date: Date) -> bool {
-        let day = (date.month(), date.day());
-        match self {
-            Self::Once(from, until) => (from..=until).contains(&date),
-            Self::Yearly(from, until) if from <= until => (from..=until).contains(&day),
-            Self::Yearly(from, until) => from <= day || day <= until,
+        let (from, until) = match self {
+            Self::Once(from, until) => return (from..=until).contains(&date),
+            Self::Recurring(from, until) => (from, until),
+        };
+        let (day, first, last) = ((date.month(), date.day()), from.beside(date), until.beside(date));
+        // Only an `until` that is earlier in every year runs over the end. Otherwise "last fri of oct" until
+        // "last sun of oct" would last twelve months in some years.
+        if (until.month, *until.day.range().end()) < (from.month, *from.day.range().start()) {
+            return first <= day || day <= last;
         }
+        // In those years such a weekend goes on to its own Sunday.
+        let is_in_overrun = |start: Date| match (from.day, until.day) {
+            (DayOfMonth::Nth(..), DayOfMonth::Nth(_, weekday)) => {
+                from.beside(start) == (start.month(), start.day())
+                    && until.beside(start) < from.beside(start)
+                    && date.weekday().since(start.weekday()) <= weekday.since(start.weekday())
+            }
+            _ => false,
+        };
+        (first..=last).contains(&day) || date.series((-1).day()).take(7).any(is_in_overrun)
     }
 }
 
 pub fn weekday(text: &str) -> Result<Weekday, Invalid> {
     const NAMES: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-    let given = text.trim().to_lowercase();
-    let mut days = NAMES.iter().zip(Weekday::Monday.cycle_forward());
-    let found = days.find(|(name, _)| given.len() >= 3 && name.starts_with(&given));
-    found.map(|(_, day)| day).ok_or_else(|| {
+    let place = place_of(&text.trim().to_lowercase(), &NAMES);
+    place.and_then(|place| Weekday::from_monday_zero_offset(place).ok()).ok_or_else(|| {
         Invalid::new(format!("{:?} is not one of mon, tue, wed, thu, fri, sat and sun", excerpt(text)))
     })
-}
-
-/// Since midnight, by the clock on the wall. It may be 24:00.
-pub fn time_of_day(text: &str) -> Result<SignedDuration, Invalid> {
-    let parts: Option<Vec<u8>> = text.trim().split(':').map(|part| part.parse().ok()).collect();
-    let [hours, minutes, seconds] = match parts.as_deref() {
-        Some([24, 0] | [24, 0, 0]) => [24, 0, 0],
-        Some(&[hours @ 0..24, minutes @ 0..60]) => [hours, minutes, 0],
-        Some(&[hours @ 0..24, minutes @ 0..60, seconds @ 0..60]) => [hours, minutes, seconds],
-        _ => {
-            return Err(Invalid::new(format!(
-                "{:?} is not a time like 18:30, on the 24-hour clock",
-                excerpt(text)
-            )));
-        }
-    }
-    .map(i64::from);
-    Ok(SignedDuration::from_secs(3600 * hours + 60 * minutes + seconds))
 }

@@ -2,21 +2,23 @@
 
 mod calendar;
 mod dates;
+mod opener;
+mod sun;
 #[cfg(test)]
 mod tests;
+mod times;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use calendar::Calendar;
+pub use opener::Opener;
+pub(crate) use sun::Location;
 
 use super::document::named;
 use super::json::Extra;
 use super::keys::Notes;
-use super::{
-    Action, Document, Id, Invalid, Kind, Reference, Rename, StartPlaylistAction, StartSequenceAction,
-    StopPlaylistAction, StopSequenceAction, Universe, limits,
-};
+use super::{Action, Document, Id, Invalid, Kind, Reference, Rename, limits};
 
 /// A schedule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -28,12 +30,16 @@ pub struct Schedule {
     pub name: String,
     /// Such as `Europe/London`.
     pub time_zone: String,
+    /// Degrees north and east, for hours that go by the sun.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<f64>>)]
+    pub location: Option<[f64; 2]>,
     /// With false it is ignored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enabled: Option<bool>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hours: Vec<Hours>,
-    /// Dates on which it does not open: `2027-01-01`, or `01-01` for every year.
+    /// Dates on which it does not open: `2027-01-01`, `01-01` for every year, or `4th thu of nov`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub except: Vec<String>,
     /// What opening starts.
@@ -62,55 +68,16 @@ pub struct Hours {
     /// `mon` to `sun`. By default every day.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub days: Option<Vec<String>>,
-    /// The first date: `2027-10-01`, or `10-01` for every year.
+    /// The first date: `2027-10-01`, `10-01` for every year, or `first fri of oct`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     /// The last date.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<String>,
-    /// `18:30` or `18:30:15`.
+    /// `18:30` or `18:30:15`; or `sunset`, `sunrise`, `dusk` or `dawn`, with or without an offset as in `sunset-00:30`.
     pub open: String,
     /// If it is not after `open`, it is on the next day.
     pub close: String,
-}
-
-/// One of `playlist` and `sequence`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Opener {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub playlist: Option<String>,
-    /// For the playlist.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub universe: Option<Universe>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sequence: Option<String>,
-}
-
-impl Opener {
-    pub fn start(&self) -> Action {
-        match self.playlist.clone() {
-            Some(playlist) => {
-                Action::StartPlaylist(StartPlaylistAction { playlist, universe: self.universe })
-            }
-            None => Action::StartSequence(StartSequenceAction {
-                sequence: self.sequence.clone().unwrap_or_default(),
-                ..Default::default()
-            }),
-        }
-    }
-
-    /// A playlist may finish its clip.
-    pub fn stop(&self) -> Action {
-        match self.sequence.clone() {
-            Some(sequence) => Action::StopSequence(StopSequenceAction { sequence }),
-            None => Action::StopPlaylist(StopPlaylistAction {
-                playlist: self.playlist.clone(),
-                universe: None,
-                finish: Some(true),
-            }),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -126,6 +93,11 @@ pub struct CronEntry {
 }
 
 impl Schedule {
+    /// What opening does.
+    pub fn opening_actions(&self) -> Vec<Action> {
+        self.start.as_ref().map_or(Vec::new(), |start| start.to_actions().iter().cloned().collect())
+    }
+
     pub fn is_enabled(&self) -> bool {
         self.enabled.unwrap_or(true)
     }
@@ -151,19 +123,7 @@ impl Document for Schedule {
                 "give at least one, such as {\"open\": \"10:00\", \"close\": \"18:00\"}",
             ));
         }
-        match &self.start {
-            None => {}
-            Some(Opener { playlist: Some(name), sequence: None, .. })
-            | Some(Opener { playlist: None, sequence: Some(name), universe: None }) => {
-                Invalid::check_name("start", name)?
-            }
-            Some(_) => {
-                return Err(Invalid::field(
-                    "start",
-                    "name a playlist, with or without a universe, or a sequence",
-                ));
-            }
-        }
+        self.start.iter().try_for_each(Opener::validate)?;
         Calendar::new(self).map(drop)
     }
 
@@ -172,19 +132,12 @@ impl Document for Schedule {
     }
 
     fn follow(&mut self, rename: &Rename) {
-        if let Some(Opener { playlist, sequence, .. }) = &mut self.start {
-            playlist.iter_mut().for_each(|name| rename.apply(Kind::Playlist, name));
-            sequence.iter_mut().for_each(|name| rename.apply(Kind::Sequence, name));
-        }
+        self.start.iter_mut().for_each(|start| start.follow(rename));
         self.cron.iter_mut().for_each(|entry| rename.apply(Kind::Trigger, &mut entry.trigger));
     }
 
     fn references(&self) -> impl Iterator<Item = Reference<'_>> {
-        let starts = self
-            .start
-            .iter()
-            .flat_map(|start| [(Kind::Playlist, &start.playlist), (Kind::Sequence, &start.sequence)]);
-        let starts = starts.filter_map(|(kind, name)| Some(Reference::Document(kind, name.as_ref()?)));
+        let starts = self.start.iter().flat_map(Opener::references);
         starts.chain(self.cron.iter().map(|entry| Reference::Document(Kind::Trigger, &entry.trigger)))
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Upgraded, make_note};
+use crate::schedule::Location;
 use crate::{Invalid, Kind, Marker, Trigger, json};
 
 struct NewKey {
@@ -35,6 +36,18 @@ const NEW_KEYS: &[NewKey] = &[
         within: &[],
         key: "group",
         can_be_ours: |it| it.as_str().is_some_and(|name| Invalid::check_name("", name).is_ok()),
+    },
+    NewKey {
+        kind: Kind::Schedule,
+        within: &[],
+        key: "location",
+        can_be_ours: |it| serde_json::from_value(it.clone()).is_ok_and(|place| Location::new(place).is_ok()),
+    },
+    NewKey {
+        kind: Kind::Fixture,
+        within: &["bindings"],
+        key: "while_performing",
+        can_be_ours: Value::is_boolean,
     },
 ];
 

@@ -70,7 +70,11 @@ pub fn of(doc: Doc, edit: Edit) -> Vec<(Kind, Value)> {
             ["start_playlist", "stop_playlist"].map(|action| (Kind::Sequence, sequence(action))).into()
         }
         Doc::Schedule => {
-            let start = (edit == Edit::WithOpener).then(|| json!({"playlist": "Opener"}));
+            let start = match edit {
+                Edit::WithOpener => json!({"playlist": "Opener"}),
+                Edit::WithActions => json!({"do": [{"set": {"opened": true}}, {"start_playlist": "Opener"}]}),
+                _ => Value::Null,
+            };
             let hours = json!([{"open": format!("{OPENS_AT:02}:00"), "close": format!("{CLOSES_AT}:00")}]);
             let schedule = json!({"time_zone": "UTC", "hours": hours, "finish_ms": 1000, "start": start});
             vec![(Kind::Schedule, named("Hours", schedule))]

@@ -262,7 +262,7 @@ impl Grants {
         if let Some((source, universe)) = op.starts() {
             self.grant(source, universe, place, if op.is_repeated() { usize::MAX } else { self.next });
         }
-        self.may_have_opener |= op == Op::Store(Doc::Schedule, Edit::WithOpener);
+        self.may_have_opener |= matches!(op, Op::Store(Doc::Schedule, Edit::WithOpener | Edit::WithActions));
         match op {
             Op::Stop(figure) => self.latches.push(Latch { figure, place, is_confirmed: false }),
             Op::Calm(level) => self.calm = Some((place, level, None)),

@@ -101,6 +101,12 @@ impl Client {
             Op::Delete(doc) => self.delete(doc).await,
             Op::Undelete(doc) => self.undelete(doc).await,
             Op::Rename(doc) => self.rename(doc).await,
+            Op::ReadHistory => {
+                let entries = show.history.list(&Default::default()).await.unwrap();
+                assert!(entries.is_sorted_by(|later, earlier| later.time >= earlier.time));
+                assert!((1..=25).contains(&show.day.night(&show.history).await.unwrap().hours.len()));
+                Ok(())
+            }
             Op::BackUp => {
                 let file = tempfile::tempfile().unwrap();
                 show.backups.clone().back_up(file.try_clone().unwrap()).await?.await?;

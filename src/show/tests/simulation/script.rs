@@ -88,6 +88,8 @@ pub enum Edit {
     WithOpener,
     /// The lunge's tracks are keys for its valve alone. They are shorter, and end with it open.
     Keyed,
+    /// The opener is among actions.
+    WithActions,
 }
 
 /// Requests are made without waiting for their answers, so only a `Wait` lets ticks pass.
@@ -130,6 +132,7 @@ pub enum Op {
     Undelete(Doc),
     Rename(Doc),
     BackUp,
+    ReadHistory,
     Restore,
 }
 
@@ -228,7 +231,7 @@ impl Dice {
         let (wait, brief) = (self.wait(longest_wait), Op::Wait(self.0.u32(..4)));
         let (play, universe) =
             (self.pick(&[Scene, Solo, SceneLoop, SoloLoop, ArmTrack, MotionFile]), self.pick(&[1, 2]));
-        let doc = self.document();
+        let (doc, opener) = (self.document(), if level { Edit::WithOpener } else { Edit::WithActions });
         match self.0.u8(..100) {
             0 => {
                 let interruption =
@@ -264,10 +267,15 @@ impl Dice {
             70..72 => vec![Op::Terminate(universe), Op::Wait(self.0.u32(..12)), start],
             72..74 => vec![Op::Rename(doc), brief],
             74 => vec![Op::Delete(doc), wait, Op::Undelete(doc)],
-            75..84 => vec![Op::Store(doc, self.edit()), self.pick(&[brief, wait])],
+            75..84 => {
+                let edit = Some(self.edit()).filter(|edit| *edit != Edit::WithOpener).unwrap_or(opener);
+                vec![Op::Store(doc, edit), self.pick(&[brief, wait])]
+            }
             84 => vec![Op::Delete(doc), wait],
             85..87 => vec![Op::Delete(doc), wait, Op::Store(doc, self.edit())],
-            87 => vec![self.pick(&[Op::BackUp, Op::BackUp, Op::Store(Doc::Schedule, Edit::WithOpener)])],
+            87 => {
+                vec![self.pick(&[Op::BackUp, Op::BackUp, Op::Store(Doc::Schedule, opener)]), Op::ReadHistory]
+            }
             88 => vec![Op::Restore, wait],
             89..92 => vec![Op::Delay(self.pick(&[0, 0, 0, 7, 31, 113, 409]))],
             92 => vec![Op::Stall(self.pick(&[30, 90, 300, 5000]))],

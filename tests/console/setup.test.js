@@ -223,10 +223,12 @@ test("a show is set up around its creatures", async (t) => {
     await add(page, "Opening hours", "schedule", "Season");
     await page.getByLabel("Mon", { exact: true }).uncheck();
     await enter(page, { Opens: "18:00", Closes: "01:00" });
-    await choose(page, "Opening starts", "A playlist");
+    await press(page, "Add action");
+    await choose(page, "Do", "Start a playlist");
     await choose(page, "Playlist", "Evening");
     await press(page, "Add exception");
-    await enter(page, { Date: "12-25" });
+    await choose(page, "Month", "December");
+    await enter(page, { Day: 25 });
     await press(page, "Add timed firing");
     await enter(page, { At: "30 19 * * *" });
     await choose(page, "Trigger", "Door");
@@ -237,7 +239,7 @@ test("a show is set up around its creatures", async (t) => {
       time_zone: "America/Chicago",
       hours: [{ days: ["tue", "wed", "thu", "fri", "sat", "sun"], open: "18:00", close: "01:00" }],
       except: ["12-25"],
-      start: { playlist: (await server.get("/playlist/Evening")).id },
+      start: { do: [{ start_playlist: { playlist: (await server.get("/playlist/Evening")).id } }] },
       cron: [{ at: "30 19 * * *", trigger: (await server.get("/trigger/Door")).id }],
     });
     const next = region(page, "What happens next").getByRole("listitem");

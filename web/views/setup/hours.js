@@ -1,21 +1,25 @@
 // A schedule: opening hours, their exceptions, what opening starts, and firings by the clock.
 
-import { h } from "../../lib/dom.js";
+import { button, h } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
+import { actionFields } from "./actions.js";
 import { catalog } from "./catalog.js";
-import { check, choice, derived, reference, seconds, text, universe } from "./form.js";
+import { dateFields, dateWords, today } from "./dates.js";
+import { check, choice, derived, edited, reference, seconds, text } from "./form.js";
 import { entries, hint, line, panel } from "./layout.js";
-import { upcoming } from "./upcoming.js";
+import { bySun, placeFields, timeFields, timeWords } from "./times.js";
+import { actionsOf, upcoming } from "./upcoming.js";
 
-/** @import { Named } from "./catalog.js" */
+/** @import { Action } from "./actions.js" */
 /** @typedef {{days?: string[] | null, from?: string | null, until?: string | null, open: string, close: string}} Hours */
-/** @typedef {{playlist?: string, universe?: number | null, sequence?: string}} Opener */
+/** @typedef {{playlist?: string, universe?: number | null, sequence?: string, do?: Action[]}} Opener */
 
 /**
  * @typedef {object} Schedule
  * @property {string} [id]
  * @property {string} name
  * @property {string} time_zone
+ * @property {number[] | null} [location]
  * @property {boolean | null} [enabled]
  * @property {Hours[]} [hours]
  * @property {string[]} [except]
@@ -25,9 +29,7 @@ import { upcoming } from "./upcoming.js";
  */
 
 const DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
-const DATE = { pattern: String.raw`\s*(\d{4}-)?\d\d?-\d\d?\s*`, title: "Such as 2027-10-31, or 10-31", class: "date" };
-const DATE_ADVICE = "Write a date as 2027-10-31, or as 10-31 for every year.";
-const STARTS = Object.entries({ nothing: "Nothing", playlist: "A playlist", sequence: "A sequence" });
+const SEASONS = Object.entries({ all: "All year", one: "One day", range: "From one day until another" });
 const CRON_EXAMPLES = Object.entries({
   "*/15 * * * *": "Every quarter of an hour",
   "0 * * * *": "On the hour",
@@ -40,52 +42,79 @@ const usualHours = () => ({ open: "10:00", close: "18:00" });
 const daysOf = (/** @type {Hours} */ { days }) =>
   DAYS.filter((day) => days?.some((given) => given.trim().toLowerCase().startsWith(day.toLowerCase())) ?? true);
 
+const seasonOf = (/** @type {Hours} */ { from, until }) => (from || until ? (from === until ? "one" : "range") : "all");
+
 /** @param {Hours} hours */
 function hoursWords(hours) {
-  const days = daysOf(hours);
-  return `${days.length === DAYS.length ? "Daily" : days.join(", ") || "Never"} ${hours.open} to ${hours.close}`;
+  const [days, times] = [daysOf(hours), `${timeWords(hours.open)} to ${timeWords(hours.close)}`];
+  const [from, until] = [hours.from, hours.until].map((date) => date && dateWords(date));
+  const weekly = days.length === DAYS.length ? "" : days.join(", ") || "Never";
+  if (seasonOf(hours) === "one") return `On ${from}${weekly && ` (${weekly})`}, ${times}`;
+  return `${weekly || "Daily"} ${times}${from ? `, from ${from}` : ""}${until ? ` until ${until}` : ""}`;
 }
 
 /** @param {Hours} hours */
-function hoursFields(hours) {
+function dayFields(hours) {
   const chosen = Object.fromEntries(DAYS.map((day) => [day, daysOf(hours).includes(day)]));
   const after = () => {
     const days = DAYS.filter((day) => chosen[day]).map((day) => day.toLowerCase());
     hours.days = days.length === DAYS.length ? null : days;
   };
-  // A time picker cannot show all that the server takes, such as 24:00.
-  const time = (/** @type {string} */ label, /** @type {"open" | "close"} */ key) =>
-    text(label, hours, key, { required: true, type: /^([01]\d|2[0-3]):\d\d$/.test(hours[key]) ? "time" : "text" });
   const days = DAYS.map((day) => check(day, chosen, day, { after }));
+  return h("div", { class: "row days", role: "group", "aria-label": "Days" }, days);
+}
+
+/** @param {Hours} hours */
+function hoursFields(hours) {
+  const chosen = { season: seasonOf(hours) };
+  const after = () => {
+    const date = chosen.season === "all" ? null : (hours.from ?? hours.until ?? today());
+    Object.assign(hours, { from: date, until: date }, chosen.season === "one" && { days: null });
+  };
+  /** @type {(label: string, key: "from" | "until") => HTMLElement} */
+  const end = (label, key) => {
+    const given = hours[key];
+    if (given) return dateFields(label, given, (date) => Object.assign(hours, { [key]: date }));
+    const set = () => {
+      hours[key] = hours.from ?? hours.until;
+      edited(element);
+    };
+    const element = button(key === "from" ? "Set a first day" : "Set a last day", set);
+    return element;
+  };
+  const dates = () => [
+    chosen.season === "one" &&
+      dateFields("On", hours.from ?? "", (date) => Object.assign(hours, { from: date, until: date })),
+    chosen.season === "range" && [end("From", "from"), end("Until", "until")],
+    (chosen.season !== "one" || hours.days) && dayFields(hours),
+  ];
   return [
-    h("div", { class: "row days", role: "group", "aria-label": "Days" }, days),
-    time("Opens", "open"),
-    time("Closes", "close"),
-    text("From date", hours, "from", { ...DATE, placeholder: "any" }),
-    text("Until date", hours, "until", { ...DATE, placeholder: "any" }),
+    h(
+      "div",
+      { class: "stack period" },
+      line(
+        choice("Dates", chosen, "season", SEASONS, { after }),
+        derived(
+          () => [chosen.season, !hours.from, !hours.until],
+          () => dates().flat(),
+        ),
+      ),
+      line(timeFields("Opens", hours, "open"), timeFields("Closes", hours, "close")),
+      derived(
+        () => hours,
+        () => hint(`${hoursWords(hours)}.`),
+      ),
+    ),
   ];
 }
 
-/**
- * @param {Schedule} schedule
- * @param {Named[]} playlists
- * @param {Named[]} sequences
- */
-function startFields(schedule, playlists, sequences) {
-  const chosen = { kind: schedule.start ? (schedule.start.sequence ? "sequence" : "playlist") : "nothing" };
-  const after = () => {
-    schedule.start = chosen.kind === "nothing" ? null : {};
+/** A stored playlist or sequence shows as an action, and is written as one once the list is edited. */
+async function startFields(/** @type {Schedule} */ schedule) {
+  const actions = actionsOf(schedule.start);
+  const oninput = () => {
+    schedule.start = actions.length > 0 ? { do: actions } : null;
   };
-  const details = () => {
-    const { start } = schedule;
-    if (!start) return null;
-    if (chosen.kind === "sequence") return reference("Sequence", start, "sequence", sequences);
-    return [
-      reference("Playlist", start, "playlist", playlists),
-      universe("Universe", start, "universe", { placeholder: "home" }),
-    ];
-  };
-  return [choice("Opening starts", chosen, "kind", STARTS, { after }), derived(() => chosen.kind, details)];
+  return h("div", { oninput }, await actionFields(actions));
 }
 
 /** @type {import("./editor.js").Kind<Schedule>} */
@@ -105,9 +134,10 @@ export const hours = {
   overview: upcoming,
 
   async form(schedule, { signal }) {
-    const [playlists, sequences, triggers] = await Promise.all(["playlist", "sequence", "trigger"].map(catalog));
+    const [start, triggers] = await Promise.all([startFields(schedule), catalog("trigger")]);
     const { hours = [], except = [], cron = [] } = schedule;
     Object.assign(schedule, { hours, except, cron });
+    const usesSun = () => hours.some(({ open, close }) => bySun(open) || bySun(close));
     /** @type {[string][]} */
     const zones = Intl.supportedValuesOf("timeZone").map((zone) => [zone]);
     return [
@@ -121,25 +151,23 @@ export const hours = {
       ),
       panel(
         "Hours",
-        hint("A closing time that is not after the opening time is on the next day. ", DATE_ADVICE),
+        hint("Hours may run past midnight. Their days and dates are those on which they open."),
         entries("Period", hours, { blank: usualHours, fields: hoursFields }),
       ),
-      h(
-        "div",
-        { class: "pair" },
-        panel(
-          "Opening and closing",
-          line(startFields(schedule, playlists, sequences)),
-          line(seconds("Time for a scene to finish after closing", schedule, "finish_ms", { placeholder: 300 })),
-        ),
-        panel(
-          "Exceptions",
-          hint("It does not open on these days. ", DATE_ADVICE),
-          entries("Exception", except, {
-            blank: () => "",
-            fields: (_, index) => [text("Date", except, index, { ...DATE, required: true })],
-          }),
-        ),
+      derived(usesSun, () => usesSun() && panel("Where the show is", placeFields(schedule))),
+      panel(
+        "Opening and closing",
+        hint("Opening does these things, and closing ends them. For music all night, play a sound with Loop."),
+        start,
+        line(seconds("Time for a scene to finish after closing", schedule, "finish_ms", { placeholder: 300 })),
+      ),
+      panel(
+        "Exceptions",
+        hint("It does not open on these days."),
+        entries("Exception", except, {
+          blank: today,
+          fields: (date, index) => [dateFields("Closed on", date, (date) => except.splice(index, 1, date))],
+        }),
       ),
       panel(
         "Timed firings",

@@ -145,7 +145,11 @@ impl From<Refusal> for Error {
                 Fault::Cancelled.because("the robot's queue was stopped while the move was planned")
             }
             Refusal::Overtaken(
-                StopScope::Sequence(_) | StopScope::Playlist(..) | StopScope::Player | StopScope::Sounds,
+                StopScope::Sequence(_)
+                | StopScope::Playlist(..)
+                | StopScope::Player
+                | StopScope::Sounds(_)
+                | StopScope::Pattern(..),
             ) => Fault::Cancelled.because("a stop came while this start was being prepared, and stands"),
             Refusal::Overtaken(StopScope::Universe(universe)) => Fault::Cancelled
                 .because(format!("universe {universe} was terminated while this start was being prepared")),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use derive_new::new;
-use menagerie_engine::{Event, Op, Script, SequenceEvent};
+use menagerie_engine::{Event, Op, Script, SequenceEvent, SoundPlay};
 use menagerie_model::Kind;
 
 use super::{
@@ -70,6 +70,9 @@ impl EventRouter {
                 if let SequenceEvent::Began { step, op, .. } = event {
                     match &script.steps[step].body.ops()[op] {
                         Op::Playlist { .. } => self.playlists.note_started_by_step(),
+                        Op::Sound(SoundPlay { looping: true, .. }) | Op::StopSound(_) => {
+                            self.notifier.note_turnover()
+                        }
                         Op::Play { cue, rotation: Some(rotation), .. } => {
                             self.memory.note_turn(&script.rotations[*rotation], &cue.animation.id)
                         }

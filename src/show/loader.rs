@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use derive_new::new;
 use menagerie_engine::Cue;
-use menagerie_model::{Animation, Id, Kind, Purpose, Reference, Speed};
+use menagerie_model::{Animation, Document, Id, Kind, Purpose, Reference, Speed};
 
 use super::compiler::{BuiltCue, Compiler, Dependencies, Tracks};
 use super::{
@@ -38,8 +38,11 @@ impl Loader {
     ) -> Result<Compiler> {
         let animations = self.animations(&dependencies, &library).await?;
         let (mut files, mut sounds) = (dependencies.sounds, BTreeMap::new());
-        let of_animations = animations.values().flatten().map(|it| it.metadata.sound_file.clone());
-        files.extend(of_animations.filter(|file| !file.is_empty()));
+        for reference in animations.values().flatten().flat_map(|animation| animation.references()) {
+            if let Reference::Sound(file) = reference {
+                files.insert(file.to_owned());
+            }
+        }
         for file in files {
             let sound = self.sounds.load(&file, Purpose::Foreground).await;
             sounds.insert(Id::key_of(&file), sound.map(Arc::unwrap_or_clone));

@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use derive_new::new;
-use menagerie_engine::{Body, Engine, Op, Script};
-use menagerie_model::{Action, Kind, PlayAction, StartPlaylistAction, StartSequenceAction};
+use menagerie_engine::{Body, Engine, Op, Script, SoundPlay};
+use menagerie_model::{
+    Action, Kind, PlayAction, Purpose, SoundAction, StartPlaylistAction, StartSequenceAction,
+};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -70,11 +72,19 @@ impl Restart {
         self.day.is_open() && !self.waiting.lock().is_empty()
     }
 
-    /// Nothing is resumed after a stop or a closing, or where the schedule has a show of its own.
+    /// Nothing is resumed after a stop or a closing.
     pub(super) fn forgo_resuming(&self) {
         if !std::mem::take(&mut *self.waiting.lock()).is_empty() {
             self.notifier.note_turnover();
         }
+    }
+
+    /// A schedule's own show takes the place of all that was running but looping sounds, which never start twice.
+    pub(super) async fn resume_only_sounds(&self) {
+        if self.waiting.lock().extract_if(.., |it| !matches!(it, Ongoing::Sound { .. })).count() > 0 {
+            self.notifier.note_turnover();
+        }
+        self.resume().await;
     }
 
     /// Tries to start what is still waiting. What needs an arm waits until that has been reset.
@@ -130,11 +140,18 @@ impl Restart {
                 start_at: start_at.filter(|time| *time > self.clock.now()),
                 ..PlayAction::default()
             }),
+            Ongoing::Sound { ref file, background, volume, fade_ms } => Action::Sound(SoundAction {
+                file: file.clone(),
+                background: Some(background),
+                looping: Some(true),
+                volume: Some(volume),
+                fade_ms: Some(fade_ms),
+            }),
         };
         self.performer.perform(action).await.map(drop)
     }
 
-    /// Playlists, loops, and sequences that repeat for ever.
+    /// Playlists, loops, looping sounds, and sequences that repeat for ever.
     async fn ongoing(&self) -> Result<Vec<Ongoing>> {
         // Read first: whatever has left these by the time that the engine answers is in its answer.
         let (mut all, mut loops) = (self.waiting.lock().clone(), self.playbacks.loop_requests());
@@ -146,9 +163,15 @@ impl Restart {
         let read = move |engine: &Engine| {
             let sequences = engine.sequences();
             let may_loop = has_loops || sequences.iter().any(|view| view.script.kind == Kind::Trigger);
-            (engine.playlist_clips(), sequences, if may_loop { engine.playbacks() } else { Vec::new() })
+            (
+                engine.playlist_clips(),
+                sequences,
+                if may_loop { engine.playbacks() } else { Vec::new() },
+                engine.sound_loops(),
+            )
         };
-        let (playlists, sequences, playbacks) = self.runtime.urgent_permit().await?.inspect(read).await?;
+        let (playlists, sequences, playbacks, sounds) =
+            self.runtime.urgent_permit().await?.inspect(read).await?;
         let of_triggers: Vec<_> = sequences
             .iter()
             .filter(|view| view.script.kind == Kind::Trigger)
@@ -171,7 +194,12 @@ impl Restart {
                 loops.remove(&view.session).or_else(triggered).filter(|_| !view.paused)?;
             Some(Ongoing::Loop { id: view.cue.animation.id.clone(), universe, speed: view.speed, start_at })
         });
+        let sounds = sounds.iter().map(|&SoundPlay { ref sound, volume, fade_ms, .. }| {
+            let background = sound.purpose == Purpose::Background;
+            Ongoing::Sound { file: sound.name().into(), background, volume, fade_ms }
+        });
         let running = playlists
+            .chain(sounds)
             .chain(looping)
             .chain(sequences.map(|view| Ongoing::Sequence { id: view.script.id.clone() }));
         for ongoing in running {

@@ -242,8 +242,8 @@ impl Loaded {
         let editor = part!(
             Editor,
             [
-                database, library, runtime, notifier, stations, stops, day, robots, activities, playlists,
-                signals, triggers, marker
+                database, library, runtime, notifier, sounds, stations, stops, day, robots, activities,
+                playlists, signals, triggers, marker
             ],
             self.cid
         );

@@ -93,6 +93,12 @@ pub enum Ongoing {
     Sequence {
         id: Id,
     },
+    Sound {
+        file: String,
+        background: bool,
+        volume: f64,
+        fade_ms: u32,
+    },
 }
 
 impl Drop for DataFolder {

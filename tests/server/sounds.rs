@@ -164,3 +164,91 @@ fn lip_sync_under_a_stored_title_sets_only_that_creatures_mouth() {
     assert_eq!(duet["metadata"]["sound_file"], "line.wav");
     assert_eq!(server.get("/animation/duet/version").ok()["count"], 3);
 }
+
+fn talk(tracks: &[(&str, Vec<String>)], sounds: Value) -> Value {
+    let mut talk = animation("talk", tracks);
+    talk["metadata"]["sounds"] = sounds;
+    talk
+}
+
+fn joint_of(animation: &Value, track: usize, slot: usize) -> Vec<u8> {
+    frames_of(&animation["tracks"][track]).iter().map(|frame| frame[slot]).collect()
+}
+
+fn with_two_talkers() -> Server {
+    let server =
+        Server::with([creature("owl", 1, json!({})), creature("bat", 3, json!({"audio_channel": 2}))]);
+    server.upload("line.wav", &syllable(1)).ok();
+    server
+}
+
+#[test]
+fn a_sound_with_a_creature_sets_its_mouth_when_it_is_new_moved_or_trimmed() {
+    let server = with_two_talkers();
+    let bow = [("owl", Vec::from_iter((0..200).map(|neck| base64([neck, 0]))))];
+    let written = talk(
+        &bow,
+        json!([{"file": "line.wav", "creature": "owl"}, {"file": "line.wav", "at": 2, "creature": "bat"}]),
+    );
+    let first = server.post("/animation", written.clone()).ok();
+    assert_eq!(joint_of(&first, 0, 0), Vec::from_iter(0..200));
+    assert_open_for_the_syllable(&joint_of(&first, 0, 1), 255);
+    assert_open_for_the_syllable(&joint_of(&first, 1, 1)[100..], 255);
+    assert_eq!(joint_of(&first, 1, 1)[..100], [0; 100]);
+    assert_eq!(server.post("/animation", written).ok(), first, "the same file gives the same animation");
+
+    let mut moved = first.clone();
+    moved["metadata"]["sounds"][0]["at"] = json!(2);
+    moved["metadata"]["sounds"][1]["to"] = json!(0.6);
+    let moved = server.post("/animation", moved).ok();
+    assert_eq!(joint_of(&moved, 0, 1)[..100], [0; 100]);
+    assert_open_for_the_syllable(&joint_of(&moved, 0, 1)[100..], 255);
+    let trimmed = joint_of(&moved, 1, 1);
+    assert!(trimmed[125] > 200 && trimmed[129..].iter().all(|value| *value == 0), "{trimmed:?}");
+}
+
+#[test]
+fn a_mouth_that_was_changed_by_hand_outlasts_a_save_without_sounds_and_an_export() {
+    let server = with_two_talkers();
+    let sounds = json!([{"file": "line.wav", "creature": "owl", "volume": 0.5}]);
+    server.post("/animation", talk(&[], sounds.clone())).ok();
+    let by_hand = [("owl", Vec::from_iter((0..60).map(|jaw| base64([5, jaw]))))];
+    // Creature Console leaves out the keys that it does not know.
+    let saved = server.post("/animation", animation("talk", &by_hand)).ok();
+    assert_eq!((&saved["metadata"]["sounds"], joint_of(&saved, 0, 1)), (&sounds, Vec::from_iter(0..60)));
+    let imported = with_two_talkers().post("/animation", server.get("/animation/talk/export").ok()).ok();
+    assert_eq!(imported, saved);
+}
+
+#[test]
+fn an_animations_sounds_are_references_and_give_it_its_length() {
+    let server = with_two_talkers();
+    server.upload("bell.wav", &syllable(1)).ok();
+    let sounds = json!([{"file": "line.wav", "creature": "bat"}, {"file": "bell.wav", "at": 60.0}]);
+    server.post("/animation", merged(animation("talk", &[]), json!({"sounds": sounds}))).ok();
+    server.post("/animation/play", json!({"animation_id": "talk"})).ok();
+    assert_eq!(server.get("/playback").ok()["items"][0]["duration_ms"], 61_200);
+
+    server.post("/creature", merged(server.get("/creature/bat").ok(), json!({"name": "Vlad"}))).ok();
+    assert_eq!(server.get("/animation/talk").ok()["sounds"][0]["creature"], "Vlad");
+    server.delete("/sound/bell.wav").refused(409, "in_use", "talk");
+    server.delete("/sound/bell.wav?force=true").ok();
+    eventually("the sound is missed", || {
+        server.get("/problem").ok().to_string().contains("plays without its sound")
+    });
+}
+
+#[test]
+fn lip_sync_leaves_other_keys_alone_and_they_hold_until_the_sounds_end() {
+    let server = with_two_talkers();
+    let mut written =
+        talk(&[], json!([{"file": "line.wav", "creature": "owl"}, {"file": "line.wav", "at": 2}]));
+    let keys = json!({"neck": [{"at": 0, "value": 10}, {"at": 0.2, "value": 90}]});
+    written["tracks"] = json!([{"creature_id": "owl", "keys": keys}]);
+    let first = server.post("/animation", written.clone()).ok();
+    assert_eq!(joint_of(&first, 0, 0)[10..], [90; 150]);
+    assert_open_for_the_syllable(&joint_of(&first, 0, 1), 255);
+    assert_eq!(first["tracks"][0]["keys"]["neck"][1]["value"].as_f64(), Some(90.0));
+    assert_eq!(server.post("/animation", first.clone()).ok(), first);
+    assert_eq!(server.post("/animation", written).ok(), first);
+}

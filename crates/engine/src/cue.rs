@@ -12,9 +12,13 @@ pub struct Cue {
     pub animation: Arc<Animation>,
     pub parts: Vec<Part>,
     pub arms: Vec<ArmPart>,
-    pub sound: Option<Arc<Sound>>,
     /// The universe that its start named, with which a loop is built again after an edit.
     pub named_universe: Option<Universe>,
+    pub sounds: Arc<[Arc<Sound>]>,
+    /// The animation's frames, or as many as its `sounds` last. Only a `sound_file` rings on after the last.
+    pub(super) frame_count: u64,
+    /// Another station has some of its sounds.
+    has_lost_sounds: bool,
     /// One for each track. Only a loop needs them.
     seams: OnceLock<Box<[Seam]>>,
 }
@@ -60,9 +64,27 @@ impl Cue {
         animation: Arc<Animation>,
         parts: Vec<Part>,
         arms: Vec<ArmPart>,
-        sound: Option<Arc<Sound>>,
+        sounds: impl IntoIterator<Item = Arc<Sound>>,
     ) -> Self {
-        Self { animation, parts, arms, sound, named_universe: None, seams: OnceLock::new() }
+        let (sounds, metadata): (Arc<[_]>, _) = (sounds.into_iter().collect(), &animation.metadata);
+        let placed = sounds.iter().filter(|sound| sound.placement.is_some());
+        let ends =
+            placed.map(|sound| sound.span_ms().end.div_ceil(metadata.milliseconds_per_frame.max(1).into()));
+        let frame_count = ends.fold(metadata.number_of_frames.into(), u64::max);
+        Self {
+            animation,
+            parts,
+            arms,
+            sounds,
+            frame_count,
+            has_lost_sounds: false,
+            named_universe: None,
+            seams: OnceLock::new(),
+        }
+    }
+
+    pub fn duration_ms(&self) -> u64 {
+        self.frame_count * u64::from(self.animation.metadata.milliseconds_per_frame)
     }
 
     /// Reads every frame for the seams of a loop, so that no tick has to.
@@ -82,21 +104,26 @@ impl Cue {
         self.arms.iter().map(|part| &part.mechanism)
     }
 
-    /// Leaves only a station's own figures, and the sound only if any of them perform.
+    /// Leaves only a station's own figures. Sound stays if any of them perform, and a voice stays with its creature.
     pub fn trim_to(&mut self, share: &Share) {
         let had_figures = self.figures().next().is_some();
-        self.parts.retain(|part| share.has_universe(part.universe));
+        let theirs = Vec::from_iter(self.parts.extract_if(.., |part| !share.has_universe(part.universe)));
         self.arms.retain(|part| share.has_robot(&part.mechanism));
-        if had_figures && self.figures().next().is_none() {
-            self.sound = None;
-        }
+        let performs = !had_figures || self.figures().next().is_some();
+        let is_ours = |sound: &&Arc<Sound>| {
+            let speaker = sound.placement.as_ref().and_then(|placement| placement.creature.as_ref());
+            performs && theirs.iter().all(|part| Some(&part.figure) != speaker)
+        };
+        self.has_lost_sounds = !self.sounds.iter().all(|sound| is_ours(&sound));
+        self.sounds = self.sounds.iter().filter(is_ours).cloned().collect();
     }
 
     /// How many ticks the motion waits for its sound, so that both start together.
     pub(super) fn wait(&self, lead_in: u32) -> u32 {
-        // A station that has none of the figures has no sound either, but its scripts keep the others' time.
-        let is_heard_elsewhere = self.figures().next().is_none() && self.animation.metadata.sound().is_some();
-        if self.sound.is_some() || is_heard_elsewhere { lead_in } else { 0 }
+        // A station may have none of the sounds, but it keeps the others' time.
+        let is_heard_elsewhere =
+            self.has_lost_sounds || (self.figures().next().is_none() && self.animation.has_sound());
+        if !self.sounds.is_empty() || is_heard_elsewhere { lead_in } else { 0 }
     }
 
     /// Whether both play one animation on a universe that they share. Fixtures do not count, since each has only one.
@@ -124,6 +151,7 @@ impl PartialEq for Cue {
         Arc::ptr_eq(&self.animation, &other.animation)
             && self.parts == other.parts
             && self.robots().eq(other.robots())
-            && self.sound == other.sound
+            && self.sounds == other.sounds
+            && self.frame_count == other.frame_count
     }
 }

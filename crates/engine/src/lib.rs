@@ -23,6 +23,7 @@ mod rig;
 mod robots;
 mod seam;
 mod sequence;
+mod sounding;
 mod sources;
 mod stop_count;
 mod take;
@@ -48,9 +49,10 @@ pub use sequence::{
     Block, Body, Failure, LaneKind, MoveList, Op, Rider, Rotation, SceneSim, Scenery, Script, ScriptStep,
     SequenceEvent, SequenceView, SignalUse, Test, Version, Watcher, displacement,
 };
+pub use sounding::{Fade, SoundTime, Sounding, VoiceId};
 pub use sources::{
-    Adjustment, ConsoleId, Halt, Interrupt, LoopEdit, MoveState, Play, PlaybackKind, PlaybackView,
-    PlaylistStop, PlaylistView, QueueView, SessionId, Sounding, Submission, VoiceId,
+    Adjustment, ConsoleId, Halt, Interrupt, LoopEdit, MoveState, PatternStop, Play, PlaybackKind,
+    PlaybackView, PlaylistStop, PlaylistView, QueueView, SessionId, SoundPlay, SoundStop, Submission,
 };
 pub use stop_count::{StopCount, StopCounter, StopScope};
 pub use take::{Footage, Take, TakeTrack};

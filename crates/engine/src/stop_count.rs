@@ -39,7 +39,10 @@ pub enum StopScope {
     /// `None` stands for any playlist, or any universe.
     Playlist(Option<Id>, Option<Universe>),
     Player,
-    Sounds,
+    /// The key of a file's name, or `None` for all.
+    Sounds(Option<String>),
+    /// One of a fixture's patterns, or `None` for any.
+    Pattern(FigureId, Option<Id>),
     /// A termination.
     Universe(Universe),
     Closing,

@@ -9,8 +9,8 @@ use uuid::Uuid;
 use super::document::Identified;
 use super::json::{self, RareExtra, null_as_default};
 use super::{
-    Curves, Document, Figure, Follows, FrameBudget, FrameLayout, Frames, Id, Invalid, JointTrack, Keyframe,
-    Kind, Marker, Named, Patch, Reference, Rename, limits,
+    AnimationSound, Curves, Document, Figure, Follows, FrameBudget, FrameLayout, Frames, Id, Invalid,
+    JointTrack, Keyframe, Kind, Marker, Named, Patch, Reference, Rename, limits,
 };
 
 /// An animation. Keys beyond these are kept.
@@ -30,6 +30,10 @@ pub struct Animation {
     #[serde(skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<Vec<Marker>>)]
     pub markers: Patch<Vec<Marker>>,
+    /// Another place for `metadata.sounds`.
+    #[serde(rename = "sounds", skip_serializing_if = "Patch::is_unset")]
+    #[schema(value_type = Option<Vec<AnimationSound>>)]
+    pub top_sounds: Patch<Vec<AnimationSound>>,
     #[serde(flatten)]
     #[schema(value_type = HashMap<String, Value>)]
     pub extra: RareExtra,
@@ -45,6 +49,10 @@ pub struct Metadata {
     pub note: String,
     #[serde(default, deserialize_with = "null_as_default")]
     pub sound_file: String,
+    /// More sounds, each at its own time. A save that leaves the key out keeps the stored ones.
+    #[serde(default, skip_serializing_if = "Patch::is_unset")]
+    #[schema(value_type = Option<Vec<AnimationSound>>)]
+    pub sounds: Patch<Vec<AnimationSound>>,
     /// The length of the longest track, joint tracks too. It is counted on saving.
     #[serde(default, deserialize_with = "null_as_default")]
     pub number_of_frames: u32,
@@ -56,8 +64,10 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    pub fn sound(&self) -> Option<Reference<'_>> {
-        (!self.sound_file.is_empty()).then_some(Reference::Sound(&self.sound_file))
+    /// The sound file, and the files and creatures of `sounds`.
+    fn references_with<'a>(&'a self, sounds: &'a [AnimationSound]) -> impl Iterator<Item = Reference<'a>> {
+        let file = (!self.sound_file.is_empty()).then_some(Reference::Sound(&self.sound_file));
+        file.into_iter().chain(sounds.iter().flat_map(AnimationSound::references))
     }
 
     pub fn duration_ms(&self) -> u64 {
@@ -157,6 +167,8 @@ struct Draft {
     joint_tracks: Patch<Vec<JointTrack>>,
     #[serde(default)]
     markers: Patch<Vec<Marker>>,
+    #[serde(default)]
+    sounds: Patch<Vec<AnimationSound>>,
     #[serde(flatten)]
     extra: RareExtra,
 }
@@ -165,9 +177,10 @@ impl TryFrom<Draft> for Animation {
     type Error = Invalid;
 
     fn try_from(
-        Draft { id, mut metadata, tracks, joint_tracks, markers, mut extra }: Draft,
+        Draft { id, mut metadata, tracks, joint_tracks, markers, sounds, mut extra }: Draft,
     ) -> Result<Self, Invalid> {
-        let tracks = tracks.or(joint_tracks.as_ref().map(|_| Vec::new()));
+        let has_others = !(joint_tracks.is_unset() && sounds.is_unset() && metadata.sounds.is_unset());
+        let tracks = tracks.or(has_others.then(Vec::new));
         let tracks = tracks.ok_or_else(|| Invalid::new("missing field `tracks`"))?;
         let id = match [id, metadata.animation_id.clone()].into_iter().find(|id| !id.is_empty()) {
             Some(given) => Id::try_from(given).map_err(|cause| Invalid::field("id", cause))?,
@@ -176,7 +189,7 @@ impl TryFrom<Draft> for Animation {
         extra.remove("_id");
         // Creature Console sends this as a number but decodes it as a date, so an echo breaks its list.
         metadata.extra.remove("last_updated");
-        Ok(Self { id, metadata, tracks, joint_tracks, markers, extra })
+        Ok(Self { id, metadata, tracks, joint_tracks, markers, top_sounds: sounds, extra })
     }
 }
 
@@ -190,6 +203,7 @@ impl Animation {
             tracks,
             joint_tracks: Patch::LeftOut,
             markers: Patch::LeftOut,
+            top_sounds: Patch::LeftOut,
             extra: RareExtra::default(),
         };
         animation.tidy();
@@ -247,6 +261,27 @@ impl Animation {
         }
         self.tidy();
         self.check_key_count()
+    }
+
+    /// Its `sounds`, wherever they were written.
+    pub fn sounds(&self) -> &[AnimationSound] {
+        either(&self.metadata.sounds, &self.top_sounds)
+    }
+
+    /// What its tracks drive.
+    fn figures(&self) -> impl Iterator<Item = Reference<'_>> {
+        let robots =
+            self.joint_tracks().iter().map(|track| Reference::Document(Kind::Robot, &track.robot_id));
+        self.tracks.iter().map(Track::reference).chain(robots)
+    }
+
+    /// Whether its tracks name their joints, as those of a version or an export do.
+    pub fn is_verbatim(&self) -> bool {
+        self.tracks.iter().any(|track| !track.layout.is_unknown())
+    }
+
+    pub fn has_sound(&self) -> bool {
+        !(self.metadata.sound_file.is_empty() && self.sounds().is_empty())
     }
 
     /// Fills in what follows from the id and the tracks.
@@ -309,6 +344,10 @@ impl Identified for Animation {
     }
 }
 
+fn either<'a, T: Clone>(one: &'a Patch<Vec<T>>, other: &'a Patch<Vec<T>>) -> &'a [T] {
+    one.as_ref().filter(|list| !list.is_empty()).or(other.as_ref()).map_or(&[], Vec::as_slice)
+}
+
 fn track_id(animation: &Id, index: usize) -> String {
     Id::derived_from(&format!("{animation}/{index}")).to_string()
 }
@@ -330,6 +369,10 @@ impl Document for Animation {
         self.id = stored.id.clone();
         self.joint_tracks.inherit(&stored.joint_tracks);
         self.markers.inherit(&stored.markers);
+        if self.metadata.sounds.is_left_out() && self.top_sounds.is_left_out() {
+            (self.metadata.sounds, self.top_sounds) =
+                (stored.metadata.sounds.clone(), stored.top_sounds.clone());
+        }
         self.tidy();
     }
 
@@ -341,6 +384,13 @@ impl Document for Animation {
         // Metadata stays in memory for every stored animation.
         let metadata_bytes = serde_json::to_vec(&self.metadata).map_or(usize::MAX, |json| json.len());
         Invalid::check_count("bytes of metadata", metadata_bytes, limits::DOCUMENT_BYTES)?;
+        if [&self.metadata.sounds, &self.top_sounds]
+            .iter()
+            .all(|it| it.as_ref().is_some_and(|it| !it.is_empty()))
+        {
+            return Err(Invalid::field("sounds", "give them in `metadata` or at the top level, not in both"));
+        }
+        AnimationSound::validate_all(self.sounds())?;
         Invalid::check_count("tracks", self.tracks.len(), limits::TRACKS)?;
         for (index, track) in self.tracks.iter().enumerate() {
             if track.creature_id.is_empty() == track.fixture_id.is_empty() {
@@ -368,15 +418,15 @@ impl Document for Animation {
             rename.apply(Kind::Creature, &mut track.creature_id);
             rename.apply(Kind::Fixture, &mut track.fixture_id);
         }
+        AnimationSound::follow_all(&mut self.metadata.sounds, rename);
+        AnimationSound::follow_all(&mut self.top_sounds, rename);
         if let Patch::Set(tracks) = &mut self.joint_tracks {
             tracks.iter_mut().for_each(|track| rename.apply(Kind::Robot, &mut track.robot_id));
         }
     }
 
     fn references(&self) -> impl Iterator<Item = Reference<'_>> {
-        let robots =
-            self.joint_tracks().iter().map(|track| Reference::Document(Kind::Robot, &track.robot_id));
-        self.tracks.iter().map(Track::reference).chain(robots).chain(self.metadata.sound())
+        self.figures().chain(self.metadata.references_with(self.sounds()))
     }
 }
 
@@ -385,6 +435,7 @@ impl Document for Animation {
 #[serde(from = "Outline")]
 pub struct AnimationSummary {
     pub id: Id,
+    /// It has the animation's `sounds`, wherever they were written.
     pub metadata: Metadata,
     pub moves_robots: bool,
     /// The serial of the last rename that it has followed since it was saved.
@@ -402,6 +453,8 @@ struct Outline {
     tracks: Vec<TrackOutline>,
     #[serde(default)]
     joint_tracks: Vec<TrackOutline>,
+    #[serde(default)]
+    sounds: Patch<Vec<AnimationSound>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -413,16 +466,37 @@ struct TrackOutline {
 }
 
 impl AnimationSummary {
-    fn new(id: Id, metadata: Metadata, figures: impl Iterator<Item = (Kind, String)>) -> Self {
+    fn new(
+        id: Id,
+        mut metadata: Metadata,
+        top_sounds: &Patch<Vec<AnimationSound>>,
+        figures: impl Iterator<Item = (Kind, String)>,
+    ) -> Self {
+        if top_sounds.as_ref().is_some_and(|sounds| !sounds.is_empty()) {
+            metadata.sounds = top_sounds.clone();
+        }
         let figures: Box<[_]> = std::collections::BTreeSet::from_iter(figures).into_iter().collect();
         let moves_robots = figures.iter().any(|(kind, _)| *kind == Kind::Robot);
         Self { id, metadata, moves_robots, last_rename: None, figures }
     }
 
+    /// What its tracks drive.
+    pub fn figures(&self) -> impl Iterator<Item = Reference<'_>> {
+        self.figures.iter().map(|(kind, name)| Reference::Document(*kind, name))
+    }
+
+    /// Whether it has neither frames nor `sounds` to give it a length.
+    pub fn is_empty(&self) -> bool {
+        self.metadata.duration_ms() == 0 && self.sounds().is_empty()
+    }
+
+    fn sounds(&self) -> &[AnimationSound] {
+        self.metadata.sounds.as_ref().map_or(&[], Vec::as_slice)
+    }
+
     /// What the whole animation refers to.
     pub fn references(&self) -> impl Iterator<Item = Reference<'_>> {
-        let figures = self.figures.iter().map(|(kind, name)| Reference::Document(*kind, name));
-        figures.chain(self.metadata.sound())
+        self.figures().chain(self.metadata.references_with(self.sounds()))
     }
 }
 
@@ -433,28 +507,29 @@ impl Follows for AnimationSummary {
 
     fn take_rename(&mut self, rename: &Rename) {
         self.figures.iter_mut().for_each(|(kind, name)| rename.apply(*kind, name));
+        AnimationSound::follow_all(&mut self.metadata.sounds, rename);
         self.last_rename = Some(rename.serial);
     }
 }
 
 impl From<Outline> for AnimationSummary {
-    fn from(Outline { id, metadata, tracks, joint_tracks }: Outline) -> Self {
+    fn from(Outline { id, metadata, tracks, joint_tracks, sounds }: Outline) -> Self {
         let figures = tracks.into_iter().map(|track| match track.fixture_id.is_empty() {
             true => (Kind::Creature, track.creature_id),
             false => (Kind::Fixture, track.fixture_id),
         });
         let robots = joint_tracks.into_iter().map(|track| (Kind::Robot, track.robot_id));
-        Self::new(id, metadata, figures.chain(robots))
+        Self::new(id, metadata, &sounds, figures.chain(robots))
     }
 }
 
 impl From<&Animation> for AnimationSummary {
     fn from(animation: &Animation) -> Self {
-        let figures = animation.references().filter_map(|reference| match reference {
+        let figures = animation.figures().filter_map(|reference| match reference {
             Reference::Document(kind, name) => Some((kind, name.to_owned())),
             _ => None,
         });
-        Self::new(animation.id.clone(), animation.metadata.clone(), figures)
+        Self::new(animation.id.clone(), animation.metadata.clone(), &animation.top_sounds, figures)
     }
 }
 

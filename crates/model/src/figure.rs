@@ -88,6 +88,8 @@ impl CompiledBinding {
 /// A fixture's pattern, ready to run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PatternCue {
+    /// The stored pattern that it was made of, if any.
+    pub id: Option<Id>,
     /// By slot within the fixture. All others are at their rest.
     pub values: Vec<(u16, u8)>,
     /// The fixture's layout when those slots were looked up.

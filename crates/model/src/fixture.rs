@@ -259,6 +259,7 @@ impl Fixture {
     fn cue_in(&self, layout: &FrameLayout, pattern: &Pattern) -> Result<PatternCue, Invalid> {
         let Pattern { fade_in_ms, fade_out_ms, hold_ms, .. } = *pattern;
         Ok(PatternCue {
+            id: Some(pattern.id.clone()),
             values: self.resolve(&pattern.values)?,
             layout: layout.clone(),
             fade_in_ms,

@@ -4,6 +4,7 @@ mod action;
 mod activity;
 mod address;
 mod animation;
+mod animation_sound;
 mod calibration;
 mod creature;
 mod curve;
@@ -55,6 +56,7 @@ pub use action::*;
 pub use activity::{Reason, State};
 pub use address::{Channel, Footprint, SLOTS, Slots, Universe};
 pub use animation::{Animation, AnimationSummary, Metadata, Track};
+pub use animation_sound::AnimationSound;
 pub use calibration::Calibration;
 pub use creature::Creature;
 pub use curve::{Curve, Curves, Ease, Keyframe, bezier, bezier_parameter};
@@ -90,7 +92,9 @@ pub use schedule::{Calendar, CronEntry, Opener, Schedule};
 pub use sequence::{BASELINE, Condition, Expectation, Form, Repeat, Scenario, Sequence, Step};
 pub use share::Share;
 pub use short_number::ShortNumber;
-pub use sound::{AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Purpose, Sound, SoundName};
+pub use sound::{
+    AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, MUSIC_CHANNEL, Placement, Purpose, Sound, SoundName,
+};
 pub use speed::Speed;
 pub use switch::Switch;
 pub use track_keys::FrameBudget;

@@ -113,6 +113,11 @@ pub const SOUND_CHANNELS: usize = 32;
 /// Sounds that are heard at once.
 pub const VOICES: usize = 64;
 pub const SOUND_OFFSET_MS: i32 = 1000;
+/// The factor on one sound.
+pub const SOUND_VOLUME: f64 = 4.0;
+/// For a fade, and for the hold and the release of ducking.
+pub const SOUND_FADE_MS: u32 = 60_000;
+pub const ANIMATION_SOUNDS: usize = 512;
 
 /// A backup that is sent to a server.
 pub const BACKUP_BYTES: u64 = 64 << 30;

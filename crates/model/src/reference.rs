@@ -91,10 +91,18 @@ mod tests {
             Kind::Robot => (json!({"model": "ur5e", "link": {"kind": "sim"}}), &[]),
             Kind::Obstacle => (json!({"pose": pose, "shape": shape}), &[]),
             Kind::Animation => (
-                json!({"metadata": {"title": "a", "milliseconds_per_frame": 20, "sound_file": "hoot.wav"},
+                json!({"metadata": {"title": "a", "milliseconds_per_frame": 20, "sound_file": "hoot.wav",
+                        "sounds": [{"file": "squeak.wav", "creature": "bat"}]},
                     "tracks": [{"creature_id": "owl", "frames": []}, {"fixture_id": "lamp", "frames": []}],
                     "joint_tracks": [{"robot_id": "arm", "times": [0], "positions": [[0]]}]}),
-                &["creature owl", "fixture lamp", "robot arm", "sound hoot.wav"],
+                &[
+                    "creature owl",
+                    "fixture lamp",
+                    "robot arm",
+                    "sound hoot.wav",
+                    "sound squeak.wav",
+                    "creature bat",
+                ],
             ),
             Kind::Playlist => (json!({"items": [{"animation_id": "doze"}]}), &["animation doze"]),
             Kind::Scene => (

@@ -1,11 +1,12 @@
 //! Sounds: their names, and what is known of one that is ready to play.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use super::id::check_label;
 use super::json::excerpt;
-use super::{Id, Invalid, limits};
+use super::{FigureId, Id, Invalid, limits};
 
 pub const AUDIO_EXTENSIONS: [&str; 13] =
     ["wav", "mp3", "flac", "ogg", "oga", "opus", "m4a", "aac", "aiff", "aif", "aifc", "mp4", "mov"];
@@ -82,10 +83,24 @@ pub struct Sound {
     pub path: PathBuf,
     pub sample_rate: u32,
     pub channels: usize,
-    pub duration_ms: u64,
+    /// The length of the whole file.
+    pub frames: u64,
     pub purpose: Purpose,
     /// Why only a part of it plays. An upload with a flaw is refused, but a file may be copied in by hand.
     pub flaw: Option<String>,
+    /// Only one of an animation's `sounds` has it. Any other plays whole, from the start.
+    pub placement: Option<Placement>,
+}
+
+/// Which part of a file is heard when, in seconds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placement {
+    pub at: f64,
+    pub from: f64,
+    /// Infinite unless the end is trimmed.
+    pub to: f64,
+    pub volume: f64,
+    pub creature: Option<FigureId>,
 }
 
 /// What a sound's channels carry, which decides their speakers and what ducks.
@@ -97,12 +112,40 @@ pub enum Purpose {
     Background,
     /// One creature on each channel, and music on [`MUSIC_CHANNEL`].
     Multitrack,
+    /// The voice of the creature that has this `audio_channel`.
+    Voice(usize),
 }
 
 impl Sound {
+    /// The length of the whole file.
+    pub fn duration_ms(&self) -> u64 {
+        self.frames.saturating_mul(1000).div_ceil(self.sample_rate.into())
+    }
+
+    pub fn name(&self) -> &str {
+        self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    /// The frames of silence before it, and the frames of the file that are then heard.
+    pub fn part(&self) -> (u64, Range<u64>) {
+        let Some(Placement { at, from, to, .. }) = self.placement else { return (0, 0..u64::MAX) };
+        let [at, from, to] =
+            [at, from, to].map(|seconds| (seconds * f64::from(self.sample_rate)).round() as u64);
+        (at, from..to)
+    }
+
+    /// When it is heard, in milliseconds from the start of whatever plays it.
+    pub fn span_ms(&self) -> Range<u64> {
+        let (at, part) = self.part();
+        let end = at.saturating_add(part.end.min(self.frames).saturating_sub(part.start));
+        let [start, end] =
+            [at, end].map(|frame| frame.saturating_mul(1000).div_ceil(self.sample_rate.into()));
+        start..end
+    }
+
     /// A file of more than two channels is multitrack, unless it is wanted as music.
     pub fn used_as(self, purpose: Purpose) -> Self {
-        let is_multitrack = self.channels > 2 && purpose == Purpose::Foreground;
+        let is_multitrack = self.channels > 2 && purpose != Purpose::Background;
         Self { purpose: if is_multitrack { Purpose::Multitrack } else { purpose }, ..self }
     }
 }

@@ -252,6 +252,8 @@ impl<'a> Recorder<'a> {
                     }
                     Op::Playlist { .. }
                     | Op::StopPlaylist(_)
+                    | Op::StopSound(_)
+                    | Op::StopPattern(_)
                     | Op::Sound(_)
                     | Op::Pattern { .. }
                     | Op::Moves(_)

@@ -8,7 +8,8 @@ use axum::extract::{Path, Query, Request, State};
 use axum::http::HeaderValue;
 use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
-use menagerie_model::{Action, SoundAction, SoundName};
+use menagerie_model::json::excerpt;
+use menagerie_model::{Action, SoundAction, SoundName, StopSoundAction};
 use serde::Deserialize;
 use tower::ServiceExt;
 use tower_http::services::ServeFile;
@@ -125,24 +126,46 @@ struct SoundRequest {
     background: Option<bool>,
     #[serde(rename = "loop")]
     looping: Option<bool>,
+    /// A factor; 1 by default.
+    volume: Option<f64>,
+    /// How long it takes to fade in, and by default to fade out.
+    fade_ms: Option<u32>,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct SoundStopRequest {
+    /// Ends only the sounds of this file.
+    file_name: Option<String>,
+    /// By default each sound fades out as it faded in.
+    fade_ms: Option<u32>,
 }
 
 /// Play a sound by itself
 #[utoipa::path(post, path = "/sound/play", tag = "sound", request_body = SoundRequest, responses((status = 200, body = Status)))]
 async fn play_sound(State(show): TheShow, Parsed(request): Parsed<SoundRequest>) -> Result<Json<Status>> {
-    let (file, looping) = (request.file_name.clone(), request.looping == Some(true));
-    show.performer
-        .perform(Action::Sound(SoundAction { file, background: request.background, looping }))
-        .await?;
+    let SoundRequest { file_name, background, looping, volume, fade_ms } = request;
+    let action = SoundAction { file: file_name.clone(), background, looping, volume, fade_ms };
+    show.performer.perform(Action::Sound(action)).await?;
     let unheard = show.mixer.health().problem.map(|problem| format!(", but it cannot be heard: {problem}"));
-    Ok(Json(Status::ok(format!("playing {}{}", request.file_name, unheard.unwrap_or_default()))))
+    Ok(Json(Status::ok(format!("playing {file_name}{}", unheard.unwrap_or_default()))))
 }
 
 /// End the sounds that no animation is playing
-#[utoipa::path(post, path = "/sound/stop", tag = "sound", responses((status = 200, body = Status)))]
-async fn stop_sounds(State(show): TheShow) -> Result<Json<Status>> {
-    show.sounds.stop_all().await?;
-    Ok(Json(Status::ok("ended the sounds that no animation is playing")))
+#[utoipa::path(
+    post, path = "/sound/stop", tag = "sound", request_body = Option<SoundStopRequest>,
+    responses((status = 200, body = Status)),
+)]
+async fn stop_sounds(
+    State(show): TheShow,
+    Parsed(request): Parsed<SoundStopRequest>,
+) -> Result<Json<Status>> {
+    let SoundStopRequest { file_name: file, fade_ms } = request;
+    let ended = format!(
+        "ended {}",
+        file.as_deref().map_or("the sounds that no animation is playing".into(), excerpt)
+    );
+    show.performer.perform(Action::StopSound(StopSoundAction { file, fade_ms })).await?;
+    Ok(Json(Status::ok(ended)))
 }
 
 /// Get the volume and the offset

@@ -63,6 +63,8 @@ struct RawSettings {
     sound_offset_ms: i32,
     sound_volume: f64,
     sound_ducking_db: f64,
+    sound_ducking_hold_ms: u32,
+    sound_ducking_release_ms: u32,
     sound_channel_map: BTreeMap<String, Outputs>,
     collision_clearance_mm: f64,
     motion_config: String,
@@ -116,6 +118,8 @@ impl Default for RawSettings {
             sound_offset_ms: 0,
             sound_volume: 1.0,
             sound_ducking_db: 12.0,
+            sound_ducking_hold_ms: 2000,
+            sound_ducking_release_ms: 1500,
             sound_channel_map: BTreeMap::new(),
             collision_clearance_mm: 5.0,
             motion_config: String::new(),
@@ -329,6 +333,10 @@ impl RawSettings {
         )?;
         Invalid::check_range("sound_volume", self.sound_volume, 0.0..=1.0)?;
         Invalid::check_range("sound_ducking_db", self.sound_ducking_db.abs(), 0.0..=96.0)?;
+        let time = |key: &str, ms: u32| {
+            Invalid::check_range(key, ms, 0..=limits::SOUND_FADE_MS)
+                .map(|()| std::time::Duration::from_millis(ms.into()))
+        };
         let mut channel_map = BTreeMap::new();
         for (channel, outputs) in &self.sound_channel_map {
             let channel = channel
@@ -347,7 +355,11 @@ impl RawSettings {
             device: self.sound_device.parse().map_err(|cause| anyhow!("sound_device: {cause}"))?,
             latency: std::time::Duration::from_millis(self.sound_latency_ms.into()),
             channel_map,
-            ducking: 10_f32.powf(-self.sound_ducking_db.abs() as f32 / 20.0),
+            ducking: sound::Ducking {
+                gain: 10_f32.powf(-self.sound_ducking_db.abs() as f32 / 20.0),
+                hold: time("sound_ducking_hold_ms", self.sound_ducking_hold_ms)?,
+                release: time("sound_ducking_release_ms", self.sound_ducking_release_ms)?,
+            },
         })
     }
 

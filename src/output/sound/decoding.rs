@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
-use menagerie_engine::{Sounding, VoiceId};
+use menagerie_engine::{SoundTime, Sounding, VoiceId};
 use menagerie_model::Sound;
 use parking_lot::Mutex;
 
@@ -53,7 +53,7 @@ impl Decodings {
 
     /// Finds or starts a decoding from which `frame` can be read. It ends when the last sink lets go of it.
     pub fn at(&self, sounding: &Sounding, lap: Option<u64>, frame: i64) -> Arc<Decoding> {
-        let Sounding { id, sound, speed, .. } = sounding;
+        let Sounding { sound, time: SoundTime { id, speed, .. } } = sounding;
         let mut running = self.running.lock();
         running.retain(|decoding| decoding.strong_count() > 0);
         let is_it = |other: &Arc<Decoding>| {

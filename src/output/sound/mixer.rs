@@ -11,16 +11,13 @@ use super::decoding::Decodings;
 use super::routing::Routing;
 use super::sink::Format;
 use super::voice::{Block, Voice};
-use super::{Controls, Snapshot};
+use super::{Controls, Ducking, Snapshot};
 
 /// Outside these speeds a sound is muted, since it would only be noise.
 const AUDIBLE_SPEEDS: std::ops::RangeInclusive<f64> = 0.25..=4.0;
 
 /// Speech above -40 dB ducks the music.
 const SPEECH_LEVEL: f32 = 0.01;
-
-/// The music stays down this long after speech, so that it does not swell between words.
-const DUCK_HOLD_SECONDS: f32 = 0.4;
 
 /// The time for a gain to cross its whole range.
 const DUCK_SECONDS: f32 = 0.05;
@@ -30,7 +27,7 @@ const VOLUME_SECONDS: f32 = 0.05;
 pub struct Mixer {
     sample_rate: u32,
     routing: Routing,
-    ducking: f32,
+    ducking: Ducking,
     decodings: Arc<Decodings>,
     clock: DeviceClock,
     voices: Vec<Voice>,
@@ -39,14 +36,15 @@ pub struct Mixer {
     handed_out: usize,
     music: Vec<f32>,
     since_speech: f32,
-    music_gain: f32,
-    /// `None` until the first block, which starts at the set volume.
+    ducked: f32,
+    /// Both are `None` until the first block, which starts at the set volumes.
     volume: Option<f32>,
+    music_volume: Option<f32>,
     limiter: f32,
 }
 
 fn is_same(voice: &Voice, sounding: &Sounding) -> bool {
-    voice.sounding.id == sounding.id && Arc::ptr_eq(&voice.sounding.sound, &sounding.sound)
+    voice.sounding.time.id == sounding.time.id && Arc::ptr_eq(&voice.sounding.sound, &sounding.sound)
 }
 
 /// Moves `gain` by at most `down` or `up`, and gives it before and after.
@@ -72,7 +70,7 @@ fn peak(samples: &[f32]) -> f32 {
 }
 
 impl Mixer {
-    pub fn new(format: &Format, ducking: f32, decodings: Arc<Decodings>) -> Self {
+    pub fn new(format: &Format, ducking: Ducking, decodings: Arc<Decodings>) -> Self {
         let outputs = format.channels;
         Self {
             sample_rate: format.sample_rate,
@@ -85,8 +83,9 @@ impl Mixer {
             handed_out: BLOCK * outputs,
             music: vec![0.0; BLOCK * outputs],
             since_speech: f32::INFINITY,
-            music_gain: 1.0,
+            ducked: 1.0,
             volume: None,
+            music_volume: None,
             limiter: 1.0,
         }
     }
@@ -117,7 +116,8 @@ impl Mixer {
         let length = BLOCK as f64 / f64::from(self.sample_rate);
         let seconds =
             self.clock.take(length) - snapshot.time.as_secs_f64() - f64::from(controls.offset_ms) / 1000.0;
-        let audible = || snapshot.sounds.iter().filter(|sounding| AUDIBLE_SPEEDS.contains(&sounding.speed));
+        let audible =
+            || snapshot.sounds.iter().filter(|sounding| AUDIBLE_SPEEDS.contains(&sounding.time.speed));
         for sounding in audible() {
             match self.voices.iter_mut().find(|voice| is_same(voice, sounding)) {
                 Some(voice) => voice.sounding.clone_from(sounding),
@@ -150,16 +150,18 @@ impl Mixer {
 
     fn master(&mut self, controls: Controls, length: f32) {
         self.since_speech = if peak(&self.mix) > SPEECH_LEVEL { 0.0 } else { self.since_speech + length };
-        let ducked = if self.since_speech < DUCK_HOLD_SECONDS { self.ducking } else { 1.0 };
-        let music_gain = ducked * controls.music_volume as f32;
-        amplify(
-            &mut self.music,
-            slew(&mut self.music_gain, music_gain, length / DUCK_SECONDS, length / RECOVERY_SECONDS),
-        );
-        self.mix.iter_mut().zip(&self.music).for_each(|(sample, music)| *sample += music);
+        let Ducking { gain, hold, release } = self.ducking;
+        let wanted = if self.since_speech <= hold.as_secs_f32() { gain } else { 1.0 };
+        let rise = (1.0 - gain) * length / release.as_secs_f32().max(length);
+        amplify(&mut self.music, slew(&mut self.ducked, wanted, length / DUCK_SECONDS, rise));
 
-        let (volume, step) = (controls.volume as f32, length / VOLUME_SECONDS);
-        amplify(&mut self.mix, slew(self.volume.get_or_insert(volume), volume, step, step));
+        let follow = |present: &mut Option<f32>, wanted: f64| {
+            let (wanted, step) = (wanted as f32, length / VOLUME_SECONDS);
+            slew(present.get_or_insert(wanted), wanted, step, step)
+        };
+        amplify(&mut self.music, follow(&mut self.music_volume, controls.music_volume));
+        self.mix.iter_mut().zip(&self.music).for_each(|(sample, music)| *sample += music);
+        amplify(&mut self.mix, follow(&mut self.volume, controls.volume));
         // Several voices at once can pass full scale. Turning the block down is kinder than clipping it.
         let (before, after) =
             slew(&mut self.limiter, 1.0 / peak(&self.mix).max(1.0), 1.0, length / RECOVERY_SECONDS);

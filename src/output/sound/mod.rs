@@ -75,8 +75,18 @@ pub struct Config {
     pub latency: Duration,
     /// The device's outputs for each channel of a multitrack file. Both count from 1.
     pub channel_map: BTreeMap<usize, Vec<usize>>,
-    /// The gain of background music under speech.
-    pub ducking: f32,
+    pub ducking: Ducking,
+}
+
+/// How background music makes way for everything else.
+#[derive(Clone, Copy, Debug)]
+pub struct Ducking {
+    /// The music's gain under speech.
+    pub gain: f32,
+    /// The music stays down this long after speech, so that it does not swell between lines.
+    pub hold: Duration,
+    /// The time that it then takes to come back.
+    pub release: Duration,
 }
 
 impl Config {
@@ -131,7 +141,7 @@ impl Default for Snapshot {
 /// What all sinks have in common.
 struct Shared {
     controls: Mutex<Controls>,
-    ducking: f32,
+    ducking: Ducking,
     decodings: Arc<Decodings>,
     /// The latency that devices are asked for.
     latency_ms: u32,
@@ -164,7 +174,7 @@ pub fn open(config: Config, controls: Controls) -> io::Result<(Publisher, Handle
 fn start(
     sinks: Vec<Box<dyn Sink>>,
     latency_ms: u32,
-    ducking: f32,
+    ducking: Ducking,
     controls: Controls,
     open: OpenStream,
 ) -> io::Result<(Publisher, Handle)> {

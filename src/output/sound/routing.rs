@@ -21,18 +21,22 @@ pub struct Routing {
 
 impl Routing {
     pub fn sends(&self, sound: &Sound) -> Vec<Send> {
-        let mut sends = Vec::new();
+        let (mut sends, volume) = (Vec::new(), sound.placement.as_ref().map_or(1.0, |it| it.volume as f32));
+        let mixed_down = 1.0 / sound.channels as f32;
         for channel in 0..sound.channels {
-            let (outputs, gain, is_music) = if sound.purpose == Purpose::Multitrack {
-                (self.speakers_of(channel + 1), 1.0, channel + 1 >= MUSIC_CHANNEL)
-            } else {
-                let (room, is_music) = (self.room(), sound.purpose == Purpose::Background);
-                if room.len() == sound.channels {
-                    (vec![room[channel]], 1.0, is_music)
-                } else {
-                    (room, 1.0 / sound.channels as f32, is_music)
+            let (outputs, gain, is_music) = match sound.purpose {
+                Purpose::Multitrack => (self.speakers_of(channel + 1), 1.0, channel + 1 >= MUSIC_CHANNEL),
+                Purpose::Voice(speaker) => (self.speakers_of(speaker), mixed_down, false),
+                Purpose::Foreground | Purpose::Background => {
+                    let (room, is_music) = (self.room(), sound.purpose == Purpose::Background);
+                    if room.len() == sound.channels {
+                        (vec![room[channel]], 1.0, is_music)
+                    } else {
+                        (room, mixed_down, is_music)
+                    }
                 }
             };
+            let gain = gain * volume;
             sends.extend(outputs.into_iter().map(|output| Send { channel, output, gain, is_music }));
         }
         sends
@@ -51,7 +55,7 @@ impl Routing {
     }
 
     fn speakers_of(&self, channel: usize) -> Vec<usize> {
-        let has_its_own = self.map.is_empty() && self.outputs > 2 && channel <= self.outputs;
+        let has_its_own = self.map.is_empty() && self.outputs > 2 && (1..=self.outputs).contains(&channel);
         self.mapped(channel).or_else(|| has_its_own.then(|| vec![channel - 1])).unwrap_or_else(|| self.room())
     }
 }

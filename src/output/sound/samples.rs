@@ -9,6 +9,9 @@ use menagerie_model::Sound;
 /// Frames in a piece of silence.
 const SILENT_FRAMES: u64 = 2048;
 
+/// A trimmed end is a ramp of this part of a second, since a cut through a wave would click.
+const EDGES_A_SECOND: u32 = 200;
+
 /// Pieces decoded ahead: about half a second, to ride out a slow disk.
 const AHEAD: usize = 24;
 
@@ -39,7 +42,7 @@ pub fn from_file(sound: &Arc<Sound>, position: StartPosition) -> SampleStream {
             decoder.channels = sound.channels;
             Some(decoder)
         };
-        let _ = endless(open, sound.channels, position).try_for_each(|piece| sender.send(piece));
+        let _ = endless(open, &sound, position).try_for_each(|piece| sender.send(piece));
     };
     if let Err(cause) = std::thread::Builder::new().name("decoder".into()).spawn(decode) {
         tracing::warn!("cannot start decoding: {cause}");
@@ -48,12 +51,14 @@ pub fn from_file(sound: &Arc<Sound>, position: StartPosition) -> SampleStream {
 }
 
 /// A lap cuts a longer sound and pads a shorter one, so that it stays with its animation.
-pub fn endless(
-    mut open: impl FnMut() -> Option<Decoder>,
-    channels: usize,
+pub fn endless<Open: FnMut() -> Option<Decoder>>(
+    mut open: Open,
+    sound: &Sound,
     position: StartPosition,
-) -> impl Iterator<Item = Vec<f32>> {
-    let lap = position.lap.unwrap_or(u64::MAX).max(1);
+) -> impl Iterator<Item = Vec<f32>> + use<Open> {
+    let (channels, lap, (at, part)) = (sound.channels, position.lap.unwrap_or(u64::MAX).max(1), sound.part());
+    let (end, edge) =
+        (at.saturating_add(part.end - part.start).min(lap), (sound.sample_rate / EDGES_A_SECOND) as f32);
     let (mut before, mut frame) =
         (position.start.min(0).unsigned_abs(), position.start.max(0).unsigned_abs() % lap);
     let mut decoder: Option<Option<Decoder>> = None;
@@ -64,20 +69,28 @@ pub fn endless(
             before -= (piece.len() / channels) as u64;
             return piece;
         }
-        let current = decoder.get_or_insert_with(|| {
-            let mut opened = open()?;
-            opened.skip_to(frame);
-            Some(opened)
-        });
-        let room = usize::try_from(lap - frame).unwrap_or(usize::MAX).saturating_mul(channels);
-        let piece = current
-            .as_mut()
-            .and_then(Decoder::read)
-            .map(|samples| samples[..samples.len().min(room)].to_vec());
-        let piece = piece.unwrap_or_else(|| {
-            *current = None;
-            silence(lap - frame)
-        });
+        let mut decode = || {
+            let first = part.start + (frame - at);
+            let current = decoder.get_or_insert_with(|| {
+                let mut opened = open()?;
+                opened.skip_to(first);
+                Some(opened)
+            });
+            let room = usize::try_from(end - frame).unwrap_or(usize::MAX).saturating_mul(channels);
+            let read = current.as_mut().and_then(Decoder::read);
+            let Some(mut piece) = read.map(|samples| samples[..samples.len().min(room)].to_vec()) else {
+                *current = None;
+                return None;
+            };
+            for (samples, place) in piece.chunks_mut(channels).zip(first..) {
+                let since_cut = if part.start > 0 { place - part.start } else { u64::MAX };
+                let gain = (since_cut.min(part.end - place) as f32 / edge).min(1.0);
+                samples.iter_mut().for_each(|sample| *sample *= gain);
+            }
+            Some(piece)
+        };
+        let piece = if (at..end).contains(&frame) { decode() } else { None };
+        let piece = piece.unwrap_or_else(|| silence(if frame < at { at.min(lap) } else { lap } - frame));
         frame += (piece.len() / channels) as u64;
         if frame == lap {
             (frame, decoder) = (0, None);

@@ -1,11 +1,13 @@
 //! The mixer against a simulated sound card, and several sinks together, on a virtual clock.
 
+mod with_engine;
+
 use std::convert::Infallible;
 use std::io::Cursor;
 use std::sync::atomic::AtomicUsize;
 use std::sync::mpsc;
 
-use menagerie_engine::VoiceId;
+use menagerie_engine::{Fade, SoundTime, VoiceId};
 use menagerie_formats::audio::Decoder;
 use menagerie_model::{Purpose, Sound};
 use menagerie_testing::wav;
@@ -19,6 +21,8 @@ use super::*;
 const START: f64 = 100.2;
 const LATENCY: f64 = 0.08;
 const CONTROLS: Controls = Controls { volume: 1.0, music_volume: 1.0, offset_ms: 0 };
+const DUCKING: Ducking =
+    Ducking { gain: 0.25, hold: Duration::from_secs(1), release: Duration::from_millis(500) };
 
 struct Card {
     mixer: Mixer,
@@ -45,7 +49,8 @@ fn sound(
         path: "".into(),
         sample_rate: rate,
         channels: width,
-        duration_ms: (seconds * 1000.0) as u64,
+        frames: (seconds * rate as f32) as u64,
+        placement: None,
         purpose,
         flaw: None,
     };
@@ -58,8 +63,7 @@ fn opener(files: &[(Arc<Sound>, Arc<[u8]>)], count: Arc<AtomicUsize>) -> OpenStr
     Box::new(move |sound, position| {
         count.fetch_add(1, Ordering::Relaxed);
         let file = files.iter().find(|(other, _)| Arc::ptr_eq(other, sound)).unwrap().1.clone();
-        let mut pieces =
-            endless(move || Decoder::open(Cursor::new(file.clone())).ok(), sound.channels, position);
+        let mut pieces = endless(move || Decoder::open(Cursor::new(file.clone())).ok(), sound, position);
         Box::new(move || pieces.next())
     })
 }
@@ -85,7 +89,7 @@ impl Card {
     ) -> Self {
         let decodings = Decodings::new(opener(files, Arc::default()), 1);
         Self {
-            mixer: Mixer::new(&format(rate, outputs, 0, map), 0.25, decodings.into()),
+            mixer: Mixer::new(&format(rate, outputs, 0, map), DUCKING, decodings.into()),
             controls: CONTROLS,
             outputs,
             true_rate: f64::from(rate) * (1.0 + error_ppm / 1e6),
@@ -135,12 +139,14 @@ impl Card {
 }
 
 fn at(sound: &Arc<Sound>, seconds: f64) -> Sounding {
+    paced(sound, seconds, 1.0, None)
+}
+
+fn paced(sound: &Arc<Sound>, seconds: f64, speed: f64, lap_ns: Option<i64>) -> Sounding {
+    let (id, position_ns) = (VoiceId::numbered(1), (seconds * 1e9) as i64);
     Sounding {
-        id: VoiceId::numbered(1),
         sound: sound.clone(),
-        position_ns: (seconds * 1e9) as i64,
-        speed: 1.0,
-        lap_ms: None,
+        time: SoundTime { id, position_ns, speed, lap_ns, fade: Fade::steady(1.0) },
     }
 }
 
@@ -192,10 +198,10 @@ fn a_drifting_card_gets_an_unbroken_tone() {
 fn a_sound_follows_laps_speed_the_offset_a_pause_and_a_seek() {
     let track = click_track(11_025, 10.0);
     let card = || Card::new(48_000, 1, 0.0, &[], std::slice::from_ref(&track));
-    let lap = |time| vec![Sounding { lap_ms: Some(1330), ..at(&track.0, time) }];
+    let lap = |time| vec![paced(&track.0, time, 1.0, Some(1_330_000_000))];
     assert_heard_at(&card().clicks(3.0, lap), [0.0, 1.0, 1.33, 2.33, 2.66]);
     assert_heard_at(
-        &card().clicks(1.2, |time| vec![Sounding { speed: 2.0, ..at(&track.0, 2.0 * time) }]),
+        &card().clicks(1.2, |time| vec![paced(&track.0, 2.0 * time, 2.0, None)]),
         [0.0, 0.5, 1.0],
     );
 
@@ -295,7 +301,7 @@ fn two_sinks(open: OpenStream) -> (Publisher, [Remote; 2]) {
     };
     let remotes =
         [add("quick", || format(48_000, 2, 20, &[(1, &[2])])), add("slow", || format(24_000, 1, 300, &[]))];
-    let (publisher, _) = start(sinks, 20, 1.0, CONTROLS, open).unwrap();
+    let (publisher, _) = start(sinks, 20, DUCKING, CONTROLS, open).unwrap();
     remotes.iter().for_each(|remote| drop(remote.1.recv()));
     (publisher, remotes)
 }

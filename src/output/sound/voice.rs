@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use menagerie_engine::Sounding;
-use menagerie_formats::resample::Resampler;
+use menagerie_engine::{SoundTime, Sounding};
+use menagerie_formats::resample::{BLOCK, Resampler};
 
 use super::decoding::{Decoding, Decodings};
 use super::routing::Send;
@@ -22,8 +22,10 @@ pub struct Voice {
     pub sends: Vec<Send>,
     output_rate: u32,
     cursor: Option<Cursor>,
-    /// Whether the last block ended at full gain. Every start and stop is a ramp of one block, to avoid a click.
+    /// Whether the last block ended in its place. Every start and stop is a ramp of one block, to avoid a click.
     audible: bool,
+    /// The gain at which it ended.
+    gain: f32,
 }
 
 /// A voice's place in its decoding.
@@ -45,7 +47,7 @@ pub struct Block<'a> {
 
 impl Voice {
     pub fn new(sounding: Sounding, sends: Vec<Send>, output_rate: u32) -> Self {
-        Self { sounding, sends, output_rate, cursor: None, audible: false }
+        Self { sounding, sends, output_rate, cursor: None, audible: false, gain: 0.0 }
     }
 
     pub fn is_audible(&self) -> bool {
@@ -54,7 +56,7 @@ impl Voice {
 
     /// The next block, which is heard `seconds` after the snapshot's time. With `None` it fades out.
     pub fn next(&mut self, seconds: Option<f64>, decodings: &Decodings) -> Option<Block<'_>> {
-        let (sound, speed) = (&self.sounding.sound, self.sounding.speed);
+        let (sound, speed) = (&self.sounding.sound, self.sounding.time.speed);
         let wanted = seconds.map(|seconds| self.frame_at(seconds));
         let lateness =
             |cursor: &Cursor| Some((wanted? - cursor.position()) / f64::from(sound.sample_rate) / speed);
@@ -81,22 +83,24 @@ impl Voice {
         }
         let samples = cursor.read()?;
         self.audible = late.is_some();
-        Some(Block { samples, gain: (f32::from(was_audible), f32::from(self.audible)), sends: &self.sends })
+        let before = if was_audible { self.gain } else { 0.0 };
+        let block_end = late.and(seconds).map(|start| start + BLOCK as f64 / f64::from(self.output_rate));
+        self.gain = block_end.map_or(0.0, |end| self.sounding.time.fade.gain(end) as f32);
+        Some(Block { samples, gain: (before, self.gain), sends: &self.sends })
     }
 
     fn lap_frames(&self) -> Option<u64> {
-        self.sounding
-            .lap_ms
-            .map(|lap_ms| (lap_ms * u64::from(self.sounding.sound.sample_rate)).div_ceil(1000))
+        let Sounding { sound, time } = &self.sounding;
+        time.lap_ns.map(|lap_ns| (lap_ns as f64 / 1e9 * f64::from(sound.sample_rate)).round() as u64)
     }
 
     /// A lap is a whole number of frames in a decoding, so laps are counted apart from the place within one.
     fn frame_at(&self, seconds: f64) -> f64 {
-        let Sounding { sound, position_ns, speed, lap_ms, .. } = &self.sounding;
+        let Sounding { sound, time: SoundTime { position_ns, speed, lap_ns, .. } } = &self.sounding;
         let (position, rate) = (*position_ns as f64 / 1e9 + seconds * speed, f64::from(sound.sample_rate));
-        match lap_ms.zip(self.lap_frames()).filter(|_| position > 0.0) {
-            Some((lap_ms, lap_frames)) => {
-                let (lap, laps) = (lap_ms as f64 / 1000.0, (position * 1000.0 / lap_ms as f64).floor());
+        match lap_ns.zip(self.lap_frames()).filter(|_| position > 0.0) {
+            Some((lap_ns, lap_frames)) => {
+                let (lap, laps) = (lap_ns as f64 / 1e9, (position * 1e9 / lap_ns as f64).floor());
                 laps * lap_frames as f64 + (position - laps * lap) * rate
             }
             None => position * rate,

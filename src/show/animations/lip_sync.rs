@@ -4,18 +4,15 @@ use std::sync::Arc;
 
 use derive_new::new;
 use menagerie_formats::speech::FRAME_MS;
-use menagerie_model::{Animation, Creature, Figure, Frames, Invalid, Joint, SLOTS, SoundName, Track};
+use menagerie_model::{Animation, Creature, Figure, Frames, Invalid, SLOTS, SoundName, Track};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::mouth::{self, LipSyncReport, Mouth};
+use super::mouth::{self, CENTRE, Jaw, LipSyncReport, Mouth};
 use crate::show::{
     Editor, Fault, Notifier, Precondition, Result, Revision, Saved, SharedLibrary, Sounds, off_thread,
 };
-
-/// The value of the slots before the mouth of a creature that declares no inputs, where 0 would be an end stop.
-const CENTRE: u8 = 128;
 
 #[derive(Deserialize, ToSchema)]
 pub struct LipSyncRequest {
@@ -50,8 +47,7 @@ impl LipSync {
     ) -> Result<(Animation, Option<Revision>, LipSyncReport)> {
         let (creature, name) =
             (self.library.find::<Creature>(&request.creature_id)?, SoundName::new(&request.sound_file)?);
-        let (mouth, voice) = (creature.mouth()?, creature.audio_channel);
-        let closes_at_max = creature.rests_high(mouth);
+        let (jaw, voice) = (Jaw::of(&creature, &creature.derived)?, creature.audio_channel);
         let title = request.title.unwrap_or_else(|| name.stem().into());
         Invalid::check_name("title", &title)?;
         let channel = request.channel;
@@ -60,8 +56,7 @@ impl LipSync {
 
         let (figure, speech_loop) =
             (creature.derived.clone(), self.speech_loop(&creature, &creature.derived).await?);
-        let frames =
-            off_thread(move || compose(&figure, (mouth, closes_at_max), &openings, speech_loop)).await?;
+        let frames = off_thread(move || compose(&figure, jaw, &openings, speech_loop)).await?;
         let track = Track::for_creature(&creature.id, frames);
         let with_sound = |mut animation: Animation| {
             (animation.metadata.sound_file, animation.metadata.multitrack_audio) =
@@ -72,7 +67,8 @@ impl LipSync {
             return Ok((with_sound(Animation::new(Uuid::new_v4().into(), title, vec![track])), None, report));
         }
         let turn = self.editor.lock().await?;
-        let animation = with_sound(self.animation_with(title, track, creature.derived.clone(), mouth).await?);
+        let animation =
+            with_sound(self.animation_with(title, track, creature.derived.clone(), jaw.joint.slot).await?);
         let Saved { value, revision } = self.editor.store_animation(&turn, animation, precondition).await?;
         Ok((value, Some(revision), report))
     }
@@ -97,9 +93,7 @@ impl LipSync {
                 tracks.push(Track { frames: Frames::default(), ..new.clone() });
                 tracks.len() - 1
             });
-            let slot =
-                figure.joints.iter().find(|joint| joint.end() > mouth.into()).map_or(mouth, |it| it.slot);
-            tracks[place].replace_joints(period, &figure, &[slot], (&new, FRAME_MS));
+            tracks[place].replace_joints(period, &figure, &[mouth], (&new, FRAME_MS));
             animation.tidy();
             animation
         })
@@ -128,26 +122,13 @@ impl LipSync {
     }
 }
 
-fn compose(
-    figure: &Figure,
-    (mouth_slot, closes_at_max): (u16, bool),
-    openings: &[f32],
-    speech_loop: Option<SpeechLoop>,
-) -> Frames {
-    let mouth = figure
-        .joints
-        .iter()
-        .find(|joint| joint.end() > mouth_slot.into())
-        .copied()
-        .unwrap_or(Joint::plain(mouth_slot));
-    let (closed, open) = if closes_at_max { (mouth.max, mouth.min) } else { (mouth.min, mouth.max) };
-
+fn compose(figure: &Figure, jaw: Jaw, openings: &[f32], speech_loop: Option<SpeechLoop>) -> Frames {
     let body = speech_loop.as_ref().map(|(animation, track)| {
         (&animation.tracks[*track].frames, animation.metadata.milliseconds_per_frame)
     });
     let width = figure
         .declared_slots
-        .unwrap_or_else(|| mouth.end().max(body.map_or(0, |(frames, _)| frames.held_at(0).len())));
+        .unwrap_or_else(|| jaw.joint.end().max(body.map_or(0, |(frames, _)| frames.held_at(0).len())));
     let mut rest = [if figure.declared_slots.is_some() { 0 } else { CENTRE }; SLOTS];
     for joint in figure.joints.iter() {
         if let Some(value) = joint.rest {
@@ -161,10 +142,7 @@ fn compose(
             let source = frames.held_at(index * FRAME_MS as usize / period.max(1) as usize % frames.len());
             frame.iter_mut().zip(figure.whole_joints(source)).for_each(|(slot, value)| *slot = *value);
         }
-        mouth.write(
-            (f32::from(closed) + (f32::from(open) - f32::from(closed)) * opening).round() as u16,
-            &mut frame,
-        );
+        jaw.joint.write(jaw.value(*opening), &mut frame);
         frame
     };
     openings.iter().enumerate().map(frame).collect()

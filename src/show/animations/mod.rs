@@ -6,3 +6,4 @@ mod merge;
 pub mod mouth;
 pub mod recording;
 mod splice;
+mod voices;

@@ -4,7 +4,7 @@ use std::fs;
 
 use menagerie_formats::rhubarb::{self, Cue};
 use menagerie_formats::speech::{self, FRAME_MS};
-use menagerie_model::{COMPANION_EXTENSIONS, Invalid, Sound, SoundName, limits};
+use menagerie_model::{COMPANION_EXTENSIONS, Creature, Figure, Invalid, Joint, Sound, SoundName, limits};
 use serde::Serialize;
 
 use crate::show::Result;
@@ -27,6 +27,36 @@ pub(super) struct Mouth {
     pub report: LipSyncReport,
 }
 
+/// The value of the slots before the mouth of a creature that declares no inputs, where 0 would be an end stop.
+pub(super) const CENTRE: u8 = 128;
+
+/// The joint that speaks, and its values at both ends.
+#[derive(Clone, Copy)]
+pub(super) struct Jaw {
+    pub joint: Joint,
+    pub closed: u16,
+    open: u16,
+}
+
+impl Jaw {
+    pub fn of(creature: &Creature, figure: &Figure) -> Result<Self, Invalid> {
+        let slot = creature.mouth()?;
+        let joint = figure
+            .joints
+            .iter()
+            .find(|joint| joint.end() > slot.into())
+            .copied()
+            .unwrap_or(Joint::plain(slot));
+        let (closed, open) =
+            if creature.rests_high(slot) { (joint.max, joint.min) } else { (joint.min, joint.max) };
+        Ok(Self { joint, closed, open })
+    }
+
+    pub fn value(&self, opening: f32) -> u16 {
+        (f32::from(self.closed) + (f32::from(self.open) - f32::from(self.closed)) * opening).round() as u16
+    }
+}
+
 /// Follows the `channel` that is asked for, or else a cue file, or else a multitrack file's channel `voice`.
 pub(super) fn follow(
     sounds: &SoundFiles,
@@ -35,13 +65,13 @@ pub(super) fn follow(
     voice: Option<u8>,
 ) -> Result<Mouth> {
     let sound = sounds.examine(name)?;
-    let frames = usize::try_from(sound.duration_ms.div_ceil(FRAME_MS.into())).unwrap_or(usize::MAX);
+    let frames = usize::try_from(sound.duration_ms().div_ceil(FRAME_MS.into())).unwrap_or(usize::MAX);
     Invalid::check_range(format_args!("the number of frames in {name}"), frames, 1..=limits::FRAMES)?;
     let mut warnings =
         Vec::from_iter(sound.flaw.iter().map(|flaw| format!("{name} plays only in part: {flaw}")));
     let cues = if channel.is_none() { cues_beside(sounds, name)? } else { None };
     let (followed, openings, remedy) = if let Some((file, cues)) = cues {
-        let (end, seconds) = (cues.last().map_or(0.0, |cue| cue.start), sound.duration_ms as f64 / 1000.0);
+        let (end, seconds) = (cues.last().map_or(0.0, |cue| cue.start), sound.duration_ms() as f64 / 1000.0);
         if end > seconds + STALE_SECONDS {
             warnings
                 .push(format!("{file} lasts {end:.1} s and {name} only {seconds:.1}; make the cues again"));

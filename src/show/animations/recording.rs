@@ -213,13 +213,13 @@ impl Recordings {
         if let Some(reference) = request.animation_id.as_deref().filter(|reference| !reference.is_empty()) {
             let animation = self.library.animation(reference).await?;
             animation_id = Some(animation.id.clone());
-            if animation.duration_ms() > 0 {
+            if animation.duration_ms() > 0 || !animation.sounds().is_empty() {
                 backing = Some(self.backing(reference, request.universe, &take_tracks).await?);
             }
         }
         let end_ms = backing.as_ref().filter(|_| request.ends_with_animation == Some(true)).map(
             |Play { cue, .. }| {
-                cue.animation.duration_ms().max(cue.sound.as_ref().map_or(0, |sound| sound.duration_ms))
+                cue.sounds.iter().map(|sound| sound.span_ms().end).fold(cue.duration_ms(), u64::max)
             },
         );
         let most_frames = end_ms.map_or(most_frames, |ms| most_frames.min(ms.div_ceil(TICK_MS) as usize));
@@ -312,7 +312,7 @@ impl Recordings {
         parts.retain(|part| {
             !take_tracks.iter().any(|recorded| recorded.figure == part.figure && recorded.slots.is_none())
         });
-        let cue = Arc::new(Cue::new(whole.animation.clone(), parts, Vec::new(), whole.sound.clone()));
+        let cue = Arc::new(Cue::new(whole.animation.clone(), parts, Vec::new(), whole.sounds.to_vec()));
         Ok(Play {
             session: Uuid::new_v4(),
             cue,

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use menagerie_engine::{ArmPart, Cue, Part, TICK_SECONDS};
-use menagerie_model::{Animation, Figure, Id, Invalid, Mechanism, Purpose, Sound, Speed, Track, Universe};
+use menagerie_model::{
+    Animation, Figure, Id, Invalid, Mechanism, Metadata, Placement, Purpose, Sound, Speed, Track, Universe,
+};
 use menagerie_motion::Trajectory;
 
 use super::Compiler;
@@ -24,7 +26,7 @@ pub enum Tracks {
 
 pub struct BuiltCue {
     pub cue: Arc<Cue>,
-    /// Why the cue has no sound, although its animation names one. That does not hold up the motion.
+    /// Why the cue lacks a sound that its animation names. That does not hold up the motion.
     pub warning: Option<String>,
     /// Says where the animation plays, if other stations have all of its figures.
     pub elsewhere: Option<Error>,
@@ -51,16 +53,14 @@ impl Compiler {
         let arm = |(mechanism, track)| ArmPart { mechanism, trajectory: Arc::new(Trajectory::from(track)) };
         let arms = robots.into_iter().zip(animation.joint_tracks()).map(arm).collect();
 
-        let metadata = &animation.metadata;
-        let purpose = if metadata.multitrack_audio { Purpose::Multitrack } else { Purpose::Foreground };
-        let sound = (!metadata.sound_file.is_empty()).then(|| self.sound(&metadata.sound_file, purpose));
-        let (sound, warning) = match sound.transpose() {
-            Ok(sound) => (sound, None),
-            Err(cause) => (None, Some(format!("{:?} plays without its sound: {cause}", metadata.title))),
-        };
-        let mut cue = Cue::new(animation, parts, arms, sound);
+        let (sounds, warning) = self.sounds_of(&animation, tracks)?;
+        let mut cue = Cue::new(animation, parts, arms, sounds);
         if let Tracks::All(named) = tracks {
             cue.named_universe = *named;
+        }
+        if cue.duration_ms() == 0 {
+            let title = &cue.animation.metadata.title;
+            return Err(Invalid::new(format!("animation {title:?} has no frames")).into());
         }
         let elsewhere = self.stations.as_ref().and_then(|stations| stations.keep_own_part(&mut cue).err());
         audit(&cue, speed)?;
@@ -74,10 +74,35 @@ impl Compiler {
         Ok(built)
     }
 
-    pub(super) fn sound(&self, name: &str, purpose: Purpose) -> Result<Arc<Sound>> {
+    pub(super) fn sound(&self, name: &str, purpose: Purpose) -> Result<Sound> {
         let missing = || Fault::NotFound.because(format!("there is no sound {name:?}"));
         let sound = self.sounds.get(&Id::key_of(name)).ok_or_else(missing)?.clone()?;
-        Ok(Arc::new(sound.used_as(purpose)))
+        Ok(sound.used_as(purpose))
+    }
+
+    /// The sounds that can be played, and why the first that is left out cannot.
+    fn sounds_of(&self, animation: &Animation, tracks: &Tracks) -> Result<(Vec<Arc<Sound>>, Option<String>)> {
+        let Metadata { title, sound_file, multitrack_audio, .. } = &animation.metadata;
+        let purpose = if *multitrack_audio { Purpose::Multitrack } else { Purpose::Foreground };
+        let mut all = Vec::from_iter((!sound_file.is_empty()).then(|| self.sound(sound_file, purpose)));
+        for (index, placed) in animation.sounds().iter().enumerate() {
+            let blame = |error: Error| error.fault.because(format!("sounds[{index}] of {title:?}: {error}"));
+            let speaker = placed.creature.as_ref().map(|name| self.library.creatures.find(name)).transpose();
+            let speaker = match (tracks, speaker) {
+                // An idle moves no other creature, and so must not speak for one.
+                (Tracks::Only(figure), Ok(Some(other))) if other.derived.id != figure.id => continue,
+                (Tracks::Only(_), Err(_)) => continue,
+                (_, speaker) => speaker.map_err(blame)?,
+            };
+            let channel = speaker.and_then(|creature| creature.audio_channel);
+            let purpose = channel.map_or(Purpose::Foreground, |channel| Purpose::Voice(channel.into()));
+            let placement =
+                Some(Placement { creature: speaker.map(|it| it.derived.id.clone()), ..placed.placement() });
+            all.push(self.sound(&placed.file, purpose).map(|sound| Sound { placement, ..sound }));
+        }
+        let cause = all.iter().find_map(|sound| sound.as_ref().err());
+        let warning = cause.map(|cause| format!("{title:?} plays without its sound: {cause}"));
+        Ok((all.into_iter().flatten().map(Arc::new).collect(), warning))
     }
 }
 
@@ -117,9 +142,6 @@ impl Library {
     /// Matches every track that is wanted to its figure, or refuses the whole animation.
     fn parts(&self, animation: &Animation, tracks: &Tracks) -> Result<Vec<Part>> {
         let title = &animation.metadata.title;
-        if animation.duration_ms() == 0 {
-            return Err(Invalid::new(format!("animation {title:?} has no frames")).into());
-        }
         let mut parts = Vec::new();
         for (index, track) in animation.tracks.iter().enumerate() {
             let in_track =

@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use menagerie_engine::{Cue, MoveList, Op, Rotation, TICK_SECONDS};
+use menagerie_engine::{Cue, MoveList, Op, PatternStop, Rotation, TICK_SECONDS};
 use menagerie_model::{
-    Action, AttachAction, Figure, Id, Invalid, Kind, MoveAction, MoveKind, Mover, MoverAction, MoverCommand,
-    MoverGoal, OffsetAction, PathOffset, PatternAction, RampAction, Speed, Universe, limits,
+    Action, AttachAction, Figure, Fixture, Id, Invalid, Kind, MoveAction, MoveKind, Mover, MoverAction,
+    MoverCommand, MoverGoal, OffsetAction, PathOffset, PatternAction, PatternCue, RampAction, Speed,
+    StopPatternAction, Universe, limits,
 };
 use menagerie_motion::check_weave;
 
 use super::scripts::ScriptBuilder;
-use super::{BuiltCue, Tracks, named, universe_for};
+use super::{BuiltCue, Compiler, Tracks, named, universe_for};
 use crate::show::robots::world::{Stretch, check_cue_now, check_file_is_clear};
+use crate::show::sounds::{play_of, stop_of};
 use crate::show::{Fault, Result};
 
 impl ScriptBuilder<'_> {
@@ -50,21 +52,17 @@ impl ScriptBuilder<'_> {
             Action::Sound(sound) => {
                 let unplayable =
                     |cause| Invalid::new(format!("{cause}; `menagerie list sounds` has the names"));
-                Op::Sound(compiler.sound(&sound.file, sound.purpose()).map_err(unplayable)?)
+                let file = compiler.sound(&sound.file, sound.purpose()).map_err(unplayable)?;
+                Op::Sound(play_of(Arc::new(file), sound))
             }
+            Action::StopSound(stop) => Op::StopSound(stop_of(stop)),
+            Action::StopPattern(stop) => Op::StopPattern(compiler.pattern_stop(stop)?),
             Action::Pattern(PatternAction { fixture, pattern, stop_after_ms }) => {
                 let fixture = named(&library.fixtures, fixture)?;
                 universe_for(&fixture.derived, None)?;
-                let unknown = || {
-                    Invalid::unknown(
-                        "pattern",
-                        pattern,
-                        fixture.patterns.iter().map(|pattern| pattern.name.as_str()),
-                    )
-                };
                 Op::Pattern {
                     fixture: fixture.derived.id.clone(),
-                    cue: fixture.pattern_cue(fixture.pattern(pattern).ok_or_else(unknown)?)?,
+                    cue: pattern_named(fixture, pattern)?,
                     stop_after_ms: *stop_after_ms,
                 }
             }
@@ -271,6 +269,20 @@ impl ScriptBuilder<'_> {
             seconds,
         })
     }
+}
+
+impl Compiler {
+    pub(in crate::show) fn pattern_stop(&self, stop: &StopPatternAction) -> Result<PatternStop> {
+        let fixture = named(&self.library.fixtures, &stop.fixture)?;
+        let cue = stop.pattern.as_ref().map(|name| pattern_named(fixture, name)).transpose()?;
+        Ok(PatternStop { fixture: fixture.derived.id.clone(), pattern: cue.and_then(|cue| cue.id) })
+    }
+}
+
+fn pattern_named(fixture: &Fixture, name: &str) -> Result<PatternCue, Invalid> {
+    let unknown =
+        || Invalid::unknown("pattern", name, fixture.patterns.iter().map(|pattern| pattern.name.as_str()));
+    fixture.pattern_cue(fixture.pattern(name).ok_or_else(unknown)?)
 }
 
 fn command_for(mover: &Mover, command: MoverCommand<MoverGoal>) -> Result<MoverCommand<f64>, Invalid> {

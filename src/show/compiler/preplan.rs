@@ -167,6 +167,8 @@ impl<'a> Preplanner<'a> {
             }
             Op::Playlist { .. }
             | Op::StopPlaylist(_)
+            | Op::StopSound(_)
+            | Op::StopPattern(_)
             | Op::Sound(_)
             | Op::Pattern { .. }
             | Op::Ramp { .. }

@@ -2,7 +2,7 @@
 //!
 //! Contents are compared and not revisions, since saving a document again as it was changes nothing.
 
-use menagerie_engine::{Cue, Op, Script, Version};
+use menagerie_engine::{Cue, Op, Script, SoundPlay, Version};
 use menagerie_model::{FigureId, Id, Named, Sequence, Step};
 use serde::Serialize;
 use twox_hash::XxHash3_128;
@@ -46,9 +46,8 @@ impl Compiler {
                     self.add_cue(version, &clip.cue);
                 }
             }
-            Op::Sound(sound) => {
-                let name = sound.path.file_name().unwrap_or_default();
-                version.insert(format!("sound {name:?}"), sound.duration_ms.into());
+            Op::Sound(SoundPlay { sound, .. }) => {
+                version.insert(format!("sound {:?}", sound.name()), sound.duration_ms().into());
             }
             Op::MotionFile(cue) => {
                 let of_arms = cue.arms.iter().map(|route| &route.columns);
@@ -58,6 +57,8 @@ impl Compiler {
                 version.entry(format!("motion file {}", cue.id)).or_insert_with(hash);
             }
             Op::StopPlaylist(_)
+            | Op::StopSound(_)
+            | Op::StopPattern(_)
             | Op::Offset { .. }
             | Op::Overlay { .. }
             | Op::Pattern { .. }
@@ -89,7 +90,8 @@ impl Compiler {
         }
         let metadata = &animation.metadata;
         let rest = (metadata.milliseconds_per_frame, &metadata.sound_file, animation.joint_tracks());
-        version.insert(title, hash_of(&(hash.finish_128(), rest)));
+        let sounds = (animation.sounds(), cue.duration_ms());
+        version.insert(title, hash_of(&(hash.finish_128(), rest, sounds)));
     }
 
     fn add_figure(&self, version: &mut Version, figure: &FigureId) {

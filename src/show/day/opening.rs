@@ -9,6 +9,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use menagerie_model::{
     Action, Actions, Id, Reference, Rename, Schedule, Sequence, StopPlaylistAction, StopSequenceAction,
+    StopSoundAction,
 };
 use tokio::time::Instant;
 
@@ -76,7 +77,7 @@ impl Opening {
             parts.restart.resume().await;
             return Ok(());
         };
-        parts.restart.forgo_resuming();
+        parts.restart.resume_only_sounds().await;
         self.chosen_by = Some(schedule.id.clone());
         self.revise(opener.parts(), parts).await?;
 
@@ -180,6 +181,9 @@ impl Piece {
                     .sequences()
                     .map(|name| Action::StopSequence(StopSequenceAction { sequence: name.to_string() })),
             ),
+            Some(Action::Sound(sound)) if sound.looping == Some(true) => {
+                vec![Action::StopSound(StopSoundAction { file: Some(sound.file.clone()), fade_ms: None })]
+            }
             _ => Vec::new(),
         };
         self.perform("schedule", stops, parts).await

@@ -7,7 +7,7 @@ use tokio::sync::Mutex;
 
 use super::edits::EditGuard;
 use super::{Entry, Row};
-use crate::show::{Editor, Fault, Precondition, Result, Saved, SharedLibrary, off_thread};
+use crate::show::{Editor, Fault, Precondition, Result, Saved, SharedLibrary};
 use crate::store::{Revision, Write};
 
 impl Row for AnimationSummary {
@@ -83,6 +83,7 @@ impl Editor {
         animation.joint_tracks.inherit(&Patch::Cleared);
         animation.markers.inherit(&Patch::Cleared);
         animation.tracks.iter_mut().for_each(|track| track.keys.inherit(&Patch::Cleared));
+        animation.metadata.sounds.inherit(&Patch::Cleared);
         self.library.with_deleted_figures(&animation.tracks).await?.name_joints(&mut animation);
         self.store_animation(&self.lock().await?, animation, precondition).await
     }
@@ -117,15 +118,20 @@ impl Editor {
             self.library.forerunner(&animation.id).await?,
             self.library.with_deleted_figures(&animation.tracks).await?,
         );
-        let animation = off_thread(move || {
-            if let Some(forerunner) = &forerunner {
-                animation.inherit(forerunner);
-            }
-            library
-                .settle(&mut animation, forerunner.as_deref(), &mut FrameBudget::default())
-                .map(|()| animation)
-        })
-        .await??;
+        let is_verbatim = animation.is_verbatim();
+        let (animation, forerunner, library) = self
+            .sounds
+            .with_files(move |files| {
+                if let Some(forerunner) = &forerunner {
+                    animation.inherit(forerunner);
+                }
+                files.count_sounds(&mut animation);
+                library.settle(&mut animation, forerunner.as_deref(), &mut FrameBudget::default())?;
+                Ok((animation, forerunner, library))
+            })
+            .await?;
+        let animation =
+            self.sounds.sync_mouths(animation, forerunner, is_verbatim, &library, &self.notifier).await?;
         self.library.read().animations.check_name(&animation.id, &animation.metadata.title)?;
         let entry = Arc::new(Entry::from(AnimationSummary::from(&animation)));
         let rename = self.rename_by::<Animation>(&entry).await?;

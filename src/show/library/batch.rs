@@ -33,17 +33,21 @@ impl Editor {
         let (library, mut added) =
             (self.library.with_deleted_figures(tracks).await?, Catalog::<Entry<AnimationSummary>>::default());
         library.animations.check_room_for(animations.len())?;
-        let (figures, mut entries) = (library.clone(), Vec::new());
-        let animations = off_thread(move || {
-            let mut budget = FrameBudget::default();
-            for (index, animation) in animations.iter_mut().enumerate() {
-                figures.find_joints(animation);
-                let settled = figures.settle(animation, None, &mut budget);
-                settled.map_err(|cause| Invalid::field(format!("animation [{index}]"), cause))?;
-            }
-            Ok::<_, Invalid>(animations)
-        })
-        .await??;
+        let (figures, are_verbatim) =
+            (library.clone(), Vec::from_iter(animations.iter().map(Animation::is_verbatim)));
+        let animations = self
+            .sounds
+            .with_files(move |files| {
+                let mut budget = FrameBudget::default();
+                for (index, animation) in animations.iter_mut().enumerate() {
+                    figures.find_joints(animation);
+                    files.count_sounds(animation);
+                    let settled = figures.settle(animation, None, &mut budget);
+                    settled.map_err(|cause| Invalid::field(format!("animation [{index}]"), cause))?;
+                }
+                Ok(animations)
+            })
+            .await?;
         for animation in &animations {
             let (id, title) = (&animation.id, &animation.metadata.title);
             for catalog in [&library.animations, &added] {
@@ -53,11 +57,16 @@ impl Editor {
                 }
                 catalog.check_name(id, title)?;
             }
-            let entry = Arc::new(Entry::from(AnimationSummary::from(animation)));
-            added.insert(entry.clone());
+            added.insert(Arc::new(Entry::from(AnimationSummary::from(animation))));
+        }
+        let (mut entries, mut rows) = (Vec::new(), Vec::new());
+        for (animation, is_verbatim) in animations.into_iter().zip(are_verbatim) {
+            let animation =
+                self.sounds.sync_mouths(animation, None, is_verbatim, &library, &self.notifier).await?;
+            let entry = Arc::new(Entry::from(AnimationSummary::from(&animation)));
+            rows.push((animation, entry.revision));
             entries.push(entry);
         }
-        let rows = Vec::from_iter(animations.into_iter().zip(entries.iter().map(|entry| entry.revision)));
         self.database.add_animations(rows).await?;
         for entry in &entries {
             self.library.contents.write().animations.insert(entry.clone());

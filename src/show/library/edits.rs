@@ -14,7 +14,7 @@ use super::{Editable, Entry, InLibrary, Library};
 use crate::runtime::{Permit, Runtime};
 use crate::show::{
     Activities, Day, Notification, Notifier, Playlists, Precondition, Result, RobotReport, Robots, Saved,
-    SharedLibrary, Signals, Stations, Stops, Triggers,
+    SharedLibrary, Signals, Sounds, Stations, Stops, Triggers,
 };
 use crate::store::{Database, DatabaseError, Revision, Turn, Write, bytes_of};
 
@@ -81,7 +81,8 @@ pub struct Editor {
     pub(super) database: Arc<Database>,
     pub(super) library: Arc<SharedLibrary>,
     pub(super) runtime: Arc<Runtime>,
-    notifier: Arc<Notifier>,
+    pub(super) notifier: Arc<Notifier>,
+    pub(super) sounds: Arc<Sounds>,
     stations: Arc<Stations>,
     stops: Arc<Stops>,
     day: Arc<Day>,

@@ -84,10 +84,11 @@ impl Library {
     pub(super) fn check_patterns_kept(&self, old: &Fixture, new: &Fixture) -> Result<()> {
         for lost in old.patterns.iter().filter(|old| new.patterns.iter().all(|new| new.id != old.id)) {
             let users = self.users_of_actions(&|action| {
-                matches!(action, Action::Pattern(run)
-                    if old.pattern(&run.pattern).is_some_and(|it| it.id == lost.id)
-                        && new.pattern(&run.pattern).is_none()
-                        && self.leads_to(Reference::Document(Kind::Fixture, &run.fixture), Kind::Fixture, &old.id))
+                action.pattern().is_some_and(|(fixture, pattern)| {
+                    old.pattern(pattern).is_some_and(|it| it.id == lost.id)
+                        && new.pattern(pattern).is_none()
+                        && self.leads_to(Reference::Document(Kind::Fixture, fixture), Kind::Fixture, &old.id)
+                })
             });
             refuse_for(format!("pattern {:?} of {}", lost.name, old.name), users)?;
         }

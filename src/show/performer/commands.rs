@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use menagerie_engine::{ClipList, Engine, PlaylistStop, Refusal, Scenery, Script, StopCount};
+use menagerie_engine::{
+    ClipList, Engine, PatternStop, PlaylistStop, Refusal, Scenery, Script, SoundStop, StopCount,
+};
 use menagerie_model::{Id, Universe};
 
 pub enum Command {
@@ -10,6 +12,8 @@ pub enum Command {
     StopSequence(Id),
     StartPlaylist { universe: Universe, clips: Arc<ClipList>, seed: u64 },
     StopPlaylist(PlaylistStop),
+    StopSound(SoundStop),
+    StopPattern(PatternStop),
     End(Started),
 }
 
@@ -44,6 +48,8 @@ impl Command {
                 started.playlists.push((*universe, clips.id.clone()));
             }
             Self::StopPlaylist(stop) => engine.stop_playlists(stop, count),
+            Self::StopSound(stop) => engine.stop_sounds(stop, count),
+            Self::StopPattern(stop) => engine.stop_pattern(stop, count),
             Self::End(earlier) => {
                 for script in earlier.running_scripts(engine) {
                     engine.stop_sequence(&script, count);

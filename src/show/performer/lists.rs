@@ -12,6 +12,7 @@ use super::Performer;
 use super::commands::{Command, Started};
 use crate::show::compiler::{BuiltClips, Compiler, preplan};
 use crate::show::playing::clip_lists::seed;
+use crate::show::sounds::stop_of;
 use crate::show::{Error, Fault, Memory, Result, off_thread};
 
 /// Who a list belongs to: a trigger, a schedule or a request.
@@ -38,7 +39,10 @@ struct CompiledList {
 }
 
 fn is_stop(action: &Action) -> bool {
-    matches!(action, Action::StopSequence(_) | Action::StopPlaylist(_))
+    matches!(
+        action,
+        Action::StopSequence(_) | Action::StopPlaylist(_) | Action::StopSound(_) | Action::StopPattern(_)
+    )
 }
 
 impl Performer {
@@ -130,6 +134,10 @@ impl CompiledList {
                 }
                 Some(Control::StopPlaylist(stop)) => {
                     list.commands.push(Command::StopPlaylist(compiler.playlist_stop(stop)?));
+                }
+                Some(Control::StopSound(stop)) => list.commands.push(Command::StopSound(stop_of(stop))),
+                Some(Control::StopPattern(stop)) => {
+                    list.commands.push(Command::StopPattern(compiler.pattern_stop(stop)?));
                 }
                 Some(Control::StartSequence(start)) => {
                     library.sequences.find(&start.sequence)?;

@@ -58,6 +58,7 @@ impl Performer {
         match &action {
             Action::Play(play) => outcome.session = Some(self.playbacks.play(play).await?),
             Action::Sound(sound) => self.sounds.play(sound).await?,
+            Action::StopSound(stop) => self.sounds.stop(stop).await?,
             Action::Pattern(pattern) => outcome.warnings.extend(self.run_pattern(pattern).await?),
             Action::Set(levels) => {
                 for (name, level) in levels {
@@ -79,6 +80,7 @@ impl Performer {
             | Action::Mover(_)
             | Action::StartPlaylist(_)
             | Action::StopPlaylist(_)
+            | Action::StopPattern(_)
             | Action::StartSequence(_)
             | Action::StopSequence(_) => {
                 let (owner, count) = (Owner::one_off("request"), self.count_list([&action]));

@@ -115,7 +115,7 @@ impl Fixtures {
         let [fade_in_ms, hold_ms, fade_out_ms] =
             [preview.fade_in_ms, preview.hold_ms, preview.fade_out_ms].map(Option::unwrap_or_default);
         let (values, layout) = (resolve(&entry, &preview.values)?, entry.derived.layouts.present.clone());
-        let cue = PatternCue { values, layout, fade_in_ms, hold_ms, fade_out_ms };
+        let cue = PatternCue { id: None, values, layout, fade_in_ms, hold_ms, fade_out_ms };
         let stop_after_ms = preview.stop_after_ms;
         Invalid::check_range("stop_after_ms", stop_after_ms.unwrap_or(1), 1..=limits::FIXTURE_TIMEOUT_MS)?;
         let warning = self.performer.show_pattern(&entry, cue, stop_after_ms).await?;

@@ -72,7 +72,7 @@ impl Loops {
         };
         let edit = off_thread(move || LoopEdit::new(&running, cue)).await?;
         if let Some(cue) = edit.with_new_paths().filter(|cue| !cue.arms.is_empty()) {
-            let start_ms = if position_ms < cue.animation.duration_ms() { position_ms } else { 0 };
+            let start_ms = if position_ms < cue.duration_ms() { position_ms } else { 0 };
             let stretch = Stretch { start_ms, looping: true };
             self.robots.check_cue_is_clear(cue, stretch, self.robots.views().await?).await?;
         }

@@ -101,7 +101,7 @@ impl From<PlaybackView> for PlaybackReport {
             universe: universes.first().copied(),
             universes: universes.into_iter().collect(),
             position_ms: view.position_ms,
-            duration_ms: view.cue.animation.duration_ms(),
+            duration_ms: view.cue.duration_ms(),
             speed: view.speed,
             looping: view.looping,
             paused: view.paused,

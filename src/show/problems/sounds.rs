@@ -24,7 +24,7 @@ impl SoundState {
                 let name = path.file_name().unwrap_or_default().display();
                 Self::Partial(format!("{name} plays only in part: {flaw}"))
             }
-            Ok(sound) => Self::Lasts(sound.duration_ms),
+            Ok(sound) => Self::Lasts(sound.duration_ms()),
             Err(error) => Self::Unplayable(error.to_string()),
         }
     }

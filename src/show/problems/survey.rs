@@ -121,22 +121,26 @@ impl Survey<'_> {
             }
         }
         // An editor stores a new animation before it has frames, so this is an error only for what plays it.
-        if metadata.duration_ms() == 0 {
+        if animation.is_empty() {
             let message = format!("animation {title:?} has no frames");
             self.add(&subject, Warning, Topic::Tracks, message.clone());
             self.broken.entry(subject.clone()).or_insert(message);
         }
         self.add_verdict(&subject, Topic::Tracks);
-        if let Some(cause) = metadata.sound().and_then(|sound| self.missing(sound)) {
-            self.add(&subject, Error, Topic::Sounds, format!("{title:?} plays without its sound: {cause}"));
-        } else if let Some(cause) = metadata.sound().and_then(|sound| self.trouble_of(sound)) {
-            self.add(
-                &subject,
-                Error,
-                Topic::Sounds,
-                format!("animation {title:?} does not run as stored: {cause}"),
-            );
-        } else if let Some(&SoundState::Lasts(now)) = self.sounds.get(&Id::key_of(file))
+        for sound in animation.refers_to().filter(|it| matches!(it, Reference::Sound(_))) {
+            if let Some(cause) = self.missing(sound) {
+                self.add(
+                    &subject,
+                    Error,
+                    Topic::Sounds,
+                    format!("{title:?} plays without its sound: {cause}"),
+                );
+            } else if let Some(cause) = self.trouble_of(sound) {
+                let message = format!("animation {title:?} does not run as stored: {cause}");
+                self.add(&subject, Error, Topic::Sounds, message);
+            }
+        }
+        if let Some(&SoundState::Lasts(now)) = self.sounds.get(&Id::key_of(file))
             && let Some(earlier) = self.earlier.change(animation, now)
         {
             let [earlier, now] = [earlier, now].map(|ms| ms as f64 / 1000.0);
@@ -160,10 +164,8 @@ impl Survey<'_> {
             for clip in clips.iter().flatten() {
                 let cause = match library.animations.find(clip) {
                     Err(_) => self.missing(Reference::Document(Kind::Animation, clip)),
-                    Ok(clip) if clip.metadata.duration_ms() == 0 => {
-                        Some(format!("animation {:?} has no frames", clip.name()))
-                    }
-                    Ok(clip) if clip.refers_to().any(is_this_one) => None,
+                    Ok(clip) if clip.is_empty() => Some(format!("animation {:?} has no frames", clip.name())),
+                    Ok(clip) if clip.figures().any(is_this_one) => None,
                     Ok(clip) => Some(format!("{:?} has no track for {name}", clip.name())),
                 };
                 if let Some(cause) = cause {

@@ -88,6 +88,9 @@ impl Compiler {
         };
         self.check_run_together(&script, &actions, context).map_err(blame)?;
         for action in &actions {
+            if let Action::StopPattern(stop) = action {
+                self.pattern_stop(stop).map_err(blame)?;
+            }
             let Some(Control::StartPlaylist(start)) = action.control() else { continue };
             let built = self.playlist(library.playlists.find(&start.playlist)?, start.universe);
             built.universe_to_start_on().map_err(blame)?;

@@ -88,7 +88,9 @@ impl Problems {
     pub async fn note_length_of(&self, name: &SoundName) {
         if let Ok(sound) = self.sounds.load(name.as_str(), Purpose::Foreground).await {
             let key = Id::key_of(name.as_str());
-            self.earlier.lock().note(&self.library.read(), |_, it| (it == key).then_some(sound.duration_ms));
+            self.earlier
+                .lock()
+                .note(&self.library.read(), |_, it| (it == key).then_some(sound.duration_ms()));
         }
     }
 

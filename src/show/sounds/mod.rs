@@ -11,10 +11,12 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use derive_new::new;
+use menagerie_engine::{SoundPlay, SoundStop};
 use menagerie_formats::audio::{Decoder, Extent};
 use menagerie_formats::{mp3, rhubarb};
 use menagerie_model::{
-    AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, Id, Invalid, Purpose, Sound, SoundAction, SoundName, limits,
+    AUDIO_EXTENSIONS, COMPANION_EXTENSIONS, Id, Invalid, Purpose, Sound, SoundAction, SoundName,
+    StopSoundAction, limits,
 };
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -78,8 +80,26 @@ pub(super) fn decoder(name: &SoundName, path: &Path) -> Result<Decoder> {
 pub fn examine_sound(name: &SoundName, path: &Path) -> Result<Sound> {
     let decoder = decoder(name, path)?;
     let (sample_rate, Extent { frames, channels, flaw }) = (decoder.sample_rate, decoder.measure());
-    let duration_ms = frames.saturating_mul(1000).div_ceil(sample_rate.into());
-    Ok(Sound { path: path.into(), sample_rate, channels, duration_ms, purpose: Purpose::Foreground, flaw })
+    Ok(Sound {
+        path: path.into(),
+        sample_rate,
+        channels,
+        frames,
+        purpose: Purpose::Foreground,
+        flaw,
+        placement: None,
+    })
+}
+
+/// What the engine is to do for a `sound` action.
+pub(super) fn play_of(sound: Arc<Sound>, action: &SoundAction) -> SoundPlay {
+    let (volume, fade_ms) = (action.volume.unwrap_or(1.0), action.fade_ms.unwrap_or(0));
+    SoundPlay { sound, looping: action.looping == Some(true), volume, fade_ms }
+}
+
+/// A file that has been deleted may still be playing, so a stop does not look for it.
+pub(super) fn stop_of(action: &StopSoundAction) -> SoundStop {
+    SoundStop { file: action.file.as_deref().map(Id::key_of), fade_ms: action.fade_ms }
 }
 
 /// Refuses a file for the sound folder that could not be played whole, or followed. This blocks.
@@ -267,18 +287,17 @@ impl Sounds {
     pub(super) async fn play(&self, action: &SoundAction) -> Result<()> {
         let asked_at = self.stops.count();
         self.stations.check_on_duty()?;
-        let (sound, looping) = (self.load(&action.file, action.purpose()).await?, action.looping);
-        self.runtime
-            .permit()?
-            .command(move |engine| engine.play_sound(sound.clone(), looping, asked_at))
-            .await??;
+        let play = play_of(self.load(&action.file, action.purpose()).await?, action);
+        self.runtime.permit()?.command(move |engine| engine.play_sound(&play, asked_at)).await??;
         self.tally.count(Counter::SoundsPlayed);
+        self.notifier.note_turnover();
         Ok(())
     }
 
-    /// Ends the sounds that no animation is playing.
-    pub async fn stop_all(&self) -> Result<()> {
-        let count = self.stops.raise();
-        Ok(self.runtime.permit_in_turn().await?.command(move |engine| engine.silence(count)).await?)
+    pub(super) async fn stop(&self, action: &StopSoundAction) -> Result<()> {
+        let (count, stop) = (self.stops.raise(), stop_of(action));
+        self.runtime.permit_in_turn().await?.command(move |engine| engine.stop_sounds(&stop, count)).await?;
+        self.notifier.note_turnover();
+        Ok(())
     }
 }

@@ -13,6 +13,7 @@ mod input_queue;
 mod loops;
 mod rehearsal;
 mod simulation;
+mod sounds;
 mod stop;
 
 use std::sync::Arc;
@@ -188,7 +189,7 @@ fn config_in(folder: &TempDir) -> Config {
             device: sound::Device::None,
             latency: TICK,
             channel_map: Default::default(),
-            ducking: 1.0,
+            ducking: sound::Ducking { gain: 1.0, hold: TICK, release: TICK },
         },
         sound_controls: sound::Controls { volume: 1.0, music_volume: 1.0, offset_ms: 0 },
         motion_player: None,

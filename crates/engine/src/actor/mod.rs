@@ -73,6 +73,8 @@ pub struct Actor {
     terminated: bool,
     /// The actor's latest stream, which may have ended.
     pub stream: Option<SourceId>,
+    /// The last tick in which a play made it an offer, and the highest that did.
+    pub played: Option<(u64, SourceId)>,
     /// What it was last reported to be doing.
     pub activity: (State, Reason),
     change: Option<Change>,
@@ -114,6 +116,7 @@ impl Actor {
             stopped: false,
             terminated: false,
             stream: None,
+            played: None,
             wanted: false,
             activity: Default::default(),
             change: None,

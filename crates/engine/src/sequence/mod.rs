@@ -63,6 +63,10 @@ impl Sequencer {
         }
     }
 
+    pub fn is_running(&self, run: SourceId) -> bool {
+        self.programs.iter().any(|program| program.run == run)
+    }
+
     pub fn is_mid_scene(&self, now: u64) -> bool {
         self.programs.iter().any(|program| !program.has_begun || program.waits_for_time(now))
             || self.tasks.iter().any(|task| task.awaited_by.is_some())
@@ -110,7 +114,7 @@ impl Engine {
             let places =
                 script.signals.iter().map(|signal| cx.rig.signals.place_of(&signal.name, signal.initial));
             let (places, run) = (places.collect::<Result<_, _>>()?, cx.rig.new_source_id(Layer::Foreground));
-            let program = Program::new(script.clone(), run, places, seed.unwrap_or(script.seed));
+            let program = Program::new(script.clone(), run, places, seed.unwrap_or(script.seed), asked_at);
             program.rewind_signals(cx.rig);
             programs.push(program);
         }

@@ -45,11 +45,10 @@ impl Context<'_> {
     fn own_ticks(&self, op: &Op) -> u64 {
         match op {
             Op::Play { cue, speed, .. } => {
-                let frames =
-                    (cue.animation.duration_ms() * 1_000_000).div_ceil(speed.nanoseconds_in(TICK_MS));
+                let frames = (cue.duration_ms() * 1_000_000).div_ceil(speed.nanoseconds_in(TICK_MS));
                 u64::from(cue.wait(self.rig.lead_in)) + frames
             }
-            Op::Sound(sound) => u64::from(self.rig.lead_in) + sound.duration_ms.div_ceil(TICK_MS),
+            Op::Sound(play) => u64::from(self.rig.lead_in) + play.sound.duration_ms().div_ceil(TICK_MS),
             Op::Ramp { seconds, .. } => (seconds / TICK_SECONDS) as u64,
             Op::MotionFile(cue) => {
                 cue.file.times.last().map_or(0, |end| end.unsigned_abs() / (TICK_MS * 1_000_000))
@@ -57,6 +56,8 @@ impl Context<'_> {
             // These keep their own time.
             Op::Playlist { .. }
             | Op::StopPlaylist(_)
+            | Op::StopSound(_)
+            | Op::StopPattern(_)
             | Op::Pattern { .. }
             | Op::Moves(_)
             | Op::ArmRamp { .. }
@@ -81,7 +82,7 @@ impl Context<'_> {
         let op = &script.steps[place[0]].body.ops()[place[1]];
         self.check_is_free(script, op)?;
         let Self { sources, rig, scene, .. } = self;
-        let source = |id| Some(Lasts::Source(id));
+        let (source, is_trigger) = (|id| Some(Lasts::Source(id)), script.kind == Kind::Trigger);
         Ok(match op {
             &Op::Play { ref cue, speed, looping, .. } => {
                 let (session, cue) = (SessionId::from_u64_pair(now, self.tasks.fired), cue.clone());
@@ -100,7 +101,32 @@ impl Context<'_> {
                 sources.stop_playlists(stop, rig.stops.counter.raise(), rig);
                 Some(Lasts::Until(now))
             }
-            Op::Sound(sound) => source(sources.play_sound(sound.clone(), false, rig)?),
+            // A stop has come while the trigger's actions were being prepared. It voids only what it names.
+            Op::Sound(play) if is_trigger && play.check_start(rig, program.asked_at).is_err() => None,
+            Op::Pattern { fixture, cue, .. }
+                if is_trigger && rig.check_pattern_start(fixture, cue, program.asked_at).is_err() =>
+            {
+                None
+            }
+            Op::Sound(play) if play.looping => {
+                // A trigger that starts its scene over must not start the music over.
+                let owner = (!is_trigger).then_some(program.run);
+                if !sources.join_loop(play, owner, rig) {
+                    let id = sources.play_sound(play, rig)?;
+                    sources.set_owner(id, owner);
+                    sources.offer_now(id, rig);
+                }
+                Some(Lasts::Until(now))
+            }
+            Op::Sound(play) => source(sources.play_sound(play, rig)?),
+            Op::StopSound(stop) => {
+                sources.stop_sounds(stop, rig.stops.counter.raise(), rig);
+                Some(Lasts::Until(now))
+            }
+            Op::StopPattern(stop) => {
+                sources.stop_pattern(stop, rig.stops.counter.raise(), rig);
+                None
+            }
             Op::MotionFile(cue) => {
                 let id = rig.new_source_id(Layer::Foreground);
                 source(sources.start_motion_file(id, MotionFileSource::new(cue.clone()), rig)?)
@@ -164,6 +190,8 @@ impl Context<'_> {
             Op::Play { .. }
             | Op::Playlist { .. }
             | Op::StopPlaylist(_)
+            | Op::StopSound(_)
+            | Op::StopPattern(_)
             | Op::Sound(_)
             | Op::Pattern { .. }
             | Op::MotionFile(_)

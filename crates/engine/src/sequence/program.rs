@@ -6,14 +6,15 @@ use fastrand::Rng;
 use menagerie_model::limits;
 
 use super::{Body, Context, Failure, Op, Rotation, Script, SequenceEvent, Test};
-use crate::draw_by_weight;
 use crate::rig::Rig;
 use crate::sources::SourceId;
+use crate::{StopCount, draw_by_weight};
 
 pub struct Program {
     pub script: Arc<Script>,
     /// Names this run as the owner of its sources and overlays.
     pub run: SourceId,
+    pub asked_at: StopCount,
     pub has_begun: bool,
     /// Each of the script's signals' place in the engine.
     pub places: Vec<usize>,
@@ -40,12 +41,19 @@ struct Frame {
 }
 
 impl Program {
-    pub fn new(script: Arc<Script>, run: SourceId, places: Vec<usize>, seed: u64) -> Self {
+    pub fn new(
+        script: Arc<Script>,
+        run: SourceId,
+        places: Vec<usize>,
+        seed: u64,
+        asked_at: StopCount,
+    ) -> Self {
         let (memory, stack) = (vec![false; places.len()], Vec::with_capacity(limits::NESTING));
         Self {
             rotations: script.rotations.clone(),
             script,
             run,
+            asked_at,
             has_begun: false,
             places,
             memory,

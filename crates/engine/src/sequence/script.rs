@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use menagerie_model::{
     FigureId, FrameLayout, Id, Joints, Kind, Mechanism, Move, MoverCommand, OffsetChange, OverlayCue,
-    PatternCue, Profile, Sound, Speed, Universe,
+    PatternCue, Profile, Speed, Universe,
 };
 use menagerie_motion::{MoveChain, Rejection, Surroundings, Trajectory, World};
 
 use super::Rotation;
 use crate::rig::Rig;
 use crate::sources::{Scope, Targets};
-use crate::{ClipList, Cue, MotionCue, PlaylistStop, Refusal, StopCount};
+use crate::{ClipList, Cue, MotionCue, PatternStop, PlaylistStop, Refusal, SoundPlay, SoundStop, StopCount};
 
 pub struct Script {
     /// The kind of document that the script was made from: a sequence, a trigger, or what is baked alone.
@@ -94,7 +94,10 @@ pub enum Op {
         clips: Arc<ClipList>,
     },
     StopPlaylist(PlaylistStop),
-    Sound(Arc<Sound>),
+    /// A loop stays when its sequence finishes, as a playlist does.
+    Sound(SoundPlay),
+    StopSound(SoundStop),
+    StopPattern(PatternStop),
     Pattern {
         fixture: FigureId,
         cue: PatternCue,
@@ -214,9 +217,12 @@ impl Op {
             Self::Command { command, .. } => {
                 matches!(command, MoverCommand::Advance(_) | MoverCommand::MoveTo(_))
             }
-            Self::Sound(_) | Self::Moves(_) | Self::ArmRamp { .. } | Self::Ramp { .. } => true,
+            Self::Sound(play) => !play.looping,
+            Self::Moves(_) | Self::ArmRamp { .. } | Self::Ramp { .. } => true,
             Self::Playlist { .. }
             | Self::StopPlaylist(_)
+            | Self::StopSound(_)
+            | Self::StopPattern(_)
             | Self::Set(_)
             | Self::Offset { .. }
             | Self::Overlay { .. }
@@ -239,6 +245,8 @@ impl Op {
             Self::Pattern { fixture, .. } => Targets::Fixture(fixture),
             Self::Playlist { .. }
             | Self::StopPlaylist(_)
+            | Self::StopSound(_)
+            | Self::StopPattern(_)
             | Self::Sound(_)
             | Self::Set(_)
             | Self::Offset { .. }
@@ -258,7 +266,9 @@ impl Op {
     /// Every figure that the op can change, also through a playlist's clips, an offset or an overlay.
     pub fn reach(&self) -> impl Iterator<Item = &FigureId> {
         let shifted = match self {
-            Self::Offset { robot: figure, .. } | Self::Overlay { creature: figure, .. } => Some(figure),
+            Self::StopPattern(PatternStop { fixture: figure, .. })
+            | Self::Offset { robot: figure, .. }
+            | Self::Overlay { creature: figure, .. } => Some(figure),
             _ => None,
         };
         let figures = self.all_targets().flat_map(|targets| {

@@ -27,10 +27,11 @@ pub use homing::HomingSource;
 pub use id::{Layer, SourceId};
 pub use motion_file::{AtEnd, MotionFileSource};
 pub use move_queue::{Halt, MoveState, QueuePace, QueueView, Submission};
+pub use pattern::PatternStop;
 pub use planned_move::MoveSource;
 pub use scope::{Scope, Targets};
 pub use signal_channel::SignalChannels;
-pub use sound::{SoundSource, Sounding, VoiceId};
+pub use sound::{SoundPlay, SoundSource, SoundStop};
 pub use stream::{ConsoleId, StreamSource};
 pub use table::{EndedSource, Sources};
 

@@ -2,12 +2,18 @@
 
 use std::sync::Arc;
 
-use menagerie_model::{Figure, FigureId, PatternCue, SLOTS};
+use menagerie_model::{Figure, FigureId, Id, PatternCue, SLOTS};
 
 use super::table::AnySource;
 use super::{Description, End, Layer, Progress, Scope, Source, SourceId, Sources, Targets, Tick};
 use crate::rig::{PatternState, Rig, SlotSet};
-use crate::{Engine, HeldBy, Refusal, StopCount, TICK_MS};
+use crate::{Engine, HeldBy, Refusal, StopCount, StopScope, TICK_MS};
+
+pub struct PatternStop {
+    pub fixture: FigureId,
+    /// With this, any other pattern goes on.
+    pub pattern: Option<Id>,
+}
 
 pub struct PatternSource {
     fixture: FigureId,
@@ -147,6 +153,34 @@ impl Sources {
         enter(fixture, rig)?;
         Ok(self.start_pattern(fixture, Arc::new(cue.clone()), stop_after_ms, Layer::Foreground, rig))
     }
+
+    /// Fades a pattern out, and voids its starts that are still being prepared. Live values stay.
+    pub fn stop_pattern(
+        &mut self,
+        PatternStop { fixture, pattern }: &PatternStop,
+        count: StopCount,
+        rig: &mut Rig,
+    ) {
+        rig.stops.record(StopScope::Pattern(fixture.clone(), pattern.clone()), count);
+        let is_named =
+            |running: &PatternSource| !running.is_live && (pattern.is_none() || *pattern == running.cue.id);
+        if let Some(id) = self.pattern_on(fixture, rig).filter(|id| self.get(*id).is_some_and(is_named)) {
+            self.end(Scope::Source(id), End::Cancelled, rig);
+        }
+    }
+}
+
+impl Rig {
+    /// Refuses a start that a later stop of the pattern would have ended.
+    pub fn check_pattern_start(
+        &self,
+        fixture: &FigureId,
+        cue: &PatternCue,
+        asked_at: StopCount,
+    ) -> Result<(), Refusal> {
+        self.stops.check(StopScope::Pattern(fixture.clone(), None), asked_at)?;
+        self.stops.check(StopScope::Pattern(fixture.clone(), cue.id.clone()), asked_at)
+    }
 }
 
 fn enter(fixture: &FigureId, rig: &mut Rig) -> Result<(), Refusal> {
@@ -165,7 +199,12 @@ impl Engine {
         asked_at: StopCount,
     ) -> Result<bool, Refusal> {
         self.rig.check_start(Targets::Fixture(fixture), asked_at)?;
+        self.rig.check_pattern_start(fixture, cue, asked_at)?;
         Ok(self.sources.show_pattern(fixture, cue, stop_after_ms, &mut self.rig)?.is_some())
+    }
+
+    pub fn stop_pattern(&mut self, stop: &PatternStop, count: StopCount) {
+        self.sources.stop_pattern(stop, count, &mut self.rig);
     }
 
     /// Takes the place of any pattern. Values add to those before, and all drop to their rest after the timeout.

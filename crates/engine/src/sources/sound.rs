@@ -1,49 +1,100 @@
-//! A sound with no animation to follow: one that is played by itself, or that outlasts its clip's last frame.
+//! Sound with no animation to follow: one that is played by itself, or what outlasts a clip.
 //!
 //! The engine only keeps each sound's time. The outputs make it heard.
 
 use std::sync::Arc;
 
-use menagerie_model::{Sound, Speed, limits};
+use menagerie_model::{Id, Sound, Speed, limits};
 
 use super::table::AnySource;
 use super::{ClipSource, Description, End, Layer, Progress, Scope, Source, SourceId, Sources, Targets, Tick};
 use crate::rig::Rig;
-use crate::{Engine, HeldBy, Refusal, StopCount, StopScope, TICK_MS, stride, ticks_in};
+use crate::sounding::LATEST_MS;
+use crate::{
+    Engine, Fade, HeldBy, Refusal, SoundTime, Sounding, StopCount, StopScope, VoiceId, stride, ticks_in,
+};
 
-/// One sound's place at this tick.
-#[derive(Clone, Debug)]
-pub struct Sounding {
-    pub id: VoiceId,
+#[derive(Clone)]
+pub struct SoundPlay {
     pub sound: Arc<Sound>,
-    /// The position is negative before the sound begins, and counts on through the laps of a loop.
-    pub position_ns: i64,
-    pub speed: f64,
-    /// The length of a lap, if it loops.
-    pub lap_ms: Option<u64>,
+    pub looping: bool,
+    pub volume: f64,
+    /// For the fade in, and for a fade out that is given no length.
+    pub fade_ms: u32,
 }
 
-impl Sounding {
-    pub fn has_been_over_for(&self, milliseconds: u64) -> bool {
-        self.lap_ms.is_none()
-            && self.position_ns / 1_000_000 > (self.sound.duration_ms + milliseconds).cast_signed()
+impl From<Arc<Sound>> for SoundPlay {
+    fn from(sound: Arc<Sound>) -> Self {
+        Self { sound, looping: false, volume: 1.0, fade_ms: 0 }
     }
 }
 
-/// Names one sound for as long as it plays: its source, and which of that source's clips it is.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct VoiceId(pub(super) SourceId, pub(super) u64);
-
-impl VoiceId {
-    /// Names a sound that no source plays.
-    pub fn numbered(number: u64) -> Self {
-        Self(SourceId::new(Layer::Idle, 0), number)
+impl SoundPlay {
+    /// Refuses a start that a later stop of sounds would have ended.
+    pub(crate) fn check_start(&self, rig: &Rig, asked_at: StopCount) -> Result<(), Refusal> {
+        rig.stops.check(StopScope::Sounds(None), asked_at)?;
+        rig.stops.check(StopScope::Sounds(Some(Id::key_of(self.sound.name()))), asked_at)
     }
+}
+
+#[derive(Default)]
+pub struct SoundStop {
+    /// The key of a file's name. Without it, all sounds that no animation is playing end.
+    pub file: Option<String>,
+    pub fade_ms: Option<u32>,
+}
+
+enum Heard {
+    Alone(SoundPlay),
+    LeftByClip(Arc<[Arc<Sound>]>),
 }
 
 pub struct SoundSource {
-    pub(super) sounding: Sounding,
-    pub(super) speed: Speed,
+    heard: Heard,
+    time: SoundTime,
+    speed: Speed,
+    /// It ends with its fade.
+    is_fading_out: bool,
+}
+
+impl SoundSource {
+    pub(super) fn left_by_clip(sounds: Arc<[Arc<Sound>]>, time: SoundTime, speed: Speed) -> Self {
+        Self { heard: Heard::LeftByClip(sounds), time, speed, is_fading_out: time.fade.to == 0.0 }
+    }
+
+    fn sounds(&self) -> &[Arc<Sound>] {
+        match &self.heard {
+            Heard::Alone(play) => std::slice::from_ref(&play.sound),
+            Heard::LeftByClip(sounds) => sounds,
+        }
+    }
+
+    fn play(&self) -> Option<&SoundPlay> {
+        if let Heard::Alone(play) = &self.heard { Some(play) } else { None }
+    }
+
+    pub(super) fn as_loop(&self) -> Option<&SoundPlay> {
+        self.play().filter(|play| play.looping)
+    }
+
+    fn has_been_over_for(&self, milliseconds: u64) -> bool {
+        let is_past = |sound: &Arc<Sound>| {
+            self.time.position_ns / 1_000_000
+                >= sound.span_ms().end.saturating_add(milliseconds).cast_signed()
+        };
+        (self.is_fading_out && self.time.fade.has_been_silent_for(milliseconds))
+            || (self.time.lap_ns.is_none() && self.sounds().iter().all(is_past))
+    }
+
+    fn fade_out(&mut self, fade_ms: Option<u32>, lead_in: u32) -> Progress {
+        let fade_ms = fade_ms.or(self.play().map(|play| play.fade_ms)).unwrap_or(0);
+        // A second stop may hurry a fade, but not draw it out.
+        if !std::mem::replace(&mut self.is_fading_out, true) || f64::from(fade_ms) < self.time.fade.left_ms()
+        {
+            self.time.fade.turn_to(0.0, fade_ms, lead_in);
+        }
+        Progress::running_if(fade_ms > 0)
+    }
 }
 
 impl Source for SoundSource {
@@ -52,46 +103,88 @@ impl Source for SoundSource {
     }
 
     fn offer(&mut self, tick: &mut Tick) -> Progress {
-        let step = stride(self.speed).saturating_mul(tick.elapsed.max(1).cast_signed());
-        self.sounding.position_ns = self.sounding.position_ns.saturating_add(step);
-        // A sound may be heard this much later than its place here.
-        Progress::running_if(!self.sounding.has_been_over_for(limits::SOUND_OFFSET_MS.unsigned_abs().into()))
+        let ticks = tick.elapsed.max(1);
+        let step = stride(self.speed).saturating_mul(ticks.cast_signed());
+        self.time.position_ns = self.time.position_ns.saturating_add(step);
+        self.time.fade.advance(ticks);
+        Progress::running_if(!self.has_been_over_for(LATEST_MS))
     }
 
-    fn end(&mut self, _: SourceId, _: End, _: &mut Rig) -> Progress {
-        Progress::Ended
+    fn end(&mut self, _: SourceId, why: End, rig: &mut Rig) -> Progress {
+        match why {
+            End::Cancelled | End::Closing => self.fade_out(None, rig.lead_in),
+            End::Stop | End::Terminated | End::RobotLost(_) | End::Replaced => Progress::Ended,
+        }
     }
 
     fn describe(&self) -> Description {
-        let Sounding { sound, position_ns, lap_ms, .. } = &self.sounding;
-        let has_run_out = lap_ms.is_none() && position_ns / 1_000_000 >= sound.duration_ms.cast_signed();
-        Description { held_by: HeldBy::Nobody, is_mid_scene: lap_ms.is_none(), has_run_out }
+        let is_mid_scene = self.time.lap_ns.is_none() && !self.is_fading_out;
+        Description { held_by: HeldBy::Nobody, is_mid_scene, has_run_out: self.has_been_over_for(0) }
     }
 }
 
 impl Sources {
     /// Plays a sound from its very start, after the lead-in.
-    pub fn play_sound(
-        &mut self,
-        sound: Arc<Sound>,
-        looping: bool,
-        rig: &mut Rig,
-    ) -> Result<SourceId, Refusal> {
+    pub fn play_sound(&mut self, play: &SoundPlay, rig: &mut Rig) -> Result<SourceId, Refusal> {
         rig.latch().check([])?;
-        let id = VoiceId(rig.new_source_id(Layer::Foreground), 0);
-        let position_ns = -i64::from(rig.lead_in + 1) * stride(Speed::NORMAL);
-        let lap_ms = looping.then_some(sound.duration_ms.max(TICK_MS));
-        let sounding = Sounding { id, sound, position_ns, speed: 1.0, lap_ms };
-        self.start_sound(SoundSource { sounding, speed: Speed::NORMAL }, rig)
+        let (tick_ns, wait) = (stride(Speed::NORMAL), rig.lead_in + 1);
+        // A lap of whole milliseconds would leave a gap.
+        let length_ns = (play.sound.frames as f64 * 1e9 / f64::from(play.sound.sample_rate)).round() as i64;
+        let mut fade = Fade::steady(if play.fade_ms > 0 { 0.0 } else { play.volume });
+        fade.turn_to(play.volume, play.fade_ms, wait);
+        let time = SoundTime {
+            id: VoiceId(rig.new_source_id(Layer::Foreground), 0),
+            position_ns: -i64::from(wait) * tick_ns,
+            speed: 1.0,
+            lap_ns: play.looping.then_some(length_ns.max(tick_ns)),
+            fade,
+        };
+        let heard = Heard::Alone(play.clone());
+        self.start_sound(SoundSource { heard, time, speed: Speed::NORMAL, is_fading_out: false }, rig)
+    }
+
+    /// Says whether the file is looping already. That loop goes on at the new volume, even if it was fading out.
+    pub fn join_loop(&mut self, play: &SoundPlay, owner: Option<SourceId>, rig: &mut Rig) -> bool {
+        let is_of_file = |it: &SoundSource| it.as_loop().is_some_and(|it| it.sound.path == play.sound.path);
+        let Some(id) = self.find(is_of_file).filter(|_| play.looping) else { return false };
+        let same = self.get_mut::<SoundSource>(id).filter(|it| it.sounds()[0] == play.sound);
+        let Some(running) = same else {
+            // The file has been replaced, or is now wanted as music.
+            self.end(Scope::Source(id), End::Replaced, rig);
+            return false;
+        };
+        if running.time.fade.to != play.volume {
+            running.time.fade.turn_to(play.volume, play.fade_ms, rig.lead_in);
+        }
+        // The outputs know a voice by its very sound.
+        running.heard = Heard::Alone(SoundPlay { sound: running.sounds()[0].clone(), ..*play });
+        if std::mem::take(&mut running.is_fading_out) {
+            self.set_owner(id, owner);
+        }
+        true
     }
 
     pub(super) fn start_sound(&mut self, sound: SoundSource, rig: &mut Rig) -> Result<SourceId, Refusal> {
         if self.all::<SoundSource>().count() >= limits::VOICES {
-            let over = self.find(|other: &SoundSource| other.sounding.has_been_over_for(0));
+            let over = self.find(|other: &SoundSource| other.has_been_over_for(0));
             let over = over.ok_or(Refusal::TooMany { what: "sounds playing", limit: limits::VOICES })?;
             self.end_in_place(Scope::Source(over), End::Replaced, rig);
         }
         Ok(self.insert(rig.new_source_id(Layer::Foreground), AnySource::Sound(sound)))
+    }
+
+    /// Also voids the starts that are still loading.
+    pub fn stop_sounds(&mut self, stop: &SoundStop, count: StopCount, rig: &mut Rig) {
+        rig.stops.record(StopScope::Sounds(stop.file.clone()), count);
+        let is_named = |source: &SoundSource| {
+            stop.file.as_ref().is_none_or(|key| source.sounds().iter().any(|it| Id::has_key(it.name(), key)))
+        };
+        for id in Vec::from_iter(self.all().filter(|(_, source)| is_named(source)).map(|(id, _)| id)) {
+            let progress = self.get_mut::<SoundSource>(id).map(|it| it.fade_out(stop.fade_ms, rig.lead_in));
+            if progress == Some(Progress::Ended) {
+                self.end(Scope::Source(id), End::Replaced, rig);
+            }
+        }
     }
 }
 
@@ -99,29 +192,31 @@ impl Engine {
     /// The sounds that are playing or about to, those that matter most first.
     pub fn sounds(&self) -> impl Iterator<Item = Sounding> {
         let of_clips = self.sources.all::<ClipSource>().flat_map(|(id, clip)| clip.sounds(id));
-        of_clips.chain(self.sources.all::<SoundSource>().map(|(_, sound)| sound.sounding.clone()))
+        of_clips.chain(self.sources.all::<SoundSource>().flat_map(|(_, it)| it.time.of(it.sounds())))
+    }
+
+    /// The sounds that loop until someone stops them, oldest first. Those of a running sequence are its own affair.
+    pub fn sound_loops(&self) -> Vec<SoundPlay> {
+        let is_free = |id| self.sources.owner_of(id).is_none_or(|run| !self.sequencer.is_running(run));
+        let lasting =
+            self.sources.all::<SoundSource>().rev().filter(|(id, it)| !it.is_fading_out && is_free(*id));
+        lasting.filter_map(|(_, source)| source.as_loop().cloned()).collect()
     }
 
     pub(crate) fn set_lead_in(&mut self, milliseconds: u32) {
         self.rig.lead_in = ticks_in(milliseconds);
     }
 
-    pub fn play_sound(
-        &mut self,
-        sound: Arc<Sound>,
-        looping: bool,
-        asked_at: StopCount,
-    ) -> Result<(), Refusal> {
+    pub fn play_sound(&mut self, play: &SoundPlay, asked_at: StopCount) -> Result<(), Refusal> {
         self.rig.check_start(Targets::Nothing, asked_at)?;
-        self.rig.stops.check(StopScope::Sounds, asked_at)?;
-        self.sources.play_sound(sound, looping, &mut self.rig).map(drop)
+        play.check_start(&self.rig, asked_at)?;
+        if self.sources.join_loop(play, None, &mut self.rig) {
+            return Ok(());
+        }
+        self.sources.play_sound(play, &mut self.rig).map(drop)
     }
 
-    /// Ends the sounds that no animation is playing.
-    pub fn silence(&mut self, count: StopCount) {
-        self.rig.stops.record(StopScope::Sounds, count);
-        while let Some(sound) = self.sources.find(|_: &SoundSource| true) {
-            self.cancel(sound);
-        }
+    pub fn stop_sounds(&mut self, stop: &SoundStop, count: StopCount) {
+        self.sources.stop_sounds(stop, count, &mut self.rig);
     }
 }

@@ -62,9 +62,10 @@ impl AnySource {
 pub struct EndedSource(AnySource);
 
 impl EndedSource {
-    /// Whether it was a play, a playlist or an idle.
+    /// Whether it was a play, a playlist, an idle or a looping sound.
     pub fn is_playback(&self) -> bool {
         self.0.downcast::<ClipSource>().is_some()
+            || self.0.downcast().and_then(SoundSource::as_loop).is_some()
     }
 }
 
@@ -106,10 +107,14 @@ impl Sources {
         self.entries.reserve(count + 2 * limits::VOICES + 1);
     }
 
-    pub fn set_owner(&mut self, id: SourceId, owner: SourceId) {
+    pub fn set_owner(&mut self, id: SourceId, owner: impl Into<Option<SourceId>>) {
         if let Some(index) = self.index_of(id) {
-            self.entries[index].owner = Some(owner);
+            self.entries[index].owner = owner.into();
         }
+    }
+
+    pub fn owner_of(&self, id: SourceId) -> Option<SourceId> {
+        self.entries[self.index_of(id)?].owner
     }
 
     fn index_of(&self, id: SourceId) -> Option<usize> {

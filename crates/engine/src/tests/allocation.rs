@@ -27,7 +27,7 @@ fn a_steady_tick_allocates_nothing_with_every_kind_of_source_running() {
     engine.set_idle(&id("rat"), Some((universe(1), &clip_list(Mode::Shuffle, 0, clips("rat")))), 2);
     engine.start(looped(cue(33, &[("owl", ramp(0..50))])));
     engine.start(once(cue(20, &[("owl", ramp(0..50))])));
-    engine.play_sound(sound(500), true, NOW).unwrap();
+    engine.play_sound(&music(500), NOW).unwrap();
     engine.set_signal("hiss", None, true).unwrap();
     engine.set_live(&lamp(), &[(1, 9)], 4000, NOW).unwrap();
     let (bare, track) =

@@ -50,7 +50,7 @@ fn the_whole_animation_waits_for_a_jerk_limited_approach() {
     let jerk = |four: &[Joints]| four[3][0] - 3.0 * four[2][0] + 3.0 * four[1][0] - four[0][0];
     assert!(rig.sent.windows(4).all(|four| jerk(four).abs() <= 4000.0 * 8e-6 + 1e-9));
     assert_eq!(rig.until(|rig| rig.neck() == 0), 4);
-    assert_eq!((rig.position()[0], rig.engine.sounds().next().unwrap().position_ns), (0.0, 0));
+    assert_eq!((rig.position()[0], rig.engine.sounds().next().unwrap().time.position_ns), (0.0, 0));
     assert!(rig.tick()[0] > 0.0);
 }
 

@@ -57,5 +57,5 @@ fn an_idle_with_no_joint_of_its_own_still_makes_way_with_its_sound() {
     assert_eq!(engine.sounds().count().min(1), 1);
     engine.start(once(scene(20)));
     engine.step(1);
-    assert_eq!(engine.sounds().count(), 0);
+    assert_eq!(Vec::from_iter(engine.sounds().map(|it| it.time.fade.gain(0.3))), [0.0]);
 }

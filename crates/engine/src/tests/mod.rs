@@ -123,7 +123,7 @@ fn clip_list(mode: Mode, gap_ms: u32, cues: impl IntoIterator<Item = (Arc<Cue>, 
             ..Animation::clone(&cue.animation)
         });
         ClipItem {
-            cue: Arc::new(Cue::new(animation, cue.parts.clone(), cue.arms.clone(), cue.sound.clone())),
+            cue: Arc::new(Cue::new(animation, cue.parts.clone(), cue.arms.clone(), cue.sounds.to_vec())),
             weight,
             place,
         }
@@ -142,10 +142,15 @@ fn sound(duration_ms: u64) -> Arc<Sound> {
         path: "line.wav".into(),
         sample_rate: 8000,
         channels: 1,
-        duration_ms,
+        frames: duration_ms * 8,
+        placement: None,
         purpose: Purpose::Foreground,
         flaw: None,
     })
+}
+
+fn music(duration_ms: u64) -> SoundPlay {
+    SoundPlay { looping: true, ..sound(duration_ms).into() }
 }
 
 fn with_sound(cue: Arc<Cue>, duration_ms: u64) -> Arc<Cue> {

@@ -144,7 +144,7 @@ fn a_step_keeps_its_time_when_its_sound_or_ramp_is_cut_short() {
         layout: Default::default(),
         seconds: 3.0,
     };
-    for op in [Op::Sound(sound(3000)), ramp] {
+    for op in [Op::Sound(sound(3000).into()), ramp] {
         let (mut engine, is_sound) = (owl_and_lamp(), matches!(op, Op::Sound(_)));
         let mut script = script("warning", [vec![op], lean_and_glow(200)]);
         let Body::Do { until, .. } = &mut script.steps[1].body else { unreachable!() };
@@ -152,7 +152,7 @@ fn a_step_keeps_its_time_when_its_sound_or_ramp_is_cut_short() {
         engine.start_sequences(&[Arc::new(script)], &Arc::default(), None, NOW).unwrap();
         engine.settled();
         if is_sound {
-            engine.silence(NOW)
+            engine.stop_sounds(&SoundStop::default(), NOW)
         } else {
             engine.terminate(elsewhere, NOW).unwrap()
         }

@@ -4,7 +4,7 @@ use super::*;
 
 fn places_ms(engine: &mut Engine) -> Vec<i64> {
     engine.step(1);
-    engine.sounds().map(|sounding| sounding.position_ns / 1_000_000).collect()
+    engine.sounds().map(|sounding| sounding.time.position_ns / 1_000_000).collect()
 }
 
 fn engine() -> Engine {
@@ -32,10 +32,10 @@ fn a_sound_follows_pause_seek_and_the_stop() {
     assert!(places_ms(&mut engine).is_empty());
     engine.adjust(session, Adjustment { paused: Some(false), speed: None, position_ms: Some(1500) }).unwrap();
     assert_eq!(places_ms(&mut engine), [1500]);
-    engine.play_sound(sound(9000), true, NOW).unwrap();
+    engine.play_sound(&music(9000), NOW).unwrap();
     engine.stop(None);
     assert!(places_ms(&mut engine).is_empty());
-    assert_eq!(engine.play_sound(sound(9000), false, NOW), Err(Refusal::Stopped));
+    assert_eq!(engine.play_sound(&sound(9000).into(), NOW), Err(Refusal::Stopped));
 }
 
 #[test]
@@ -60,7 +60,9 @@ fn a_playlists_next_sound_is_known_ahead_and_keeps_its_voice() {
     let mut engine = engine();
     engine.start_playlist(universe(1), &clips, 0, NOW).unwrap();
     let ticks: Vec<_> = (0..4)
-        .map(|_| (places_ms(&mut engine)[0], engine.slots_on(1, 1, 1)[0], engine.sounds().next().unwrap().id))
+        .map(|_| {
+            (places_ms(&mut engine)[0], engine.slots_on(1, 1, 1)[0], engine.sounds().next().unwrap().time.id)
+        })
         .collect();
     assert_eq!(
         ticks,

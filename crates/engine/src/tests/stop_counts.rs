@@ -11,7 +11,7 @@ const STARTS: [(&str, Start); 13] = [
     ("duet", |it, at| it.engine.play(&once(cue(20, &[("owl", ramp([1])), ("bat", ramp([1]))])), at)),
     ("arm's play", |it, at| it.engine.play(&once(it.cue(&[(0.0, [0.0, 0.0]), (1.0, [9.0, 9.0])])), at)),
     ("playlist", |it, at| it.engine.start_playlist(universe(1), &clip_list(Mode::Ordered, 0, []), 0, at)),
-    ("sound", |it, at| it.engine.play_sound(sound(100), false, at)),
+    ("sound", |it, at| it.engine.play_sound(&sound(100).into(), at)),
     ("pattern", |it, at| it.engine.show_pattern(&lamp(), &PatternCue::default(), None, at).map(drop)),
     ("sequence", |it, at| it.engine.start_sequences(&[script("show", []).into()], &Arc::default(), None, at)),
     ("homing", |it, at| it.engine.home(&it.arm.id, at)),
@@ -70,7 +70,7 @@ fn a_stop_voids_just_the_earlier_starts_that_it_covers_even_after_a_reset() {
             &["playlist"],
         ),
         (|it, count| it.engine.stop_playlists(&playlist_stop(Some("another")), count), &[]),
-        (|it, count| it.engine.silence(count), &["sound"]),
+        (|it, count| it.engine.stop_sounds(&SoundStop::default(), count), &["sound"]),
         (|it, count| it.engine.stop_sequence(&Id::derived_from("show"), count), &["sequence"]),
         (|it, count| it.engine.stop_sequence(&Id::derived_from("another"), count), &[]),
         (

@@ -161,7 +161,7 @@ impl Simulation {
                     NOW,
                 );
             }
-            30 => _ = self.rig.engine.play_sound(sound(seed % 5000), false, NOW),
+            30 => _ = self.rig.engine.play_sound(&sound(seed % 5000).into(), NOW),
             31 => self.is_open &= self.rig.engine.terminate(universe(1), NOW).is_err(),
             32 => self.rig.engine.cast(valve()),
             33 | 34 => {

@@ -40,15 +40,40 @@ pub struct SoundAction {
     /// Plays the sound as music, which ducks under everything else.
     #[serde(default)]
     pub background: Option<bool>,
-    /// Only a request can loop a sound.
-    #[serde(skip)]
-    pub looping: bool,
+    /// Plays it until it is stopped. A file that is looping already is not started again.
+    #[serde(default, rename = "loop")]
+    pub looping: Option<bool>,
+    /// A factor; 1 by default.
+    #[serde(default)]
+    pub volume: Option<f64>,
+    /// How long it takes to fade in, and by default to fade out.
+    #[serde(default)]
+    pub fade_ms: Option<u32>,
 }
 
 impl SoundAction {
     pub fn purpose(&self) -> Purpose {
         if self.background == Some(true) { Purpose::Background } else { Purpose::Foreground }
     }
+}
+
+/// Ends the sounds of one file, or all that no animation is playing.
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct StopSoundAction {
+    pub file: Option<String>,
+    /// By default each sound fades out as it faded in.
+    pub fade_ms: Option<u32>,
+}
+
+/// Fades out a fixture's pattern.
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StopPatternAction {
+    pub fixture: String,
+    /// With this, any other pattern goes on.
+    #[serde(default)]
+    pub pattern: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]

@@ -33,8 +33,8 @@ impl Actions {
         let mut written = self.written.clone();
         let arguments = written.iter_mut().filter_map(|action| action.as_object_mut()?.values_mut().next());
         for (arguments, action) in arguments.zip(self.iter()) {
-            if let Action::Pattern(pattern) = action
-                && let Some(new) = rename.new_pattern(&pattern.fixture, &pattern.pattern)
+            if let Some((fixture, pattern)) = action.pattern()
+                && let Some(new) = rename.new_pattern(fixture, pattern)
             {
                 arguments["pattern"] = new.into();
             }

@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 pub use arguments::{
     AttachAction, DetachAction, MotionFileAction, MoveAction, MoverAction, MoverCommand, MoverGoal,
     OffsetAction, OverlayAction, PatternAction, PlayAction, RampAction, SoundAction, StartPlaylistAction,
-    StartSequenceAction, StopPlaylistAction, StopSequenceAction,
+    StartSequenceAction, StopPatternAction, StopPlaylistAction, StopSequenceAction, StopSoundAction,
 };
 use arguments::{ShortForm, short_form};
 pub use list::Actions;
@@ -63,14 +63,22 @@ pub enum Action {
     #[serde(deserialize_with = "short_form")]
     #[schema(value_type = ShortForm<String, StopSequenceAction>)]
     StopSequence(StopSequenceAction),
+    #[serde(deserialize_with = "short_form")]
+    #[schema(value_type = ShortForm<String, StopSoundAction>)]
+    StopSound(StopSoundAction),
+    #[serde(deserialize_with = "short_form")]
+    #[schema(value_type = ShortForm<String, StopPatternAction>)]
+    StopPattern(StopPatternAction),
 }
 
-/// An action that starts or stops a whole playlist or sequence. In a trigger or a request, the show performs it.
+/// A stop, or the start of a whole playlist or sequence. In a trigger or a request, the show performs it.
 pub enum Control<'a> {
     StartPlaylist(&'a StartPlaylistAction),
     StopPlaylist(&'a StopPlaylistAction),
     StartSequence(&'a StartSequenceAction),
     StopSequence(&'a StopSequenceAction),
+    StopSound(&'a StopSoundAction),
+    StopPattern(&'a StopPatternAction),
 }
 
 /// What an action does with a name.
@@ -110,6 +118,8 @@ impl Action {
                 start.sequences().map(|name| Starts(Document(Kind::Sequence, name))).collect()
             }
             Self::StopSequence(stop) => vec![Names(Document(Kind::Sequence, &stop.sequence))],
+            Self::StopSound(stop) => stop.file.iter().map(|file| Names(Sound(file))).collect(),
+            Self::StopPattern(stop) => vec![Names(Document(Kind::Fixture, &stop.fixture))],
             Self::MotionFile(_) | Self::Detach(_) | Self::Mover(_) => Vec::new(),
         }
     }
@@ -124,9 +134,27 @@ impl Action {
         self.uses().into_iter().filter_map(|used| if let Use::Starts(it) = used { Some(it) } else { None })
     }
 
+    /// The fixture and the pattern, if it names one.
+    pub fn pattern(&self) -> Option<(&str, &str)> {
+        if let Self::Pattern(PatternAction { fixture, pattern, .. })
+        | Self::StopPattern(StopPatternAction { fixture, pattern: Some(pattern) }) = self
+        {
+            return Some((fixture, pattern));
+        }
+        None
+    }
+
     /// Checks the arguments, as far as that needs no library.
     pub fn validate(&self) -> Result<(), Invalid> {
+        let check_fade = |fade_ms: Option<u32>| {
+            Invalid::check_range("fade_ms", fade_ms.unwrap_or(0), 0..=limits::SOUND_FADE_MS)
+        };
         match self {
+            Self::Sound(sound) => {
+                Invalid::check_range("volume", sound.volume.unwrap_or(1.0), 0.0..=limits::SOUND_VOLUME)?;
+                check_fade(sound.fade_ms)
+            }
+            Self::StopSound(stop) => check_fade(stop.fade_ms),
             Self::Pattern(PatternAction { stop_after_ms, .. }) => Invalid::check_range(
                 "stop_after_ms",
                 stop_after_ms.unwrap_or(1),
@@ -151,7 +179,7 @@ impl Action {
                 Invalid::check_count("sequences", start.sequences().count(), limits::RUNNING_SEQUENCES)
             }
             Self::Play(_)
-            | Self::Sound(_)
+            | Self::StopPattern(_)
             | Self::MotionFile(_)
             | Self::Set(_)
             | Self::PathOffset(_)
@@ -172,6 +200,8 @@ impl Action {
             Self::StopPlaylist(stop) => Some(Control::StopPlaylist(stop)),
             Self::StartSequence(start) => Some(Control::StartSequence(start)),
             Self::StopSequence(stop) => Some(Control::StopSequence(stop)),
+            Self::StopSound(stop) => Some(Control::StopSound(stop)),
+            Self::StopPattern(stop) => Some(Control::StopPattern(stop)),
             Self::Play(_)
             | Self::PlayOneOf(_)
             | Self::Sound(_)

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Upgraded, make_note};
 use crate::schedule::Location;
-use crate::{Invalid, Kind, Marker, Trigger, json};
+use crate::{AnimationSound, Invalid, Kind, Marker, Trigger, json};
 
 struct NewKey {
     kind: Kind,
@@ -24,6 +24,13 @@ const NEW_KEYS: &[NewKey] = &[
         can_be_ours: |it| {
             json::from_value::<Vec<Marker>>(it.clone()).is_ok_and(|all| Marker::validate_all(&all).is_ok())
         },
+    },
+    NewKey { kind: Kind::Animation, within: &[], key: "sounds", can_be_ours: AnimationSound::is_list },
+    NewKey {
+        kind: Kind::Animation,
+        within: &["metadata"],
+        key: "sounds",
+        can_be_ours: AnimationSound::is_list,
     },
     NewKey {
         kind: Kind::Trigger,

@@ -169,6 +169,8 @@ fn commanded(script: &Script, op: &Op) -> Vec<Subject> {
         Op::Command { mover, .. } => vec![Subject::Mover(*mover)],
         Op::Playlist { .. }
         | Op::StopPlaylist(_)
+        | Op::StopSound(_)
+        | Op::StopPattern(_)
         | Op::Sound(_)
         | Op::Pattern { .. }
         | Op::Ramp { .. }

@@ -217,7 +217,12 @@ fn needed_by(source: Source, edit: Edit) -> Vec<(Kind, Value)> {
     match source {
         Scene => vec![animation(&id, [owl(), lunge(), effect(Figure::Fogger), effect(Figure::Hazer)])],
         SceneLoop => vec![animation(&id, [owl(), lunge()])],
-        Solo | SoloLoop | Interrupt | Cue | Take => vec![animation(&id, [lunge()])],
+        Solo | Interrupt | Cue | Take => vec![animation(&id, [lunge()])],
+        SoloLoop => {
+            let (kind, mut animation) = animation(&id, [lunge()]);
+            animation["metadata"]["sounds"] = json!([{"file": "growl.wav", "at": 0.2, "creature": "Lunge"}]);
+            vec![(kind, animation)]
+        }
         Playlist | Opener => {
             let playlist = json!({"items": [{"animation_id": id, "weight": 1}], "gap_ms": 200 * u32::from(source == Opener)});
             vec![

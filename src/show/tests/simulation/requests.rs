@@ -5,8 +5,7 @@ use std::io::Seek;
 use std::sync::Arc;
 
 use menagerie_model::{
-    Action, Animation, Creature, Fixture, Kind, MoveKind, Playlist, Robot, Schedule, Sequence, SoundAction,
-    Trigger,
+    Animation, Creature, Fixture, Kind, MoveKind, Playlist, Robot, Schedule, Sequence, Trigger,
 };
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -202,8 +201,8 @@ impl Client {
             EndlessSequence | ArmSequence => self.perform(json!({"start_sequence": id})).await,
             MotionFile => self.steer_player(json!({"profileID": 0, "command": 1})).await,
             Sound => {
-                let sound = SoundAction { file: "growl.wav".into(), background: None, looping: true };
-                show.performer.perform(Action::Sound(sound)).await.map(drop)
+                let volume = if universe.is_some() { 0.5 } else { 1.0 };
+                self.perform(json!({"sound": {"file": "growl.wav", "loop": true, "volume": volume}})).await
             }
             Move => {
                 let request = parse(json!({"angles": arm_at(if universe.is_some() { 120 } else { -120 })}));
@@ -256,11 +255,14 @@ impl Client {
                 Ok(())
             }
             Playlist => self.perform(json!({"stop_playlist": id})).await,
-            TimedPattern | EndlessPattern | LiveValues => show.fixtures.stop_pattern("Hazer").await.map(drop),
+            EndlessPattern => {
+                self.perform(json!({"stop_pattern": {"fixture": "Hazer", "pattern": id}})).await
+            }
+            TimedPattern | LiveValues => show.fixtures.stop_pattern("Hazer").await.map(drop),
             Fog => self.set_signal("fog", false).await,
             EndlessSequence | ArmSequence => self.perform(json!({"stop_sequence": id})).await,
             MotionFile => self.steer_player(json!({"command": 3})).await,
-            Sound => show.sounds.stop_all().await,
+            Sound => self.perform(json!({"stop_sound": "Growl.wav"})).await,
             Move | Homing | Jog | Parking => show.robots.stop_queue("Arm").await.map(drop),
             PathOffset => {
                 show.robots.change_path_offset("Arm", parse(json!({"enabled": false}))).await.map(drop)

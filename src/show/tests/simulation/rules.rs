@@ -221,7 +221,11 @@ impl Rules {
     }
 
     pub fn check_engine(&mut self, engine: &Engine) -> Result<(), Broken> {
-        if engine.sounds().next().is_some() {
+        let (placed, alone): (Vec<_>, Vec<_>) = engine.sounds().partition(|it| it.sound.placement.is_some());
+        let may_speak = placed.is_empty() || self.grants.allows(|it| it == Source::SoloLoop);
+        ensure(may_speak, "an animation's sound ends with it", String::new)?;
+        ensure(alone.len() <= 1, "a looping sound is not started twice", String::new)?;
+        if !alone.is_empty() {
             self.seen.insert(Source::Sound);
             ensure(
                 self.grants.allows(|it| it == Source::Sound),

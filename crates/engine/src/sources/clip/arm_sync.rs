@@ -57,7 +57,7 @@ impl ArmSync<'_> {
 fn cursor(cue: &Cue, part: &ArmPart, playhead: &Playhead) -> TrajectoryCursor {
     TrajectoryCursor {
         trajectory: part.trajectory.clone(),
-        lap_ns: playhead.lap_ns(&cue.animation),
+        lap_ns: playhead.lap_ns(cue),
         time_ns: playhead.shown_ns(),
         stride_ns: playhead.last_stride(),
     }

@@ -26,7 +26,7 @@ impl Play {
     /// Has the first frame come in the first tick that is at least this long after the next. If that time has passed,
     /// the play starts where it would be by now.
     pub fn start_in(&mut self, nanoseconds: i64) -> Result<(), Refusal> {
-        let (tick, duration_ms) = (stride(Speed::NORMAL), self.cue.animation.duration_ms());
+        let (tick, duration_ms) = (stride(Speed::NORMAL), self.cue.duration_ms());
         let ticks = nanoseconds.saturating_add(tick - 1).div_euclid(tick);
         self.wait = Some(ticks.try_into().unwrap_or(0));
         if ticks < 0 && self.start_ms < duration_ms {
@@ -98,7 +98,7 @@ impl Sources {
         let creatures = play.cue.places().filter(|(figure, _)| matches!(figure, FigureId::Creature(_)));
         rig.latch().check(creatures.clone().map(|(figure, _)| figure))?;
         rig.arms.check(play.cue.robots())?;
-        let duration_ms = play.cue.animation.duration_ms();
+        let duration_ms = play.cue.duration_ms();
         if play.start_ms >= duration_ms {
             return Err(Refusal::PastTheEnd { field: "start_ms", duration_ms });
         }
@@ -124,6 +124,12 @@ impl Sources {
                 if !rig.interrupted.contains(&(universe, id)) {
                     rig.interrupted.push((universe, id));
                     if let Some(playlist) = self.playlist_on(universe).filter(|_| !interrupt.resume) {
+                        if let Some(sound) =
+                            self.get(playlist).and_then(|it: &ClipSource| it.fading_sound(playlist, rig))
+                        {
+                            // With every voice taken, it is cut short.
+                            let _ = self.start_sound(sound, rig);
+                        }
                         self.end(Scope::Source(playlist), End::Replaced, rig);
                     }
                 }
@@ -211,7 +217,7 @@ impl Engine {
         let (id, source) = self.sources.with_session(session)?;
         let clip = source.clip.as_mut().filter(|_| source.role != Role::Backing).ok_or(Refusal::Backing)?;
         if let Some(position_ms) = change.position_ms {
-            let duration_ms = clip.cue.animation.duration_ms();
+            let duration_ms = clip.cue.duration_ms();
             if position_ms > duration_ms {
                 return Err(Refusal::PastTheEnd { field: "position_ms", duration_ms });
             }

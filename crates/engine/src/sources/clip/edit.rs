@@ -20,7 +20,7 @@ pub struct LoopEdit {
 impl LoopEdit {
     pub fn new(running: &PlaybackView, mut cue: Arc<Cue>) -> Self {
         let (old, new) = (&running.cue.animation, cue.animation.clone());
-        let keeps_length = old.duration_ms() == new.duration_ms();
+        let keeps_length = running.cue.duration_ms() == cue.duration_ms();
         let keeps_time =
             keeps_length && old.metadata.milliseconds_per_frame == new.metadata.milliseconds_per_frame;
         let is_same = |before: &Part, part: &Part| {
@@ -50,6 +50,12 @@ impl LoopEdit {
             for (new, old) in cue.arms.iter_mut().zip(&running.cue.arms) {
                 new.trajectory = old.trajectory.clone();
             }
+        }
+        // The outputs know a voice by its very sound, so one that is as it was goes on without a break.
+        if let Some(cue) = Arc::get_mut(&mut cue) {
+            let kept =
+                cue.sounds.iter().map(|new| running.cue.sounds.iter().find(|old| *old == new).unwrap_or(new));
+            cue.sounds = kept.cloned().collect();
         }
         cue.prepare_to_loop();
         Self { session: running.session, cue, has_changed, keeps_length, keeps_arms }
@@ -92,10 +98,8 @@ impl Engine {
         }
         let keeps_laps = edit.keeps_length && clip.playhead.looping != clip.restarts;
         if !keeps_laps {
-            clip.playhead.carry_over(&old.animation, &cue.animation);
+            clip.playhead.carry_over(&old, cue);
             clip.playhead.looping = !clip.restarts;
-        }
-        if !keeps_laps || old.sound != cue.sound {
             source.clips_begun += 1;
         }
         source.actors.clear();

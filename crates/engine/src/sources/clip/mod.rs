@@ -5,6 +5,7 @@ mod commands;
 mod edit;
 mod picker;
 mod playhead;
+mod sounds;
 
 use std::sync::Arc;
 
@@ -13,19 +14,16 @@ pub use edit::LoopEdit;
 use menagerie_model::{FigureId, Id, Speed, Track, Universe};
 use uuid::Uuid;
 
-use super::{Description, End, Progress, SoundSource, Sounding, Source, SourceId, Targets, Tick, VoiceId};
+use super::{Description, End, Layer, Progress, Source, SourceId, Targets, Tick};
 use crate::actor::ActorKey;
 use crate::prefetch::prefetch;
 use crate::rig::Rig;
-use crate::{ClipList, Cue, Event, HeldBy, stride, ticks_in};
+use crate::{ClipList, Cue, Event, Fade, HeldBy, stride, ticks_in};
 use arm_sync::ArmSync;
 use picker::ClipPicker;
 use playhead::{Moment, Playhead};
 
 pub type SessionId = Uuid;
-
-/// A coming sound is made known this many ticks ahead, which is more than any lead-in.
-const SOUND_NOTICE: u64 = 100;
 
 /// How many clips whose robots cannot move are passed over in one tick.
 const MOST_SKIPPED: usize = 16;
@@ -78,6 +76,8 @@ pub struct ClipSource {
     clips_begun: u64,
     /// A clip's sound has outlasted it, and may still be playing.
     has_left_sound: bool,
+    /// The gain of its sounds, which goes down while a higher play has all of its creatures.
+    fade: Fade,
     /// One for each of the clip's parts.
     actors: Vec<ActorKey>,
 }
@@ -105,7 +105,7 @@ impl Clip {
         let Self { cue, playhead, .. } = self;
         if cue.arms.is_empty() {
             let ticks = if playhead.paused { 0 } else { tick.elapsed.cast_signed() };
-            return playhead.advance(stride(playhead.speed).saturating_mul(ticks), &cue.animation);
+            return playhead.advance(stride(playhead.speed).saturating_mul(ticks), cue);
         }
         // An arm cannot make up for a missed tick, so the clip falls behind with it.
         let mut arms = ArmSync { id: tick.id, cue, arms: &mut tick.rig.arms };
@@ -114,7 +114,7 @@ impl Clip {
         if self.awaits_arm {
             playhead.hold(cue.wait(tick.rig.lead_in));
         }
-        let moment = playhead.advance(pace.unwrap_or(0), &cue.animation);
+        let moment = playhead.advance(pace.unwrap_or(0), cue);
         arms.lead(playhead);
         if moment.is_some() || !self.restarts {
             return moment;
@@ -122,7 +122,7 @@ impl Clip {
         arms.part();
         playhead.seek(0);
         (self.awaits_arm, self.has_restarted) = (true, true);
-        playhead.advance(0, &cue.animation)
+        playhead.advance(0, cue)
     }
 }
 
@@ -138,8 +138,16 @@ impl Source for ClipSource {
     }
 
     fn offer(&mut self, tick: &mut Tick) -> Progress {
+        self.fade.advance(tick.elapsed);
         if self.must_make_way(tick.rig) {
-            tick.leftover = std::mem::take(&mut self.has_left_sound).then_some(None);
+            let (had_left_sound, fading) =
+                (std::mem::take(&mut self.has_left_sound), self.fading_sound(tick.id, tick.rig));
+            let fading = fading.map(|mut sound| {
+                // The clip has not moved on in this tick, but its sound must.
+                sound.offer(tick);
+                sound
+            });
+            tick.leftover = (had_left_sound || fading.is_some()).then_some(fading);
             self.cut(tick.rig);
         } else if self.perform(tick) {
             return Progress::Running;
@@ -184,6 +192,7 @@ impl ClipSource {
             clip: None,
             clips_begun: 0,
             has_left_sound: false,
+            fade: Fade::steady(1.0),
             actors: Vec::new(),
         };
         source.make_room();
@@ -319,7 +328,7 @@ impl ClipSource {
                 prefetch(&track.layout);
             }),
             _ => {
-                let frame = playhead.coming_frame(&cue.animation);
+                let frame = playhead.coming_frame(cue);
                 tracks().map(|track| track.frames.held_at(frame)).for_each(prefetch);
                 self.actors.iter().filter_map(|key| rig.actor(*key)).for_each(prefetch);
             }
@@ -328,6 +337,7 @@ impl ClipSource {
 
     /// Offers the present clip's values. Gives false if there is no clip, or it has just come to its end.
     fn perform(&mut self, tick: &mut Tick) -> bool {
+        self.follow_higher_plays(tick);
         let Some(clip) = &mut self.clip else { return false };
         let (id, moment) = (tick.id, clip.advance(tick));
         let is_waiting = clip.awaits_arm || clip.playhead.is_waiting();
@@ -344,7 +354,11 @@ impl ClipSource {
                 // The figure has been deleted, and may have been stored again.
                 *key = tick.rig.find(&part.figure, part.universe).unwrap_or_default();
             }
+            let now = tick.rig.tick;
             let Some(actor) = tick.rig.actor_mut(*key) else { continue };
+            if id.is_on(Layer::Foreground) {
+                actor.played = actor.played.max(Some((now, id)));
+            }
             if is_first {
                 actor.restart(id);
             }
@@ -378,49 +392,15 @@ impl ClipSource {
                 actor.suspend_idle();
             }
         }
-        let speed = clip.playhead.speed;
         if moment.is_none()
-            && let Some(sounding) = self.sounding(id)
+            && let Some(sound) = self.left_sound(id, self.fade)
         {
-            (tick.leftover, self.has_left_sound) = (Some(Some(SoundSource { sounding, speed })), true);
+            (tick.leftover, self.has_left_sound) = (Some(Some(sound)), true);
         }
         if is_first {
             tick.rig.events.extend(self.playlist().map(Event::Playlist));
         }
         moment.is_some()
-    }
-
-    fn sounding(&self, id: SourceId) -> Option<Sounding> {
-        let Clip { cue, playhead, .. } =
-            self.clip.as_ref().filter(|clip| !clip.playhead.paused && !clip.awaits_arm)?;
-        let sound = cue.sound.clone()?;
-        // Arms take time to change speed, and the sound keeps with them.
-        let is_governed = !cue.arms.is_empty() && playhead.last_stride() > 0;
-        let stride_ns = if is_governed { playhead.last_stride() } else { stride(playhead.speed) };
-        Some(Sounding {
-            id: VoiceId(id, self.clips_begun),
-            sound,
-            position_ns: playhead.position_ns(),
-            speed: (stride_ns as f64 / stride(Speed::NORMAL) as f64).max(0.01),
-            lap_ms: playhead.looping.then(|| cue.animation.duration_ms()),
-        })
-    }
-
-    fn next_sounding(&self, id: SourceId) -> Option<Sounding> {
-        let (picker, clip) = (self.picker.as_ref()?, self.clip.as_ref()?);
-        let sound = picker.upcoming().filter(|cue| cue.arms.is_empty())?.sound.as_ref()?;
-        let ticks = clip.playhead.ticks_left(&clip.cue.animation)? + u64::from(ticks_in(picker.list.gap_ms));
-        (ticks <= SOUND_NOTICE).then(|| Sounding {
-            id: VoiceId(id, self.clips_begun + 1),
-            sound: sound.clone(),
-            position_ns: -ticks.cast_signed() * stride(Speed::NORMAL),
-            speed: 1.0,
-            lap_ms: None,
-        })
-    }
-
-    pub(super) fn sounds(&self, id: SourceId) -> impl Iterator<Item = Sounding> {
-        self.sounding(id).into_iter().chain(self.next_sounding(id))
     }
 
     pub fn view(&self) -> Option<PlaybackView> {
@@ -429,7 +409,7 @@ impl ClipSource {
             session: *session,
             cue: cue.clone(),
             kind: self.kind(),
-            position_ms: playhead.position_ms(&cue.animation),
+            position_ms: playhead.position_ms(cue),
             speed: playhead.speed,
             looping: clip.loops(),
             paused: playhead.paused,

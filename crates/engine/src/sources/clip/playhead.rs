@@ -1,9 +1,9 @@
 //! A position in an animation, and the joint values there.
 
-use menagerie_model::{Animation, Frames, Joint, Refit, Speed};
+use menagerie_model::{Frames, Joint, Refit, Speed};
 
 use crate::seam::Seam;
-use crate::stride;
+use crate::{Cue, stride};
 
 const NANOSECONDS_PER_MS: i64 = 1_000_000;
 
@@ -69,8 +69,8 @@ impl Playhead {
         self.last_stride
     }
 
-    pub fn lap_ns(&self, animation: &Animation) -> Option<i64> {
-        self.looping.then(|| nanoseconds(animation.duration_ms()))
+    pub fn lap_ns(&self, cue: &Cue) -> Option<i64> {
+        self.looping.then(|| nanoseconds(cue.duration_ms()))
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -83,20 +83,19 @@ impl Playhead {
     }
 
     /// The position within the lap.
-    pub fn position_ms(&self, animation: &Animation) -> u64 {
+    pub fn position_ms(&self, cue: &Cue) -> u64 {
         let position_ms = (self.shown_ns() / NANOSECONDS_PER_MS).unsigned_abs();
-        position_ms.checked_rem(animation.duration_ms()).filter(|_| self.looping).unwrap_or(position_ms)
+        position_ms.checked_rem(cue.duration_ms()).filter(|_| self.looping).unwrap_or(position_ms)
     }
 
     /// The frame that the next tick shows, or one beside it.
-    pub fn coming_frame(&self, animation: &Animation) -> usize {
-        (self.position_ms(animation) / u64::from(animation.metadata.milliseconds_per_frame.max(1))) as usize
-            + 1
+    pub fn coming_frame(&self, cue: &Cue) -> usize {
+        (self.position_ms(cue) / u64::from(cue.animation.metadata.milliseconds_per_frame.max(1))) as usize + 1
     }
 
     /// The ticks until the clip is over, if it goes on as it is.
-    pub fn ticks_left(&self, animation: &Animation) -> Option<u64> {
-        let left = (nanoseconds(animation.duration_ms()) - self.position).max(0).unsigned_abs();
+    pub fn ticks_left(&self, cue: &Cue) -> Option<u64> {
+        let left = (nanoseconds(cue.duration_ms()) - self.position).max(0).unsigned_abs();
         (!self.looping && !self.paused).then(|| left.div_ceil(stride(self.speed).unsigned_abs()))
     }
 
@@ -106,7 +105,7 @@ impl Playhead {
     }
 
     /// Goes to its place within the lap of `old`, or to the start if `new` ends before that.
-    pub fn carry_over(&mut self, old: &Animation, new: &Animation) {
+    pub fn carry_over(&mut self, old: &Cue, new: &Cue) {
         let shown = self.shown_ns();
         let in_lap = self.lap_ns(old).and_then(|lap| shown.checked_rem(lap)).unwrap_or(shown);
         let back = if in_lap < nanoseconds(new.duration_ms()) { shown - in_lap } else { shown };
@@ -121,9 +120,9 @@ impl Playhead {
     }
 
     /// Moves on by `nanoseconds_on`. `None` if that takes it past the end.
-    pub fn advance(&mut self, nanoseconds_on: i64, animation: &Animation) -> Option<Moment> {
-        let period = nanoseconds(animation.metadata.milliseconds_per_frame.max(1).into());
-        let frame_count = animation.metadata.number_of_frames as usize;
+    pub fn advance(&mut self, nanoseconds_on: i64, cue: &Cue) -> Option<Moment> {
+        let period = nanoseconds(cue.animation.metadata.milliseconds_per_frame.max(1).into());
+        let frame_count = cue.frame_count as usize;
         let before = self.shown_ns();
         if !std::mem::take(&mut self.cued) {
             self.position = self.position.saturating_add(nanoseconds_on);

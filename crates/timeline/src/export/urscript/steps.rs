@@ -117,6 +117,8 @@ impl Program<'_> {
             Op::Playlist { .. } => self.leave_out(op, "a playlist"),
             Op::StopPlaylist(_) => self.leave_out(op, "the stop of a playlist"),
             Op::Sound(_) => self.leave_out(op, "a sound"),
+            Op::StopSound(_) => self.leave_out(op, "the stop of a sound"),
+            Op::StopPattern(_) => self.leave_out(op, "the stop of a pattern"),
             Op::Pattern { .. } => self.leave_out(op, "a fixture's pattern"),
             Op::Ramp { .. } => self.leave_out(op, "a ramp of a creature or a fixture"),
             Op::Offset { .. } => self.leave_out(op, "a path offset"),

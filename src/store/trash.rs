@@ -81,22 +81,31 @@ impl Database {
         })
     }
 
-    /// The document that was last deleted under this id or else this name, if the trash has one that can be read.
-    pub async fn last_deleted<D: Document>(&self, id: &str, name: &str) -> Result<Option<D>, DatabaseError> {
+    /// What has been deleted under this id or this name, in the order of that.
+    pub async fn deleted_as(&self, kind: Kind, id: &str, name: &str) -> Result<Vec<Trashed>, DatabaseError> {
         const SELECT: &str = "SELECT deleted_at, body FROM trash WHERE body LIKE $1";
-        let of_kind = format!(r#"%"kind":"{}"%"#, D::KIND);
-        let items = on_either!(self, 0, |pool| {
+        let of_kind = format!(r#"%"kind":"{kind}"%"#);
+        let mut items = on_either!(self, 0, |pool| {
             Ok(Trashed::read_all(sqlx::query_as(SELECT).bind(&of_kind).fetch_all(pool).await?))
         })?;
         let (id, name) = (Id::key_of(id), Id::key_of(name));
-        let found =
-            items.iter().filter(|item| item.document_id.key() == id || Id::has_key(&item.name, &name));
+        items.retain(|item| item.document_id.key() == id || Id::has_key(&item.name, &name));
         // Within one second, an id with a suffix is the later.
-        let Some(item) =
-            found.max_by_key(|item| (item.document_id.key() == id, item.deleted_at, item.id.len()))
-        else {
-            return Ok(None);
-        };
+        items.sort_by_key(|item| (item.deleted_at, item.id.len()));
+        Ok(items)
+    }
+
+    /// The document that was last deleted under this id or else this name, if the trash has one that can be read.
+    pub async fn last_deleted<D: Document>(&self, id: &str, name: &str) -> Result<Option<D>, DatabaseError> {
+        let (items, key) = (self.deleted_as(D::KIND, id, name).await?, Id::key_of(id));
+        match items.iter().max_by_key(|item| item.document_id.key() == key) {
+            Some(item) => self.deleted(item).await,
+            None => Ok(None),
+        }
+    }
+
+    /// `None` if it cannot be read.
+    pub async fn deleted<D: Document>(&self, item: &Trashed) -> Result<Option<D>, DatabaseError> {
         let versions = self.version_rows(&item.kind, &item.versions_key()).await?;
         Ok(versions.first().and_then(|(_, _, body, _)| decode(&item.id, body).ok()))
     }

@@ -301,6 +301,36 @@ fn a_stored_ramp_and_overlay_keep_their_joints_and_their_share_of_the_travel() {
 }
 
 #[test]
+fn ramps_go_back_to_a_creature_from_the_trash_after_another_has_continued_it() {
+    let server = stage();
+    server.post("/sequence", opener(json!({"neck": 60, "jaw": 200}))).ok();
+    server.delete("/creature/owl?force=true").ok();
+    rewire(&server, "head +jaw +wing");
+    assert_eq!(targets(&server), json!({"head": 60, "jaw": 51400}));
+    server.post("/sequence", opener(json!({"head": 60, "jaw": 51400, "wing": 1000}))).ok();
+    server.delete("/creature/owl?force=true").ok();
+
+    server.send("POST", "/trash/owl-id/restore", "").ok();
+    let wanted = json!({"neck": 60, "jaw": 200, "wing": 1000});
+    assert_eq!((targets(&server), frames(&server)), (wanted.clone(), vec![vec![10, 20]]));
+    assert_eq!(targets(&server.end(SIGKILL).start()), wanted);
+}
+
+#[test]
+fn a_ramp_by_name_and_one_by_id_each_follow_from_the_last_creature_that_they_drove() {
+    let server = stage();
+    server.post("/sequence", opener(json!({"jaw": 200}))).ok();
+    let ramp = json!({"ramp": {"figure": "owl-id", "targets": {"jaw": 100}, "duration": 1}});
+    server.post("/trigger", json!({"name": "gape", "do": [ramp]})).ok();
+    server.delete("/creature/owl?force=true").ok();
+    server.post("/creature", merged(owl("neck +jaw"), json!({"id": "another-owl"}))).ok();
+    server.delete("/creature/owl?force=true").ok();
+    rewire(&server, "neck +jaw");
+    assert_eq!(targets(&server), json!({"jaw": 51400}));
+    assert_eq!(server.get("/trigger/gape").ok()["do"][0]["ramp"]["targets"], json!({"jaw": 25700}));
+}
+
+#[test]
 fn a_joint_that_takes_a_removed_ones_name_gets_neither_its_curve_nor_its_ramp() {
     let server = Server::with([owl("jaw")]);
     server.post("/animation", nod(&[&[20]])).ok();

@@ -49,8 +49,8 @@ impl Layouts {
         known.or_else(|| Some(self.place_of(key)?.wide))
     }
 
-    fn full_scale(&self, key: &str) -> u16 {
-        if self.is_wide(key) == Some(true) { u16::MAX } else { u8::MAX.into() }
+    fn full_scale(&self, key: &str) -> Option<u16> {
+        Some(if self.is_wide(key)? { u16::MAX } else { u8::MAX.into() })
     }
 
     /// `old` is the same figure's before an edit.
@@ -58,7 +58,10 @@ impl Layouts {
         let placed = old.present.places().iter().filter(|place| place.is_named()).map(|place| &*place.key);
         let change = |name: &str| {
             let key = old.key_for(name);
-            let (new_name, full_scales) = (self.name_for(key), [old.full_scale(key), self.full_scale(key)]);
+            // A figure from the trash has never had the joints that came after its time.
+            let before = old.full_scale(key)?;
+            let (new_name, full_scales) =
+                (self.name_for(key), [before, self.full_scale(key).unwrap_or(before)]);
             let is_same = full_scales[0] == full_scales[1]
                 && Id::key_of(new_name) == Id::key_of(old.name_for(key))
                 && Id::key_of(self.key_for(name)) == Id::key_of(key);

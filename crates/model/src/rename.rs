@@ -20,8 +20,8 @@ pub struct Rename {
     owner: Vec<(String, String)>,
     /// What is to be written for each of the document's patterns, by the key of its old name.
     patterns: BTreeMap<String, String>,
-    /// What has become of its joints, which ramps and overlays name and give values to.
-    pub joints: JointChanges,
+    /// A reference's sort and key, and what has become of the joints that ramps and overlays name beside it.
+    joints: Vec<(String, String, JointChanges)>,
 }
 
 impl Rename {
@@ -35,6 +35,12 @@ impl Rename {
 
     pub fn add_pattern(&mut self, old: &str, new: &str) {
         self.patterns.insert(Id::key_of(old), new.into());
+    }
+
+    pub fn add_joints(&mut self, figure: Reference, changes: &JointChanges) {
+        if !changes.is_empty() {
+            self.joints.push((figure.sort().into(), Id::key_of(figure.name()), changes.clone()));
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -77,7 +83,11 @@ impl Rename {
     }
 
     pub(crate) fn joints_of(&self, figure: Reference) -> Option<&JointChanges> {
-        Some(&self.joints).filter(|joints| !joints.is_empty() && self.is_owner(figure))
+        let found = self
+            .joints
+            .iter()
+            .find(|(sort, key, _)| sort == figure.sort() && Id::has_key(figure.name(), key));
+        found.map(|(.., changes)| changes)
     }
 
     /// Rewrites a reference to a document of this kind, if that has been renamed.

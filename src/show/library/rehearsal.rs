@@ -29,7 +29,7 @@ impl Library {
         }
         let entry = Arc::new(Entry::new(D::Row::from(document), Revision::new())?);
         self.check_save::<D>(&entry, Save::Upsert)?;
-        let rename = self.rename_by::<D>(&entry, Default::default());
+        let rename = self.rename_by::<D>(&entry);
         D::catalog_mut(self).insert(entry.clone());
         if !rename.is_empty() {
             self.follow(&rename);

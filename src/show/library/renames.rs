@@ -3,30 +3,18 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use menagerie_model::{
-    Creature, Figure, Fixture, Follows, Id, JointChanges, Kind, Named, Reference, Rename, with_kind,
-};
+use menagerie_model::{Creature, Figure, Fixture, Follows, Id, Kind, Named, Reference, Rename, with_kind};
 
 use super::kinds::AnyEntry;
 use super::{Editable, Entry, InLibrary, Library, Row};
 use crate::show::{Editor, Result};
+use crate::store::Trashed;
 
 impl Library {
     /// What must be rewritten, so that all that leads to the stored document also leads to the one that replaces it.
-    pub(super) fn rename_by<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>, joints: JointChanges) -> Rename {
+    pub(super) fn rename_by<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>) -> Rename {
         let (kind, id, mut rename) = (D::KIND, new.id(), Rename::default());
-        rename.joints = joints;
-        let Some(old) = D::catalog(self).get(id) else {
-            // A figure that continues a deleted one takes over what names it.
-            for name in [id.as_str(), new.name()].into_iter().filter(|name| self.look_up(kind, name).is_err())
-            {
-                rename.add_owner(Reference::Document(kind, name));
-                if self.target(Reference::Figure(name)).is_err() {
-                    rename.add_owner(Reference::Figure(name));
-                }
-            }
-            return rename;
-        };
+        let Some(old) = D::catalog(self).get(id) else { return rename };
         if let (AnyEntry::Fixture(old), AnyEntry::Fixture(new)) = (D::any(old), D::any(new)) {
             add_patterns(&mut rename, old, new);
         }
@@ -122,38 +110,71 @@ fn add_patterns(rename: &mut Rename, old: &Fixture, new: &Fixture) {
 impl Editor {
     /// The rename to store with this entry, if its save is one.
     pub(super) async fn rename_by<D: InLibrary>(&self, new: &Arc<Entry<D::Row>>) -> Result<Option<Rename>> {
-        let joints = match D::any(new) {
-            AnyEntry::Creature(new) => self.joint_changes::<Creature>(new).await?,
-            AnyEntry::Fixture(new) => self.joint_changes::<Fixture>(new).await?,
-            _ => JointChanges::default(),
-        };
-        let mut rename = self.library.read().rename_by::<D>(new, joints);
+        let mut rename = self.library.read().rename_by::<D>(new);
         self.library.read().keep_from::<D>(new, &mut rename);
+        match D::any(new) {
+            AnyEntry::Creature(new) => self.add_joints::<Creature>(new, &mut rename).await?,
+            AnyEntry::Fixture(new) => self.add_joints::<Fixture>(new, &mut rename).await?,
+            _ => {}
+        }
         self.numbered(rename).await
     }
 
-    /// What a save makes of the joints of the stored figure, or of the deleted one that it continues.
-    async fn joint_changes<D>(&self, new: &Entry<D>) -> Result<JointChanges>
+    /// Has ramps and overlays follow what a save makes of a figure's joints.
+    async fn add_joints<D>(&self, new: &Entry<D>, rename: &mut Rename) -> Result<()>
     where
         D: Editable + Row<Prepared = Arc<Figure>>,
     {
-        let stored = D::catalog(&self.library.read()).get(new.id()).map(|old| old.derived.clone());
-        let old = match stored {
-            Some(_) => stored,
-            None => self
-                .database
-                .last_deleted::<D>(new.id().as_str(), new.name())
-                .await?
-                .and_then(|it| it.prepare().ok()),
-        };
-        Ok(old.map(|old| new.derived.layouts.changes_since(&old.layouts)).unwrap_or_default())
+        let stored = D::catalog(&self.library.read()).get(new.id()).cloned();
+        let Some(old) = stored else { return self.take_over(&new.document, &new.derived, rename).await };
+        let (changes, library) =
+            (new.derived.layouts.changes_since(&old.derived.layouts), self.library.read());
+        for name in [old.id().as_str(), old.name()] {
+            for reference in library.references_to(D::KIND, old.id(), name) {
+                rename.add_joints(reference, &changes);
+            }
+        }
+        Ok(())
     }
 
-    /// The rename that keeps all that use this name with the document that has it now, when a twin is about to come.
-    pub(super) async fn pin_to_id(&self, kind: Kind, name: &str) -> Result<Option<Rename>> {
+    /// Has a figure that enters the library take over the ramps and overlays whose figure is gone. Each is in the terms of
+    /// the last figure to be deleted under the id or name that it uses.
+    async fn take_over<D>(&self, document: &D, figure: &Figure, rename: &mut Rename) -> Result<()>
+    where
+        D: Editable + Row<Prepared = Arc<Figure>>,
+    {
+        for name in [document.id().as_str(), document.name()] {
+            let Some(last) = self.database.deleted_as(D::KIND, name, name).await?.pop() else { continue };
+            let old = self.database.deleted::<D>(&last).await?.and_then(|it| it.prepare().ok());
+            let Some(old) = old else { continue };
+            let (changes, library) = (figure.layouts.changes_since(&old.layouts), self.library.read());
+            for reference in [Reference::Document(D::KIND, name), Reference::Figure(name)] {
+                if library.target(reference).is_err() {
+                    rename.add_joints(reference, &changes);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The rename to store when this comes back from the trash. What uses its name stays with a document that has taken it.
+    pub(super) async fn rename_by_restore(&self, kind: Kind, item: &Trashed) -> Result<Option<Rename>> {
         let (library, mut rename) = (self.library.read().clone(), Rename::default());
-        if let Ok((id, _)) = library.look_up(kind, name) {
-            library.references_to(kind, id, name).into_iter().for_each(|old| rename.add(old, id.as_str()));
+        if let Ok((id, _)) = library.look_up(kind, &item.name) {
+            for old in library.references_to(kind, id, &item.name) {
+                rename.add(old, id.as_str());
+            }
+        }
+        if kind == Kind::Creature
+            && let Some(creature) = self.database.deleted::<Creature>(item).await?
+            && let Ok(figure) = creature.prepare()
+        {
+            self.take_over(&creature, &figure, &mut rename).await?;
+        } else if kind == Kind::Fixture
+            && let Some(fixture) = self.database.deleted::<Fixture>(item).await?
+            && let Ok(figure) = fixture.prepare()
+        {
+            self.take_over(&fixture, &figure, &mut rename).await?;
         }
         self.numbered(rename).await
     }

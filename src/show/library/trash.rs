@@ -154,9 +154,9 @@ impl Trash {
             let is_twin = catalog.check_name(&id, &item.name).is_err();
             (id, is_twin)
         });
-        let pin = self.editor.pin_to_id(kind, &item.name).await?;
-        self.database.take_from_trash(item, kind, &id, pin.as_ref()).await?;
-        match pin {
+        let rename = self.editor.rename_by_restore(kind, item).await?;
+        self.database.take_from_trash(item, kind, &id, rename.as_ref()).await?;
+        match rename {
             Some(_) => self.editor.reload_library(&turn).await?,
             None => self.editor.reload(&turn, kind, Some(&id)).await?,
         }

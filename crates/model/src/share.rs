@@ -24,15 +24,18 @@ impl Share {
     }
 
     pub fn has_robot(&self, robot: &Mechanism) -> bool {
-        self.robots.iter().any(|ours| Id::key_of(ours) == Id::key_of(&robot.name))
+        self.lists(&robot.listed_name)
+    }
+
+    pub fn lists(&self, robot: &str) -> bool {
+        self.robots.iter().any(|ours| Id::key_of(ours) == Id::key_of(robot))
     }
 
     /// Something that both have.
     pub fn overlap_with(&self, other: &Self) -> Option<String> {
-        let is_theirs =
-            |ours: &&String| other.robots.iter().any(|theirs| Id::key_of(theirs) == Id::key_of(ours));
         let universe = self.universes.0.intersection(&other.universes.0).next();
-        let robot = || self.robots.iter().find(is_theirs).map(|robot| format!("robot {robot:?}"));
+        let robot =
+            || self.robots.iter().find(|ours| other.lists(ours)).map(|robot| format!("robot {robot:?}"));
         universe.map(|universe| format!("universe {universe}")).or_else(robot)
     }
 }

@@ -1,5 +1,6 @@
 //! Upserts and deletes of the documents that are whole in memory: database first, then library and engine.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -223,6 +224,9 @@ impl Editor {
             heir.inherit(&deleted);
             document.recall(&heir);
         }
+        if let Some(robot) = (&mut document as &mut dyn Any).downcast_mut::<Robot>() {
+            self.stations.keep_listed(robot, stored.as_ref().map(|stored| stored.name()));
+        }
         let (entry, permits) = (Arc::new(Entry::new(document, Revision::new())?), self.permits(D::KIND)?);
         self.library.read().check_save::<D>(&entry, save)?;
         let rename = self.rename_by::<D>(&entry).await?;
@@ -298,7 +302,7 @@ impl Editor {
         self.notifier.announce(Notification::TrashChanged);
     }
 
-    /// A robot that is renamed out of our station must come to rest while we still have its link.
+    /// A robot that is renamed into another station must come to rest while we still have its link.
     pub(super) async fn prepare_change(&self, entry: AnyEntry<'_>) -> Result<()> {
         let AnyEntry::Robot(new) = entry else { return Ok(()) };
         let old = self.library.read().robots.get(&new.id).cloned();

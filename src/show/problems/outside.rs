@@ -65,10 +65,10 @@ impl Library {
         Some(of_document(Warning, &**renamed, message))
     }
 
-    /// An earlier name cannot work here. If another station had the new one, two servers would drive the robot.
+    /// A robot answers to one name here, which was chosen when it was last saved.
     fn check_share(&self, config: &Config, name: &str) -> Option<Problem> {
         let (station, key) = (config.station.as_ref()?, Id::key_of(name));
-        if self.robots.iter().any(|robot| Id::has_key(&robot.name, &key)) {
+        if self.robots.iter().any(|robot| Id::has_key(&robot.derived.listed_name, &key)) {
             return None;
         }
         let own = station.name.as_str();
@@ -76,10 +76,14 @@ impl Library {
             // A robot is listed under both names while it is being renamed.
             Ok(robot) if station.share.has_robot(&robot.derived) => None,
             Ok(robot) => {
+                let remedy = match Id::has_key(&robot.name, &key) {
+                    true => "save the robot again",
+                    false => "write that there and restart, or rename the robot",
+                };
                 let message = format!(
-                    "station {own:?} does not run the robot {:?}, since station_robots has {name:?}; write its present \
-                     name there and restart, or rename it",
-                    robot.name
+                    "station {own:?} does not run the robot {:?}, since station_robots has {name:?} and stations know \
+                     it as {:?}; {remedy}",
+                    robot.name, robot.derived.listed_name
                 );
                 Some(of_document(Error, &**robot, message))
             }

@@ -14,6 +14,16 @@ impl Stations {
         !self.is_off_duty() && self.share().is_none_or(|share| share.has_robot(robot))
     }
 
+    /// Has a robot that is being saved stay with the station that lists its earlier name, unless one lists the present.
+    pub(in crate::show) fn keep_listed(&self, robot: &mut Robot, stored_name: Option<&str>) {
+        let roster = self.roster.read();
+        let is_listed = |name: &str| {
+            roster.iter().map(|other| &other.share).chain(self.share()).any(|share| share.lists(name))
+        };
+        let earlier = robot.listed_as.take().or(stored_name.map(String::from));
+        robot.listed_as = earlier.filter(|earlier| is_listed(earlier) && !is_listed(&robot.name));
+    }
+
     pub(in crate::show) fn check_on_duty(&self) -> Result<()> {
         let Some(station) = self.station.as_ref().filter(|_| self.is_off_duty()) else { return Ok(()) };
         let name = station.config.name.as_str();

@@ -233,7 +233,7 @@ fn a_station_that_shares_only_a_robot_waits_even_when_the_first_loses_the_databa
 #[apply(stall_aware)]
 #[test]
 #[ignore = "needs scripts/isolated and PostgreSQL"]
-fn a_robot_that_is_renamed_into_another_station_waits_for_a_reset() {
+fn a_renamed_robot_stays_with_its_station_or_waits_for_a_reset_in_the_one_that_lists_it() {
     let site = Site::new();
     let (porch, _one) =
         site.server("porch", "station = 'porch'\nstation_universes = '1'\nstation_robots = ['gimbal']");
@@ -242,6 +242,16 @@ fn a_robot_that_is_renamed_into_another_station_waits_for_a_reset() {
     [&porch, &crypt].into_iter().for_each(|server| server.comes_to("running"));
     porch.post("/robot", gimbal(json!({"id": "rig"}))).ok();
     eventually("both have it", || crypt.get("/robot/rig").code == 200);
+    eventually("the crypt knows the porch", || crypt.get("/station").ok()["count"] == 2);
+
+    for (name, angle) in [("mount", 1), ("head", 2), ("head", 3)] {
+        crypt.post("/robot", gimbal(json!({"id": "rig", "name": name}))).ok();
+        eventually("the porch has the name", || porch.get("/robot/rig").ok()["name"] == name);
+        let turn = json!({"angles": [angle, 0], "wait": true});
+        porch.post("/robot/rig/move_j", turn.clone()).ok();
+        crypt.post("/robot/rig/move_j", turn).refused(421, "elsewhere", "porch");
+    }
+    assert_eq!(porch.get("/problem").ok()["count"], 0);
 
     crypt.post("/robot", gimbal(json!({"id": "rig", "name": "turret"}))).ok();
     let turn = || crypt.post("/robot/turret/move_j", json!({"angles": [5, 0], "wait": true}));
@@ -249,5 +259,6 @@ fn a_robot_that_is_renamed_into_another_station_waits_for_a_reset() {
     crypt.post("/robot/turret/reset", json!({})).ok();
     turn().ok();
     eventually("the porch says so", || porch.get("/problem").text().contains("does not run the robot"));
-    assert_eq!(crypt.get("/problem").ok()["count"], 0);
+    porch.post("/robot/rig/move_j", json!({"angles": [0, 0]})).refused(421, "elsewhere", "crypt");
+    eventually("the crypt has no problem", || crypt.get("/problem").ok()["count"] == 0);
 }

@@ -13,6 +13,8 @@ const ROUNDING: f64 = 1e-3;
 pub struct Mechanism {
     pub id: FigureId,
     pub name: String,
+    /// The one name by which stations know it. With two, one station could hold the lock of each.
+    pub listed_name: String,
     pub link: Link,
     pub axes: Vec<Axis>,
     pub home: Joints,
@@ -25,7 +27,18 @@ pub struct Mechanism {
 /// A renamed robot is the same machine, and what was planned for it holds.
 impl PartialEq for Mechanism {
     fn eq(&self, other: &Self) -> bool {
-        let Self { id, name: _, link, axes, home, chain, tool_limits, following_error, model_error } = self;
+        let Self {
+            id,
+            name: _,
+            listed_name: _,
+            link,
+            axes,
+            home,
+            chain,
+            tool_limits,
+            following_error,
+            model_error,
+        } = self;
         (id, link, axes, home, chain) == (&other.id, &other.link, &other.axes, &other.home, &other.chain)
             && (tool_limits, following_error, model_error)
                 == (&other.tool_limits, &other.following_error, &other.model_error)

@@ -74,6 +74,9 @@ pub struct Robot {
     #[serde(default, skip_serializing_if = "Patch::is_unset")]
     #[schema(value_type = Option<Profile>)]
     pub profile: Patch<Profile>,
+    /// The earlier name under which a station's `station_robots` lists it. The server works it out at each save.
+    #[serde(rename = "menagerie:listed_as", skip_serializing_if = "Option::is_none")]
+    pub listed_as: Option<String>,
     /// Unknown keys that were stored before keys were checked.
     #[serde(flatten)]
     #[schema(ignore)]
@@ -137,6 +140,7 @@ impl Robot {
         let mut mechanism = Mechanism {
             id: FigureId::Robot(self.id.clone()),
             name: self.name.clone(),
+            listed_name: self.listed_as.as_ref().unwrap_or(&self.name).clone(),
             link: self.named_link(),
             home: axes.iter().zip(home.iter()).map(|(axis, value)| value.clamp(axis.min, axis.max)).collect(),
             axes,
@@ -208,6 +212,7 @@ impl Document for Robot {
     fn inherit(&mut self, stored: &Self) {
         self.id = stored.id.clone();
         self.profile.inherit(&stored.profile);
+        self.listed_as.clone_from(&stored.listed_as);
         // The receiver may know the robot by its name, and hears nothing of a rename.
         if let (Link::Udp { name, .. }, Link::Udp { name: known, .. }) = (&mut self.link, stored.named_link())
             && name.is_none()

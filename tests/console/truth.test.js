@@ -236,6 +236,12 @@ test("an arm's page", async (t) => {
     await page.keyboard.up("Space");
     await loses(page, "The wrist is straight");
   });
+
+  await t.test("it leads to the robot's form", async () => {
+    await page.getByRole("link", { name: "Edit or delete" }).click();
+    await page.getByRole("button", { name: "Delete…" }).waitFor();
+    assert.equal(await page.getByLabel("Name", { exact: true }).first().inputValue(), "Arm");
+  });
 });
 
 test("a move whose answer is lost is not called a failure", async (t) => {

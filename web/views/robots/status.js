@@ -5,6 +5,7 @@ import { ask } from "../../lib/ask.js";
 import { button, h, setText } from "../../lib/dom.js";
 import { HOLDERS } from "../../lib/format.js";
 import { state } from "../../lib/link.js";
+import { hrefOf } from "../../lib/place.js";
 import { inPlainWords } from "../../lib/wording.js";
 
 /** @import { Robot, Runtime } from "./robot.js" */
@@ -34,13 +35,14 @@ export function statusPanel({ id, name, link }) {
   };
   const [home, reset] = [button("Home…", goHome), button("Reset robot…", clearLatch)];
   const stop = button("Stop this robot", () => api.post("/stop", { robot_id: id }), { class: "danger" });
+  const edit = h("a", { class: "button", href: hrefOf("setup", "robots", id) }, "Edit or delete");
   const [badge, advice] = [h("span", { role: "status" }), h("p", { role: "alert" })];
   const wiring = link.kind === "sim" ? "Simulated: no hardware moves" : `Real hardware, on a ${link.kind} link`;
   const title = h("div", { class: "row" }, h("h2", {}, name), badge, h("span", { class: "muted" }, wiring));
   const element = h(
     "section",
     { class: "panel", "aria-label": "Robot" },
-    h("div", { class: "row spread" }, title, h("div", { class: "row" }, home, reset, stop)),
+    h("div", { class: "row spread" }, title, h("div", { class: "row" }, edit, home, reset, stop)),
     advice,
   );
 

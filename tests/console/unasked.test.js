@@ -208,7 +208,7 @@ test("a stop and a reset keep their order on a slow link, and no message covers 
     await press(page, "Reset");
   };
 
-  await t.test("messages go below the question", NEEDS_TOUCH, async () => {
+  await t.test("messages go below the question", async () => {
     for (const [index, name] of ["Owl", "Bat", "Rat"].entries()) {
       await server.post("/creature", creature(name, 1 + 2 * index));
       await page.getByText("Nothing to run yet").waitFor();
@@ -225,6 +225,9 @@ test("a stop and a reset keep their order on a slow link, and no message covers 
     assert.ok(bar.y + bar.height <= question.y && question.y + question.height <= messages.y);
     await lookAt(page, "question");
     await press(page, "Cancel");
+  });
+
+  await t.test("a tap dismisses a message", NEEDS_TOUCH, async () => {
     await page.getByText("Owl is reset").tap();
     assert.equal(await page.getByText("Owl is reset").count(), 0);
   });

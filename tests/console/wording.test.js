@@ -45,6 +45,18 @@ test("an id becomes its name, and one that nothing has is left out", () => {
   }
 });
 
+test("a reading that nobody asked for fails in silence while the server is busy, and is made again", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  let refusals = 0;
+  const busy = { status: 503, json: { error_code: "busy", message: "the server is shutting down" } };
+  const refuseTwice = (route) => (refusals++ < 2 ? route.fulfill(busy) : route.continue());
+  const prepare = (page) => page.route("**/api/v1/universe", refuseTwice);
+  const page = await openConsole(t, server, "stage", { prepare, expected: /status of 503/ });
+  await page.getByRole("heading", { name: "Owl" }).waitFor();
+  assert.deepEqual(await page.locator(".toast").allTextContents(), []);
+});
+
 test("a refusal has the figure's name and a button that helps", async (t) => {
   const server = await startServer(t);
   await server.post("/creature", creature("Owl", 1, { id: OWL }));

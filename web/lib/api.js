@@ -24,11 +24,13 @@ export class ApiError extends Error {
 }
 
 /**
- * For what nobody has asked for. The banner tells of a lost connection, and Health of a lost database.
+ * For what nobody has asked for. The banner tells of a lost connection, and Health of a lost database. A server
+ * that is shutting down is busy first.
  * @param {unknown} error
  */
 export function unlessAway(error) {
-  if (!(error instanceof ApiError && ["no_connection", "database_unavailable"].includes(error.code))) throw error;
+  if (!(error instanceof ApiError && ["no_connection", "busy", "database_unavailable"].includes(error.code)))
+    throw error;
 }
 
 /**

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
+import { wav } from "./support/animate.js";
 import { lookAt, openConsole, PHONE, press } from "./support/browser.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 
@@ -80,6 +81,13 @@ test("every button tells its true state", async (t) => {
     await tile("Bell", ".*Ready").waitFor();
   });
 
+  await t.test("an animation says that its creature is stopped alone", async () => {
+    await server.post("/stop", { creature_id: "Owl" });
+    await tile("Wave", "Owl is stopped").waitFor();
+    await server.post("/stop/reset");
+    await tile("Wave", "10:00").waitFor();
+  });
+
   await t.test("only what has been put on Run shows, under its heading, and the rest can still be ended", async () => {
     await server.post("/trigger", { name: "Bell", do: [{ play: "Wave" }], "x-run": { group: "Porch" } });
     await server.post("/switch", { name: "calm", label: "No scares", "x-run": {} });
@@ -144,4 +152,36 @@ test("hours that began yesterday, with dates typed short, are told as the server
   await page.getByText(/18:00 opens/).waitFor();
   const lines = await page.locator("details[open] li").allTextContents();
   assert.deepEqual([lines.length, lines[0]], [2, "03:00 closes"]);
+});
+
+test("music that a trigger has started is turned off by itself", async (t) => {
+  const loop = (file) => ({ sound: { file, loop: true } });
+  const { server, page, tile, headline } = await asOperator(t, async (server) => {
+    for (const file of ["organ.wav", "wind.wav"]) await server.call("PUT", `/sound/${file}`, wav());
+    await server.post("/trigger", { name: "Music", do: [loop("organ.wav"), loop("wind.wav")] });
+  });
+  await tile("Music").click();
+  await headline("organ.wav, wind.wav").click();
+  await press(page, "Turn off organ.wav");
+  await page.getByRole("button", { name: "Turn off organ.wav" }).waitFor({ state: "detached" });
+  assert.deepEqual((await server.get("/sound/playing")).items, [{ file_name: "wind.wav" }]);
+});
+
+test("the night is seen at a glance", async (t) => {
+  const { server, page, headline } = await asOperator(t, async (server) => {
+    await server.post("/animation", pose("Wave", [10, 11]));
+    await server.post("/trigger", { name: "Bell", do: [{ play: "Wave" }], while_busy: "restart" });
+  });
+  await headline("0 firings, no trouble").waitFor();
+  for (let count = 0; count < 3; count++) await server.post("/trigger/Bell/fire");
+  await server.post("/stop");
+  await server.post("/trigger/Bell/fire");
+  await headline("Night").click();
+  await headline("3 firings, 1 trouble").waitFor();
+  const night = page.locator("details[open]");
+  await night.getByText(/^\d\d:\d\d .*stop/i).waitFor();
+  const column = async (place) => (await night.locator(`td:nth-child(${place})`).allTextContents()).map(Number);
+  const sum = (counts) => counts.reduce((one, other) => one + other);
+  assert.deepEqual([sum(await column(2)), sum(await column(3))], [3, 1]);
+  await lookAt(page, "run-night");
 });

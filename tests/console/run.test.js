@@ -89,7 +89,7 @@ test("an operator runs the show from a phone", async (t) => {
     await server.post("/creature", creature("Raven", 2));
     await headline("Health").click();
     await page
-      .locator("details")
+      .locator("details", { hasText: "Health" })
       .getByText(/overlap/)
       .waitFor();
     await page.setViewportSize(DESKTOP);

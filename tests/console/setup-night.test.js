@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { wav } from "./support/animate.js";
 import { openConsole, press } from "./support/browser.js";
 import { animation, creature, eventually, startServer } from "./support/server.js";
 import { add, choose, enter, follow, group, look, region, save } from "./support/setup.js";
@@ -135,5 +136,68 @@ test("a mat, a switch and scenes that take turns are set up with forms", async (
     await follow(page, "Choose what Run shows");
     for (const name of ["Boo", "Wail", "Fog"]) await page.getByRole("checkbox", { name }).uncheck();
     await page.getByText("Nothing is chosen, so Run shows everything.").waitFor();
+  });
+});
+
+test("a light is bound, and music is started and stopped, with the forms' defaults", async (t) => {
+  const server = await startServer(t);
+  await server.post("/creature", creature("Owl", 1));
+  await server.post("/animation", animation("Wail", { Owl: Array(30_000).fill([60, 60]) }));
+  await server.post("/playlist", { name: "Evening", items: [{ animation_id: "Wail" }] });
+  const page = await openConsole(t, server, "setup");
+
+  await t.test("a bound light comes on whenever its creature performs", async () => {
+    await add(page, "Fixtures", "fixture", "Lantern");
+    await press(page, "Add pattern");
+    await enter(group(page, "Pattern 1"), { Name: "Glow", level: 200 });
+    await press(page, "Add binding");
+    await choose(page, "Creature", "Owl");
+    await save(page);
+    await follow(page, "Run");
+    for (const name of ["Wail", "Evening"]) {
+      await page.getByRole("button", { name: new RegExp(`^${name}`) }).click();
+      await server.wire.shows(1, [60, 60, 200]);
+      await press(page, `End ${name}`);
+      await server.wire.shows(3, [0]);
+    }
+    await follow(page, "Set up");
+    await follow(page, "Fixtures");
+    await follow(page, "Lantern");
+    await choose(page, "When", "During");
+    await choose(page, "Activity", "Idle");
+    await save(page);
+    const [{ on_state, on_reason, while_performing }] = (await server.get("/fixture/Lantern")).bindings;
+    assert.deepEqual([on_state, on_reason, while_performing], ["running", "idle", undefined]);
+  });
+
+  await t.test("a sound is uploaded, and loops as music", async () => {
+    await add(page, "Triggers", "trigger", "Music");
+    await choose(page, "Do", "Play a sound");
+    await page.locator("[type=file]").setInputFiles({ name: "organ.wav", mimeType: "audio/wav", buffer: wav() });
+    await page.locator("option:checked", { hasText: "organ.wav" }).waitFor({ state: "attached" });
+    await enter(page, { "Volume (%)": 35, "Fade in (s)": 0.5 });
+    for (const name of ["Loop", "As music"]) await page.getByLabel(name).check();
+    await save(page);
+    const sound = { file: "organ.wav", volume: 0.35, fade_ms: 500, loop: true, background: true };
+    assert.deepEqual((await server.get("/trigger/Music")).do, [{ sound }]);
+    assert.equal(await page.getByLabel("Volume (%)").inputValue(), "35");
+    await press(page, "Fire now");
+    await eventually("it is heard", async () => (await server.get("/sound/playing")).count === 1);
+    await look(page, "music");
+  });
+
+  await t.test("another trigger stops it, and a pattern", async () => {
+    const { id, patterns } = await server.get("/fixture/Lantern");
+    await server.post(`/fixture/${id}/pattern/${patterns[0].id}/trigger`);
+    await server.wire.shows(3, [200]);
+    await add(page, "Triggers", "trigger", "Quiet");
+    await choose(page, "Do", "Stop a sound");
+    await press(page, "Add action");
+    await choose(group(page, "Action 2"), "Do", "Stop a pattern");
+    await choose(page, "Fixture", "Lantern");
+    await save(page);
+    await press(page, "Fire now");
+    await server.wire.shows(3, [0]);
+    await eventually("it is silent", async () => (await server.get("/sound/playing")).count === 0);
   });
 });

@@ -103,6 +103,12 @@ test("robots and obstacles have forms", async (t) => {
     await choose(page, "Kind", kind);
   };
 
+  await t.test("Robots leads to an arm's form", async () => {
+    await follow(page.getByRole("banner"), "Robots");
+    await follow(page, "Edit");
+    assert.equal(await page.getByLabel("Name", { exact: true }).inputValue(), "Practice arm");
+  });
+
   await t.test("an arm is placed, slowed and given a home", async () => {
     await addRobot("Waiter", "UR5e");
     await enter(group(page, "Base"), { "X (mm)": -2000.5 });

@@ -78,6 +78,19 @@ fn without_a_device_or_its_file_an_animation_still_moves() {
 }
 
 #[test]
+fn the_sounds_that_a_stop_could_end_are_listed() {
+    let server = Server::start();
+    for file in ["wind.wav", "organ.wav"] {
+        server.upload(file, &syllable(1)).ok();
+        server.post("/sound/play", json!({"file_name": file, "loop": true})).ok();
+    }
+    let playing = || server.get("/sound/playing").ok()["items"].clone();
+    assert_eq!(playing(), json!([{"file_name": "organ.wav"}, {"file_name": "wind.wav"}]));
+    server.post("/sound/stop", json!({"file_name": "organ.wav", "fade_ms": 60_000})).ok();
+    assert_eq!(playing(), json!([{"file_name": "wind.wav"}]));
+}
+
+#[test]
 fn the_mixer_is_checked_and_kept() {
     let server = Setup::new("sound_offset_ms = 40").start();
     server.patch("/sound/mixer", json!({"volume": 0.5, "offset_ms": 90})).ok();

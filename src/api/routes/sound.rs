@@ -10,7 +10,7 @@ use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
 use menagerie_model::json::excerpt;
 use menagerie_model::{Action, SoundAction, SoundName, StopSoundAction};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tower::ServiceExt;
 use tower_http::services::ServeFile;
 use utoipa::ToSchema;
@@ -28,6 +28,7 @@ pub fn routes() -> Routes {
         .routes(routes!(get_sound, put_sound, delete_sound))
         .routes(routes!(get_mp3))
         .routes(routes!(play_sound))
+        .routes(routes!(list_playing_sounds))
         .routes(routes!(stop_sounds))
         .routes(routes!(get_mixer, change_mixer))
 }
@@ -148,6 +149,18 @@ async fn play_sound(State(show): TheShow, Parsed(request): Parsed<SoundRequest>)
     show.performer.perform(Action::Sound(action)).await?;
     let unheard = show.mixer.health().problem.map(|problem| format!(", but it cannot be heard: {problem}"));
     Ok(Json(Status::ok(format!("playing {file_name}{}", unheard.unwrap_or_default()))))
+}
+
+#[derive(Serialize, ToSchema)]
+struct PlayingSound {
+    file_name: String,
+}
+
+/// List the sounds that are heard with no animation to play them
+#[utoipa::path(get, path = "/sound/playing", tag = "sound", responses((status = 200, body = List<PlayingSound>)))]
+async fn list_playing_sounds(State(show): TheShow) -> Result<Json<List<PlayingSound>>> {
+    let files = show.sounds.playing().await?;
+    Ok(Json(files.into_iter().map(|file_name| PlayingSound { file_name }).collect()))
 }
 
 /// End the sounds that no animation is playing

@@ -3,7 +3,7 @@
 pub mod mixer;
 pub mod sharing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use derive_new::new;
-use menagerie_engine::{SoundPlay, SoundStop};
+use menagerie_engine::{Engine, SoundPlay, SoundStop};
 use menagerie_formats::audio::{Decoder, Extent};
 use menagerie_formats::{mp3, rhubarb};
 use menagerie_model::{
@@ -292,6 +292,12 @@ impl Sounds {
         self.tally.count(Counter::SoundsPlayed);
         self.notifier.note_turnover();
         Ok(())
+    }
+
+    /// Names each file that is heard with no animation to play it, in alphabetical order.
+    pub async fn playing(&self) -> Result<BTreeSet<String>> {
+        let sounds = self.runtime.permit()?.inspect(Engine::stoppable_sounds).await?;
+        Ok(sounds.iter().map(|sound| sound.name().to_owned()).collect())
     }
 
     pub(super) async fn stop(&self, action: &StopSoundAction) -> Result<()> {

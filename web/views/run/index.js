@@ -6,6 +6,7 @@ import { currentRole } from "../../shell/sign-in.js";
 import { buttonBoard } from "./board.js";
 import { healthPanel } from "./health.js";
 import { hoursPanel } from "./hours.js";
+import { nightPanel } from "./night.js";
 import { nowPanel } from "./now.js";
 import { animationButtons, playlistButtons, sequenceButtons } from "./scenes.js";
 import { switchButtons } from "./switches.js";
@@ -42,7 +43,7 @@ async function membersOf(kind, loading) {
  */
 export async function mount(root, signal) {
   const [buttons, now] = [buttonBoard(signal), nowPanel(signal)];
-  const panels = [hoursPanel(signal), healthPanel(signal), now.element, volumeControl(signal)];
+  const panels = [hoursPanel(signal), healthPanel(signal), nightPanel(signal), now.element, volumeControl(signal)];
   fill(root, h("div", { class: "overview" }, panels));
 
   /** @type {Member[]} */

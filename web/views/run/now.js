@@ -53,6 +53,17 @@ async function litAmong(fixtures) {
     }));
 }
 
+/** @returns {Promise<Thing[]>} */
+async function soundsHeard() {
+  const heard = /** @type {{file_name: string}[]} */ (await list("/sound/playing"));
+  return heard.map(({ file_name }) => ({
+    kind: "sound",
+    id: file_name,
+    name: file_name,
+    end: () => api.post("/sound/stop", { file_name }),
+  }));
+}
+
 /** @param {AbortSignal} signal */
 export function nowPanel(signal) {
   const { element, headline, lines } = summaryPanel("On now");
@@ -84,7 +95,7 @@ export function nowPanel(signal) {
     fill(lines, names.length ? all().map(row) : h("li", { class: "muted" }, "Scenes, lights and sounds show here."));
   };
   const ask = async () => {
-    on.effects = await litAmong(fixtures);
+    on.effects = (await Promise.all([soundsHeard(), litAmong(fixtures)])).flat();
     draw();
   };
   const refresh = keepFresh(ask, { news: ["trigger-firing"], everyMs: RECHECK_MS }, signal);

@@ -20,10 +20,12 @@ const RECHECK_MS = 30_000;
 /**
  * @param {Playback[]} playbacks Of one animation.
  * @param {number} durationMs
+ * @param {string} [stoppedFigure] One that it moves.
  * @returns {Look}
  */
-function animationLook(playbacks, durationMs) {
+function animationLook(playbacks, durationMs, stoppedFigure) {
   const plays = playbacks.filter(({ reason }) => reason !== "idle" && reason !== "playlist");
+  if (!plays.length && stoppedFigure) return { text: `${stoppedFigure} is stopped`, tone: "danger" };
   if (!plays.length) {
     const isInPlaylist = playbacks.some(({ reason }) => reason === "playlist");
     return { text: isInPlaylist ? "Playing in a playlist" : clock(durationMs + 999) };
@@ -36,6 +38,24 @@ function animationLook(playbacks, durationMs) {
     progress: position_ms / Math.max(duration_ms, 1),
     end: () => Promise.all(plays.map(({ session_id }) => api.delete(path`/playback/${session_id}`))),
   };
+}
+
+/** By an animation's id, a figure of its own that is stopped alone. */
+async function stoppedFigures() {
+  /** @type {import("./health.js").Status} */
+  const { stopped_creatures, robots } = await api.get("/status");
+  const figures = [
+    ...stopped_creatures.map((name) => ["creature", name]),
+    ...robots.filter(({ stopped }) => stopped).map(({ name }) => ["robot", name]),
+  ];
+  /** @type {Map<string, string>} */
+  const byAnimation = new Map();
+  for (const [kind, name] of figures) {
+    // A twin's name leads nowhere. The banner names the figure all the same.
+    const users = /** @type {{kind: string, id: string}[]} */ (await list(path`/${kind}/${name}/user`).catch(() => []));
+    for (const user of users) if (user.kind === "animation") byAnimation.set(user.id, name);
+  }
+  return byAnimation;
 }
 
 /**
@@ -56,6 +76,14 @@ export async function animationButtons(board, signal) {
     animations = listed.map((one) => ({ ...one, id: one.id ?? one.animation_id, name: one.title }));
     board.arrange();
   };
+  /** @type {Map<string, string>} */
+  let stopped = new Map();
+  const askStops = async () => {
+    stopped = await stoppedFigures();
+    board.paint();
+  };
+  // A single figure's stop and reset come only as a notice.
+  keepFresh(askStops, { news: ["notice"], edits: ["animation"] }, signal);
   on("live-playbacks", hear, signal);
   subscribe({ playbacks: true }, signal);
   await follow("animation", learn, signal);
@@ -63,7 +91,7 @@ export async function animationButtons(board, signal) {
     items: () => animations,
     look({ id, number_of_frames, milliseconds_per_frame }) {
       const own = playbacks.filter(({ animation_id }) => animation_id === id);
-      return animationLook(own, number_of_frames * milliseconds_per_frame);
+      return animationLook(own, number_of_frames * milliseconds_per_frame, stopped.get(id));
     },
     // As an interrupt, or a playlist's sound would go on underneath.
     press: ({ id }) => api.post("/animation/interrupt", { animation_id: id, resumePlaylist: true }),

@@ -44,7 +44,7 @@ const KINDS = {
     alone: "file",
     fields: (given, { sounds }) => [
       ...soundField(given, "file", sounds),
-      percent("Volume", given, "volume"),
+      percent("Volume", given, "volume", { max: 400 }),
       seconds("Fade in", given, "fade_ms"),
       check("Loop", given, "loop"),
       check("As music, quieter under speech", given, "background"),

@@ -203,6 +203,13 @@ impl Engine {
         lasting.filter_map(|(_, source)| source.as_loop().cloned()).collect()
     }
 
+    /// The sounds that [`Self::stop_sounds`] could end, but for those that are fading out already.
+    pub fn stoppable_sounds(&self) -> Vec<Arc<Sound>> {
+        let all = self.sources.all::<SoundSource>().map(|(_, source)| source);
+        let lasting = all.filter(|source| !source.is_fading_out && !source.has_been_over_for(0));
+        lasting.flat_map(|source| source.sounds().iter().cloned()).collect()
+    }
+
     pub(crate) fn set_lead_in(&mut self, milliseconds: u32) {
         self.rig.lead_in = ticks_in(milliseconds);
     }

@@ -38,8 +38,7 @@ export function statusPanel({ id, name, link }) {
   const edit = h("a", { class: "button", href: hrefOf("setup", "robots", id) }, "Edit or delete");
   const [badge, advice] = [h("span", { role: "status" }), h("p", { role: "alert" })];
   const wiring = link.kind === "sim" ? "Simulated: no hardware moves" : `Real hardware, on a ${link.kind} link`;
-  const edit = h("a", { href: hrefOf("setup", "robots", id) }, "Edit");
-  const title = h("div", { class: "row" }, h("h2", {}, name), badge, h("span", { class: "muted" }, wiring), edit);
+  const title = h("div", { class: "row" }, h("h2", {}, name), badge, h("span", { class: "muted" }, wiring));
   const element = h(
     "section",
     { class: "panel", "aria-label": "Robot" },

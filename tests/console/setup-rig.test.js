@@ -105,7 +105,7 @@ test("robots and obstacles have forms", async (t) => {
 
   await t.test("Robots leads to an arm's form", async () => {
     await follow(page.getByRole("banner"), "Robots");
-    await follow(page, "Edit");
+    await follow(page, "Edit or delete");
     assert.equal(await page.getByLabel("Name", { exact: true }).inputValue(), "Practice arm");
   });
 

@@ -121,6 +121,8 @@ fn a_narrower_stop_with_a_mistake_acts_and_names_it() {
         let answer = server.post(route, json!({"univers": 1})).ok();
         assert!(answer["message"].as_str().unwrap().contains("`univers`"), "{answer}");
     }
+    let answer = server.post("/sound/stop", json!({"fade_ms": 999_999})).ok();
+    assert!(answer["message"].as_str().unwrap().contains("fade_ms"), "{answer}");
     assert_eq!((server.playlists(), &server.status()["stopped"]), (json!(0), &json!(false)));
     assert_eq!(server.get("/sequence/wait/status").ok()["state"], "stopped");
 

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::HeaderValue;
 use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use menagerie_model::json::excerpt;
 use menagerie_model::{Action, SoundAction, SoundName, StopSoundAction};
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,7 @@ use utoipa::ToSchema;
 use super::{Force, Routes, TheShow};
 use crate::api::body::{Chunks, Parsed};
 use crate::api::error::Result;
+use crate::api::keys::{Mistake, StopBody};
 use crate::api::{List, Status};
 use crate::output::sound::Controls;
 use crate::show::{Fault, MixerChange, SoundReport, most_bytes_for};
@@ -170,15 +171,25 @@ async fn list_playing_sounds(State(show): TheShow) -> Result<Json<List<PlayingSo
 )]
 async fn stop_sounds(
     State(show): TheShow,
-    Parsed(request): Parsed<SoundStopRequest>,
-) -> Result<Json<Status>> {
-    let SoundStopRequest { file_name: file, fade_ms } = request;
+    body: StopBody<SoundStopRequest>,
+) -> Result<(Option<Extension<Mistake>>, Json<Status>)> {
+    let (file, fade_ms, mistake) = match body {
+        StopBody::Correct(SoundStopRequest { file_name, fade_ms }) => {
+            match Action::StopSound(StopSoundAction { file: None, fade_ms }).validate() {
+                Ok(()) => (file_name, fade_ms, None),
+                Err(cause) => (file_name, Some(0), Some(Mistake(cause))),
+            }
+        }
+        StopBody::Mistaken(mistake, given) => {
+            (given["file_name"].as_str().map(String::from), Some(0), Some(mistake))
+        }
+    };
     let ended = format!(
         "ended {}",
         file.as_deref().map_or("the sounds that no animation is playing".into(), excerpt)
     );
     show.performer.perform(Action::StopSound(StopSoundAction { file, fade_ms })).await?;
-    Ok(Json(Status::ok(ended)))
+    Ok((mistake.map(Extension), Json(Status::ok(ended))))
 }
 
 /// Get the volume and the offset

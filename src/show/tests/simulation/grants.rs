@@ -81,7 +81,7 @@ impl Source {
     }
 
     fn is_resumed(self) -> bool {
-        matches!(self, SceneLoop | SoloLoop | Playlist | EndlessSequence)
+        matches!(self, SceneLoop | SoloLoop | Playlist | EndlessSequence | Sound)
     }
 
     fn moves_only_the_lunge(self) -> bool {

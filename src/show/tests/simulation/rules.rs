@@ -253,6 +253,7 @@ impl Rules {
         for source in self.grants.must_run() {
             let is_running = match source {
                 Source::Playlist => !engine.playlists().is_empty(),
+                Source::Sound => !engine.sound_loops().is_empty(),
                 Source::EndlessSequence => {
                     engine.sequences().iter().any(|view| view.script.id.as_str() == source.id())
                 }

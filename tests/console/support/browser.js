@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { after } from "node:test";
+import { mendDriver } from "./firefox.js";
 import { PATIENCE_MS } from "./server.js";
 
 export const DESKTOP = { width: 1360, height: 860 };
@@ -46,27 +47,6 @@ const browser = await (IS_FIREFOX
     }));
 after(() => browser.close());
 
-/**
- * In Firefox, Playwright's `fill` sets the value from a script: a number is added to the old one, and no `change`
- * follows. This has the browser's own editor type it.
- */
-function typeForFill(locators) {
-  const { fill } = locators;
-  locators.fill = async function (text, options) {
-    const isTyped = await this.evaluate(({ type }) =>
-      ["text", "textarea", "number", "search", "password"].includes(type),
-    );
-    if (!isTyped || !text) return fill.call(this, text, options);
-    await this.locator(":scope:read-write").selectText();
-    await this.page().evaluate((typed) => document.execCommand("insertText", false, typed), text);
-  };
-}
-if (IS_FIREFOX) {
-  const page = await browser.newPage();
-  typeForFill(Object.getPrototypeOf(page.locator("body")));
-  await page.close();
-}
-
 /** Holds each request and each answer back for up to this long, to bring out races. */
 const LATENCY_MS = Number(process.env.TEST_LATENCY_MS ?? 0);
 
@@ -97,6 +77,7 @@ export async function openConsole(
   });
   const [page, problems, own] = [await context.newPage(), [], origin ?? `http://${server.address}`];
   page.setDefaultTimeout(PATIENCE_MS);
+  if (IS_FIREFOX) mendDriver(page);
   page.on("pageerror", ({ message, stack }) => {
     // Firefox reports a broken socket as the page's error, and so too one that a reload has closed.
     const isOfSocket = /wss?:\/\//.test(message) && (message.includes("interrupted") || expected?.test("WebSocket"));

@@ -20,6 +20,8 @@ pub(super) const INSERT_VERSION: &str =
     VALUES ($1, $2, $3, $4, (SELECT COALESCE(MAX(serial), 0) FROM renaming))";
 pub(super) const INSERT_TRACK: &str =
     "INSERT INTO track (animation_id, version, position, shape, frames) VALUES ($1, $2, $3, $4, $5)";
+const DELETE_NEWEST_VERSION: &str = "DELETE FROM animation_version WHERE animation_id = $1
+    AND version = (SELECT MAX(version) FROM animation_version WHERE animation_id = $1)";
 const DELETE_VERSIONS_BEFORE: &str = "DELETE FROM animation_version WHERE animation_id = $1 AND version < $2";
 
 /// This is one statement, so that a save cannot come between its parts. The row at position -1 is the document.
@@ -97,11 +99,13 @@ pub(super) fn with_tracks(
 }
 
 impl Database {
-    /// Stores the animation as a new version, whole or not at all, and gives it back.
+    /// Stores the animation as a new version, whole or not at all, and gives it back. If it `amends` the newest
+    /// version, that one is not kept.
     pub async fn put_animation(
         &self,
         mut animation: Animation,
         write: Write<'_>,
+        amends: bool,
     ) -> Result<Animation, DatabaseError> {
         let tracks = take_tracks(&mut animation);
         let (body, id, now) = (encode(&animation)?, &animation.id.row_key(), Timestamp::now().as_second());
@@ -118,6 +122,9 @@ impl Database {
             let done = upsert.bind(write.replaces.map(|old| old.stored)).execute(&mut *transaction).await?;
             check_basis(done.rows_affected(), write.replaces)?;
             announce!(self.is_shared(), transaction, Change::Document(Kind::Animation, animation.id.clone()));
+            if amends {
+                sqlx::query(DELETE_NEWEST_VERSION).bind(id).execute(&mut *transaction).await?;
+            }
             let version: i64 = sqlx::query_scalar(NEXT_VERSION).bind(id).fetch_one(&mut *transaction).await?;
             sqlx::query(DELETE_VERSIONS_BEFORE)
                 .bind(id)

@@ -1,11 +1,11 @@
 //! Animations.
 
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use axum::{Extension, Json};
-use menagerie_model::{Animation, AnimationSummary, Id, Metadata, Named};
-use serde::Serialize;
-use utoipa::ToSchema;
+use menagerie_model::{Animation, AnimationSummary, Id, Invalid, Metadata, Named};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::{Routes, TheShow};
 use crate::api::body::{Batch, Parsed, Upload};
@@ -53,16 +53,32 @@ async fn list_animations(State(show): TheShow) -> Result<Response> {
     large_json(show.library.summaries().into_iter().map(ListedAnimation::from).collect::<List<_>>()).await
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Amend {
+    /// Take the place of the newest version, which `If-Match` must name, and push no older one out.
+    amend: Option<bool>,
+}
+
 /// Create or replace an animation
 #[utoipa::path(
-    post, path = "/animation", tag = "animation", request_body = Animation,
+    post, path = "/animation", tag = "animation", params(Amend), request_body = Animation,
     responses((status = 200, body = Animation)),
 )]
 async fn put_animation(
     State(show): TheShow,
+    Query(Amend { amend }): Query<Amend>,
     precondition: Precondition,
     upload: Upload<Animation>,
 ) -> Result<(Revision, Response)> {
+    let precondition = match (amend, precondition) {
+        (Some(true), Precondition::OneOf(revisions)) => Precondition::Amending(revisions),
+        (Some(true), _) => {
+            let cause = Invalid::field("amend", "it needs If-Match, so that it drops nobody else's version");
+            return Err(cause.into());
+        }
+        (_, precondition) => precondition,
+    };
     let Saved { value, revision } = show.editor.put_animation(upload.document, &precondition).await?;
     Ok((revision, large_json(value).await?))
 }

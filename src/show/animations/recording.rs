@@ -40,8 +40,12 @@ pub struct RecordingRequest {
     pub universe: Option<Universe>,
     /// This animation plays along, and the take goes into it. Without one, the take is a new animation.
     pub animation_id: Option<String>,
-    /// Records only the inputs with these names.
+    /// Records only the inputs with these names. `CREATURE_ID/INPUT` names one creature's.
     pub inputs: Option<Vec<String>>,
+    /// Where in the animation the take begins.
+    pub start_ms: Option<u32>,
+    /// Where in the animation the take ends.
+    pub end_ms: Option<u32>,
     /// The title of a new animation.
     pub title: Option<String>,
     /// Ends the take where its animation ends, or its sound if that is longer.
@@ -79,7 +83,10 @@ struct Plan {
     animation_id: Option<Id>,
     title: Option<String>,
     replace: bool,
-    /// Where it must end, if it is to end with its animation.
+    /// Where in its animation it begins.
+    #[serde(default)]
+    start_ms: u64,
+    /// Where in its animation it must end.
     end_ms: Option<u64>,
     parts: Vec<Part>,
 }
@@ -144,9 +151,10 @@ impl Recording {
                     .because("one of its creatures has been deleted; restore that, or discard the take")
             };
             let figure = &library.creatures.get(&part.creature_id).ok_or_else(gone)?.derived;
-            let (footage, slots) = &part.refitted(footage, figure, replace);
+            let (mut footage, slots) = part.refitted(footage, figure, replace);
+            footage.start += (self.plan.start_ms / TICK_MS) as usize;
             let (slots, period) = (slots.as_deref(), period as usize);
-            let splice = Splice { figure, footage, slots, replace, period, most_frames };
+            let splice = Splice { figure, footage: &footage, slots, replace, period, most_frames };
             // Of two tracks for one creature, the later is the one that plays.
             match animation.tracks.iter_mut().rfind(|track| library.is_track_of(track, figure)) {
                 Some(track) => track.frames = splice.lay_into(&track.frames),
@@ -209,12 +217,20 @@ impl Recordings {
             self.stations.check_universe(universe_for(&creature.derived, request.universe)?)?;
         }
 
+        let longest = limits::RECORDING_FRAMES as u64 * TICK_MS;
+        let start_ms = u64::from(request.start_ms.unwrap_or(0)) / TICK_MS * TICK_MS;
+        Invalid::check_range("start_ms", start_ms, 0..=longest)?;
+        if request.end_ms.is_some_and(|end| end <= request.start_ms.unwrap_or(0)) {
+            return Err(Invalid::field("end_ms", "it must be after start_ms").into());
+        }
+
         let (mut animation_id, mut backing) = (None, None);
         if let Some(reference) = request.animation_id.as_deref().filter(|reference| !reference.is_empty()) {
             let animation = self.library.animation(reference).await?;
             animation_id = Some(animation.id.clone());
-            if animation.duration_ms() > 0 || !animation.sounds().is_empty() {
-                backing = Some(self.backing(reference, request.universe, &take_tracks).await?);
+            if animation.duration_ms() > start_ms || !animation.sounds().is_empty() {
+                let play = self.backing(reference, request.universe, &take_tracks).await?;
+                backing = (play.cue.duration_ms() > start_ms).then_some(Play { start_ms, ..play });
             }
         }
         let end_ms = backing.as_ref().filter(|_| request.ends_with_animation == Some(true)).map(
@@ -222,7 +238,10 @@ impl Recordings {
                 cue.sounds.iter().map(|sound| sound.span_ms().end).fold(cue.duration_ms(), u64::max)
             },
         );
-        let most_frames = end_ms.map_or(most_frames, |ms| most_frames.min(ms.div_ceil(TICK_MS) as usize));
+        let end_ms = request.end_ms.map(u64::from).or(end_ms);
+        let most_frames = end_ms.map_or(most_frames, |ms| {
+            most_frames.min(ms.saturating_sub(start_ms).div_ceil(TICK_MS) as usize)
+        });
         let mut recordings = self.open.lock().await;
         if recordings.len() >= limits::RECORDINGS {
             return Err(Refusal::TooMany { what: "recordings", limit: limits::RECORDINGS }.into());
@@ -238,6 +257,7 @@ impl Recordings {
             animation_id,
             title: request.title,
             replace: request.replace.unwrap_or(false),
+            start_ms,
             end_ms,
             parts: take_tracks.iter().map(part).collect(),
         };
@@ -413,6 +433,12 @@ impl Recordings {
     }
 }
 
+/// The slot of the input that `INPUT` or `CREATURE_ID/INPUT` names.
+fn slot_named(creature: &Creature, name: &str) -> Option<u16> {
+    let own = || creature.input(name.strip_prefix(creature.id.as_str())?.strip_prefix('/')?);
+    Some(creature.input(name).or_else(own)?.slot)
+}
+
 /// A take must not be refused for a title that was chosen before it was performed, so one in use gets a number.
 fn free_title(library: &Library, id: &Id, wanted: String) -> String {
     let (mut title, mut number) = (wanted.clone(), 1);
@@ -433,7 +459,7 @@ fn take_tracks(
     if let Some(names) = &request.inputs {
         Invalid::check_range("the number of inputs", names.len(), 1..=menagerie_model::SLOTS)?;
         if let Some(unknown) =
-            names.iter().find(|name| creatures.iter().all(|creature| creature.input(name).is_none()))
+            names.iter().find(|name| creatures.iter().all(|creature| slot_named(creature, name).is_none()))
         {
             return Err(Invalid::field(
                 "inputs",
@@ -449,7 +475,7 @@ fn take_tracks(
         let slots = request
             .inputs
             .as_ref()
-            .map(|names| names.iter().filter_map(|name| Some(creature.input(name)?.slot)).collect());
+            .map(|names| names.iter().filter_map(|name| slot_named(creature, name)).collect());
         let universe = universe_for(&creature.derived, request.universe)?;
         let room = Frames::with_room(most_frames, width(creature));
         let mut track = TakeTrack::new(creature.derived.id.clone(), universe, slots, room);

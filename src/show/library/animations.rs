@@ -136,7 +136,8 @@ impl Editor {
         let entry = Arc::new(Entry::from(AnimationSummary::from(&animation)));
         let rename = self.rename_by::<Animation>(&entry).await?;
         let write = Write { revision: entry.revision, replaces, rename: rename.as_ref() };
-        let animation = self.database.put_animation(animation, write).await?;
+        let amends = matches!(precondition, Precondition::Amending(_));
+        let animation = self.database.put_animation(animation, write, amends).await?;
         let revision = self.library.read().revision_of(&entry);
         self.insert::<Animation>(entry, write.rename).await;
         self.changed(Kind::Animation);

@@ -11,6 +11,8 @@ pub enum Precondition {
     Absent,
     Present,
     OneOf(Vec<String>),
+    /// As `OneOf`, and an animation's save takes the place of its newest version.
+    Amending(Vec<String>),
 }
 
 /// What an edit gives, with the revision that it has stored.
@@ -28,9 +30,15 @@ impl Precondition {
             (Self::None, _) | (Self::Present, Some(_)) => Ok(None),
             (Self::Absent, None) => Ok(Some(Revision::ABSENT)),
             (Self::Absent, Some(_)) => outdated("exists already"),
-            (Self::Present | Self::OneOf(_), None) => outdated("has been deleted since it was read"),
-            (Self::OneOf(wanted), Some(found)) if wanted.contains(&found.to_string()) => Ok(present),
-            (Self::OneOf(_), Some(_)) => {
+            (Self::Present | Self::OneOf(_) | Self::Amending(_), None) => {
+                outdated("has been deleted since it was read")
+            }
+            (Self::OneOf(wanted) | Self::Amending(wanted), Some(found))
+                if wanted.contains(&found.to_string()) =>
+            {
+                Ok(present)
+            }
+            (Self::OneOf(_) | Self::Amending(_), Some(_)) => {
                 outdated("has been changed since it was read; get it again, and redo the edit")
             }
         }

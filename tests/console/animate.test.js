@@ -180,7 +180,7 @@ test("from an empty library to lip sync and imports, on a phone", async (t) => {
     await type(page, { Title: "Hello" });
     await press(page, "Create");
     await page.getByText("No motion yet").waitFor();
-    await page.locator("input[accept]").setInputFiles({ name: "hi.wav", mimeType: "audio/wav", buffer: wav() });
+    await page.locator("input[accept]").last().setInputFiles({ name: "hi.wav", mimeType: "audio/wav", buffer: wav() });
     await page.getByText("/ 0:01.00").waitFor();
     await press(page, "Add track");
     await menu(page, "Joints").selectOption("Owl: neck");
@@ -202,12 +202,9 @@ test("from an empty library to lip sync and imports, on a phone", async (t) => {
   await t.test("a trim cuts the sound too", async () => {
     await type(page, { "From (s)": 0.3 });
     await press(page, "Trim to range");
-    await press(page, "Trim both");
-    const { sound_file, number_of_frames } = (await save(page, server)).metadata;
-    assert.deepEqual([sound_file, number_of_frames], ["hi-cut-1.wav", 35]);
-    const speech = await server.post("/animation/from-sound", { sound_file, creature_id: "Owl", title: "Cut" });
-    const jaw = slotOf(speech.tracks[0], 1);
-    assert.ok(jaw.length === 35 && jaw[0] === 0 && jaw[13] > 200, `${jaw}`);
+    const { sound_file, sounds, number_of_frames } = (await save(page, server)).metadata;
+    assert.deepEqual([sound_file, sounds, number_of_frames], ["", [{ file: "hi.wav", at: 0, from: 0.3 }], 35]);
+    await server.post("/animation/from-sound", { sound_file: "hi.wav", creature_id: "Owl", title: "Cut" });
   });
 
   await t.test("a dropped animation is stored, and replaces another only after a question", async () => {
@@ -281,6 +278,9 @@ test("no undo drops what someone else saved during a take, and no deletion does 
   await page.getByRole("button", { name: /^Delete/ }).click();
   await server.post("/creature", creature("Owl", 5));
   await page.getByRole("alertdialog").getByRole("button", { name: "Delete" }).click();
-  await page.getByRole("alertdialog", { name: "Someone else has changed" }).getByText("Cancel").click();
+  await page
+    .getByRole("alertdialog", { name: "Someone else has changed" })
+    .getByText("Cancel", { exact: true })
+    .click();
   assert.equal((await server.get("/creature/Owl")).channel_offset, 5);
 });

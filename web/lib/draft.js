@@ -60,6 +60,11 @@ export class Draft {
     return this.#base.revision === null;
   }
 
+  /** @returns {Document} As the server had it when it was last read or saved. */
+  get stored() {
+    return JSON.parse(this.#base.text);
+  }
+
   /** What someone else has done to the stored one, as far as we have heard. */
   get news() {
     return this.#news && (this.#news.text ? "changed" : "deleted");
@@ -110,14 +115,16 @@ export class Draft {
 
   /**
    * Stores it, together with whatever someone else has saved meanwhile. Where the two clash, the user chooses.
+   * @param {boolean} [amends] An animation takes the place of the version that it started from, and of no other.
    * @returns {Promise<"saved" | "merged" | "reloaded" | "cancelled">} After the middle two, `document` is a new one.
    */
-  save() {
+  save(amends = false) {
     const mine = this.document;
     return this.#inTurn(async () => {
       let [wanted, { revision }] = [mine, this.#base];
       for (;;) {
-        const send = (/** @type {string} */ query) => ifUnchanged(revision, `/${this.kind}${query}`, wanted);
+        const own = amends && revision === this.#base.revision ? "?amend=true" : "";
+        const send = (/** @type {string} */ query) => ifUnchanged(revision, `/${this.kind}${query || own}`, wanted);
         const response = await askIfInUse(send, "This removes something that is in use", "Save anyway");
         if (response === undefined) return "cancelled";
         if (response) {

@@ -3,9 +3,13 @@
 import { encode, restOf, restPose, write } from "../../lib/joints.js";
 
 /** @import { Creature, Input } from "../../lib/joints.js" */
+/** @import { Joint } from "./curves.js" */
 /** @import { JointTrack } from "./joint-tracks.js" */
+/** @import { Key } from "./keys.js" */
+/** @import { SoundClip } from "./sound-clips.js" */
 
-/** @typedef {{creature_id?: string, fixture_id?: string, frames: string[]}} Track */
+/** @typedef {{creature_id?: string, fixture_id?: string, frames: string[], keys?: Record<string, Key[]>}} Track */
+/** @typedef {{at: number, name: string}} Marker */
 
 /**
  * @typedef {object} Metadata
@@ -13,11 +17,20 @@ import { encode, restOf, restPose, write } from "../../lib/joints.js";
  * @property {number} milliseconds_per_frame
  * @property {string} [sound_file]
  * @property {boolean} [multitrack_audio]
+ * @property {SoundClip[]} [sounds]
  */
 
-/** @typedef {{id: string, metadata: Metadata, tracks: Track[], joint_tracks?: JointTrack[] | null}} Clip */
+/**
+ * @typedef {object} Clip
+ * @property {string} id
+ * @property {Metadata} metadata
+ * @property {Track[]} tracks
+ * @property {JointTrack[] | null} [joint_tracks]
+ * @property {SoundClip[]} [sounds] They may be here, and not in the metadata.
+ * @property {Marker[]} [markers]
+ */
 
-/** @typedef {Creature & {mouth_input?: string, mouth_slot?: number}} Figure */
+/** @typedef {Omit<Creature, "inputs"> & {inputs?: Joint[], isFixture?: boolean, isBare?: boolean, mouth_input?: string, mouth_slot?: number}} Figure */
 
 /** @type {(value: number, least: number, most: number) => number} */
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
@@ -36,21 +49,6 @@ export const endOf = (input) => input.slot + (input.width ?? 1);
  */
 export const findNamed = (all, reference) =>
   all.find(({ id }) => isSameName(id, reference)) ?? all.find(({ name }) => isSameName(name, reference));
-
-/**
- * Of two tracks for one creature, the later is the one that plays.
- * @param {Clip} clip
- * @param {Creature} creature
- */
-export const trackIndexOf = (clip, creature) =>
-  clip.tracks.findLastIndex((track) => findNamed([creature], track.creature_id));
-
-/**
- * Whom a form should offer first.
- * @param {Clip} clip
- * @param {Creature[]} creatures
- */
-export const leadOf = (clip, creatures) => creatures.find((creature) => trackIndexOf(clip, creature) >= 0);
 
 /** @param {Clip} clip */
 export function frameCount({ metadata, tracks, joint_tracks }) {
@@ -122,19 +120,3 @@ export function rewrite(frames, figure, inputs, change) {
 
 /** @type {(clip: Clip, changes: Partial<Metadata>) => Clip} */
 export const withMetadata = (clip, changes) => ({ ...clip, metadata: { ...clip.metadata, ...changes } });
-
-/** @type {(clip: Clip, index: number, frames: string[]) => Clip} */
-export const withFrames = (clip, index, frames) => ({
-  ...clip,
-  tracks: clip.tracks.with(index, { ...clip.tracks[index], frames }),
-});
-
-/** @type {(clip: Clip, creature: Creature, frames: string[]) => Clip} */
-export const withTrack = (clip, creature, frames) => ({
-  ...clip,
-  tracks: [...clip.tracks, { creature_id: creature.id, frames }],
-});
-
-/** @type {(clip: Clip, figure: Figure, length: number) => Clip} */
-export const withRestingTrack = (clip, figure, length) =>
-  withTrack(clip, figure, Array(length).fill(encode(restPose(figure))));

@@ -1,17 +1,23 @@
 // What the editor's parts share: the animation, the playhead, the selection, and what is under way.
 
 import { attempt } from "../../lib/dom.js";
-import { clamp, frameCount, rewrite, withFrames } from "./clip.js";
+import { isEqual } from "../../lib/merge.js";
+import { clamp, frameCount } from "./clip.js";
 import { History } from "./history.js";
-import { groupsOf } from "./lanes.js";
+import { grouper } from "./lanes.js";
 import { mergeClips } from "./merge.js";
+import { SoundBank } from "./sound-bank.js";
+import { allSoundsOf, soundsOf, spanOf } from "./sound-clips.js";
+import { figuresOf, withChange } from "./tracks.js";
 
 /** @import { Draft } from "../../lib/draft.js" */
-/** @import { Clip } from "./clip.js" */
-/** @import { Change, Range } from "./edits.js" */
+/** @import { Clip, Figure } from "./clip.js" */
+/** @import { Range } from "./edits.js" */
 /** @import { Cast, Group } from "./lanes.js" */
-/** @import { Levels } from "./levels.js" */
+/** @import { SoundClip } from "./sound-clips.js" */
+/** @import { Change } from "./tracks.js" */
 
+/** @typedef {{kind: "key" | "sound" | "marker", index: number}} Pick A key is one of the selected lane. */
 /** @typedef {"clip" | "sound" | "selection" | "playhead" | "scrub" | "mode" | "layout"} Topic */
 
 const MOST_DECODED_AHEAD = 128;
@@ -26,8 +32,10 @@ export class Editor {
   cast = { creatures: [], fixtures: [], robots: [] };
   /** @type {Group[]} */
   groups = [];
-  /** @type {{peaks: Levels | null, remark: string}} The sound's loudness in each millisecond. */
-  waveform = { peaks: null, remark: "" };
+  /** @type {Figure[]} The creatures and the fixtures. */
+  figures = [];
+  #groupsOf = grouper([], []);
+  bank = new SoundBank(() => this.tell("sound"));
   /** @type {"editing" | "playing" | "recording"} */
   mode = "editing";
   /** In milliseconds. */
@@ -36,6 +44,8 @@ export class Editor {
   range = null;
   /** The key of the selected lane or group. Empty for all. */
   target = "";
+  /** @type {Pick | null} */
+  #picked = null;
   /** @type {Set<string>} The joints that a take leaves alone, each as `creature id/slot`. */
   spared = new Set();
 
@@ -46,7 +56,7 @@ export class Editor {
   constructor(draft, signal) {
     this.signal = signal;
     this.history = new History(draft, () => this.refresh());
-    draft.merge = (sides) => mergeClips(sides, this.cast.creatures);
+    draft.merge = (sides) => mergeClips(sides, this.figures);
     // A take goes into whichever version is stored when it ends.
     draft.watch(() => this.mode !== "recording" && this.history.hearNews(), signal);
     this.on("mode", () => this.mode === "editing" && draft.news && this.history.hearNews());
@@ -65,21 +75,61 @@ export class Editor {
     return Math.round(this.playhead / this.period);
   }
 
-  /** Of the motion or the sound, whichever is longer. */
+  /** What edits must know besides the animation. */
+  get library() {
+    return { figures: this.figures, lengthOf: this.bank.lengthOf };
+  }
+
+  /** Of the motion or the sounds, whichever is longer. */
   get duration() {
-    return Math.max(frameCount(this.clip) * this.period, this.waveform.peaks?.values.length ?? 0);
+    return this.#lengthWith(allSoundsOf(this.clip));
+  }
+
+  /** How many frames the server plays. The main sound rings on after them. */
+  get playedFrames() {
+    return Math.ceil(this.#lengthWith(soundsOf(this.clip)) / this.period);
+  }
+
+  /** @param {SoundClip[]} sounds */
+  #lengthWith(sounds) {
+    const ends = sounds
+      .map((sound) => spanOf(sound, this.bank.lengthOf))
+      .map(([start, end]) => (end < Infinity ? end : start));
+    return Math.max(frameCount(this.clip) * this.period, ...ends.map((end) => Math.round(end * 1000)));
   }
 
   get rangeOrAll() {
-    return this.range ?? { from: 0, to: frameCount(this.clip) };
+    return this.range ?? { from: 0, to: Math.ceil(this.duration / this.period) };
   }
 
   /** The selected joints that can be edited, by track. */
   get selected() {
     return this.groups.flatMap(({ track, lanes }) => {
       const chosen = lanes.filter(({ key }) => key.startsWith(this.target));
-      return track && chosen.length ? [{ ...track, lanes: chosen }] : [];
+      return track && chosen.length ? [{ ...track, lanes: chosen, joints: chosen.map(({ input }) => input) }] : [];
     });
+  }
+
+  /** The selected lane, if that is only one. */
+  get lane() {
+    const lanes = this.selected.flatMap(({ lanes }) => lanes);
+    return lanes.length === 1 ? lanes[0] : undefined;
+  }
+
+  /**
+   * The index of the picked key, sound or marker, or -1. An undo may have taken it away.
+   * @param {Pick["kind"]} kind
+   */
+  picked(kind) {
+    if (this.#picked?.kind !== kind) return -1;
+    const all = kind === "key" ? this.lane?.curve().keys : kind === "sound" ? soundsOf(this.clip) : this.clip.markers;
+    return all?.[this.#picked.index] ? this.#picked.index : -1;
+  }
+
+  /** @param {Pick | null} picked */
+  pick(picked) {
+    this.#picked = picked;
+    this.tell("selection");
   }
 
   /**
@@ -105,9 +155,26 @@ export class Editor {
     this.#news.dispatchEvent(new Event(topic));
   }
 
-  /** After a change of the animation or the cast. */
+  /** @param {Partial<Cast>} members */
+  recast(members) {
+    // Every save reads the cast again, and must not have all lanes decoded again for that.
+    if (!isEqual({ ...this.cast, ...members }, this.cast)) {
+      Object.assign(this.cast, members);
+      this.figures = figuresOf(this.cast);
+      this.#groupsOf = grouper(this.figures, this.cast.robots);
+    }
+    this.refresh();
+  }
+
+  /** Settles when the length of every sound is known, as far as it can be. */
+  loadSounds() {
+    return this.bank.want(allSoundsOf(this.clip).map(({ file }) => file));
+  }
+
+  /** After a change of the animation. */
   refresh() {
-    this.groups = groupsOf(this.clip, this.cast);
+    this.groups = this.#groupsOf(this.clip);
+    this.loadSounds();
     const exists = this.groups.some(({ lanes }) => lanes.some(({ key }) => key.startsWith(this.target)));
     if (!exists) this.target = "";
     this.tell("clip");
@@ -158,6 +225,7 @@ export class Editor {
     const end = Math.ceil(this.duration / this.period);
     const [from, to] = [range?.from ?? 0, range?.to ?? 0].map((frame) => clamp(frame, 0, end));
     this.range = from < to ? { from, to } : null;
+    if (target !== this.target) this.#picked = null;
     this.target = target;
     this.tell("selection");
   }
@@ -175,16 +243,30 @@ export class Editor {
    * Changes the selected joints, as one undo step.
    * @param {string} label
    * @param {Change} change
+   * @param {import("./excerpts.js").Choice[]} [choices]
    */
-  async edit(label, change) {
-    const before = this.clip;
-    let clip = before;
-    for (const { index, figure, lanes } of this.selected) {
-      if (clip !== before) await breathe();
-      const inputs = lanes.map(({ input }) => input);
-      clip = withFrames(clip, index, rewrite(clip.tracks[index].frames, figure, inputs, change));
+  async edit(label, change, choices = this.selected) {
+    const steps = choices.map(
+      ({ index, figure, joints }) =>
+        (/** @type {Clip} */ clip) =>
+          withChange(clip, index, figure, joints, change),
+    );
+    if (steps.length) await this.commitInSteps(label, steps);
+  }
+
+  /**
+   * Makes one undo step of long work, such as a step for each track.
+   * @param {string} label
+   * @param {((clip: Clip) => Clip | Promise<Clip>)[]} steps
+   */
+  async commitInSteps(label, steps) {
+    let [{ clip }, { step: start }] = [this, this.history];
+    for (const [index, step] of steps.entries()) {
+      if (index) await breathe();
+      const made = step(clip);
+      clip = made instanceof Promise ? await made : made;
     }
-    if (this.clip !== before) throw new Error(`The animation changed during the ${label}. Try it again.`);
-    if (clip !== before) this.commit(label, clip);
+    if (this.history.step !== start) throw new Error(`The animation changed during the ${label}. Try it again.`);
+    this.commit(label, clip);
   }
 }

@@ -1,18 +1,18 @@
-// Pointer and keys on the timeline.
+// The pointer on the timeline.
 
 import { attempt } from "../../lib/dom.js";
-import { overwrite } from "./edits.js";
+import { isSwitch } from "./curves.js";
+import { grabInLane, grabMarker, grabSound, LEAST_DRAG } from "./drags.js";
+import { blockAt, hold, offValue, onValue, overwrite, setKey } from "./edits.js";
 import { HEAD } from "./viewport.js";
 
 /** @import { Lane } from "./lanes.js" */
 /** @import { Timeline } from "./timeline.js" */
 /** @import { Row } from "./viewport.js" */
 
-/** @typedef {{x: number, y: number, frame: number}} Point */
-/** @typedef {{move?: (point: Point) => void, end?: () => void}} Drag */
+/** @import { Drag, Point } from "./drags.js" */
 
-/** A click wobbles by less. */
-const LEAST_DRAG = 4;
+const NEW_BLOCK_MS = 500;
 
 /** @type {(timeline: Timeline, start: Point, isFinger: boolean) => Drag} */
 function scrubbing({ editor }, start, isFinger) {
@@ -34,10 +34,13 @@ function selecting({ editor }, start, key) {
   return {
     move({ x, frame }) {
       hasMoved ||= Math.abs(x - start.x) >= LEAST_DRAG;
-      if (hasMoved) editor.select({ from: Math.min(start.frame, frame), to: Math.max(start.frame, frame) }, key);
+      if (!hasMoved) return;
+      editor.pick(null);
+      editor.select({ from: Math.min(start.frame, frame), to: Math.max(start.frame, frame) }, key);
     },
     end() {
       if (hasMoved) return;
+      editor.pick(null);
       editor.select(null, key);
       editor.scrubTo(start.frame);
     },
@@ -47,11 +50,10 @@ function selecting({ editor }, start, key) {
 /** @type {(timeline: Timeline, start: Point, row: Row, lane: Lane) => Drag} */
 function drawing(timeline, start, row, lane) {
   const { editor, view, painter } = timeline;
-  const { min, max } = lane.curve();
-  const valueAt = (/** @type {Point} */ { y }) => min + (max - min) * view.partAt(row, y);
-  const stroke = { row, from: start.frame, values: [valueAt(start)] };
+  const valueAt = (/** @type {Point} */ { y }) => view.valueAt(row, y);
+  const stroke = { from: start.frame, values: [valueAt(start)] };
   let last = start;
-  painter.stroke = stroke;
+  painter.ghost = { lane, stroke };
   editor.select(editor.range, lane.key);
   return {
     move(point) {
@@ -74,6 +76,28 @@ function drawing(timeline, start, row, lane) {
   };
 }
 
+/**
+ * A double click adds a key. On a switch it adds a block, or removes the one that is there.
+ * @param {Timeline} timeline
+ * @param {Point} point
+ */
+async function plant({ editor, view }, { x, y, frame }) {
+  const row = view.rowAt(y);
+  if (!row?.lane || !row.group.track || x < view.gutter) return;
+  const { key, input, curve } = row.lane;
+  editor.select(null, key);
+  if (isSwitch(input)) {
+    const block = blockAt(curve().values, Math.floor(view.timeAt(x) / editor.period), input);
+    if (block) return editor.edit("removal of a block", hold(block, offValue(input)));
+    return editor.edit(
+      "new block",
+      hold({ from: frame, to: frame + Math.ceil(NEW_BLOCK_MS / editor.period) }, onValue(input)),
+    );
+  }
+  await editor.edit("new key", setKey(frame, Math.round(view.valueAt(row, y))));
+  editor.pick({ kind: "key", index: editor.lane?.curve().keys?.findIndex(({ at }) => at === frame) ?? -1 });
+}
+
 /** @param {Timeline} timeline */
 export function listenToPointer(timeline) {
   const { canvas, view, editor } = timeline;
@@ -87,12 +111,17 @@ export function listenToPointer(timeline) {
   /** @type {(point: Point, isFinger: boolean) => Drag | null} */
   const begin = (point, isFinger) => {
     const row = view.rowAt(point.y);
-    if (point.y >= HEAD && !row?.group.track) return null;
+    const voice = view.voiceAt(point.y);
+    if (point.y >= HEAD && !voice && !row?.group.track) return null;
     const key = (row?.lane ?? row?.group)?.key ?? "";
     if (point.x < view.gutter) return { end: () => editor.select(editor.range, key) };
-    if (!row) return scrubbing(timeline, point, isFinger);
-    return timeline.isDrawing && row.lane ? drawing(timeline, point, row, row.lane) : selecting(timeline, point, key);
+    if (editor.mode === "recording") return null;
+    if (voice) return grabSound(timeline, point, voice) ?? selecting(timeline, point, "");
+    if (!row) return grabMarker(timeline, point) ?? scrubbing(timeline, point, isFinger);
+    if (timeline.isDrawing && row.lane) return drawing(timeline, point, row, row.lane);
+    return grabInLane(timeline, point, row, isFinger) ?? selecting(timeline, point, key);
   };
+  canvas.addEventListener("dblclick", (event) => attempt(() => plant(timeline, pointOf(event))));
   canvas.addEventListener("pointerdown", (event) => {
     if (event.button !== 0 || !event.isPrimary) return;
     canvas.setPointerCapture(event.pointerId);
@@ -102,7 +131,8 @@ export function listenToPointer(timeline) {
   canvas.addEventListener("pointerup", (event) => event.isPrimary && attempt(() => drag?.end?.()));
   canvas.addEventListener("lostpointercapture", (event) => {
     if (!event.isPrimary) return;
-    drag = timeline.painter.stroke = null;
+    drag = null;
+    timeline.painter.ghost = {};
     timeline.repaint();
   });
   const zoomByWheel = (/** @type {WheelEvent} */ event) => {
@@ -111,52 +141,4 @@ export function listenToPointer(timeline) {
     timeline.zoom(2 ** (-event.deltaY / 200), Math.max(event.offsetX, view.gutter));
   };
   canvas.addEventListener("wheel", zoomByWheel, { passive: false });
-}
-
-/**
- * @param {Timeline} timeline
- * @param {() => unknown} togglePlay
- */
-export function listenToKeys(timeline, togglePlay) {
-  const { editor } = timeline;
-  /** @type {(frames: number, isSelecting: boolean) => void} */
-  const step = (frames, isSelecting) => {
-    const { frame: before, range } = editor;
-    editor.scrubTo(before + frames);
-    if (!isSelecting) return;
-    const anchor = range?.to === before ? range.from : range?.from === before ? range.to : before;
-    editor.select({ from: Math.min(anchor, editor.frame), to: Math.max(anchor, editor.frame) });
-  };
-  const changeLane = (/** @type {number} */ by) => {
-    const editable = editor.groups.filter(({ track }) => track);
-    const keys = ["", ...editable.flatMap((group) => [group, ...group.lanes].map(({ key }) => key))];
-    editor.select(editor.range, keys[keys.indexOf(editor.target) + by] ?? editor.target);
-    timeline.revealTarget();
-  };
-  const second = () => Math.ceil(1000 / editor.period);
-  /** @type {Record<string, (isShifted: boolean) => unknown>} */
-  const actions = {
-    ArrowLeft: (isShifted) => step(-1, isShifted),
-    ArrowRight: (isShifted) => step(1, isShifted),
-    PageUp: (isShifted) => step(-second(), isShifted),
-    PageDown: (isShifted) => step(second(), isShifted),
-    Home: (isShifted) => step(-Infinity, isShifted),
-    End: (isShifted) => step(Infinity, isShifted),
-    ArrowUp: () => changeLane(-1),
-    ArrowDown: () => changeLane(1),
-    i: () => editor.select({ from: editor.frame, to: editor.range?.to ?? Infinity }),
-    o: () => editor.select({ from: editor.range?.from ?? 0, to: editor.frame }),
-    a: () => editor.select(null),
-    "+": () => timeline.zoom(2),
-    "=": () => timeline.zoom(2),
-    "-": () => timeline.zoom(0.5),
-    0: () => timeline.zoom(0),
-    " ": togglePlay,
-  };
-  timeline.element.addEventListener("keydown", (event) => {
-    const action = actions[event.key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    if (!event.repeat || event.key !== " ") attempt(() => action(event.shiftKey));
-  });
 }

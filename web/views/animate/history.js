@@ -1,6 +1,9 @@
 // The open animation with its undo steps, and how it stands to the stored one.
 
+import { isEqual } from "../../lib/merge.js";
 import { toast } from "../../lib/toasts.js";
+import { frameCount } from "./clip.js";
+import { soundsOf } from "./sound-clips.js";
 
 /** @import { Draft } from "../../lib/draft.js" */
 /** @import { Clip } from "./clip.js" */
@@ -11,18 +14,38 @@ const MOST_STEPS = 100;
  * What a person would call the animation, without the keys that the server fills in.
  * @param {Clip} clip
  */
-const substance = ({ metadata, tracks, joint_tracks }) =>
-  JSON.stringify([
-    [metadata.title, metadata.milliseconds_per_frame, metadata.sound_file || ""],
-    tracks.map((track) => [track.creature_id || track.fixture_id, track.frames]),
-    joint_tracks?.map((track) => [track.robot_id, track.times, track.positions]) ?? [],
-  ]);
+const substance = (clip) => [
+  [clip.metadata.title, clip.metadata.milliseconds_per_frame, clip.metadata.sound_file || ""],
+  [soundsOf(clip), clip.markers],
+  clip.tracks.map((track) => [track.creature_id || track.fixture_id, track.frames, track.keys ?? {}]),
+  clip.joint_tracks?.map((track) => [track.robot_id, track.times, track.positions]),
+];
+
+/**
+ * The server keeps the keys, sounds and markers that a save leaves out, so an undo must say that there are none.
+ * @param {Clip} clip
+ * @param {Clip} stored
+ * @returns {Clip}
+ */
+function outright(clip, stored) {
+  const hadKeys = stored.tracks.some(({ keys }) => keys);
+  const hadSounds = soundsOf(stored).length > 0 && !soundsOf(clip).length;
+  return {
+    ...clip,
+    metadata: hadSounds && !stored.sounds ? { ...clip.metadata, sounds: [] } : clip.metadata,
+    tracks: clip.tracks.map((track) => (hadKeys && !track.keys ? { ...track, keys: {} } : track)),
+    ...(hadSounds && stored.sounds && { sounds: [] }),
+    ...(stored.markers && !clip.markers && { markers: [] }),
+  };
+}
 
 export class History {
   /** @type {{label: string, clip: Clip}[]} */
   #steps = [];
   #at = 0;
   #stored;
+  /** @type {Clip | null} The stored one, if it was only saved in passing. */
+  #passing = null;
   #draft;
   #announce;
 
@@ -44,8 +67,17 @@ export class History {
     return this.#steps[this.#at].clip;
   }
 
+  /** Another after each edit, undo or change from elsewhere, but the same after a save. */
+  get step() {
+    return this.#steps[this.#at];
+  }
+
   get hasEdits() {
     return this.clip !== this.#stored || this.news === "deleted";
+  }
+
+  get isStoredEmpty() {
+    return frameCount(this.#stored) === 0 && soundsOf(this.#stored).length === 0;
   }
 
   get news() {
@@ -97,14 +129,18 @@ export class History {
     if (this.redoLabel) this.#goTo(this.#at + 1);
   }
 
-  /** Says whether what was shown is now stored. */
-  async save() {
+  /**
+   * Says whether what was shown is now stored.
+   * @param {boolean} [isPassing] For the saves that follow edits during a playback. A run of them makes one version.
+   */
+  async save(isPassing = false) {
     await this.beforeSave();
     const { clip } = this;
-    this.#draft.document = clip;
-    const outcome = await this.#draft.save();
+    this.#draft.document = outright(clip, this.#stored);
+    const outcome = await this.#draft.save(isPassing && this.#passing === this.#stored);
     if (outcome === "saved") {
-      this.#stored = clip;
+      this.#stored = this.#adoptAnswer(clip);
+      this.#passing = isPassing ? this.#stored : null;
       this.#announce();
     } else if (outcome !== "cancelled") {
       const later = this.clip;
@@ -112,6 +148,22 @@ export class History {
       if (later !== clip) this.commit("edit", this.#draft.merge([clip, later, this.clip]).value);
     }
     return outcome === "saved";
+  }
+
+  /** Has the next save in passing keep the stored version. */
+  keepVersion() {
+    this.#passing = null;
+  }
+
+  /**
+   * The server makes frames of keys and lip sync of sounds, and has the last word on both.
+   * @param {Clip} sent
+   */
+  #adoptAnswer(sent) {
+    const answer = this.#draft.stored;
+    if (isEqual(substance(answer), substance(sent))) return sent;
+    for (const step of this.#steps) if (step.clip === sent) step.clip = answer;
+    return answer;
   }
 
   /** The server plays only what it has stored. This says whether that is now what was shown. */
@@ -127,7 +179,7 @@ export class History {
     if (this.news !== "changed" || this.hasEdits) return this.#announce();
     this.#draft.adoptNews();
     const fresh = this.#draft.document;
-    if (substance(fresh) !== substance(this.#stored)) {
+    if (!isEqual(substance(fresh), substance(this.#stored))) {
       this.#startOver();
       return toast(
         "This animation was changed elsewhere, and is shown as it is now. Versions has the one before.",

@@ -3,9 +3,11 @@
 import { ApiError, api, list } from "../../lib/api.js";
 import { attempt, button, field, fill, h } from "../../lib/dom.js";
 import { clock } from "../../lib/format.js";
+import { worded } from "../../lib/names.js";
 import { go } from "../../lib/place.js";
 import { toast } from "../../lib/toasts.js";
 import { optionFields, queryOf } from "./import-options.js";
+import { columnFields } from "./sheet-columns.js";
 import { offerSounds } from "./sounds.js";
 
 /** @import { Format, Named } from "./import-options.js" */
@@ -52,9 +54,14 @@ function preview({ title, replaces, kept, milliseconds_per_frame, number_of_fram
 export async function importForm(file, format, givenSound) {
   const sounds = /** @type {import("./sounds.js").Sound[]} */ (await list("/sound"));
   const figures = /** @type {Named[]} */ ((await Promise.all([list("/creature"), list("/fixture")])).flat());
+  const columns = format === "CSV" ? await columnFields(file, figures) : undefined;
   const send = async (/** @type {boolean} */ isDryRun) => {
     const query = new URLSearchParams([...queryOf(form), ["file", file.name], ["dry_run", `${isDryRun}`]]);
-    return /** @type {{animations: Imported[]}} */ (await api.post(`/import?${query}`, file)).animations;
+    /** @type {{animations: Imported[]}} */
+    const { animations } = await api.post(`/import?${query}`, columns?.mapped() ?? file);
+    return Promise.all(
+      animations.map(async (one) => ({ ...one, warnings: await Promise.all(one.warnings.map(worded)) })),
+    );
   };
 
   let [revision, timer] = [0, 0];
@@ -91,7 +98,7 @@ export async function importForm(file, format, givenSound) {
   offerSounds(sound, sounds, givenSound);
   sound.options[0].text = "Its own";
   const onsubmit = (/** @type {Event} */ event) => event.preventDefault();
-  const fields = [title, ...optionFields(format, figures), field("Play it with", sound), replace];
+  const fields = [title, ...optionFields(format, figures), field("Play it with", sound), replace, columns?.element];
   const form = h("form", { class: "row", oninput, onsubmit }, fields);
   replace.hidden = true;
   const outcome = h("div", { class: "stack", role: "status" }, "Reading it…");

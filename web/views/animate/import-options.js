@@ -1,10 +1,10 @@
 // The fields that say how another tool's file maps to our figures.
 
-import { field, h, select } from "../../lib/dom.js";
-import { numberInput } from "./forms.js";
+import { button, field, h, select } from "../../lib/dom.js";
+import { numberInput, setOptions } from "./forms.js";
 
 /** @typedef {"FSEQ" | "Blender" | "Bottango" | "CSV"} Format */
-/** @typedef {{id: string, name: string}} Named */
+/** @typedef {{id: string, name: string, inputs?: {name: string}[], channels?: {name: string}[]}} Named */
 
 /**
  * @param {string} label
@@ -13,6 +13,51 @@ import { numberInput } from "./forms.js";
  */
 const optionalNumber = (label, name, placeholder) =>
   field(label, numberInput({ name, placeholder, min: 0, required: false }));
+
+/** @param {Named} [figure] */
+export const jointNamesOf = (figure) => (figure?.inputs ?? figure?.channels ?? []).map(({ name }) => name);
+
+/**
+ * Rows that each give one of the file's servos to a joint of the chosen figure.
+ * @param {HTMLSelectElement} figure
+ * @param {Named[]} figures
+ */
+function servoRows(figure, figures) {
+  const rows = h("div", { class: "stack" });
+  const addRow = () => {
+    const [servo, joint] = [h("input", { size: 8 }), h("select")];
+    const [low, high] = [0, 1].map(() => numberInput({ required: false, placeholder: "As filed" }));
+    const sent = h("input", { type: "hidden", name: "servo" });
+    const compose = () => {
+      const ends = low.value && high.value ? `:${low.value}:${high.value}` : "";
+      sent.value = servo.value.trim() && `${servo.value.trim()}=${joint.value}${ends}`;
+    };
+    const offerJoints = () => {
+      setOptions(
+        joint,
+        jointNamesOf(figures[figure.selectedIndex]).map((name) => [name, name]),
+      );
+      compose();
+    };
+    offerJoints();
+    figure.addEventListener("input", offerJoints);
+    const fields = [
+      field("Servo's number", servo),
+      field("Drives", joint),
+      field("Its value at one end", low),
+      field("At the other", high),
+    ];
+    rows.append(h("div", { class: "row", oninput: compose }, fields, sent));
+    servo.focus();
+  };
+  const note = h("p", { class: "muted" }, "The servos go to the joints in order, unless you choose them.");
+  return h(
+    "div",
+    { class: "stack whole" },
+    rows,
+    h("div", { class: "row" }, button("Choose a servo's joint", addRow), note),
+  );
+}
 
 /** @param {Named[]} figures */
 function fseqFields(figures) {
@@ -40,10 +85,10 @@ export function optionFields(format, figures) {
   /** @type {[string, string][]} */
   const choices = figures.map(({ id, name }) => [id, name]);
   if (format === "CSV") choices.push(["", "Those in the headings"]);
-  const figure = field("Figure", select(choices, { name: "creature" }));
+  const choice = select(choices, { name: "creature" });
+  const figure = field("Figure", choice);
   if (format === "CSV") return [figure];
-  const placeholder = "All, in order. Or a line each:\n0=neck:150:600";
-  const servos = field("Servos, as ID=INPUT or ID=INPUT:MIN:MAX", h("textarea", { name: "servo", placeholder }));
+  const servos = servoRows(choice, figures);
   if (format === "Blender") return [figure, optionalNumber("Frames a second", "fps", "As filed"), servos];
   return [
     figure,
@@ -55,15 +100,15 @@ export function optionFields(format, figures) {
 }
 
 /**
- * Leaves out what is blank. A control named `map=Owl` gives `map=Owl=17`, and each line of a text is a parameter.
+ * Leaves out what is blank. A control named `map=Owl` gives `map=Owl=17`.
  * @param {HTMLFormElement} form
  */
 export function queryOf(form) {
   const query = new URLSearchParams();
   for (const [name, value] of new FormData(form)) {
     const [key, ...prefix] = name.split("=");
-    const lines = `${value}`.split("\n").map((line) => line.trim());
-    for (const line of lines.filter(Boolean)) query.append(key, [...prefix, line].join("="));
+    const text = `${value}`.trim();
+    if (text) query.append(key, [...prefix, text].join("="));
   }
   return query;
 }

@@ -54,11 +54,11 @@ async function storeAnimation(file) {
 /**
  * @param {HTMLElement} root It is marked while files hover over the page.
  * @param {AbortSignal} signal
- * @param {(name: string) => void} useSound
+ * @param {(name: string, isOnly: boolean) => unknown} useSound `isOnly` if no other sound came with it.
  */
 export function importer(root, signal, useSound) {
   const element = h("div", { class: "stack imports" });
-  const takeOne = async (/** @type {File} */ file, /** @type {string} */ sound) => {
+  const takeOne = async (/** @type {File} */ file, /** @type {string} */ sound, /** @type {boolean} */ isOnly) => {
     const kind = await kindOf(file);
     if (kind !== "animation" && kind !== "sound" && kind !== "companion") {
       const form = await importForm(file, kind, sound);
@@ -66,7 +66,7 @@ export function importer(root, signal, useSound) {
       form.focus();
     } else if (await (kind === "animation" ? storeAnimation(file) : upload(file))) {
       toast(`Imported ${file.name}.`);
-      if (kind === "sound") useSound(file.name);
+      if (kind === "sound") await useSound(file.name, isOnly);
     }
   };
   const take = async (/** @type {File[]} */ files) => {
@@ -74,7 +74,7 @@ export function importer(root, signal, useSound) {
     const [sounds, others] = [true, false].map((wanted) => files.filter(({ name }) => isSound(name) === wanted));
     const only = sounds.length === 1 && others.length === 1 ? sounds[0].name : "";
     // In turn, because each may have a question.
-    for (const file of [...sounds, ...others]) await attempt(() => takeOne(file, only));
+    for (const file of [...sounds, ...others]) await attempt(() => takeOne(file, only, sounds.length === 1));
   };
 
   const hear = (/** @type {DragEvent} */ event) => {

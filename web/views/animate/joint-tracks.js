@@ -1,4 +1,4 @@
-// Robots' tracks, which are waypoints in time. They are shown and trimmed here, and made elsewhere.
+// Robots' tracks, which are waypoints in time. They are shown and kept in step here, and made elsewhere.
 
 /** @typedef {{robot_id: string, times: number[], positions: number[][], velocities?: number[][] | null}} JointTrack */
 
@@ -66,5 +66,53 @@ export function trimJointTrack(track, from, to) {
     times: points.map(({ time }) => Number((time - from).toFixed(9))),
     positions: points.map(({ position }) => position),
     ...(velocities && { velocities: points.map(({ velocity }) => velocity) }),
+  };
+}
+
+/**
+ * One track and then another, which starts at a time. The arm waits between them.
+ * @param {JointTrack} first
+ * @param {JointTrack} second
+ * @param {number} start
+ * @returns {JointTrack}
+ */
+export function joinJointTracks(first, second, start) {
+  const kept = first.times.filter((time) => time < start - LEAST_GAP_SECONDS).length;
+  const slopesOf = (/** @type {JointTrack} */ track) =>
+    track.positions.map((position, point) => position.map((_, joint) => slopeAt(track, point, joint)));
+  return {
+    ...first,
+    times: [...first.times.slice(0, kept), ...second.times.map((time) => Number((time + start).toFixed(9)))],
+    positions: [...first.positions.slice(0, kept), ...second.positions],
+    ...((first.velocities || second.velocities) && {
+      velocities: [...slopesOf(first).slice(0, kept), ...slopesOf(second)],
+    }),
+  };
+}
+
+/**
+ * Gives the time between `from` and `to` another length. An arm stops for time that is inserted, and where time is
+ * removed it goes straight on to its next waypoint.
+ * @param {JointTrack} track
+ * @param {{from: number, to: number, length: number}} retiming In seconds.
+ * @param {(time: number) => number} timeOf
+ * @returns {JointTrack}
+ */
+export function retimeJointTrack(track, { from, to, length }, timeOf) {
+  const { times, positions, velocities } = track;
+  const end = times[times.length - 1];
+  if (from >= end) return track;
+  if (from === to)
+    return joinJointTracks(trimJointTrack(track, 0, from), trimJointTrack(track, from, end), to + length);
+  if (!length && from === 0) return trimJointTrack(track, to, end);
+  if (!length && to >= end) return trimJointTrack(track, 0, from);
+  const isInside = (/** @type {number} */ point) => times[point] >= from && times[point] < to;
+  const kept = [...times.keys()].filter((point) => length || !isInside(point));
+  const paceAt = (/** @type {number} */ point) => (isInside(point) ? (to - from) / length : 1);
+  return {
+    ...track,
+    times: kept.map((point) => Number(timeOf(times[point]).toFixed(9))),
+    positions: kept.map((point) => positions[point]),
+    ...(velocities && { velocities: kept.map((point) => velocities[point].map((speed) => speed * paceAt(point))) }),
   };
 }

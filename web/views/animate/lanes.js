@@ -1,17 +1,21 @@
 // The timeline's rows: a group for each track, with a lane for each joint.
 
 import { rangeOf } from "../../lib/joints.js";
-import { findNamed, frameCount, unpack, valuesOf } from "./clip.js";
+import { findNamed, frameCount } from "./clip.js";
+import { lampsOf } from "./colours.js";
 import { positionAt } from "./joint-tracks.js";
 import { Levels } from "./levels.js";
+import { limitHits } from "./limits.js";
+import { figureOf, ownerOf, reader } from "./tracks.js";
 
-/** @import { Input } from "../../lib/joints.js" */
 /** @import { Clip, Figure, Track } from "./clip.js" */
+/** @import { Curve, Joint } from "./curves.js" */
 /** @import { JointTrack } from "./joint-tracks.js" */
+/** @import { Fixture } from "./tracks.js" */
 
-/** @typedef {{id: string, name: string, channels: {name: string, offset: number}[]}} Fixture */
-/** @typedef {{levels: Levels, min: number, max: number}} Curve */
-/** @typedef {{key: string, name: string, input: Input, curve: () => Curve}} Lane */
+/** @typedef {Curve & {levels: Levels, min: number, max: number, limited?: {played: Float32Array, hits: Levels}}} Shown */
+/** @typedef {{key: string, name: string, input: Joint, curve: () => Shown}} Lane */
+/** @typedef {{creatures: Figure[], fixtures: Fixture[], robots: {id: string, name: string}[]}} Cast */
 
 /**
  * @typedef {object} Group
@@ -19,6 +23,7 @@ import { Levels } from "./levels.js";
  * @property {string} name
  * @property {string} remark
  * @property {Lane[]} lanes
+ * @property {Lane[][]} lamps The red, green and blue lanes of each.
  * @property {{index: number, figure: Figure}} [track] Only if it can be edited.
  */
 
@@ -39,30 +44,36 @@ function once(make) {
 /**
  * @param {Track} track
  * @param {number} index
- * @param {Figure[]} creatures
- * @param {Fixture[]} fixtures
+ * @param {Figure[]} figures
+ * @param {number} period
  * @returns {Group}
  */
-function trackGroup({ creature_id, fixture_id, frames }, index, creatures, fixtures) {
-  const [creature, fixture] = [findNamed(creatures, creature_id), findNamed(fixtures, fixture_id)];
-  const name = (creature ?? fixture)?.name ?? (creature_id || fixture_id || "");
-  const declared = creature?.inputs ?? fixture?.channels.map(({ name, offset }) => ({ name, slot: offset, rest: 0 }));
-  const inputs = declared?.length
-    ? declared
-    : [...atob(frames[0] ?? "")].map((_, slot) => ({ name: `+${slot}`, slot }));
-  const figure = { id: name, name, channel_offset: 1, ...creature, inputs };
-  const unpacked = once(() => unpack(frames));
-  const lane = (/** @type {Input} */ input) => {
+function trackGroup(track, index, figures, period) {
+  const figure = figureOf(track, figures);
+  const read = reader(track, figure, period);
+  const lane = (/** @type {Joint} */ input) => {
     const [min, max] = rangeOf(input);
-    const curve = once(() => ({ levels: new Levels(valuesOf(unpacked(), figure, input)), min, max }));
+    const curve = once(() => {
+      const own = read(input);
+      const limited = limitHits(own.values, input, period);
+      return {
+        ...own,
+        levels: new Levels(own.values),
+        min,
+        max,
+        limited: limited && { ...limited, hits: new Levels(limited.hits) },
+      };
+    });
     return { key: `${index}/${input.slot}/`, name: input.name, input, curve };
   };
+  const lanes = figure.inputs.map(lane);
   return {
     key: `${index}/`,
-    name,
-    remark: fixture_id ? "fixture, not edited here" : creature ? "" : "no such creature",
-    lanes: inputs.map(lane),
-    track: fixture_id ? undefined : { index, figure },
+    name: figure.name,
+    remark: ownerOf(track, figures) ? "" : `no such ${figure.isFixture ? "fixture" : "creature"}`,
+    lanes,
+    lamps: lampsOf(lanes.filter(({ input }) => input.width !== 2 && !input.step)),
+    track: { index, figure },
   };
 }
 
@@ -70,32 +81,41 @@ function trackGroup({ creature_id, fixture_id, frames }, index, creatures, fixtu
  * @param {JointTrack} track
  * @param {number} index
  * @param {Clip} clip
- * @param {{id: string, name: string}[]} robots
+ * @param {Cast["robots"]} robots
  * @returns {Group}
  */
 function robotGroup(track, index, clip, robots) {
   const period = clip.metadata.milliseconds_per_frame / 1000;
   const lane = (/** @type {number} */ _, /** @type {number} */ joint) => {
     const curve = once(() => {
-      const sample = (/** @type {number} */ _, /** @type {number} */ frame) => positionAt(track, joint, frame * period);
-      const levels = new Levels(new Float32Array(frameCount(clip)).map(sample));
-      const { low, high } = levels.extent(0, levels.values.length);
-      return { levels, min: low - 1, max: high + 1 };
+      const values = new Float32Array(frameCount(clip)).map((_, frame) => positionAt(track, joint, frame * period));
+      const levels = new Levels(values);
+      const { low, high } = levels.extent(0, values.length);
+      return { values, levels, min: low - 1, max: high + 1 };
     });
     const name = `joint ${joint + 1}`;
     return { key: `robot ${index}/${joint}/`, name, input: { name, slot: joint }, curve };
   };
   const name = findNamed(robots, track.robot_id)?.name ?? track.robot_id;
-  return { key: `robot ${index}/`, name, remark: "robot, not edited here", lanes: track.positions[0].map(lane) };
+  const lanes = track.positions[0].map(lane);
+  return { key: `robot ${index}/`, name, remark: "robot, not edited here", lanes, lamps: [] };
 }
 
-/** @typedef {{creatures: Figure[], fixtures: Fixture[], robots: {id: string, name: string}[]}} Cast */
-
 /**
- * @param {Clip} clip
- * @param {Cast} cast
+ * Gives a function that makes a clip's groups. It reuses those whose track is as it was, so an edit decodes only its own.
+ * @param {Figure[]} figures
+ * @param {Cast["robots"]} robots
  */
-export const groupsOf = (clip, { creatures, fixtures, robots }) => [
-  ...clip.tracks.map((track, index) => trackGroup(track, index, creatures, fixtures)),
-  ...(clip.joint_tracks ?? []).map((track, index) => robotGroup(track, index, clip, robots)),
-];
+export function grouper(figures, robots) {
+  /** @type {{track: Track, group: Group}[]} */
+  let known = [];
+  return (/** @type {Clip} */ clip) => {
+    known = clip.tracks.map((track, index) =>
+      known[index]?.track === track
+        ? known[index]
+        : { track, group: trackGroup(track, index, figures, clip.metadata.milliseconds_per_frame) },
+    );
+    const arms = (clip.joint_tracks ?? []).map((track, index) => robotGroup(track, index, clip, robots));
+    return [...known.map(({ group }) => group), ...arms];
+  };
+}

@@ -2,23 +2,13 @@
 
 import { encode, fullScale, restPose, write } from "../../lib/joints.js";
 import { findNamed, isSameName, unpack, valuesOf } from "./clip.js";
+import { storedKeys } from "./tracks.js";
 
 /** @import { Input } from "../../lib/joints.js" */
-/** @import { Clip, Figure } from "./clip.js" */
+/** @import { Clip, Figure, Track } from "./clip.js" */
 
 /** @param {Figure} figure */
 const layoutOf = ({ inputs = [] }) => JSON.stringify(inputs.map(({ name, slot, width }) => [name, slot, width ?? 1]));
-
-/**
- * @param {import("./lanes.js").Fixture} fixture
- * @returns {Figure}
- */
-export const asFigure = ({ id, name, channels }) => ({
-  id,
-  name,
-  channel_offset: 1,
-  inputs: channels.map(({ name, offset }) => ({ name, slot: offset, rest: 0 })),
-});
 
 /**
  * The figures whose layout is another now.
@@ -84,6 +74,12 @@ export function relayer(before, now) {
       return encode(frame);
     });
   };
+  const rekey = (/** @type {Track} */ track) =>
+    [...forerunnersOf(oldInputs, inputs)].flatMap(([input, old]) => {
+      const scale = fullScale(input) / fullScale(old);
+      const keys = storedKeys(track, old)?.map((key) => ({ ...key, value: Math.round(key.value * scale) }));
+      return keys ? [[input.name, keys]] : [];
+    });
   return (clip) => ({
     ...clip,
     tracks: clip.tracks.map((track) => {
@@ -91,7 +87,7 @@ export function relayer(before, now) {
         return track;
       const frames = done.get(track.frames) ?? relay(track.frames);
       done.set(track.frames, frames);
-      return { ...track, frames };
+      return { ...track, frames, ...(track.keys && { keys: Object.fromEntries(rekey(track)) }) };
     }),
   });
 }

@@ -1,21 +1,15 @@
 // Lays a mouth that follows the sound into an animation, and leaves every other joint as it is.
 
-import { api } from "../../lib/api.js";
+import { ApiError, api } from "../../lib/api.js";
+import { rangeOf, restOf } from "../../lib/joints.js";
 import { toast } from "../../lib/toasts.js";
-import {
-  endOf,
-  heldAt,
-  isSameName,
-  rewrite,
-  trackIndexOf,
-  unpack,
-  valuesOf,
-  withFrames,
-  withMetadata,
-  withTrack,
-} from "./clip.js";
+import { endOf, findNamed, heldAt, isSameName, unpack, valuesOf, withMetadata } from "./clip.js";
+import { flat, overlay } from "./curves.js";
 import { numberInput } from "./forms.js";
+import { soundsOf, spanOf } from "./sound-clips.js";
+import { trackIndexOf, withChange, withRestingTrack } from "./tracks.js";
 
+/** @import { SoundClip } from "./sound-clips.js" */
 /** @import { Input } from "../../lib/joints.js" */
 /** @import { Clip, Figure } from "./clip.js" */
 /** @import { Editor } from "./editor.js" */
@@ -45,11 +39,14 @@ function withSpeech(clip, creature, speech) {
     heldAt(spoken, Math.round(frame * pace)),
   );
   const index = trackIndexOf(clip, creature);
-  if (index < 0) return withTrack(clip, creature, frames);
+  if (index < 0) return { ...clip, tracks: [...clip.tracks, { creature_id: creature.id, frames }] };
   const mouth = mouthOf(creature);
   // The mouth stays as the sound leaves it. Going back to a longer track's old values would be a jump.
-  const change = () => valuesOf(unpack(frames), creature, mouth);
-  return withFrames(clip, index, rewrite(clip.tracks[index].frames, creature, [mouth], change));
+  return withChange(clip, index, creature, [mouth], ({ values }) => {
+    const mouthValues = valuesOf(unpack(frames), creature, mouth);
+    const length = Math.max(values.length, mouthValues.length);
+    return { values: new Float32Array(length).map((_, frame) => heldAt(mouthValues, frame)) };
+  });
 }
 
 /** @type {(editor: Editor, creature: Figure) => unknown} */
@@ -62,8 +59,8 @@ const spareMouth = (editor, creature) => editor.spared.add(`${creature.id}/${mou
  */
 export function spareLipSync(editor, creatures) {
   const { clip } = editor;
-  if (!clip.metadata.sound_file) return;
   for (const creature of creatures) {
+    if (!clip.metadata.sound_file && !soundsOf(clip).some((sound) => findNamed([creature], sound.creature))) continue;
     const frames = clip.tracks[trackIndexOf(clip, creature)]?.frames ?? [];
     const values = valuesOf(unpack(frames), creature, mouthOf(creature));
     if (values.some((value) => value !== values[0])) spareMouth(editor, creature);
@@ -96,4 +93,124 @@ export async function lipSync(editor, creature, channel) {
   const { multitrack_audio } = speech.metadata;
   spareMouth(editor, creature);
   editor.commit("lip sync", withMetadata(withSpeech(editor.clip, creature, speech), { multitrack_audio }));
+}
+
+/** @typedef {{values: Float32Array, period: number}} Speech A mouth's values for a whole file. */
+
+/** @type {WeakMap<object, WeakMap<Figure, Promise<Speech>>>} By decoded sound and creature, so an edit of either is heard. */
+const speeches = new WeakMap();
+
+/**
+ * @param {Editor} editor
+ * @param {string} file
+ * @param {Figure} creature
+ */
+function speechOf({ bank }, file, creature) {
+  const known = speeches.get(bank.get(file)) ?? new WeakMap();
+  const ask = async () => {
+    /** @type {Clip} */
+    const made = await api.post("/animation/from-sound", { sound_file: file, creature_id: creature.id, dry_run: true });
+    const values = valuesOf(unpack(made.tracks[0].frames), creature, mouthOf(creature));
+    return { values, period: made.metadata.milliseconds_per_frame };
+  };
+  const speech = known.get(creature) ?? ask();
+  speeches.set(bank.get(file), known.set(creature, speech));
+  speech.catch(() => known.delete(creature));
+  return speech;
+}
+
+/**
+ * The sound's creature and its mouth's values. A creature may have a speaker and no mouth, and a file may be missing.
+ * @param {Editor} editor
+ * @param {SoundClip} sound
+ */
+async function voiceOf(editor, { creature: reference, file }) {
+  const creature = findNamed(
+    editor.figures.filter(({ isFixture }) => !isFixture),
+    reference,
+  );
+  if (!creature) return undefined;
+  try {
+    return { creature, speech: await speechOf(editor, file, creature) };
+  } catch (error) {
+    if (!(error instanceof ApiError && [400, 404].includes(error.status))) throw error;
+    toast(`No mouth follows ${file}. ${error.message}`, "warning");
+    return undefined;
+  }
+}
+
+/**
+ * A mouth that nobody has animated closes, or it would hang half open between its lines.
+ * @param {Clip} clip
+ * @param {Figure} creature
+ * @param {number} from
+ * @param {Float32Array} values
+ */
+function withMouth(clip, creature, from, values) {
+  const [mouth, cast] = [mouthOf(creature), withRestingTrack(clip, creature, 1)];
+  const rest = restOf(creature, mouth);
+  return withChange(cast, trackIndexOf(cast, creature), creature, [mouth], (old) => {
+    const isUnused = old.values.every((value) => value === rest);
+    return overlay(isUnused ? flat(closedOf(creature), old.values.length) : old, from, { values }, mouth);
+  });
+}
+
+/**
+ * Gives an edited animation the mouths that the server will give it on saving, so that those show at once. A mouth
+ * closes where its sound no longer is.
+ * @param {Editor} editor
+ * @param {Clip} edited
+ * @param {(seconds: number) => number} [timeOf] Where the edit has moved the motion that was at a time.
+ */
+export async function withVoices(editor, edited, timeOf = (seconds) => seconds) {
+  const { period, bank, clip: before } = editor;
+  let clip = edited;
+  await bank.want(soundsOf(clip).map(({ file }) => file));
+  const inFrames = (/** @type {number} */ seconds) => Math.round((seconds * 1000) / period);
+  const lengthOf = (/** @type {Figure} */ creature) => clip.tracks[trackIndexOf(clip, creature)]?.frames.length ?? 0;
+  /** @type {(sound: SoundClip, map?: typeof timeOf) => string} What decides a sound's part of a mouth. */
+  const lineOf = (sound, map = (seconds) => seconds) =>
+    [sound.file, sound.creature, sound.from ?? 0, spanOf(sound, bank.lengthOf).map(map).map(inFrames)].join();
+  const [oldLines, lines] = [
+    soundsOf(before).map((sound) => lineOf(sound, timeOf)),
+    soundsOf(clip).map((sound) => lineOf(sound)),
+  ];
+
+  /** @type {{creature: Figure, from: number, to: number}[]} */
+  const silences = [];
+  for (const sound of soundsOf(before).filter((_, index) => !lines.includes(oldLines[index]))) {
+    const { creature } = (await voiceOf(editor, sound)) ?? {};
+    if (!creature) continue;
+    const [from, to] = spanOf(sound, bank.lengthOf).map((seconds) =>
+      Math.min(inFrames(timeOf(seconds)), lengthOf(creature)),
+    );
+    if (from < to) clip = withMouth(clip, creature, from, flat(closedOf(creature), to - from).values);
+    silences.push({ creature, from, to });
+  }
+  for (const [index, sound] of soundsOf(clip).entries()) {
+    const [from, to] = spanOf(sound, bank.lengthOf).map(inFrames);
+    const wasSilenced = silences.some(
+      (one) => findNamed([one.creature], sound.creature) && one.from < to && from < one.to,
+    );
+    const voice = to < Infinity && (wasSilenced || !oldLines.includes(lines[index])) && (await voiceOf(editor, sound));
+    if (!voice) continue;
+    const { creature, speech } = voice;
+    const valueAt = (/** @type {number} */ frame) =>
+      heldAt(speech.values, Math.round(((sound.from ?? 0) * 1000 + frame * period) / speech.period));
+    const values = new Float32Array(to - from).map((_, frame) => valueAt(frame));
+    // A track holds its last frame, which must not be in the middle of a word.
+    clip = withMouth(clip, creature, from, to >= lengthOf(creature) ? values.fill(closedOf(creature), -1) : values);
+    spareMouth(editor, creature);
+  }
+  return clip;
+}
+
+/**
+ * A mouth that rests in the top quarter of its range closes there.
+ * @param {Figure} creature
+ */
+function closedOf(creature) {
+  const mouth = mouthOf(creature);
+  const [min, max] = rangeOf(mouth);
+  return restOf(creature, mouth) >= min + 0.75 * (max - min) ? max : min;
 }

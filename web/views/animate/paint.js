@@ -2,21 +2,44 @@
 
 import { clock } from "../../lib/format.js";
 import { heldAt } from "./clip.js";
+import { colourAt } from "./colours.js";
+import { isSwitch } from "./curves.js";
+import { offValue } from "./edits.js";
 import { envelopeOf } from "./envelopes.js";
-import { HEAD, RULER } from "./viewport.js";
+import { handlesAround, visibleKeys } from "./handles.js";
+import { valueAt } from "./keys.js";
+import { soundsOf, spanOf } from "./sound-clips.js";
+import { HEAD, RULER, VOICE_HEIGHT } from "./viewport.js";
 
 /** @import { Editor } from "./editor.js" */
-/** @import { Row, Viewport } from "./viewport.js" */
+/** @import { Range } from "./edits.js" */
+/** @import { Key } from "./keys.js" */
+/** @import { Lane } from "./lanes.js" */
+/** @import { Levels } from "./levels.js" */
+/** @import { SoundClip } from "./sound-clips.js" */
+/** @import { Row, Viewport, Voice } from "./viewport.js" */
 
-/** @typedef {{row: Row, from: number, values: number[]}} Stroke What is being drawn by hand. */
+/**
+ * What is being dragged or drawn. The animation itself changes once, when the drag ends.
+ * @typedef {object} Ghost
+ * @property {Lane} [lane] Where the stroke, the keys or the block is.
+ * @property {{from: number, values: number[]}} [stroke]
+ * @property {Key[]} [keys]
+ * @property {Range} [block]
+ * @property {SoundClip[]} [sounds]
+ * @property {import("./clip.js").Marker[]} [markers]
+ */
 
 const TICKS_MS = [100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, 60_000, 120_000, 300_000, 900_000, 3_600_000];
 const LEAST_TICK_GAP = 70;
 const CURVE_WIDTH = 1.5;
+const COLOUR_STEP = 3;
+const MARKER_WIDTH = 120;
+export const MARKER_HEIGHT = 20;
 
 export class Painter {
-  /** @type {Stroke | null} */
-  stroke = null;
+  /** @type {Ghost} */
+  ghost = {};
 
   /**
    * @param {HTMLCanvasElement} canvas
@@ -28,7 +51,7 @@ export class Painter {
     this.editor = editor;
     this.view = view;
     const style = getComputedStyle(document.documentElement);
-    const names = ["page", "panel", "raised", "line", "edge", "text", "muted", "accent", "live", "info"];
+    const names = ["page", "panel", "raised", "line", "edge", "text", "muted", "accent", "live", "info", "danger"];
     this.colors = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
   }
 
@@ -39,9 +62,10 @@ export class Painter {
     this.#box(colors.page, 0, 0, view.width, view.height);
     const rows = view.visibleRows;
     for (const row of rows) this.#lane(row);
-    if (this.stroke) this.#stroke(this.stroke);
+    for (const [index, voice] of view.voices.entries()) this.#voice(voice, HEAD + index * VOICE_HEIGHT - view.top);
     for (const row of rows) this.#label(row);
     this.#head();
+    this.#markers();
     const x = view.xOf(editor.playhead);
     if (x >= view.gutter) this.#box(editor.mode === "editing" ? colors.text : colors.live, x, 0, 2, view.height);
   }
@@ -55,29 +79,170 @@ export class Painter {
     if (isSelected) this.#range(top, row.height);
     this.#box(colors.line, 0, top + row.height - 1, view.width, 1);
 
-    const { levels, min, max } = row.lane.curve();
-    const { values } = levels;
-    if (!values.length) return;
-    const yOf = (/** @type {number} */ value) => view.yOf(row, (value - min) / (max - min || 1));
+    const { lane } = row;
+    const { values, levels, limited } = lane.curve();
+    const yOf = (/** @type {number} */ value) => view.yOfValue(row, value);
     const end = view.xOf((values.length - 1) * editor.period);
     // A track that has ended holds its last pose.
     const held = Math.max(end, view.gutter);
     this.#box(colors.edge, held, yOf(values[values.length - 1]), Math.max(view.xOf(editor.duration) - held, 0), 1);
 
     const color = !row.group.track ? colors.muted : isSelected && editor.target ? colors.accent : colors.info;
-    const frameAt = (/** @type {number} */ x) => Math.floor(view.timeAt(x) / editor.period);
-    if (view.scale * editor.period > 1) {
-      const from = Math.max(frameAt(view.gutter), 0);
-      this.#polyline(color, from, values.subarray(from, frameAt(view.width) + 2), yOf, row.lane.input.step);
+    const [from, to] = [Math.max(this.#frameAt(view.gutter), 0), this.#frameAt(view.width) + 2];
+    const isClose = view.scale * editor.period > 1;
+    if (limited) {
+      const bar = (/** @type {number} */ x, /** @type {number} */ width) => {
+        this.#box(`${colors.danger}33`, x, top, width, row.height - 1);
+        this.#box(colors.danger, x, top, width, 2);
+      };
+      this.#runs(limited.hits, ({ high }) => high, bar);
+      if (isClose) this.#polyline(colors.danger, from, limited.played.subarray(from, to), yOf, lane.input.step);
+    }
+    if (isSwitch(lane.input)) {
+      const off = offValue(lane.input);
+      this.#runs(
+        levels,
+        ({ low, high }) => Math.abs(yOf(high === off ? low : high) - yOf(off)),
+        (x, width, height) => this.#box(`${color}99`, x, view.yOf(row, 0) - height, width, height),
+      );
+    } else if (isClose) {
+      this.#polyline(color, from, values.subarray(from, to), yOf);
     } else {
-      this.pen.drawImage(envelopeOf(view, row, row.lane, editor.period, color), view.gutter, top);
+      this.pen.drawImage(envelopeOf(view, row, lane, editor.period, color), view.gutter, top);
+    }
+    if (this.ghost.lane === lane) this.#ghost(row);
+    if (!isSwitch(lane.input) || lane === editor.lane) this.#keys(row, lane, color);
+  }
+
+  /** @param {number} x */
+  #frameAt(x) {
+    return Math.floor(this.view.timeAt(x) / this.editor.period);
+  }
+
+  /**
+   * Draws each run of columns that have the same measure, unless that is 0.
+   * @param {Levels} levels
+   * @param {(extent: {low: number, high: number}) => number} measure
+   * @param {(x: number, width: number, measure: number) => void} draw
+   */
+  #runs(levels, measure, draw) {
+    const { view } = this;
+    let [start, known] = [0, 0];
+    for (let x = view.gutter; x <= view.width; x++) {
+      const [from, { length }] = [Math.max(this.#frameAt(x), 0), levels.values];
+      const isOver = x === view.width || from >= length;
+      const now = isOver ? 0 : measure(levels.extent(from, Math.min(Math.max(this.#frameAt(x + 1), from + 1), length)));
+      if (now !== known && known) draw(start, x - start, known);
+      if (now !== known) [start, known] = [x, now];
     }
   }
 
-  /** @param {Stroke} stroke */
-  #stroke({ row, from, values }) {
-    const { min = 0, max = 1 } = row.lane?.curve() ?? {};
-    this.#polyline(this.colors.text, from, values, (value) => this.view.yOf(row, (value - min) / (max - min || 1)));
+  /** @param {Row} row */
+  #ghost(row) {
+    const { view, pen, colors, editor } = this;
+    const { stroke, keys, block } = this.ghost;
+    if (stroke) this.#polyline(colors.text, stroke.from, stroke.values, (value) => view.yOfValue(row, value));
+    if (block) {
+      const [left, right] = [block.from, block.to].map((frame) => view.xOf(frame * editor.period));
+      this.#box(`${colors.text}88`, left, row.top - view.top + 3, right - left, row.height - 7);
+    }
+    if (!keys) return;
+    pen.beginPath();
+    for (let x = view.gutter; x < view.width; x++)
+      pen.lineTo(x, view.yOfValue(row, valueAt(keys, view.timeAt(x) / editor.period)));
+    Object.assign(pen, { strokeStyle: colors.text, lineWidth: CURVE_WIDTH }).stroke();
+  }
+
+  /** @type {(row: Row, lane: Lane, color: string) => void} */
+  #keys(row, lane, color) {
+    const { view, pen, colors, editor, ghost } = this;
+    const keys = (ghost.lane === lane && ghost.keys) || lane.curve().keys;
+    if (!keys) return;
+    /** @type {(x: number, y: number, size: number) => void} */
+    const diamond = (x, y, size) => {
+      pen.moveTo(x - size, y);
+      for (const [across, down] of [
+        [0, -size],
+        [size, 0],
+        [0, size],
+      ])
+        pen.lineTo(x + across, y + down);
+    };
+    pen.beginPath();
+    for (const { x, y } of visibleKeys(view, row, keys, editor.period)) diamond(x, y, 5);
+    Object.assign(pen, { fillStyle: color }).fill();
+    const picked = lane === editor.lane ? editor.picked("key") : -1;
+    if (picked < 0) return;
+    const placeOf = (/** @type {Key} */ { at, value }) => [view.xOf(at * editor.period), view.yOfValue(row, value)];
+    const [x, y] = placeOf(keys[picked]);
+    Object.assign(pen, { fillStyle: colors.text, strokeStyle: colors.text, lineWidth: 1 });
+    for (const handle of handlesAround(view, row, keys, picked, editor.period)) {
+      pen.beginPath();
+      pen.moveTo(x, y);
+      pen.lineTo(handle.x, handle.y);
+      pen.stroke();
+      pen.beginPath();
+      pen.arc(handle.x, handle.y, 4, 0, 2 * Math.PI);
+      pen.fill();
+    }
+    pen.beginPath();
+    diamond(x, y, 7);
+    pen.fill();
+  }
+
+  /** @type {(voice: Voice, top: number) => void} */
+  #voice({ name, sounds }, top) {
+    const { view, editor, colors } = this;
+    if (top + VOICE_HEIGHT < HEAD || top > view.height) return;
+    if (!editor.target) this.#range(top, VOICE_HEIGHT);
+    for (const index of sounds) {
+      const sound = (this.ghost.sounds ?? soundsOf(editor.clip))[index];
+      const [start, end] = spanOf(sound, editor.bank.lengthOf).map((seconds) => view.xOf(seconds * 1000));
+      const [left, right] = [Math.max(start, view.gutter - 3), Math.min(end, view.width + 3)];
+      if (right < left) continue;
+      const { peaks, remark } = editor.bank.get(sound.file);
+      const color = editor.picked("sound") === index ? colors.accent : colors.live;
+      this.#box(`${color}30`, left, top + 2, right - left, VOICE_HEIGHT - 5);
+      const lag = ((sound.at ?? 0) - (sound.from ?? 0)) * 1000;
+      if (peaks) this.#waveform(`${color}88`, peaks, [left, right], lag, top + VOICE_HEIGHT - 16, 12);
+      for (const x of [left, right - 3]) this.#box(color, x, top + 2, 3, VOICE_HEIGHT - 5);
+      if (right - left > 30)
+        this.#text(colors.text, peaks ? sound.file : remark, left + 8, top + 12, right - left - 14);
+    }
+    this.#box(colors.panel, 0, top, view.gutter, VOICE_HEIGHT);
+    this.#text(colors.text, name, 10, top + VOICE_HEIGHT / 2, view.gutter - 14, 600);
+    this.#box(colors.line, 0, top + VOICE_HEIGHT - 1, view.width, 1);
+  }
+
+  /**
+   * @param {string} color
+   * @param {Levels} peaks
+   * @param {number[]} edges
+   * @param {number} lag When the file's start is due, in milliseconds.
+   * @param {number} middle
+   * @param {number} reach
+   */
+  #waveform(color, peaks, [left, right], lag, middle, reach) {
+    const { view, pen } = this;
+    pen.fillStyle = color;
+    for (let x = Math.ceil(left); x < right; x++) {
+      const [from, to] = [x, x + 1].map((edge) => Math.max(Math.floor(view.timeAt(edge) - lag), 0));
+      if (from >= peaks.values.length) return;
+      const half = Math.round(peaks.extent(from, Math.min(to + 1, peaks.values.length)).high * reach);
+      pen.fillRect(x, middle - half, 1, 2 * half + 1);
+    }
+  }
+
+  #markers() {
+    const { view, editor, colors } = this;
+    for (const [index, { at, name }] of (this.ghost.markers ?? editor.clip.markers ?? []).entries()) {
+      const x = Math.round(view.xOf(at * 1000));
+      if (x < view.gutter || x > view.width) continue;
+      const color = editor.picked("marker") === index ? colors.accent : colors.info;
+      this.#box(`${color}88`, x, RULER, 1, view.height);
+      this.#box(color, x, RULER, Math.min(this.pen.measureText(name).width, MARKER_WIDTH) + 10, MARKER_HEIGHT);
+      this.#text(colors.page, name, x + 4, RULER + MARKER_HEIGHT / 2, MARKER_WIDTH);
+    }
   }
 
   /** @type {(color: string, from: number, values: ArrayLike<number>, yOf: (value: number) => number, isStepped?: boolean | null) => void} */
@@ -99,19 +264,17 @@ export class Painter {
     const color = editor.target === (lane ?? group).key ? colors.accent : colors.text;
     if (!lane) {
       this.#box(colors.raised, 0, y, view.width, height);
-      this.#text(
-        color,
-        group.remark ? `${group.name} (${group.remark})` : group.name,
-        10,
-        y + height / 2,
-        view.width,
-        600,
-      );
+      const [lamp] = group.lamps;
+      for (let x = view.gutter; lamp && x < Math.min(view.width, view.xOf(editor.duration)); x += COLOUR_STEP) {
+        this.#box(colourAt(lamp, Math.max(this.#frameAt(x), 0)), x, y + 4, COLOUR_STEP, height - 8);
+      }
+      const name = group.remark ? `${group.name} (${group.remark})` : group.name;
+      this.#text(color, name, 10, y + height / 2, lamp ? view.gutter - 14 : view.width, 600);
       return;
     }
     this.#box(colors.panel, 0, y, view.gutter, height - 1);
     this.#text(color, lane.name, 10, y + height / 2 - 8, view.gutter - 14);
-    const value = heldAt(lane.curve().levels.values, editor.frame);
+    const value = heldAt(lane.curve().values, editor.frame);
     if (value !== undefined) this.#text(colors.muted, `${Math.round(value)}`, 10, y + height / 2 + 10, view.gutter);
   }
 
@@ -125,15 +288,10 @@ export class Painter {
       this.#box(colors.edge, x, 6, 1, RULER - 6);
       this.#text(colors.muted, clock(time, tick < 1000 ? 1 : 0), x + 5, RULER / 2, LEAST_TICK_GAP);
     }
-    const { peaks, remark } = editor.waveform;
+    const { peaks, remark } = editor.bank.get(editor.clip.metadata.sound_file ?? "");
     const [middle, reach] = [(RULER + HEAD) / 2, (HEAD - RULER) / 2 - 4];
-    if (!peaks) this.#text(colors.muted, remark, view.gutter + 10, middle, view.room - 10);
-    this.pen.fillStyle = colors.muted;
-    for (let x = view.gutter; peaks && x < view.width && view.timeAt(x) < peaks.values.length; x++) {
-      const to = Math.min(Math.floor(view.timeAt(x + 1)) + 1, peaks.values.length);
-      const half = Math.round(peaks.extent(Math.max(Math.floor(view.timeAt(x)), 0), to).high * reach);
-      this.pen.fillRect(x, middle - half, 1, 2 * half + 1);
-    }
+    if (peaks) this.#waveform(colors.muted, peaks, [view.gutter, view.width], 0, middle, reach);
+    else this.#text(colors.muted, remark, view.gutter + 10, middle, view.room - 10);
     this.#box(colors.panel, 0, 0, view.gutter, HEAD);
     this.#text(colors.text, "Sound", 10, middle, view.gutter, 600);
     for (const y of [RULER, HEAD]) this.#box(colors.line, 0, y - 1, view.width, 1);

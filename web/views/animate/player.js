@@ -5,7 +5,6 @@ import { attempt } from "../../lib/dom.js";
 import { onLeaving } from "../../lib/leaving.js";
 import { firstConnection, on, state, subscribe } from "../../lib/link.js";
 import { workingUniverse } from "../../lib/working-universe.js";
-import { frameCount } from "./clip.js";
 
 /** @import { Editor } from "./editor.js" */
 
@@ -51,11 +50,15 @@ export class Player {
   #isKeptPaused = false;
   /** @type {number | null} */
   #wantedPosition = null;
+  /** @type {import("./clip.js").Clip | null} What the server was last asked to play. */
+  #played = null;
+  #isCatchingUp = false;
 
   /** @param {Editor} editor */
   constructor(editor) {
     this.editor = editor;
     editor.on("scrub", () => this.#seek());
+    editor.on("clip", () => this.#catchUp());
     // A loop would otherwise go on for ever, with nobody watching.
     onLeaving(() => this.pause(), editor.signal);
   }
@@ -93,8 +96,56 @@ export class Player {
   async #play() {
     const { editor } = this;
     if (!(await editor.history.agreeWithServer())) return;
+    editor.history.keepVersion();
+    await this.#start();
+  }
+
+  /** Saves each edit that is made meanwhile. The server takes it into a loop, and any other playback starts afresh. */
+  async #catchUp() {
+    const { editor } = this;
+    if (this.#isCatchingUp) return;
+    this.#isCatchingUp = true;
+    try {
+      // A deleted animation always counts as edited, and only a save that was asked for may bring it back.
+      while (this.#session && this.#played !== editor.clip && editor.history.news !== "deleted") {
+        if (editor.history.hasEdits) {
+          const isSaved = await editor.history.save(true);
+          if (!isSaved && editor.history.news) await this.pause();
+        } else if (this.isLooping) {
+          this.#played = editor.clip;
+        } else {
+          await this.#restart();
+        }
+      }
+    } catch (error) {
+      // It would go on with motion that is no longer shown.
+      await this.pause();
+      throw error;
+    } finally {
+      this.#isCatchingUp = false;
+    }
+  }
+
+  async #restart() {
+    if (this.editor.frame >= this.editor.playedFrames - 1) return this.pause();
+    const older = this.#session;
+    older?.life.abort();
+    const starting = this.#start();
+    this.#starting = starting.catch(() => {});
+    await starting.finally(() => {
+      this.#starting = null;
+    });
+    // The server has ended the older one, unless that had a figure which the newer lacks.
+    const running = /** @type {Playback[]} */ (await list("/playback"));
+    const isLeft = running.some(({ session_id }) => path`/playback/${session_id}` === older?.route);
+    if (older && isLeft) await api.delete(older.route).catch(unlessEnded);
+  }
+
+  async #start() {
+    const { editor } = this;
     await firstConnection();
-    const start_ms = editor.frame < frameCount(editor.clip) - 1 ? editor.frame * editor.period : 0;
+    this.#played = editor.history.hasEdits ? null : editor.clip;
+    const start_ms = editor.frame < editor.playedFrames - 1 ? editor.frame * editor.period : 0;
     /** @type {{session_id: string}} */
     const started = await api.post("/animation/play", {
       animation_id: editor.clip.id,
@@ -105,6 +156,7 @@ export class Player {
     });
     editor.showTime(start_ms);
     this.#follow(started.session_id);
+    attempt(() => this.#catchUp());
   }
 
   /** @param {string} id */
@@ -129,7 +181,7 @@ export class Player {
   /** It has run out, or been ended by someone else. */
   #finish() {
     const { editor } = this;
-    const end = frameCount(editor.clip) * editor.period;
+    const end = editor.playedFrames * editor.period;
     this.#forget();
     if (end - editor.playhead < MOST_GUESS_MS) editor.showTime(end);
   }
@@ -146,7 +198,7 @@ export class Player {
     const { editor } = this;
     if (!this.#session) return;
     const isSeeking = this.#wantedPosition !== null;
-    this.#wantedPosition = Math.min(editor.frame, frameCount(editor.clip) - 1) * editor.period;
+    this.#wantedPosition = Math.min(editor.frame, editor.playedFrames - 1) * editor.period;
     this.#session.report(this.#wantedPosition, 0);
     if (isSeeking) return;
     try {

@@ -4,7 +4,8 @@ import { Hold } from "../../lib/hold.js";
 import { decode, offOf, rangeOf, read } from "../../lib/joints.js";
 import { report, toast } from "../../lib/toasts.js";
 import { universeFor } from "../../lib/working-universe.js";
-import { clamp, endOf, heldAt, trackIndexOf } from "./clip.js";
+import { clamp, endOf, heldAt } from "./clip.js";
+import { trackIndexOf } from "./tracks.js";
 
 /** @import { Creature } from "../../lib/joints.js" */
 /** @import { Editor } from "./editor.js" */

@@ -1,33 +1,14 @@
 // The selection in numbers, and the edits that work on it.
 
-import { ask } from "../../lib/ask.js";
 import { button, field, h, setValue } from "../../lib/dom.js";
-import { toast } from "../../lib/toasts.js";
-import { frameCount, heldAt, withMetadata } from "./clip.js";
-import { line, shift, smooth, trim } from "./edits.js";
+import { heldAt } from "./clip.js";
+import { copyRange, cutRange, pasteAtPlayhead } from "./clipboard.js";
+import { line, shift, smooth } from "./edits.js";
 import { actionRow, numberInput, setOptions } from "./forms.js";
-import { cutSound } from "./sounds.js";
 
 /** @import { Editor } from "./editor.js" */
 
 const MOST_SHIFT_MS = 600_000;
-
-/** @param {Editor} editor */
-async function trimToRange(editor) {
-  const { range, period } = editor;
-  if (!range) return;
-  let { sound_file } = editor.clip.metadata;
-  if (sound_file) {
-    const detail = `A sound starts with the first frame. To stay in step, the same part of ${sound_file} is stored as a new file.`;
-    const answer = await ask("Trim the sound too?", detail, "Trim both", "Only the motion");
-    if (!answer) return;
-    if (answer === "Trim both") sound_file = await cutSound(sound_file, range.from * period, range.to * period);
-  }
-  editor.commit("trim", withMetadata(trim(editor.clip, range), { sound_file }));
-  editor.select(null);
-  editor.showTime(0);
-  if (editor.clip.joint_tracks?.length) toast("A robot starts and ends at rest, so its pace near the cuts may differ.");
-}
 
 /** @param {Editor} editor */
 export function rangePanel(editor) {
@@ -64,7 +45,11 @@ export function rangePanel(editor) {
     editor.edit("smoothing", smooth(editor.rangeOrAll, Math.max(framesIn(width.valueAsNumber / 2), 1)));
   const redrawRange = () => editor.edit("redraw", line(editor.rangeOrAll, first.valueAsNumber, last.valueAsNumber));
 
-  const trimButton = button("Trim to range", () => trimToRange(editor));
+  const clipboard = [
+    button("Copy", () => copyRange(editor), { "aria-keyshortcuts": "Control+C" }),
+    button("Cut", () => cutRange(editor), { "aria-keyshortcuts": "Control+X" }),
+    button("Paste", () => pasteAtPlayhead(editor), { "aria-keyshortcuts": "Control+V" }),
+  ];
   const redraw = h(
     "fieldset",
     { class: "bare" },
@@ -74,8 +59,15 @@ export function rangePanel(editor) {
   const controls = h(
     "fieldset",
     { class: "bare stack" },
-    h("div", { class: "row" }, field("From (s)", from), field("To (s)", to), trimButton),
+    h(
+      "div",
+      { class: "row" },
+      field("From (s)", from),
+      field("To (s)", to),
+      button("Clear range", () => editor.select(null)),
+    ),
     field("Joints", target),
+    h("div", { class: "row" }, clipboard),
     h(
       "div",
       { class: "row" },
@@ -87,25 +79,24 @@ export function rangePanel(editor) {
   );
 
   editor.watch(["clip", "mode"], () => {
-    controls.disabled = editor.mode === "recording" || frameCount(editor.clip) === 0;
+    controls.disabled = editor.mode === "recording";
     const options = editor.groups
       .filter(({ track }) => track)
       .flatMap(({ key, name, lanes }) => [
         [key, `${name}: all joints`],
         ...lanes.map((lane) => [lane.key, `${name}: ${lane.name}`]),
       ]);
-    setOptions(target, [["", "Every creature"], ...options], editor.target);
+    setOptions(target, [["", "Everything"], ...options], editor.target);
   });
-  editor.watch(["selection"], () => {
+  editor.watch(["selection", "sound"], () => {
     const range = editor.rangeOrAll;
     showRange(false);
     target.value = editor.target;
-    trimButton.disabled = !editor.range;
     const lanes = editor.selected.flatMap(({ lanes }) => lanes);
     hint.hidden = lanes.length === 1;
     redraw.disabled = !hint.hidden;
     // A line between the present ends meets its neighbours.
-    const values = hint.hidden ? lanes[0].curve().levels.values : [];
+    const values = hint.hidden ? lanes[0].curve().values : [];
     setValue(first, `${heldAt(values, range.from) ?? ""}`);
     setValue(last, `${heldAt(values, range.to - 1) ?? ""}`);
   });

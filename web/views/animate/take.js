@@ -2,8 +2,9 @@
 
 import { api, list, path } from "../../lib/api.js";
 import { workingUniverse } from "../../lib/working-universe.js";
-import { frameCount, withRestingTrack } from "./clip.js";
+import { frameCount } from "./clip.js";
 import { runPlayhead } from "./player.js";
+import { withRestingTrack } from "./tracks.js";
 
 /** @import { Hold } from "../../lib/hold.js" */
 /** @import { Figure } from "./clip.js" */
@@ -13,7 +14,8 @@ import { runPlayhead } from "./player.js";
 
 /**
  * @typedef {object} Plan
- * @property {Figure} creature
+ * @property {Figure[]} creatures
+ * @property {import("./edits.js").Range | null} range It is recorded over this and nothing else.
  * @property {string[] | undefined} inputs When it is not all of them.
  * @property {number} countIn In seconds.
  * @property {boolean} endsWithAnimation
@@ -76,24 +78,27 @@ export function prepare(editor, creature) {
  * kept or discarded, or null if it was called off during the count-in.
  * @param {Editor} editor
  * @param {Plan} plan
- * @param {Hold} hold
+ * @param {Hold[]} holds
  * @param {(text: string) => void} show
  * @param {AbortController} cut
  */
-export async function perform(editor, plan, hold, show, cut) {
+export async function perform(editor, plan, holds, show, cut) {
   const { signal } = cut;
-  const end = (plan.endsWithAnimation && editor.duration) || Infinity;
-  hold.addEventListener("release", () => cut.abort());
+  const [start_ms, end_ms] = [plan.range?.from, plan.range?.to].map((frame) => frame && frame * editor.period);
+  const end = end_ms ?? ((plan.endsWithAnimation && editor.duration) || Infinity);
+  for (const hold of holds) hold.addEventListener("release", () => cut.abort());
   await countIn(plan.countIn, show, signal);
   if (signal.aborted) return null;
 
   const request = {
-    creature_ids: [plan.creature.id],
+    creature_ids: plan.creatures.map(({ id }) => id),
     animation_id: editor.clip.id,
     inputs: plan.inputs,
     universe: workingUniverse(),
     ends_with_animation: plan.endsWithAnimation,
-    replace: plan.replace,
+    replace: plan.replace && !plan.range,
+    start_ms,
+    end_ms,
   };
   /** @type {Recording} */
   const { id } = await api.post("/recording", request);
@@ -104,9 +109,9 @@ export async function perform(editor, plan, hold, show, cut) {
     // Without the server the hold is lost too, and that ends the take.
     const recordings = /** @type {Recording[] | null} */ (await list("/recording").catch(() => null));
     const ours = recordings?.find((recording) => recording.id === id);
-    const position = (ours?.number_of_frames ?? 0) * TICK_MS;
+    const position = (start_ms ?? 0) + (ours?.number_of_frames ?? 0) * TICK_MS;
     if (position >= end - (ours?.rolling === false ? SOUND_SLACK_MS : 0)) cut.abort();
-    else if (recordings && !ours?.rolling && !signal.aborted) hold.release("the server has ended it");
+    else if (recordings && !ours?.rolling && !signal.aborted) holds[0].release("the server has ended it");
     if (ours) report(position);
     await wait(Math.ceil(Math.min(POLL_MS, Math.max(end - position, 0))), signal);
   }
@@ -125,13 +130,13 @@ export async function keep(editor, id) {
 
 /**
  * The news of a stop can come after the end of the take that it has ended.
- * @param {Figure} creature
+ * @param {Figure[]} creatures
  */
-export async function isStopped({ name }) {
+export async function isStopped(creatures) {
   /** @type {Promise<{stopped: boolean, stopped_creatures: string[]}>} */
   const status = api.get("/status");
   return status.then(
-    ({ stopped, stopped_creatures }) => stopped || stopped_creatures.includes(name),
+    ({ stopped, stopped_creatures }) => stopped || creatures.some(({ name }) => stopped_creatures.includes(name)),
     () => false,
   );
 }

@@ -1,8 +1,9 @@
 // The timeline: one canvas of the size of its window, which stays put while the browser scrolls an empty sheet.
 
 import { h } from "../../lib/dom.js";
-import { clamp } from "./clip.js";
+import { clamp, findNamed } from "./clip.js";
 import { Painter } from "./paint.js";
+import { soundsOf } from "./sound-clips.js";
 import { HEAD, Viewport } from "./viewport.js";
 
 /** @import { Editor } from "./editor.js" */
@@ -15,6 +16,18 @@ const BLANK_MS = 10_000;
 const LEAST_HEIGHT = HEAD + 70;
 const SHARE_OF_SCREEN = 0.48;
 
+/**
+ * A row for each creature that has sound clips, and one for the rest.
+ * @param {Editor} editor
+ */
+function voicesOf({ clip, cast }) {
+  const speakers = soundsOf(clip).map(({ creature }) => findNamed(cast.creatures, creature)?.name ?? creature ?? "");
+  return [...new Set(speakers)].sort().map((speaker) => ({
+    name: speaker ? `${speaker} says` : "Sounds",
+    sounds: speakers.flatMap((other, index) => (other === speaker ? [index] : [])),
+  }));
+}
+
 export class Timeline {
   view = new Viewport();
   canvas = h("canvas");
@@ -24,6 +37,7 @@ export class Timeline {
     { class: "timeline", tabindex: 0, role: "application", "aria-label": "Timeline", "aria-describedby": "keys" },
     this.#sheet,
   );
+  isTall = false;
   #isFitted = true;
   #isPaintDue = false;
   #span = BLANK_MS;
@@ -39,7 +53,14 @@ export class Timeline {
     this.element.addEventListener("scroll", () => this.repaint());
     editor.watch(["clip", "sound", "mode"], () => this.#layOut());
     editor.on("mode", () => editor.mode === "recording" && this.revealTarget());
-    editor.on("selection", () => this.repaint());
+    let { target } = editor;
+    editor.on("selection", () => {
+      this.element.classList.toggle("is-picking", editor.picked("key") >= 0);
+      // A lane that moved under the pointer would spoil the drag that selects it.
+      if (target !== editor.target && !this.canvas.matches(":active")) requestAnimationFrame(() => this.revealTarget());
+      target = editor.target;
+      this.repaint();
+    });
     editor.on("playhead", () => this.#followPlayhead());
   }
 
@@ -77,6 +98,12 @@ export class Timeline {
     this.revealTarget();
   }
 
+  toggleHeight() {
+    this.isTall = !this.isTall;
+    this.#layOut();
+    this.revealTarget();
+  }
+
   /** Scrolls to the selected lane. */
   revealTarget() {
     const { element, view, editor } = this;
@@ -91,7 +118,8 @@ export class Timeline {
     // A take needs the room for its controls.
     const isCompact = editor.mode === "recording";
     const tallest = Math.max(isCompact ? 0 : Math.round(innerHeight * SHARE_OF_SCREEN), LEAST_HEIGHT);
-    const height = view.arrange(editor.groups, tallest, this.isDrawing && !isCompact);
+    view.voices = voicesOf(editor);
+    const height = view.arrange(editor.groups, tallest, (this.isDrawing || this.isTall) && !isCompact);
     view.height = Math.min(height, tallest);
     this.#sheet.style.height = `${height}px`;
     // A sideways scroll bar takes its room from the inside.

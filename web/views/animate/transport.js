@@ -4,16 +4,14 @@ import { button, field, h, setText } from "../../lib/dom.js";
 import { clock } from "../../lib/format.js";
 import { universeChooser } from "../../lib/working-universe.js";
 import { frameCount } from "./clip.js";
-import { listenToKeys, listenToPointer } from "./gestures.js";
+import { listenToPointer } from "./gestures.js";
+import { Listener } from "./listener.js";
 import { Poser } from "./poser.js";
+import { listenToKeys, shortcutsHelp } from "./shortcuts.js";
 import { Timeline } from "./timeline.js";
 
 /** @import { Editor } from "./editor.js" */
 /** @import { Player } from "./player.js" */
-
-const KEYS =
-  "On the timeline: Space plays. Left and Right move a frame, Page Up and Page Down a second, and with Shift they " +
-  "select. I and O mark the range, and A clears it. Up and Down choose a joint. Plus, Minus and 0 zoom.";
 
 /**
  * @param {Editor} editor
@@ -22,6 +20,22 @@ const KEYS =
 export function transport(editor, player) {
   const timeline = new Timeline(editor);
   const poser = new Poser(editor, () => showState());
+  const listener = new Listener(editor, () => showState());
+  const toggleListening = () => listener.turn(!listener.isListening);
+  const listen = button("Listen", toggleListening, {
+    class: "listen",
+    title: "Plays the sounds in this browser, and starts no figure",
+  });
+  const hear = h("input", {
+    type: "checkbox",
+    checked: true,
+    onchange: () => Object.assign(listener, { hearsScrubbing: hear.checked }),
+  });
+  const toggleHeight = () => {
+    timeline.toggleHeight();
+    tall.ariaPressed = `${timeline.isTall}`;
+  };
+  const tall = button("Tall", toggleHeight, { "aria-pressed": false });
   const play = button("Play", () => player.toggle(), { class: "primary play" });
   const loop = h("input", { type: "checkbox", onchange: () => Object.assign(player, { isLooping: loop.checked }) });
   const move = h("input", { type: "checkbox", onchange: () => poser.turn(move.checked) });
@@ -37,7 +51,11 @@ export function transport(editor, player) {
     draw.ariaPressed = `${timeline.isDrawing}`;
   };
   const draw = button("Draw", toggleDrawing, { "aria-pressed": false });
-  const advice = h("p", { class: "muted" }, "No motion yet. Record a take, make lip sync, or add a track to draw on.");
+  const advice = h(
+    "p",
+    { class: "muted" },
+    "No motion yet. Add a creature's line under Sound clips, add a track and give it keys, or record a take.",
+  );
 
   function showState() {
     const { mode, history, clip } = editor;
@@ -52,13 +70,16 @@ export function transport(editor, player) {
     setText(play, mode === "playing" ? "Pause" : history.hasEdits ? "Save and play" : "Play");
     const isEmpty = frameCount(clip) === 0;
     advice.hidden = !isEmpty || mode === "recording";
-    play.disabled = mode === "recording" || (mode === "editing" && isEmpty);
+    play.disabled = mode === "recording" || (mode === "editing" && !editor.playedFrames);
+    listen.ariaPressed = `${listener.isListening}`;
+    listen.disabled = mode !== "editing" || !editor.duration;
     move.checked = poser.isOn;
-    move.disabled = draw.disabled = scrubber.disabled = mode === "recording" || isEmpty;
+    move.disabled = draw.disabled = mode === "recording" || isEmpty;
+    scrubber.disabled = mode === "recording" || !editor.duration;
     loop.disabled = universe.input.disabled = mode !== "editing";
   }
 
-  editor.watch(["clip", "mode"], showState);
+  editor.watch(["clip", "mode", "sound"], showState);
   editor.watch(["clip", "sound", "playhead"], () => {
     scrubber.max = `${Math.ceil(editor.duration / editor.period)}`;
     scrubber.value = `${editor.frame}`;
@@ -66,10 +87,11 @@ export function transport(editor, player) {
     setText(time, `${clock(editor.playhead, 2)} / ${clock(editor.duration, 2)}`);
   });
   listenToPointer(timeline);
-  listenToKeys(timeline, () => play.disabled || player.toggle());
+  listenToKeys(timeline, { play, listen, tall });
 
   const tools = [
     draw,
+    tall,
     button("−", () => timeline.zoom(0.5), { "aria-label": "Zoom out", class: "square" }),
     button("+", () => timeline.zoom(2), { "aria-label": "Zoom in", class: "square" }),
     button("Fit", () => timeline.zoom(0)),
@@ -80,11 +102,12 @@ export function transport(editor, player) {
     h(
       "div",
       { class: "row spread" },
-      h("div", { class: "row" }, play, time, badge),
+      h("div", { class: "row" }, play, listen, time, badge),
       h(
         "div",
         { class: "row options" },
         field("Loop", loop),
+        field("Scrubbing is heard here", hear),
         field("Scrubbing moves the figures", move),
         universe.element,
       ),
@@ -93,6 +116,6 @@ export function transport(editor, player) {
     timeline.element,
     scrubber,
     advice,
-    h("p", { class: "muted keys", id: "keys" }, KEYS),
+    shortcutsHelp(),
   );
 }

@@ -5,8 +5,10 @@ import { clock } from "../../lib/format.js";
 import { rangeOf } from "../../lib/joints.js";
 import { differences, isEqual } from "../../lib/merge.js";
 import { versionsPanel } from "../../lib/versions.js";
-import { findNamed, frameCount, unpack, valuesOf } from "./clip.js";
+import { frameCount, unpack, valuesOf } from "./clip.js";
 import { jointsThatDiffer, tracksByFigure } from "./merge.js";
+import { soundsOf } from "./sound-clips.js";
+import { ownerOf } from "./tracks.js";
 
 /** @import { Input } from "../../lib/joints.js" */
 /** @import { Clip, Figure } from "./clip.js" */
@@ -41,6 +43,11 @@ function curves(figure, input, tracks) {
 const factsOf = (clip) => ({
   Title: clip.metadata.title,
   Sound: clip.metadata.sound_file || null,
+  "Sound clips":
+    soundsOf(clip)
+      .map(({ file, at = 0 }) => `${file} at ${clock(at * 1000, 2)}`)
+      .join(", ") || null,
+  Markers: clip.markers?.map(({ name, at }) => `${name} at ${clock(at * 1000, 2)}`).join(", ") || null,
   Length: clock(frameCount(clip) * clip.metadata.milliseconds_per_frame, 2),
   "The robots' tracks": clip.joint_tracks,
 });
@@ -48,15 +55,15 @@ const factsOf = (clip) => ({
 /**
  * @param {Clip} earlier
  * @param {Clip} present
- * @param {Editor["cast"]} cast
+ * @param {Figure[]} figures
  */
-function preview(earlier, present, { creatures, fixtures }) {
-  const [before, now] = [earlier, present].map((clip) => tracksByFigure(clip, creatures));
+function preview(earlier, present, figures) {
+  const [before, now] = [earlier, present].map((clip) => tracksByFigure(clip, figures));
   const lines = differences(factsOf(earlier), factsOf(present));
   const drawings = [];
-  for (const [key, { creature_id, fixture_id }] of new Map([...before, ...now])) {
-    const [old, own, figure] = [before.get(key)?.frames, now.get(key)?.frames, findNamed(creatures, creature_id)];
-    const name = (figure ?? findNamed(fixtures, fixture_id))?.name ?? "a figure that is gone";
+  for (const [key, track] of new Map([...before, ...now])) {
+    const [old, own, figure] = [before.get(key)?.frames, now.get(key)?.frames, ownerOf(track, figures)];
+    const name = figure?.name ?? "a figure that is gone";
     if (!old || !own || !figure?.inputs?.length) {
       lines.push(...(isEqual(old, own) ? [] : differences(old, own, `The track of ${name}`)));
       continue;
@@ -72,9 +79,9 @@ function preview(earlier, present, { creatures, fixtures }) {
 }
 
 /** @param {Editor} editor */
-export const animationVersions = ({ clip, signal, cast, history }) =>
-  versionsPanel("animation", clip.id, signal, {
-    preview: (/** @type {Clip} */ earlier, present) => preview(earlier, present, cast),
-    hasEdits: () => history.hasEdits,
-    restore: (route) => history.commitStored("restore", route),
+export const animationVersions = (editor) =>
+  versionsPanel("animation", editor.clip.id, editor.signal, {
+    preview: (/** @type {Clip} */ earlier, present) => preview(earlier, present, editor.figures),
+    hasEdits: () => editor.history.hasEdits,
+    restore: (route) => editor.history.commitStored("restore", route),
   });

@@ -5,10 +5,12 @@ import { clamp } from "./clip.js";
 /** @import { Group, Lane } from "./lanes.js" */
 
 /** @typedef {{top: number, height: number, group: Group, lane?: Lane}} Row A group's heading, or a lane. */
+/** @typedef {{name: string, sounds: number[]}} Voice A row of sound clips, with their indexes. */
 
 export const RULER = 26;
 /** The ruler and the waveform, which stay while the lanes scroll. */
 export const HEAD = RULER + 62;
+export const VOICE_HEIGHT = 44;
 const HEADING = 26;
 const LOWEST_LANE = 44;
 const TALLEST_LANE = 110;
@@ -24,6 +26,8 @@ export class Viewport {
   scale = 1;
   /** @type {Row[]} */
   rows = [];
+  /** @type {Voice[]} They lie above the other rows. */
+  voices = [];
 
   /** The width of the names. */
   get gutter() {
@@ -43,9 +47,9 @@ export class Viewport {
    */
   arrange(groups, height, isRoomy) {
     const count = groups.reduce((sum, { lanes }) => sum + lanes.length, 0);
-    const share = Math.floor((height - HEAD - groups.length * HEADING) / count);
+    let bottom = HEAD + this.voices.length * VOICE_HEIGHT;
+    const share = Math.floor((height - bottom - groups.length * HEADING) / count);
     const laneHeight = isRoomy ? TALLEST_LANE : clamp(share, LOWEST_LANE, TALLEST_LANE);
-    let bottom = HEAD;
     this.rows = groups.flatMap((group) =>
       [undefined, ...group.lanes].map((lane) => {
         const row = { top: bottom, height: lane ? laneHeight : HEADING, group, lane };
@@ -72,7 +76,36 @@ export class Viewport {
 
   /** @param {number} y */
   rowAt(y) {
-    return y < HEAD ? undefined : this.visibleRows.find(({ top, height }) => y + this.top < top + height);
+    const place = y + this.top;
+    return y < HEAD ? undefined : this.visibleRows.find(({ top, height }) => top <= place && place < top + height);
+  }
+
+  /**
+   * @param {number} y
+   * @returns {Voice | undefined}
+   */
+  voiceAt(y) {
+    return y < HEAD ? undefined : this.voices[Math.floor((y + this.top - HEAD) / VOICE_HEIGHT)];
+  }
+
+  /**
+   * @param {Row} row
+   * @param {number} value One of its lane's.
+   */
+  yOfValue(row, value) {
+    const { min = 0, max = 1 } = row.lane?.curve() ?? {};
+    return this.yOf(row, (value - min) / (max - min || 1));
+  }
+
+  /**
+   * @param {Row} row
+   * @param {number} y
+   */
+  valueAt(row, y) {
+    const { min = 0, max = 1 } = row.lane?.curve() ?? {};
+    return (
+      min + (max - min) * clamp(1 - (y + this.top - row.top - LANE_PADDING) / (row.height - 2 * LANE_PADDING), 0, 1)
+    );
   }
 
   /**
@@ -81,13 +114,5 @@ export class Viewport {
    */
   yOf({ top, height }, part) {
     return top - this.top + LANE_PADDING + (1 - clamp(part, 0, 1)) * (height - 2 * LANE_PADDING);
-  }
-
-  /**
-   * @param {Row} row
-   * @param {number} y
-   */
-  partAt({ top, height }, y) {
-    return clamp(1 - (y + this.top - top - LANE_PADDING) / (height - 2 * LANE_PADDING), 0, 1);
   }
 }

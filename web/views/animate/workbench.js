@@ -8,20 +8,26 @@ import { problemsNote } from "../../lib/problems.js";
 import { withMetadata } from "./clip.js";
 import { Editor } from "./editor.js";
 import { importer } from "./importer.js";
-import { asFigure, layoutChanges, relayer } from "./layout.js";
+import { keysPanel } from "./keys-panel.js";
+import { layoutChanges, relayer } from "./layout.js";
 import { spareLipSync } from "./lip-sync.js";
+import { markersPanel } from "./markers.js";
 import { partsPanel, useSound } from "./parts-panel.js";
 import { Player } from "./player.js";
 import { rangePanel } from "./range-panel.js";
+import { allSoundsOf } from "./sound-clips.js";
+import { addSound, soundsPanel } from "./sounds-panel.js";
 import { takePanel, unfinishedTakes } from "./take-panel.js";
+import { timePanel } from "./time-panel.js";
 import { titleChecker } from "./titles.js";
+import { asFigure } from "./tracks.js";
 import { transport } from "./transport.js";
 import { animationVersions } from "./versions.js";
 
 /** @import { Clip } from "./clip.js" */
 /** @import { Cast } from "./lanes.js" */
 
-const TYPED_IN = "textarea, input:not([type=checkbox], [type=range])";
+const TYPED_IN = "textarea, input:not([type=checkbox], [type=range], [type=color])";
 
 /** @param {Editor} editor */
 function titleBar(editor) {
@@ -79,8 +85,7 @@ function followCast(editor, draft) {
   const { cast, signal } = editor;
   /** @type {(members: Partial<Cast>, changes?: ReturnType<typeof layoutChanges>) => unknown} */
   const recast = (members, changes = []) => {
-    Object.assign(cast, members);
-    editor.refresh();
+    editor.recast(members);
     if (!changes.length) return;
     editor.tell("layout");
     return draft.check();
@@ -122,19 +127,32 @@ export async function workbench(root, signal, id) {
   /** @type {Draft<Clip>} */
   const draft = await Draft.open("animation", id);
   const editor = new Editor(draft, signal);
-  await followCast(editor, draft);
+  const hearSounds = (/** @type {import("./sounds.js").Sound[]} */ sounds) => {
+    editor.bank.stored = sounds;
+    editor.loadSounds();
+    editor.tell("sound");
+  };
+  const refreshSounds = follower("sound", hearSounds, signal);
+  editor.bank.refreshList = refreshSounds;
+  await Promise.all([followCast(editor, draft), attempt(refreshSounds)]);
   signal.throwIfAborted();
 
   const [player, booth] = [new Player(editor), h("div", { class: "stack booth" })];
   const panels = h(
     "div",
     { class: "panels" },
+    keysPanel(editor),
+    soundsPanel(editor),
+    partsPanel(editor),
     takePanel(editor, player, booth),
     rangePanel(editor),
-    partsPanel(editor),
+    timePanel(editor),
+    markersPanel(editor),
     animationVersions(editor),
   );
-  const imports = importer(root, signal, (name) => useSound(editor, name));
+  const imports = importer(root, signal, (name, isOnly) =>
+    isOnly && !allSoundsOf(editor.clip).length ? useSound(editor, name) : addSound(editor, name),
+  );
   editor.on("mode", () => {
     panels.hidden = editor.mode === "recording";
     root.classList.toggle("is-recording", panels.hidden);
@@ -142,11 +160,14 @@ export async function workbench(root, signal, id) {
   guardEdits(() => editor.history.hasEdits || editor.mode === "recording", signal);
   const news = h("p", { class: "news", role: "alert" });
   editor.watch(["clip"], () => setText(news, newsText("animation", draft.news)));
+  const problems = h("div", { class: "problems-of" }, problemsNote("animation", editor.clip.id, signal));
+  // That a new animation is empty is no news to the one who is filling it.
+  editor.watch(["clip"], () => Object.assign(problems, { hidden: editor.history.isStoredEmpty }));
   fill(
     root,
     titleBar(editor),
     news,
-    problemsNote("animation", editor.clip.id, signal),
+    problems,
     unfinishedTakes(editor),
     imports.element,
     transport(editor, player),

@@ -1,0 +1,109 @@
+// The sounds that the open animation uses, decoded for their waveforms and for listening in the browser.
+
+import { path, request } from "../../lib/api.js";
+import { isSameName } from "./clip.js";
+import { Levels } from "./levels.js";
+import { stemOf } from "./sounds.js";
+
+/** @import { Sound } from "./sounds.js" */
+
+/**
+ * @typedef {object} Decoded
+ * @property {Levels | null} peaks The loudest sample of each millisecond, as a part of the loudest of all.
+ * @property {AudioBuffer} [buffer] Mixed down to one channel.
+ * @property {number} [channels] How many the file has.
+ * @property {string} remark Why there are no peaks.
+ */
+
+/** Enough to follow speech, at a third of the memory. */
+const RATE = 16_000;
+
+/** @param {string} route */
+async function decodeSound(route) {
+  const bytes = await (await request("GET", route)).arrayBuffer();
+  return new OfflineAudioContext({ length: 1, sampleRate: RATE }).decodeAudioData(bytes);
+}
+
+/**
+ * @param {string} name
+ * @returns {Promise<Decoded>}
+ */
+async function load(name) {
+  // The server plays more formats than browsers decode, such as AIFF and ALAC.
+  const sound = await decodeSound(path`/sound/${name}`).catch(() => decodeSound(path`/sound/mp3/${stemOf(name)}.mp3`));
+  const buffer = new AudioBuffer({ length: sound.length, sampleRate: RATE });
+  const [mixed, perPeak, share] = [buffer.getChannelData(0), RATE / 1000, 1 / Math.min(sound.numberOfChannels, 2)];
+  const peaks = new Float32Array(Math.ceil(sound.length / perPeak));
+  for (let channel = 0; channel < sound.numberOfChannels; channel++) {
+    const samples = sound.getChannelData(channel);
+    for (let index = 0; index < samples.length; index++) {
+      const peak = Math.floor(index / perPeak);
+      peaks[peak] = Math.max(peaks[peak], Math.abs(samples[index]));
+      mixed[index] += samples[index] * share;
+    }
+  }
+  const loudest = peaks.reduce((one, other) => Math.max(one, other), 0.01);
+  return {
+    peaks: new Levels(peaks.map((peak) => peak / loudest)),
+    buffer,
+    channels: sound.numberOfChannels,
+    remark: "",
+  };
+}
+
+export class SoundBank {
+  /** @type {Sound[] | undefined} What the server has. */
+  stored;
+  /** The news of an upload may come after its answer. */
+  refreshList = async () => {};
+  /** @type {Map<string, {size?: number, decoded: Decoded, loading?: Promise<unknown>}>} */
+  #files = new Map();
+
+  /** @param {() => void} announce */
+  constructor(announce) {
+    this.announce = announce;
+  }
+
+  /**
+   * @param {string} name
+   * @returns {Decoded}
+   */
+  get = (name) =>
+    this.#files.get(name)?.decoded ?? { peaks: null, remark: name ? "Loading…" : "Drag here to move the playhead" };
+
+  /** @type {import("./sound-clips.js").LengthOf} */
+  lengthOf = (name) => this.get(name).buffer?.duration ?? Infinity;
+
+  /**
+   * Loads those that are new or have been replaced. It settles when all of them are known.
+   * @param {string[]} names
+   */
+  async want(names) {
+    const { stored } = this;
+    if (!stored) return;
+    for (const name of new Set(names)) {
+      const size = stored.find(({ file_name }) => isSameName(file_name, name))?.size;
+      const known = this.#files.get(name);
+      if (known && known.size === size) continue;
+      this.#begin(name, size);
+    }
+    await Promise.all(names.map((name) => this.#files.get(name)?.loading));
+  }
+
+  /**
+   * @param {string} name
+   * @param {number | undefined} size
+   */
+  #begin(name, size) {
+    /** @type {{size?: number, decoded: Decoded, loading?: Promise<unknown>}} */
+    const file = { size, decoded: { peaks: null, remark: size ? "Loading…" : `${name} is missing` } };
+    const show = (/** @type {Decoded} */ decoded) => {
+      file.decoded = decoded;
+      this.announce();
+    };
+    if (size)
+      file.loading = load(name).then(show, () => show({ peaks: null, remark: `This browser cannot read ${name}` }));
+    this.#files.set(name, file);
+    this.announce();
+  }
+}

@@ -81,7 +81,8 @@ test("a new creature's form leads to no dead end", async (t) => {
       await page.setViewportSize(viewport);
       const isLegible = (cell) =>
         parseFloat(getComputedStyle(cell).fontSize) >= 12 && cell.scrollWidth <= cell.clientWidth;
-      assert.ok(await page.locator(".map span").nth(487).evaluate(isLegible));
+      // The map is drawn once for each of its lists, and a cell that has been replaced has no size.
+      await eventually("it is legible", () => page.locator(".map span").nth(487).evaluate(isLegible));
     }
     await look(page, "channels");
   });

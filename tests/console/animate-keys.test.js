@@ -53,8 +53,8 @@ test("two skulls talk from their own files, while a light changes colour and a f
     ["Bones", "boo.wav", 2],
   ]) {
     await menu(page, "Who says it").selectOption(speaker);
-    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press(page, "Add a file…")]);
-    await chooser.setFiles({ name, mimeType: "audio/wav", buffer: wav() });
+    const chooser = page.getByRole("button", { name: "Add a file…" }).locator("+ input");
+    await chooser.setInputFiles({ name, mimeType: "audio/wav", buffer: wav() });
     await page.getByText(`0:0${end}.00 / 0:0${end}.00`).waitFor();
   }
   await menu(page, "Creature or fixture").selectOption("Lamp");

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the demo show in config/demo from the key poses below. Run it from the project's root."""
+"""Writes all of config/demo but its haunt, from the key poses below. Run it from the project's root."""
 
 import base64
 import json

@@ -22,6 +22,7 @@ KNOWN = {
     "scene": "demo-porch",
     "schedule": "always",
     "sequence": "demo-trick-or-treat",
+    "switch": "demo-no-scare",
     "trigger": "bell",
 }
 SOUND = "evening-chatter.wav"

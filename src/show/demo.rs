@@ -6,7 +6,7 @@ use std::sync::Arc;
 use include_dir::{Dir, File, include_dir};
 use menagerie_model::{
     Action, Animation, Channel, Creature, Figure, Fixture, Footprint, PlayAction, Playlist, Robot, Scene,
-    Sequence, SoundName, Universe,
+    Schedule, Sequence, SoundName, Switch, Trigger, Universe,
 };
 
 use super::library::{Editable, InLibrary};
@@ -71,6 +71,9 @@ impl Show {
         self.add_lacking::<Robot>(Ok).await?;
         self.add_lacking::<Scene>(Ok).await?;
         self.add_lacking::<Sequence>(Ok).await?;
+        self.add_lacking::<Switch>(Ok).await?;
+        self.add_lacking::<Trigger>(Ok).await?;
+        self.add_lacking::<Schedule>(Ok).await?;
         if self.restart.is_waiting_to_resume() {
             return Err(Fault::Stopped.because("what was running goes on after `menagerie reset`"));
         }

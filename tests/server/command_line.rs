@@ -46,6 +46,26 @@ fn the_demo_moves_three_creatures_and_says_what_to_try() {
     assert_eq!(server.status()["warnings"], json!([]));
 }
 
+#[apply(stall_aware)]
+#[test]
+fn the_demos_doormat_scares_a_guest_unless_the_switch_is_thrown() {
+    let (jaws, fog) = ([43, 53, 63], 81);
+    for is_gentle in [false, true] {
+        let server = demo();
+        assert_eq!(server.get("/problem").ok()["items"], json!([]));
+        server.set("no-scare", is_gentle);
+        let wire = server.wire(1);
+        server.set("doormat", true);
+        let (mut has_spoken, mut has_fogged) = (false, false);
+        wire.until(|packet| packet.slots[71..74] != [0; 3]);
+        for packet in wire.take(225) {
+            has_spoken |= jaws.iter().any(|jaw| packet.slots[*jaw] > 50);
+            has_fogged |= packet.slots[fog] == 255;
+        }
+        assert_eq!((has_spoken, has_fogged), (true, !is_gentle));
+    }
+}
+
 #[test]
 fn the_demo_keeps_users_edits_and_stays_off_their_channels() {
     let server = Server::with([creature("mine", 1, json!({}))]).end(SIGTERM).with(&["--demo"]).start();
@@ -79,7 +99,7 @@ fn an_export_restores_the_whole_show() {
     assert!(
         first.join("sounds/evening-chatter.wav").is_file() && first.join("fixtures/lantern.json").is_file()
     );
-    assert_eq!((&copy.status()["creatures"], &copy.status()["playlists"]), (&json!(5), &json!(1)));
+    assert_eq!((&copy.status()["creatures"], &copy.status()["playlists"]), (&json!(8), &json!(1)));
 
     copy.post("/creature", merged(copy.get("/creature/hazel").ok(), json!({"handover_ms": 5000}))).ok();
     printed(copy.run(&["import", "show"]));

@@ -36,11 +36,11 @@ impl EventRouter {
             SequenceEvent::Started(_) if script.kind == Kind::Sequence => {
                 history.note(HistoryKind::Play, by, &format!("the sequence {by} has started"));
             }
-            SequenceEvent::Began { step, op, .. } => {
-                if let Op::Play { cue, .. } = &script.steps[step].body.ops()[op] {
-                    history.note_play(&cue.animation.metadata.title, by);
-                }
-            }
+            SequenceEvent::Began { step, op, .. } => match &script.steps[step].body.ops()[op] {
+                Op::Play { cue, .. } => history.note_play(&cue.animation.metadata.title, by),
+                Op::Sound(play) => history.note_play(play.sound.name(), by),
+                _ => {}
+            },
             _ => {}
         }
     }

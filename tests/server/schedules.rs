@@ -141,4 +141,6 @@ fn an_openings_actions_keep_what_they_use_and_follow_its_rename() {
     server.post("/fixture", fixture(json!({"patterns": []}))).refused(409, "in_use", "season");
     server.post("/fixture", fixture(json!({"name": "lantern"}))).ok();
     assert_eq!(server.get("/schedule/season").ok()["start"]["do"][0]["pattern"]["fixture"], "lantern");
+    server.schedule(json!({"hours": hours(-1, 1), "start": {"playlist": "list"}}));
+    server.wire(1).shows(101, &[0, 0]);
 }

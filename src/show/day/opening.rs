@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use menagerie_model::{
-    Action, Actions, Id, Reference, Rename, Schedule, Sequence, StopPlaylistAction, StopSequenceAction,
-    StopSoundAction,
+    Action, Actions, Id, Reference, Rename, Schedule, Sequence, StopPatternAction, StopPlaylistAction,
+    StopSequenceAction, StopSoundAction,
 };
 use tokio::time::Instant;
 
@@ -183,6 +183,10 @@ impl Piece {
             ),
             Some(Action::Sound(sound)) if sound.looping == Some(true) => {
                 vec![Action::StopSound(StopSoundAction { file: Some(sound.file.clone()), fade_ms: None })]
+            }
+            Some(Action::Pattern(start)) => {
+                let (fixture, pattern) = (start.fixture.clone(), Some(start.pattern.clone()));
+                vec![Action::StopPattern(StopPatternAction { fixture, pattern })]
             }
             _ => Vec::new(),
         };

@@ -79,7 +79,7 @@ impl History {
         self.add(kind, name, message, false);
     }
 
-    /// `by` is the name of what has started the animation.
+    /// `by` is the name of what has started the animation or sound.
     pub(super) fn note_play(&self, title: &str, by: &str) {
         self.note(HistoryKind::Play, title, &format!("{title} is played by {by}"));
     }

@@ -57,7 +57,10 @@ impl Performer {
         let mut outcome = Outcome::default();
         match &action {
             Action::Play(play) => outcome.session = Some(self.playbacks.play(play).await?),
-            Action::Sound(sound) => self.sounds.play(sound).await?,
+            Action::Sound(sound) => {
+                self.sounds.play(sound).await?;
+                self.notifier.history.note_play(&sound.file, "request");
+            }
             Action::StopSound(stop) => self.sounds.stop(stop).await?,
             Action::Pattern(pattern) => outcome.warnings.extend(self.run_pattern(pattern).await?),
             Action::Set(levels) => {

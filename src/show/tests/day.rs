@@ -46,7 +46,7 @@ impl TestShow {
         self.tick(110).await;
     }
 
-    async fn stop_and_reset(&mut self) {
+    pub(super) async fn stop_and_reset(&mut self) {
         self.run(async |show| show.stop_control.stop(&StopRequest::default()).await).await.unwrap();
         self.run(async |show| show.stop_control.reset(&StopRequest::default()).await).await.unwrap();
         self.tick(110).await;

@@ -135,3 +135,20 @@ async fn a_stop_ends_only_the_pattern_that_it_names_and_beats_a_start_that_was_a
     assert!(test.answer(on).await);
     assert_eq!((test.slot(9), test.sounding().len()), (0, 0));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_openings_music_goes_on_through_an_edit_of_its_playlist_and_starts_once_after_a_reset() {
+    let mut test = TestShow::with_music().await;
+    test.jump_to("2027-10-31T19:00:00Z").await;
+    test.open_with_actions(json!([song(), {"start_playlist": "night"}])).await;
+    let voices = |test: &TestShow| Vec::from_iter(test.stepper.engine().sounds().map(|it| it.time.id));
+    let first = voices(&test);
+    assert_eq!((first.len(), test.slot(1)), (1, 200));
+    test.open_with_actions(json!([song()])).await;
+    assert_eq!((voices(&test), test.stepper.engine().playlists().len()), (first, 0));
+
+    test.stop_and_reset().await;
+    assert_eq!(test.sounding(), [("Song.wav".to_owned(), 0.5)]);
+    let history = test.run(async |show| show.history.list(&Default::default()).await).await.unwrap();
+    assert_eq!(history.iter().filter(|it| it.message == "Song.wav is played by season").count(), 2);
+}

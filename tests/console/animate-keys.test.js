@@ -57,6 +57,13 @@ test("two skulls talk from their own files, while a light changes colour and a f
     await chooser.setInputFiles({ name, mimeType: "audio/wav", buffer: wav() });
     await page.getByText(`0:0${end}.00 / 0:0${end}.00`).waitFor();
   }
+  const isInSoundRow = async (at) => {
+    const [[x], [left]] = [await placeOf(page, 2, at, 0), await placeOf(page, 2, 0, 0)];
+    const read = (canvas, x) => canvas.getContext("2d").getImageData(x, 45, 1, 1).data[0];
+    return (await page.locator(".timeline canvas").evaluate(read, x - left + GUTTER)) > 128;
+  };
+  await eventually("the second line is in the row that stays in view", () => isInSoundRow(1.6));
+  assert.equal(await isInSoundRow(1.2), false);
   await menu(page, "Creature or fixture").selectOption("Lamp");
   await press(page, "Add track");
   for (const [frame, colour] of [

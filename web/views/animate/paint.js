@@ -8,7 +8,7 @@ import { offValue } from "./edits.js";
 import { envelopeOf } from "./envelopes.js";
 import { handlesAround, visibleKeys } from "./handles.js";
 import { valueAt } from "./keys.js";
-import { soundsOf, spanOf } from "./sound-clips.js";
+import { allSoundsOf, soundsOf, spanOf } from "./sound-clips.js";
 import { HEAD, RULER, VOICE_HEIGHT } from "./viewport.js";
 
 /** @import { Editor } from "./editor.js" */
@@ -203,8 +203,7 @@ export class Painter {
       const { peaks, remark } = editor.bank.get(sound.file);
       const color = editor.picked("sound") === index ? colors.accent : colors.live;
       this.#box(`${color}30`, left, top + 2, right - left, VOICE_HEIGHT - 5);
-      const lag = ((sound.at ?? 0) - (sound.from ?? 0)) * 1000;
-      if (peaks) this.#waveform(`${color}88`, peaks, [left, right], lag, top + VOICE_HEIGHT - 16, 12);
+      this.#waveform(`${color}88`, sound, top + VOICE_HEIGHT - 16, 12);
       for (const x of [left, right - 3]) this.#box(color, x, top + 2, 3, VOICE_HEIGHT - 5);
       if (right - left > 30)
         this.#text(colors.text, peaks ? sound.file : remark, left + 8, top + 12, right - left - 14);
@@ -216,16 +215,18 @@ export class Painter {
 
   /**
    * @param {string} color
-   * @param {Levels} peaks
-   * @param {number[]} edges
-   * @param {number} lag When the file's start is due, in milliseconds.
+   * @param {SoundClip} sound
    * @param {number} middle
    * @param {number} reach
    */
-  #waveform(color, peaks, [left, right], lag, middle, reach) {
-    const { view, pen } = this;
+  #waveform(color, sound, middle, reach) {
+    const { view, pen, editor } = this;
+    const { peaks } = editor.bank.get(sound.file);
+    if (!peaks) return;
+    const [start, end] = spanOf(sound, editor.bank.lengthOf).map((seconds) => view.xOf(seconds * 1000));
+    const lag = ((sound.at ?? 0) - (sound.from ?? 0)) * 1000;
     pen.fillStyle = color;
-    for (let x = Math.ceil(left); x < right; x++) {
+    for (let x = Math.ceil(Math.max(start, view.gutter)); x < Math.min(end, view.width); x++) {
       const [from, to] = [x, x + 1].map((edge) => Math.max(Math.floor(view.timeAt(edge) - lag), 0));
       if (from >= peaks.values.length) return;
       const half = Math.round(peaks.extent(from, Math.min(to + 1, peaks.values.length)).high * reach);
@@ -288,10 +289,14 @@ export class Painter {
       this.#box(colors.edge, x, 6, 1, RULER - 6);
       this.#text(colors.muted, clock(time, tick < 1000 ? 1 : 0), x + 5, RULER / 2, LEAST_TICK_GAP);
     }
-    const { peaks, remark } = editor.bank.get(editor.clip.metadata.sound_file ?? "");
     const [middle, reach] = [(RULER + HEAD) / 2, (HEAD - RULER) / 2 - 4];
-    if (peaks) this.#waveform(colors.muted, peaks, [view.gutter, view.width], 0, middle, reach);
-    else this.#text(colors.muted, remark, view.gutter + 10, middle, view.room - 10);
+    // The clips' own rows scroll away, and keys further down have to be timed by them.
+    for (const sound of allSoundsOf(editor.clip)) this.#waveform(colors.muted, sound, middle, reach);
+    const main = editor.clip.metadata.sound_file ?? "";
+    const { peaks, remark } = editor.bank.get(main);
+    if (!peaks && (main || !soundsOf(editor.clip).length)) {
+      this.#text(colors.muted, remark, view.gutter + 10, middle, view.room - 10);
+    }
     this.#box(colors.panel, 0, 0, view.gutter, HEAD);
     this.#text(colors.text, "Sound", 10, middle, view.gutter, 600);
     for (const y of [RULER, HEAD]) this.#box(colors.line, 0, y - 1, view.width, 1);

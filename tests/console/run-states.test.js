@@ -174,6 +174,7 @@ test("the night is seen at a glance", async (t) => {
   });
   await headline("0 firings, no trouble").waitFor();
   for (let count = 0; count < 3; count++) await server.post("/trigger/Bell/fire");
+  await headline("3 firings, no trouble").waitFor();
   await server.post("/stop");
   await server.post("/trigger/Bell/fire");
   await headline("Night").click();

@@ -4,6 +4,7 @@ import { api } from "../../lib/api.js";
 import { fill, h, setText } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
 import { keepFresh } from "../../lib/fresh.js";
+import { on } from "../../lib/link.js";
 import { worded } from "../../lib/names.js";
 import { summaryPanel } from "./summary.js";
 
@@ -70,6 +71,8 @@ export function nightPanel(signal) {
     );
   };
   const refresh = keepFresh(ask, { news: ["opening", "notice"], everyMs: RECHECK_MS }, signal);
+  // Refusals wait for the next look, since a chattering sensor makes many a second.
+  on("trigger-firing", (/** @type {{ran: boolean}} */ { ran }) => ran && refresh(), signal);
   element.addEventListener("toggle", refresh);
   return element;
 }

@@ -15,14 +15,16 @@ test("opening hours are said without any syntax", async (t) => {
     "from half an hour before sunset on the last Saturday of October, with music and a playlist",
     async () => {
       await add(page, "Opening hours", "schedule", "Halloween");
-      await enter(page, { "Time zone": "America/Chicago", Closes: "22:00" });
+      await enter(page, { "Time zone": "America/Chicago" });
       await choose(page, "Dates", "One day");
       await choose(page, "On", "A weekday of a month");
       await choose(page, "Which", "Last");
       await choose(page, "Weekday", "Saturday");
       await choose(page, "Month", "October");
       await choose(page, "Opens by", "Sunset");
-      await enter(page, { Minutes: 30, "Latitude and longitude": "41.88, 87.63" });
+      await page.getByText("sunset to 23:00.").waitFor();
+      assert.equal(await page.getByLabel("Closes", { exact: true }).inputValue(), "23:00");
+      await enter(page, { Closes: "22:00", Minutes: 30, "Latitude and longitude": "41.88, 87.63" });
       await page.getByText("needs a minus").waitFor();
       await enter(page, { "Latitude and longitude": "41.88° N, 87.63° W" });
       await page.getByText("needs a minus").waitFor({ state: "detached" });

@@ -25,6 +25,10 @@ test("a mat, a switch and scenes that take turns are set up with forms", async (
     await add(page, "Triggers", "trigger", "Scare");
     await choose(page, "Fired by", "A signal going on");
     await enter(page, { Signal: "mat" });
+    await page.getByText("/menagerie/signal/mat").waitFor();
+    await page.getByLabel("Put it on Run").check();
+    await page.getByText("Run will have no switch for No scares.").waitFor();
+    await page.getByLabel("Put it on Run").uncheck();
     await page.getByRole("combobox", { name: "Group" }).fill("porch");
     await press(page, "Add condition");
     await choose(page, "Only while", "No scares");

@@ -38,7 +38,7 @@ test("a new creature's form leads to no dead end", async (t) => {
     }
     await group(page, "Joint 4").getByLabel("Valve or relay").check();
     await save(page);
-    assert.deepEqual(await ofJoints("max_speed"), [255, 1020, 255, undefined]);
+    assert.deepEqual(await ofJoints("max_speed"), [255, 2550, 255, undefined]);
     await enter(group(page, "Joint 1"), { "Top speed (/s)": 0 });
     await press(page, "Save");
     await page.getByText("Joint 1, Top speed (/s): must be above 0; leave it empty for no limit").waitFor();

@@ -83,7 +83,7 @@ export const creatures = {
       panel(
         "Joints",
         hint("A joint's slot counts from the first channel, starting at 0. Saving a new joint sends it to its rest."),
-        hint("A new joint's top speed is cautious: at 255 its whole travel takes a second. A mouth needs about 1000."),
+        hint("A new joint's top speed is cautious: at 255 its whole travel takes a second. A mouth needs about 2500."),
         hint(
           "Tick “Valve or relay” for anything that switches on and off, such as an air cylinder. ",
           "What a joint does on a stop, it also does whenever its animation ends or is paused.",
@@ -108,7 +108,8 @@ export const creatures = {
           "Speech",
           hint("Lip sync moves the mouth, while the other joints repeat a speech loop or rest."),
           hint("The mouth closes at its min, or at its max if it rests near that. Set its rest to closed."),
-          line(mouth, number("Audio channel", creature, "audio_channel", { min: 1, max: 255, placeholder: 1 })),
+          line(mouth, number("Audio channel", creature, "audio_channel", { min: 1, max: 255, placeholder: "none" })),
+          hint("An audio channel gives it a speaker of its own, on a sound card with more than two outputs."),
           clips("Speech loop", creature.speech_loop_animation_ids, animations),
         ),
       ),

@@ -186,6 +186,7 @@ export const fixtures = {
           "Effects go off on a stop, and lights stay on, so check the type above. A head's pan, tilt and gobo stay put. ",
           "What a channel does on a stop, it also does whenever its animation ends or is paused.",
         ),
+        hint("Channels named red, green and blue get a colour picker in Animate, and a relay gets on and off blocks."),
         h("div", { oninput: followChannels }, channelFields(fixture, signals)),
       ),
       panel("Patterns", patterns),

@@ -37,6 +37,7 @@ const CRON_EXAMPLES = Object.entries({
   "0 12 * * sat,sun": "At noon on weekends",
 });
 
+const EVENING_CLOSE = "23:00";
 const usualHours = () => ({ open: "10:00", close: "18:00" });
 
 const daysOf = (/** @type {Hours} */ { days }) =>
@@ -82,6 +83,10 @@ function hoursFields(hours) {
     const element = button(key === "from" ? "Set a first day" : "Set a last day", set);
     return element;
   };
+  // For half of the year the sun sets after the usual closing, and then the show would not open at all.
+  const closeLater = () => {
+    if (/^(sunset|dusk)/.test(hours.open) && hours.close === usualHours().close) hours.close = EVENING_CLOSE;
+  };
   const dates = () => [
     chosen.season === "one" &&
       dateFields("On", hours.from ?? "", (date) => Object.assign(hours, { from: date, until: date })),
@@ -99,7 +104,7 @@ function hoursFields(hours) {
           () => dates().flat(),
         ),
       ),
-      line(timeFields("Opens", hours, "open"), timeFields("Closes", hours, "close")),
+      line(timeFields("Opens", hours, "open", closeLater), timeFields("Closes", hours, "close")),
       derived(
         () => hours,
         () => hint(`${hoursWords(hours)}.`),
@@ -157,7 +162,9 @@ export const hours = {
       derived(usesSun, () => usesSun() && panel("Where the show is", placeFields(schedule))),
       panel(
         "Opening and closing",
-        hint("Opening does these things, and closing ends them. For music all night, play a sound with Loop."),
+        hint(
+          "Opening does these things, and closing ends them. For music all night, play a sound with Loop and As music.",
+        ),
         start,
         line(seconds("Time for a scene to finish after closing", schedule, "finish_ms", { placeholder: 300 })),
       ),

@@ -16,7 +16,7 @@ import { safeFields } from "./safe.js";
  * @param {string} name
  * @param {number} slot
  */
-export const newJoint = (name, slot) => ({ name, slot, max_speed: name === "jaw" ? 1020 : 255 });
+export const newJoint = (name, slot) => ({ name, slot, max_speed: name === "jaw" ? 2550 : 255 });
 
 /**
  * The joints that stand in an unbroken row from this slot on.

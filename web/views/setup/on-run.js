@@ -5,6 +5,7 @@ import { Draft } from "../../lib/draft.js";
 import { counted } from "../../lib/format.js";
 import { keepFresh } from "../../lib/fresh.js";
 import { headingOf, isOnRun, NOTE, RUNNABLE } from "../../lib/on-run.js";
+import { hrefOf } from "../../lib/place.js";
 import { catalog } from "./catalog.js";
 import { check, derived, text } from "./form.js";
 import { hint, line, panel } from "./layout.js";
@@ -28,7 +29,7 @@ export const isAnythingOnRun = async () => (await candidates()).some(isOnRun);
 
 const headingsOf = (/** @type {Placed[]} */ all) => [...new Set(all.map(headingOf))].filter(Boolean);
 
-/** @param {Placed} document */
+/** @param {Placed & {id?: string}} document */
 export async function runPanel(document) {
   const all = await candidates();
   const chosen = { isOn: isOnRun(document), group: headingOf(document) || null };
@@ -38,6 +39,10 @@ export async function runPanel(document) {
   /** @type {[string][]} */
   const suggestions = headingsOf(all).map((heading) => [heading]);
   const heading = () => chosen.isOn && text("Heading", chosen, "group", { after, suggestions, placeholder: "usual" });
+  const leftOut = all.filter((one) => one.kind === "switch" && one.id !== document.id && !isOnRun(one));
+  const names = new Intl.ListFormat("en").format(leftOut.map(({ name, label }) => label ?? name));
+  const chooser = () => h("a", { href: hrefOf("setup", "run") }, "Choose what Run shows");
+  const warning = () => h("p", { class: "warning" }, `Run will have no switch for ${names}. `, chooser(), ".");
   return panel(
     "On Run",
     line(
@@ -45,6 +50,10 @@ export async function runPanel(document) {
       derived(() => chosen.isOn, heading),
     ),
     hint(all.some(isOnRun) ? "Run shows only what has been put on it." : `Run now shows everything. ${ADVICE}`),
+    derived(
+      () => chosen.isOn,
+      () => chosen.isOn && leftOut.length > 0 && warning(),
+    ),
   );
 }
 

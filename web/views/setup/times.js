@@ -36,8 +36,9 @@ export function timeWords(/** @type {string} */ time) {
  * @param {string} label
  * @param {{open: string, close: string}} hours
  * @param {"open" | "close"} key
+ * @param {() => void} [afterEvent] Called when the clock or another of the sun's events is chosen.
  */
-export function timeFields(label, hours, key) {
+export function timeFields(label, hours, key, afterEvent) {
   const sun = bySun(hours[key]);
   const chosen = { event: sun?.event ?? "", side: sun?.side ?? "-", minutes: sun?.minutes || null };
   let byClock = sun ? { open: "18:00", close: "22:00" }[key] : hours[key];
@@ -63,7 +64,12 @@ export function timeFields(label, hours, key) {
   return h(
     "div",
     { class: "line", role: "group", "aria-label": key === "open" ? "Opening time" : "Closing time" },
-    choice(`${label} by`, chosen, "event", EVENTS, { after }),
+    choice(`${label} by`, chosen, "event", EVENTS, {
+      after() {
+        after();
+        afterEvent?.();
+      },
+    }),
     derived(() => Boolean(chosen.event), details),
   );
 }

@@ -10,7 +10,7 @@ import { check, choice, derived, number, seconds, text, universe } from "./form.
 import { hint, line, panel } from "./layout.js";
 import { runPanel } from "./on-run.js";
 import { CHANNELS } from "./patch.js";
-import { signalField } from "./signals.js";
+import { signalField, wiringHint } from "./signals.js";
 
 /** @import { Action } from "./actions.js" */
 /** @import { Condition, Signal } from "../../lib/conditions.js" */
@@ -127,6 +127,7 @@ export const triggers = {
     const after = () => {
       trigger.on = blankStimulus(chosen.kind, trigger.on);
     };
+    const watched = () => trigger.on?.rising ?? trigger.on?.falling;
     return [
       panel(
         "Trigger",
@@ -138,6 +139,10 @@ export const triggers = {
             () => trigger.on && stimulusFields(trigger.on, signals),
           ),
         ),
+        derived(watched, () => {
+          const name = watched();
+          return name !== undefined && wiringHint(name);
+        }),
       ),
       panel("Conditions", conditionFields(trigger, signals)),
       panel(

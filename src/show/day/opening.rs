@@ -55,6 +55,23 @@ impl Opening {
         self.pieces.iter_mut().for_each(|piece| piece.has_begun = false);
     }
 
+    /// Lowers the signals that it has raised, since the next opening switches an effect on only by a rise.
+    /// Switches keep their levels.
+    pub async fn finish(self, parts: &Scheduler) {
+        let mut raised = Vec::new();
+        for action in self.pieces.iter().flat_map(|piece| piece.written.iter()) {
+            if let Action::Set(levels) = action {
+                raised.extend(levels.iter().filter(|(_, level)| **level).map(|(signal, _)| signal.clone()));
+            }
+        }
+        raised.retain(|signal| parts.library.read().switch(signal).is_none());
+        for signal in raised {
+            if let Err(error) = parts.performer.perform(Action::Set([(signal, false)].into())).await {
+                tracing::debug!("a signal stays high after closing: {error}");
+            }
+        }
+    }
+
     pub async fn keep(
         &mut self,
         chooser: Option<&Entry<Schedule>>,

@@ -181,8 +181,9 @@ impl ScheduleLoop {
                 // One look might fall between two steps.
                 if (std::mem::replace(was_quiet, is_quiet) && is_quiet) || Instant::now() >= *deadline {
                     runtime.permit()?.command(Engine::park).await?;
-                    (self.phase, self.opening) = (Phase::Closed, Opening::default());
+                    self.phase = Phase::Closed;
                     tokio::spawn(self.parts.robots.clone().park_all());
+                    std::mem::take(&mut self.opening).finish(&self.parts).await;
                 }
             }
             Phase::Closed => {}

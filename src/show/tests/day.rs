@@ -118,7 +118,10 @@ async fn an_opening_sets_a_switch_once_a_night_and_a_signal_at_every_start() {
     test.tick(110).await;
     assert_eq!(levels(&test), [true, true]);
 
+    // A relay that follows the signal needs a rise on every night.
     test.jump_to("2027-10-31T22:00:00Z").await;
+    test.tick(MINUTE / 10).await;
+    assert_eq!(levels(&test), [true, false]);
     test.jump_to("2027-11-01T18:00:00Z").await;
     assert_eq!(levels(&test), [false, true]);
 }

@@ -265,3 +265,12 @@ fn lip_sync_leaves_other_keys_alone_and_they_hold_until_the_sounds_end() {
     assert_eq!(server.post("/animation", first.clone()).ok(), first);
     assert_eq!(server.post("/animation", written).ok(), first);
 }
+
+#[test]
+fn a_line_that_would_make_too_many_frames_moves_no_mouth() {
+    let server = Server::with([creature("owl", 1, json!({"inputs": [{"name": "jaw", "slot": 99}]}))]);
+    server.upload("line.wav", &syllable(1)).ok();
+    let late = talk(&[], json!([{"file": "line.wav", "at": 60_000, "creature": "owl"}]));
+    assert_eq!(server.post("/animation", late).ok()["tracks"], json!([]));
+    assert!(server.get("/history?kind=problem").ok().to_string().contains("over 256 MiB of frames"));
+}

@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use menagerie_formats::speech::FRAME_MS;
-use menagerie_model::{Animation, Creature, Figure, Frames, Id, Placement, Sound, SoundName, Track, limits};
+use menagerie_model::{
+    Animation, Creature, Figure, Frames, Id, Invalid, Placement, Sound, SoundName, Track, limits,
+};
 
 use super::mouth::{self, CENTRE, Jaw};
 use crate::show::library::Entry;
@@ -48,12 +50,14 @@ impl Sounds {
         let library = library.clone();
         let (animation, warnings) = self
             .with_files(move |files| {
-                let mut warnings = Vec::new();
+                let (mut warnings, mut room) = (Vec::new(), limits::ANIMATION_BYTES);
                 for creature in speakers.values() {
                     // A creature may have a speaker and no mouth.
                     let Ok(jaw) = Jaw::of(creature, &creature.derived) else { continue };
                     let speaker = Speaker { library: &library, files, creature, jaw };
-                    if let Err(cause) = speaker.sync(&mut animation, stored.as_deref(), is_verbatim) {
+                    if let Err(cause) =
+                        speaker.sync(&mut animation, stored.as_deref(), is_verbatim, &mut room)
+                    {
                         let (name, title) = (&creature.name, &animation.metadata.title);
                         warnings.push(format!(
                             "the mouth of {name} does not follow its sounds in {title:?}: {cause}"
@@ -98,7 +102,14 @@ fn is_still(values: &[u16]) -> bool {
 }
 
 impl Speaker<'_> {
-    fn sync(&self, animation: &mut Animation, stored: Option<&Animation>, is_verbatim: bool) -> Result<()> {
+    /// `room` is the bytes of JSON that mouths may still take, since one late sound can ask for a day of frames.
+    fn sync(
+        &self,
+        animation: &mut Animation,
+        stored: Option<&Animation>,
+        is_verbatim: bool,
+        room: &mut usize,
+    ) -> Result<()> {
         let (lines, values) = (self.lines(animation), self.mouth_in(animation));
         let missing = lines.iter().find_map(|line| line.as_ref().err().cloned());
         let lines = Vec::from_iter(lines.into_iter().flatten());
@@ -120,6 +131,11 @@ impl Speaker<'_> {
         let changed =
             Vec::from_iter(spoken.map(|line| line.frames.clone()).chain(left).filter(|it| !it.is_empty()));
         if let Some(end) = changed.iter().map(|frames| frames.end).max() {
+            let width = self.figure().layouts.present.width().max(self.jaw.joint.end());
+            let limit = limits::ANIMATION_BYTES / limits::MIB;
+            *room = room
+                .checked_sub(end.saturating_mul(Frames::json_bytes(width)))
+                .ok_or_else(|| Invalid::new(format!("that would make over {limit} MiB of frames")))?;
             let openings = self.openings(&lines, &changed, end, animation.metadata.milliseconds_per_frame)?;
             // A mouth that nobody has animated would stay half open between its lines.
             let is_unused = values.iter().all(|value| Some(*value) == self.jaw.joint.rest);

@@ -82,7 +82,10 @@ impl EventRouter {
                 self.sequences.note_sequence(script, tick, event)
             }
             Report::Event(Event::Signal { name, level, tick, is_edge }) => {
-                self.signals.note(&name, level);
+                // A level that a switch is only given back may be its default, which nobody has set.
+                if is_edge || !self.signals.is_switch(&name) {
+                    self.signals.note(&name, level);
+                }
                 self.sequences.note_signal(&name, level, tick);
                 if is_edge {
                     self.triggers.stimulate_by_signal(&name, level);

@@ -185,6 +185,18 @@ fn a_switch_keeps_its_level_through_a_stop_a_crash_an_edit_and_a_rename() {
 }
 
 #[test]
+fn a_switch_follows_its_default_until_it_is_set() {
+    let server = haunt();
+    for default in [false, true, false, true] {
+        server.post("/switch", json!({"name": "calm", "default": default})).ok();
+        eventually("it is at its default", || signal(&server, "calm")["value"] == default);
+    }
+    server.set("calm", true);
+    server.post("/switch", json!({"name": "calm", "default": false})).ok();
+    assert_eq!(signal(&server, "calm")["value"], true);
+}
+
+#[test]
 fn an_operator_sets_switches_and_no_other_signal() {
     let server = Setup::new("token = 'edit'\noperator_token = 'run'").start();
     let send = |token, method, route: &str, body: Value| {

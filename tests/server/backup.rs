@@ -55,7 +55,7 @@ fn contents(server: &Server) -> Vec<Value> {
 #[test]
 fn a_show_moves_to_a_data_folder_and_on_to_another_server() {
     let source = full_show();
-    assert!(printed(source.run(&["backup", "show.tar"])).contains("3 creatures"));
+    assert!(printed(source.run(&["backup", "show.tar"])).contains("6 creatures"));
     let listing =
         shell(source.setup.folder.path(), "mkdir x; cd x; tar xf ../show.tar; sha256sum -c SHA256SUMS");
     assert!(listing.contains("sounds/evening-chatter.txt: OK"), "{listing}");

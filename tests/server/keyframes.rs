@@ -41,6 +41,15 @@ fn slot(animation: &Value, slot: usize) -> Vec<u8> {
     frames_of(&animation["tracks"][0]).iter().map(|frame| frame[slot]).collect()
 }
 
+#[test]
+fn a_valve_is_off_until_its_first_key() {
+    let inputs = json!([{"name": "valve", "slot": 0, "step": true}, {"name": "neck", "slot": 1}]);
+    let server = Server::with([creature("owl", 1, json!({"inputs": inputs}))]);
+    let puff = json!([{"at": 0.04, "value": 255, "ease": "step"}, {"at": 0.08, "value": 0}]);
+    server.post("/animation", nod(json!({"valve": puff, "neck": puff}))).ok();
+    assert_eq!([0, 1].map(|it| slot(&stored(&server), it)), [[0, 0, 255, 255, 0], [255, 255, 255, 255, 0]]);
+}
+
 /// Saves the stored animation with a change to its track.
 fn edit(server: &Server, change: impl FnOnce(&mut Value)) -> Value {
     let mut animation = stored(server);

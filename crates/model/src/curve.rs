@@ -126,6 +126,10 @@ impl Curve {
         }
     }
 
+    pub fn has_begun_by(&self, frame: usize, period: u32) -> bool {
+        self.0.first().is_some_and(|key| key.at <= frame as f64 * f64::from(period) / 1000.0 + ROUNDING)
+    }
+
     /// How many frames it takes to reach the last key.
     pub fn frames(&self, period: u32) -> usize {
         let periods = |key: &Keyframe| ((key.at - ROUNDING) * 1000.0 / f64::from(period.max(1))).ceil();

@@ -39,16 +39,23 @@ struct Lane {
     place: Place,
     curve: Curve,
     stepped: bool,
+    /// What a valve or an effect is at before its first key, which must not switch it on any earlier.
+    off: Option<u16>,
 }
 
 impl Lane {
     fn new(place: Place, curve: Curve, figure: Option<&Figure>) -> Self {
-        let stepped = figure.and_then(|figure| figure.joint_in(&place)).is_some_and(|joint| joint.step);
-        Self { place, curve, stepped }
+        let joint = figure.and_then(|figure| figure.joint_in(&place));
+        let stepped = joint.is_some_and(|joint| joint.step);
+        let off =
+            figure.zip(joint).and_then(|(figure, joint)| joint.safe.filter(|_| figure.is_effect(joint)));
+        Self { place, curve, stepped, off }
     }
 
     fn value(&self, frame: usize, period: u32) -> f64 {
-        self.curve.in_frame(frame, period, self.stepped).clamp(0.0, self.place.full_scale())
+        let off = self.off.filter(|_| !self.curve.has_begun_by(frame, period)).map(f64::from);
+        off.unwrap_or_else(|| self.curve.in_frame(frame, period, self.stepped))
+            .clamp(0.0, self.place.full_scale())
     }
 
     fn is_drawn_in(&self, frames: &Frames, period: u32) -> bool {

@@ -96,7 +96,12 @@ export function reader(track, figure, period) {
   return (joint) => {
     unpacked ??= unpack(track.frames.length ? track.frames : [encode(restPose(figure))]);
     const inFrames = (/** @type {Key} */ key) => ({ ...key, at: Number(((key.at * 1000) / period).toFixed(6)) });
-    return { values: valuesOf(unpacked, figure, joint), keys: storedKeys(track, joint)?.map(inFrames) };
+    const keys = storedKeys(track, joint)?.map(inFrames);
+    // The server keeps a valve off until its first key, where any other joint holds that key's value.
+    if (keys?.length && keys[0].at > 0 && joint.off !== undefined && keys[0].value !== joint.off) {
+      keys.unshift({ at: 0, value: joint.off, ease: "step" });
+    }
+    return { values: valuesOf(unpacked, figure, joint), keys };
   };
 }
 

@@ -55,20 +55,9 @@ impl Opening {
         self.pieces.iter_mut().for_each(|piece| piece.has_begun = false);
     }
 
-    /// Lowers the signals that it has raised, since the next opening switches an effect on only by a rise.
-    /// Switches keep their levels.
     pub async fn finish(self, parts: &Scheduler) {
-        let mut raised = Vec::new();
-        for action in self.pieces.iter().flat_map(|piece| piece.written.iter()) {
-            if let Action::Set(levels) = action {
-                raised.extend(levels.iter().filter(|(_, level)| **level).map(|(signal, _)| signal.clone()));
-            }
-        }
-        raised.retain(|signal| parts.library.read().switch(signal).is_none());
-        for signal in raised {
-            if let Err(error) = parts.performer.perform(Action::Set([(signal, false)].into())).await {
-                tracing::debug!("a signal stays high after closing: {error}");
-            }
+        for piece in self.pieces {
+            piece.lower_signals(parts).await;
         }
     }
 
@@ -90,6 +79,11 @@ impl Opening {
         let Some((schedule, opener)) = chooser.and_then(|it| Some((it, it.start.as_ref()?))) else {
             if chooser.is_some_and(|schedule| self.chosen_by.as_ref() == Some(&schedule.id)) {
                 self.revise(Vec::new(), parts).await?;
+            } else if self.has_lost_its_schedule(parts) {
+                // No closing will come to end its fog or its music. A playlist or a sequence goes on, as without hours.
+                let is_a_show = |it: &Actions| it.iter().any(|action| action.control().is_some());
+                let kept = self.pieces.iter().map(|piece| piece.written.clone()).filter(is_a_show).collect();
+                self.revise(kept, parts).await?;
             }
             parts.restart.resume().await;
             return Ok(());
@@ -113,6 +107,11 @@ impl Opening {
             parts.memory.note_opening(now);
         }
         Ok(())
+    }
+
+    fn has_lost_its_schedule(&self, parts: &Scheduler) -> bool {
+        let library = parts.library.read();
+        self.chosen_by.as_ref().is_some_and(|id| library.schedules.get(id).is_none_or(|it| !it.is_enabled()))
     }
 
     /// Ends the pieces that are no longer wanted, and keeps the state of those that still are.
@@ -181,7 +180,21 @@ impl Piece {
         }
     }
 
+    /// An effect must not stay on, and comes on again only by a rise. Switches keep their levels.
+    async fn lower_signals(&self, parts: &Scheduler) {
+        let Some(Action::Set(levels)) = self.written.iter().next() else { return };
+        for signal in levels.keys().filter(|it| levels[*it]).cloned().collect::<Vec<_>>() {
+            if parts.library.read().switch(&signal).is_some() {
+                continue;
+            }
+            if let Err(error) = parts.performer.lower_signal(&signal).await {
+                tracing::debug!("a signal of the opening stays high: {error}");
+            }
+        }
+    }
+
     async fn end(&mut self, parts: &Scheduler) -> Result<()> {
+        self.lower_signals(parts).await;
         let stops = match self.by_id.as_ref().unwrap_or(&self.written).iter().next() {
             Some(Action::StartPlaylist(start)) => {
                 // Its clip may finish.

@@ -93,6 +93,12 @@ impl Performer {
         Ok(outcome)
     }
 
+    /// Unlike `set`, this takes a signal that nothing in the library names any longer.
+    pub(super) async fn lower_signal(&self, name: &str) -> Result<()> {
+        let name = name.to_owned();
+        Ok(self.runtime.permit()?.command(move |engine| engine.set_signal(&name, None, false)).await??)
+    }
+
     async fn run_pattern(&self, action: &PatternAction) -> Result<Option<String>> {
         let fixture = self.library.find::<Fixture>(&action.fixture)?;
         let missing = || {

@@ -103,6 +103,19 @@ async fn an_openings_actions_start_once_whatever_is_edited_or_fails_beside_them(
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_schedule_that_is_deleted_while_open_leaves_only_its_playlist_running() {
+    let mut test = TestShow::at("2027-10-31T19:00:00Z").await;
+    let nod = json!({"play": {"animation": "nod", "loop": true}});
+    test.open_with_actions(json!([nod, {"set": {"lit": true}}, {"start_playlist": "night"}])).await;
+    assert_eq!((test.running(), test.show.signals.level("lit")), ((1, 1), true));
+    let delete =
+        async |show: Arc<Show>| show.editor.delete::<Schedule>("season", &Precondition::None, false).await;
+    test.run(delete).await.unwrap();
+    test.tick(110).await;
+    assert_eq!((test.running(), test.show.signals.level("lit")), ((0, 1), false));
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_opening_sets_a_switch_once_a_night_and_a_signal_at_every_start() {
     let mut test = TestShow::at("2027-10-31T19:00:00Z").await;
     let switch = read::<Switch>(json!({"name": "calm", "default": true}));

@@ -146,6 +146,21 @@ fn a_sound_of_another_length_is_listed_until_it_is_back_or_the_animation_is_save
 }
 
 #[test]
+fn a_line_of_another_length_is_listed_too() {
+    let server = Server::with([creature("owl", 1, json!({}))]);
+    let upload = |name, seconds| server.upload(name, &wav(8000, 1, seconds, |_, _| 0.1)).ok();
+    let mut chat = animation("chat", &[("owl", ramp(0..25))]);
+    chat["metadata"]["sounds"] = json!([{"file": "who.wav"}, {"file": "you.wav", "at": 9}]);
+    for name in ["who.wav", "you.wav"] {
+        upload(name, 1.0);
+    }
+    server.post("/animation", chat).ok();
+    assert_eq!(affected(&server), [""; 0]);
+    upload("you.wav", 3.0);
+    assert!(only_message(&server).contains("the sounds together has changed from 2.0 s to 4.0 s"));
+}
+
+#[test]
 fn a_track_whose_fixture_has_no_universe_is_listed() {
     let server = Server::start();
     server.post("/fixture", fixture(json!({}))).ok();

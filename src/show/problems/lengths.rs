@@ -1,17 +1,18 @@
-//! How long each animation's sound was when the animation was saved.
+//! How long each animation's sounds were when the animation was saved.
 
 use std::collections::BTreeMap;
 
-use menagerie_model::{AnimationSummary, Id};
+use menagerie_model::{AnimationSummary, Id, Reference};
 use serde::{Deserialize, Serialize};
 
+use super::sounds::{SoundState, SoundStates};
 use crate::show::Library;
-use crate::show::library::Entry;
+use crate::show::library::{Entry, Row};
 
 /// Encoders pad a sound by less than this, and nobody sees a mouth that is out by less.
 const TOLERANCE_MS: u64 = 100;
 
-/// For each animation's id, its revision and the milliseconds of the first sound that this revision had.
+/// For each animation's id, its revision and the milliseconds that its sounds first had, all together.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct EarlierLengths {
     lengths: BTreeMap<Id, (i64, u64)>,
@@ -19,16 +20,33 @@ pub struct EarlierLengths {
     is_unsaved: bool,
 }
 
+/// An animation's sound files, and their length together. It has none while any of them cannot be played.
+pub(super) fn sounds_of<'a>(
+    animation: &'a Entry<AnimationSummary>,
+    states: &SoundStates,
+) -> Option<(Vec<&'a str>, u64)> {
+    let sounds = animation.refers_to().filter(|it| matches!(it, Reference::Sound(_)));
+    let mut files = Vec::from_iter(sounds.map(Reference::name));
+    files.sort_unstable();
+    files.dedup();
+    let length = |file: &&str| match states.get(&Id::key_of(file))? {
+        SoundState::Lasts(length) => Some(*length),
+        _ => None,
+    };
+    let total = files.iter().map(length).sum::<Option<u64>>()?;
+    (!files.is_empty()).then_some((files, total))
+}
+
 impl EarlierLengths {
-    /// Notes the length for each animation that has none yet. `length_of` is also given the key of the sound's name.
+    /// Notes the length for each animation that has none yet.
     pub(super) fn note(
         &mut self,
         library: &Library,
-        length_of: impl Fn(&Entry<AnimationSummary>, &str) -> Option<u64>,
+        length_of: impl Fn(&Entry<AnimationSummary>) -> Option<u64>,
     ) {
         self.lengths.retain(|id, _| library.animations.get(id).is_some());
         for animation in library.animations.iter() {
-            if let Some(length) = length_of(animation, &Id::key_of(&animation.metadata.sound_file))
+            if let Some(length) = length_of(animation)
                 && self.of(animation).is_none()
             {
                 self.lengths.insert(animation.id.clone(), (animation.revision.of_save(), length));

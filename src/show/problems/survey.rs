@@ -105,7 +105,7 @@ impl Survey<'_> {
 
     fn animation(&mut self, animation: &Entry<AnimationSummary>) {
         let (subject, metadata) = (subject_of(animation), &animation.metadata);
-        let (title, file) = (&metadata.title, &metadata.sound_file);
+        let title = &metadata.title;
         let figures = animation.refers_to().filter(|it| !matches!(it, Reference::Sound(_)));
         for cause in Vec::from_iter(figures.filter_map(|it| self.missing(it))) {
             self.fail(&subject, Topic::Tracks, format!("animation {title:?} cannot play: {cause}"));
@@ -140,12 +140,17 @@ impl Survey<'_> {
                 self.add(&subject, Error, Topic::Sounds, message);
             }
         }
-        if let Some(&SoundState::Lasts(now)) = self.sounds.get(&Id::key_of(file))
+        if let Some((files, now)) = super::lengths::sounds_of(animation, self.sounds)
             && let Some(earlier) = self.earlier.change(animation, now)
         {
             let [earlier, now] = [earlier, now].map(|ms| ms as f64 / 1000.0);
+            let which = if let [file] = files[..] {
+                format!("the sound {file:?}")
+            } else {
+                "the sounds together".into()
+            };
             let message = format!(
-                "the length of the sound {file:?} has changed from {earlier:.1} s to {now:.1} s under animation \
+                "the length of {which} has changed from {earlier:.1} s to {now:.1} s under animation \
                  {title:?}; check that they still fit, and save the animation again"
             );
             self.add(&subject, Warning, Topic::Sounds, message);

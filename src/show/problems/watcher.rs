@@ -10,10 +10,11 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
+use super::lengths::sounds_of;
 use super::sounds::{SoundIndex, SoundState};
 use super::survey::{Survey, TrashedNames};
 use super::trials::{Fingerprints, Subject, Verdict};
-use super::{EarlierLengths, Problem};
+use super::{EarlierLengths, Problem, ProblemSeverity, Topic};
 use crate::show::{
     Config, HistoryKind, Library, Loader, MotionPlayer, Notification, Notifier, Result, SharedLibrary,
     Sounds, off_thread,
@@ -87,10 +88,10 @@ impl Problems {
     /// Notes the length of a sound that is about to go, for the animations that no round has seen yet.
     pub async fn note_length_of(&self, name: &SoundName) {
         if let Ok(sound) = self.sounds.load(name.as_str(), Purpose::Foreground).await {
-            let key = Id::key_of(name.as_str());
+            let states = [(Id::key_of(name.as_str()), SoundState::Lasts(sound.duration_ms()))].into();
             self.earlier
                 .lock()
-                .note(&self.library.read(), |_, it| (it == key).then_some(sound.duration_ms()));
+                .note(&self.library.read(), |animation| Some(sounds_of(animation, &states)?.1));
         }
     }
 
@@ -161,13 +162,9 @@ impl Problems {
             Ok(Ok(trash)) => memory.trash = trash.into(),
             _ => memory.is_complete = false,
         }
-        let length_of = |key: &str| match memory.sounds.states.get(key) {
-            Some(SoundState::Lasts(length)) => Some(*length),
-            _ => None,
-        };
-        self.earlier.lock().note(&self.library.read(), |animation, key| {
+        self.earlier.lock().note(&self.library.read(), |animation| {
             // A save since the snapshot may have been made for a sound that this round has not seen.
-            length_of(key).filter(|_| {
+            sounds_of(animation, &memory.sounds.states).map(|(_, length)| length).filter(|_| {
                 library.animations.get(&animation.id).is_some_and(|it| it.revision == animation.revision)
             })
         });
@@ -184,7 +181,10 @@ impl Problems {
         let before = self.latest();
         if *before != list {
             let known = BTreeSet::from_iter(before.iter().map(|problem| &problem.message));
-            for problem in list.iter().filter(|problem| !known.contains(&problem.message)) {
+            // Every animation is empty while it is being made.
+            let is_a_draft =
+                |it: &Problem| it.severity == ProblemSeverity::Warning && it.topic == Topic::Tracks;
+            for problem in list.iter().filter(|it| !known.contains(&it.message) && !is_a_draft(it)) {
                 self.notifier.history.note_trouble(HistoryKind::Problem, &problem.name, &problem.message);
             }
             *self.list.lock() = list.into();

@@ -84,6 +84,8 @@ impl StopControl {
             ),
         };
         if self.stop_everywhere(latch).await? {
+            // Whoever hears the notice and asks for the status must find the figure in it.
+            self.stops.figures.lock().extend(figure.clone());
             self.notifier.warn_of(HistoryKind::Stop, name.as_deref().unwrap_or("show"), outcome.clone());
         }
         let mut saving = self.saver.lock().await?;

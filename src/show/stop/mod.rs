@@ -18,7 +18,7 @@ use crate::runtime::Runtime;
 pub struct Stops {
     runtime: Arc<Runtime>,
     stations: Arc<Stations>,
-    /// The figures that were stopped by themselves when the latch was last saved.
+    /// The figures that are stopped by themselves, as of the last stop or save of the latch.
     #[new(into)]
     figures: Mutex<BTreeSet<FigureId>>,
     counter: StopCounter,

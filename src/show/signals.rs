@@ -97,9 +97,13 @@ impl Signals {
         });
     }
 
-    /// A deleted switch goes on as a plain signal.
-    pub(super) fn forget(&self, switch: &Switch) {
+    /// A deleted switch goes on as a plain signal. Its level is kept, for its return from the trash.
+    pub(super) fn note_deleted(&self, switch: &Switch) {
         self.note(&switch.name, self.memory.level_of(switch));
+    }
+
+    /// A new switch is at its default, even if a deleted one had its id.
+    pub(super) fn note_new(&self, switch: &Switch) {
         self.memory.note_level(&switch.id, None);
     }
 

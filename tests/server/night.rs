@@ -185,6 +185,20 @@ fn a_switch_keeps_its_level_through_a_stop_a_crash_an_edit_and_a_rename() {
 }
 
 #[test]
+fn a_switch_comes_back_from_the_trash_as_it_was_left_and_a_new_one_at_its_default() {
+    let server = Server::start();
+    for (route, body, level) in
+        [("/trash/calm/restore", json!({}), true), ("/switch", json!({"name": "calm"}), false)]
+    {
+        server.post("/switch", json!({"name": "calm"})).ok();
+        server.set("calm", true);
+        server.delete("/switch/calm").ok();
+        server.post(route, body).ok();
+        assert_eq!(signal(&server, "calm")["value"], level, "{route}");
+    }
+}
+
+#[test]
 fn a_switch_follows_its_default_until_it_is_set() {
     let server = haunt();
     for default in [false, true, false, true] {

@@ -237,6 +237,9 @@ impl Editor {
         let is_new_version = stored.is_none_or(|old| old.to_row().ok() != entry.to_row().ok());
         self.database.put(&entry.document, write, is_new_version).await?;
 
+        if let (None, AnyEntry::Switch(switch)) = (present, D::any(&entry)) {
+            self.signals.note_new(switch);
+        }
         self.install::<D>(entry.clone(), write.rename, permits).await;
         self.changed(D::KIND);
         Ok(entry)
@@ -340,7 +343,7 @@ impl Editor {
                 self.playlists.forget(&figure.id).await;
             }
             AnyEntry::Robot(robot) => self.robots.remove(robot.derived.id.clone(), permit),
-            AnyEntry::Switch(switch) => self.signals.forget(switch),
+            AnyEntry::Switch(switch) => self.signals.note_deleted(switch),
             AnyEntry::Trigger(_) => self.triggers.forget(&id),
             // A sequence that ran on could no longer be named, and so not be stopped.
             AnyEntry::Sequence(_) => {

@@ -4,6 +4,7 @@ use menagerie_harness::*;
 use nix::sys::signal::SIGTERM;
 
 use crate::command_line::printed;
+use crate::upkeep;
 
 fn problems(server: &Server) -> Vec<Value> {
     server.get("/problem").ok()["items"].as_array().unwrap().clone()
@@ -66,8 +67,7 @@ fn a_deleted_creature_is_followed_up_the_chain_and_told_everywhere() {
     }
 
     let setup = server.end(SIGTERM);
-    let doctor = menagerie().args(["doctor", "--data-dir"]).arg(setup.path("data")).output().unwrap();
-    assert!(String::from_utf8(doctor.stdout).unwrap().contains(last));
+    assert!(upkeep::problems(&upkeep::without_server(&setup), "triggers").contains(last));
 
     let server = setup.start();
     server.post("/creature", owl).ok();

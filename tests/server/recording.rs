@@ -184,3 +184,33 @@ fn a_shutdown_stores_an_unfinished_take_beside_its_animation() {
     assert_eq!(server.get("/animation/scene").ok(), original);
     assert_eq!(frames_of(&server.get(&route.replace("recording", "animation")).ok()["tracks"][0])[0], [9, 9]);
 }
+
+#[test]
+fn a_take_over_a_range_leaves_the_rest_of_the_track() {
+    let server = with_scene(300);
+    let _puppeteer = server.console().hold("owl", &[200, 200]);
+    eventually("it is streamed", || server.status()["streams"] == 1);
+    let request = json!({"creature_ids": ["owl"], "animation_id": "scene", "start_ms": 2000, "end_ms": 2600});
+    let id = server.post("/recording", request).ok()["id"].as_str().unwrap().to_owned();
+    eventually("it has ended", || server.get("/recording").ok()["items"][0]["rolling"] == false);
+    let frames = frames_of(&server.post(&format!("/recording/{id}/finish"), json!({})).ok()["tracks"][0]);
+    assert_eq!((frames.len(), &frames[115][..]), (300, &[200, 200][..]));
+    assert!(frames[..75].iter().chain(&frames[155..]).all(|frame| frame == &[10, 10]), "{frames:?}");
+}
+
+#[test]
+fn a_save_that_amends_replaces_the_version_that_it_names_and_no_other() {
+    let server = with_scene(5);
+    let scene = |value| animation("scene", &[("owl", ramp([value]))]);
+    let (_, tag) = server.tagged("POST", "/animation", &[], &scene(20));
+    let amend =
+        |value| server.tagged("POST", "/animation?amend=true", &[("if-match", &tag)], &scene(value)).0;
+    assert_eq!([amend(30), amend(40)], [200, 412]);
+    server.post("/animation?amend=true", scene(50)).refused(400, "invalid", "If-Match");
+    let first_value = |version: &Value| {
+        let stored = server.get(&format!("/animation/scene/version/{}", version["version"])).ok();
+        frames_of(&stored["tracks"][0])[0][0]
+    };
+    let versions = server.get("/animation/scene/version").ok();
+    assert_eq!(Vec::from_iter(versions["items"].as_array().unwrap().iter().map(first_value)), [30, 10]);
+}

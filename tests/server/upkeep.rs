@@ -9,7 +9,7 @@ use nix::sys::signal::SIGTERM;
 use crate::command_line::printed;
 
 /// The messages of one check's problems. Whatever is wrong must come with a remedy.
-fn problems(output: &Output, check: &str) -> String {
+pub fn problems(output: &Output, check: &str) -> String {
     let findings: Value = serde_json::from_slice(&output.stdout).unwrap();
     let wrong = findings["items"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "ok");
     assert!(wrong.clone().all(|finding| finding["remedy"].is_string()), "{findings}");
@@ -17,7 +17,7 @@ fn problems(output: &Output, check: &str) -> String {
     found.map(|finding| finding["message"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
 }
 
-fn without_server(setup: &Setup) -> Output {
+pub fn without_server(setup: &Setup) -> Output {
     let serve = setup.command();
     let flags = serve.get_args().skip(3);
     let mut doctor = menagerie();

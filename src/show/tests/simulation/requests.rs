@@ -165,7 +165,10 @@ impl Client {
             }
             Cue => self.inputs.play(&id),
             Take => {
-                let request = json!({"creature_ids": ["Owl"], "animation_id": id, "universe": universe});
+                let mut request = json!({"creature_ids": ["Owl"], "animation_id": id, "universe": universe});
+                if universe.is_none() {
+                    (request["start_ms"], request["end_ms"]) = (200.into(), 800.into());
+                }
                 let (take, show) =
                     (show.recordings.start(parse(request)).await?.id.to_string(), show.clone());
                 tokio::spawn(async move {
@@ -330,6 +333,11 @@ impl Client {
                 Kind::Robot => editor.put_robot(read(json), always).await.map(drop),
                 Kind::Animation if is_new => {
                     editor.add_animations(json!([json]).to_string().into()).await.map(drop)
+                }
+                Kind::Animation if edit == Edit::Narrowed => {
+                    let newest = self.show.library.revision(kind, json["id"].as_str().unwrap());
+                    let amending = Precondition::Amending(Vec::from_iter(newest.map(|it| it.to_string())));
+                    editor.put_animation(read::<Animation>(json), &amending).await.map(drop)
                 }
                 Kind::Animation => editor.put_animation(read::<Animation>(json), always).await.map(drop),
                 Kind::Playlist => editor.keep(read::<Playlist>(json), always).await.map(drop),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use derive_new::new;
-use menagerie_model::{Id, Purpose, SoundName};
+use menagerie_model::{Id, Kind, Purpose, SoundName};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -14,7 +14,7 @@ use super::lengths::sounds_of;
 use super::sounds::{SoundIndex, SoundState};
 use super::survey::{Survey, TrashedNames};
 use super::trials::{Fingerprints, Subject, Verdict};
-use super::{EarlierLengths, Problem, ProblemSeverity, Topic};
+use super::{EarlierLengths, Problem};
 use crate::show::{
     Config, HistoryKind, Library, Loader, MotionPlayer, Notification, Notifier, Result, SharedLibrary,
     Sounds, off_thread,
@@ -182,8 +182,11 @@ impl Problems {
         if *before != list {
             let known = BTreeSet::from_iter(before.iter().map(|problem| &problem.message));
             // Every animation is empty while it is being made.
-            let is_a_draft =
-                |it: &Problem| it.severity == ProblemSeverity::Warning && it.topic == Topic::Tracks;
+            let is_a_draft = |problem: &Problem| {
+                let animations = &self.library.read().animations;
+                problem.kind == Kind::Animation.noun()
+                    && animations.find(&problem.id).is_ok_and(|it| it.metadata.duration_ms() == 0)
+            };
             for problem in list.iter().filter(|it| !known.contains(&it.message) && !is_a_draft(it)) {
                 self.notifier.history.note_trouble(HistoryKind::Problem, &problem.name, &problem.message);
             }

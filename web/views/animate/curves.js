@@ -9,7 +9,10 @@ import { cutAt, mix, valueAt, withoutIdleSeams } from "./keys.js";
 /** @import { Key } from "./keys.js" */
 
 /** @typedef {{values: Float32Array, keys?: Key[]}} Curve */
-/** @typedef {Input & {off?: number}} Joint One with `off` is a switch: a valve, a relay or a fogger. */
+/**
+ * One with `off` is a switch: a valve, a relay or a fogger. A fixture's channel is at `beforeKeys` until its first key.
+ * @typedef {Input & {off?: number, beforeKeys?: number}} Joint
+ */
 
 /** Motion that takes more keys than this to describe exactly is a recording, and is not given keys unasked. */
 export const MOST_EXACT_KEYS = 200;

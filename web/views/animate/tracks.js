@@ -9,7 +9,8 @@ import { lengthened } from "./curves.js";
 /** @import { Key } from "./keys.js" */
 /** @import { Cast } from "./lanes.js" */
 
-/** @typedef {{name: string, offset: number, kind?: string, step?: boolean, safe?: number | "hold"}} Channel */
+/** @typedef {{name: string, offset: number, kind?: string, step?: boolean, safe?: number | "hold",
+ *   signal?: string}} Channel */
 /** @typedef {{id: string, name: string, type?: string, channels: Channel[]}} Fixture */
 /** @typedef {(curve: Curve, joint: Joint) => Curve} Change */
 
@@ -20,10 +21,13 @@ const FOGGERS = ["fogger", "smoke_machine"];
  * @returns {Figure}
  */
 export function asFigure({ id, name, type = "", channels }) {
-  const joint = (/** @type {Channel} */ { name, offset, kind, step, safe }) => {
+  const joint = (/** @type {Channel} */ { name, offset, kind, step, safe, signal }) => {
     const rest = typeof safe === "number" ? safe : 0;
     const isSwitched = safe !== "hold" && (step || FOGGERS.includes(type));
-    return { name, slot: offset, kind, step, rest, off: isSwitched ? rest : undefined };
+    const isPosition = ["pan", "tilt", "gobo"].includes(kind ?? "");
+    const isSafeByDefault = Boolean(signal) || (!isPosition && (step || type.toLowerCase() !== "light"));
+    const beforeKeys = typeof safe === "number" || (safe !== "hold" && isSafeByDefault) ? rest : undefined;
+    return { name, slot: offset, kind, step, rest, off: isSwitched ? rest : undefined, beforeKeys };
   };
   return { id, name, channel_offset: 1, isFixture: true, inputs: channels.map(joint) };
 }
@@ -98,8 +102,9 @@ export function reader(track, figure, period) {
     const inFrames = (/** @type {Key} */ key) => ({ ...key, at: Number(((key.at * 1000) / period).toFixed(6)) });
     const keys = storedKeys(track, joint)?.map(inFrames);
     // The server keeps a valve off until its first key, where any other joint holds that key's value.
-    if (keys?.length && keys[0].at > 0 && joint.off !== undefined && keys[0].value !== joint.off) {
-      keys.unshift({ at: 0, value: joint.off, ease: "step" });
+    const before = figure.isFixture ? joint.beforeKeys : joint.off;
+    if (keys?.length && keys[0].at > 0 && before !== undefined && keys[0].value !== before) {
+      keys.unshift({ at: 0, value: before, ease: "step" });
     }
     return { values: valuesOf(unpacked, figure, joint), keys };
   };

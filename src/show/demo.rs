@@ -48,6 +48,8 @@ impl Show {
     /// Stores what the library lacks of the demo, and loops one animation unless a show has been resumed. It never
     /// replaces anything.
     pub async fn start_demo(self: &Arc<Self>) -> Result<()> {
+        // The link file names the arm, so a library that had anything else first would have a problem.
+        self.add_lacking::<Robot>(Ok).await?;
         for file in files("sounds").collect::<Vec<_>>() {
             let name = SoundName::new(&file.path().file_name().unwrap_or_default().to_string_lossy())?;
             if self.sounds.path(name.clone()).await.is_err() {
@@ -68,7 +70,6 @@ impl Show {
             self.editor.put_animation(animation, &Precondition::None).await?;
         }
         self.add_lacking::<Playlist>(Ok).await?;
-        self.add_lacking::<Robot>(Ok).await?;
         self.add_lacking::<Scene>(Ok).await?;
         self.add_lacking::<Sequence>(Ok).await?;
         self.add_lacking::<Switch>(Ok).await?;

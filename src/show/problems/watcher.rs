@@ -168,7 +168,7 @@ impl Problems {
                 library.animations.get(&animation.id).is_some_and(|it| it.revision == animation.revision)
             })
         });
-        let (earlier, config) = (self.lengths(), self.config.clone());
+        let (earlier, config, is_empty) = (self.lengths(), self.config.clone(), library.is_empty());
         let (list, memory) = off_thread(move || {
             let mut list =
                 Survey::new(&library, &memory.sounds.states, &earlier, &memory.verdicts, &memory.trash)
@@ -181,13 +181,15 @@ impl Problems {
         let before = self.latest();
         if *before != list {
             let known = BTreeSet::from_iter(before.iter().map(|problem| &problem.message));
-            // Every animation is empty while it is being made.
+            // Every library and every animation is empty while it is being made.
             let is_a_draft = |problem: &Problem| {
                 let animations = &self.library.read().animations;
                 problem.kind == Kind::Animation.noun()
                     && animations.find(&problem.id).is_ok_and(|it| it.metadata.duration_ms() == 0)
             };
-            for problem in list.iter().filter(|it| !known.contains(&it.message) && !is_a_draft(it)) {
+            for problem in
+                list.iter().filter(|it| !known.contains(&it.message) && !is_empty && !is_a_draft(it))
+            {
                 self.notifier.history.note_trouble(HistoryKind::Problem, &problem.name, &problem.message);
             }
             *self.list.lock() = list.into();
